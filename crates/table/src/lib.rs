@@ -1,0 +1,23 @@
+//! Columnar tables whose cells are exact integers, and the row sets that select from them.
+//!
+//! Every cell is held as a *code*: a number scaled by its column's precision, or the rank of a
+//! word in its column's sorted dictionary. Codes order as their values do.
+
+mod column;
+mod decimal;
+mod kernels;
+mod kind;
+mod partition;
+mod people;
+mod row_set;
+mod table;
+mod value;
+
+pub use column::{Column, ColumnBuilder};
+pub use decimal::{Decimal, NotADecimal};
+pub use kind::{Kind, MAX_DIGITS};
+pub use partition::{Origin, Partition};
+pub use people::People;
+pub use row_set::RowSet;
+pub use table::Table;
+pub use value::Value;
