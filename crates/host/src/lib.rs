@@ -1,0 +1,13 @@
+//! The only code that touches protected data: a state machine with no I/O.
+//!
+//! A request goes one way: validation, the guards, approval, execution, approval again, release.
+//! Execution takes a `Cleared`, which only the guards can make, so no path skips them.
+
+mod execute;
+mod guards;
+mod host;
+mod noise;
+mod selection;
+
+pub use host::{Event, Host, HostError, Step};
+pub use selection::validate;

@@ -38,7 +38,8 @@ mod tests {
     fn matches_the_binomial_tail_summed_by_hand() {
         let (low, high) = clopper_pearson(5, 20, 0.05);
         let at_most = |wins: i32, p: f64| -> f64 {
-            let choose = |k: i32| (0..k).map(|i| f64::from(20 - i) / f64::from(i + 1)).product::<f64>();
+            let choose =
+                |k: i32| (0..k).map(|i| f64::from(20 - i) / f64::from(i + 1)).product::<f64>();
             (0..=wins).map(|k| choose(k) * p.powi(k) * (1.0 - p).powi(20 - k)).sum()
         };
         assert!((1.0 - at_most(4, low) - 0.025).abs() < 1e-5);

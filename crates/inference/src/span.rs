@@ -53,7 +53,8 @@ impl Span {
     /// The same span over new coordinates, each a copy of an old one or, for `None`, zero.
     /// Every old coordinate must have a copy.
     pub fn split(&self, sources: &[Option<usize>]) -> Self {
-        let copy = |row: &Vec<u64>| sources.iter().map(|from| from.map_or(0, |at| row[at])).collect();
+        let copy =
+            |row: &Vec<u64>| sources.iter().map(|from| from.map_or(0, |at| row[at])).collect();
         let first_copy = |&pivot: &usize| sources.iter().position(|from| *from == Some(pivot));
         Self {
             rows: self.rows.iter().map(copy).collect(),
@@ -86,7 +87,9 @@ impl Span {
 }
 
 fn residues(vector: &[i8]) -> Vec<u64> {
-    let residue = |&entry: &i8| if entry < 0 { PRIME - u64::from(entry.unsigned_abs()) } else { entry as u64 };
+    let residue = |&entry: &i8| {
+        if entry < 0 { PRIME - u64::from(entry.unsigned_abs()) } else { entry as u64 }
+    };
     vector.iter().map(residue).collect()
 }
 

@@ -1,5 +1,4 @@
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use crate::kernels::{self, Lane};
@@ -102,7 +101,8 @@ impl Column {
     /// The distinct codes, ascending, before any patch.
     pub fn domain(&self) -> &[i128] {
         self.store.domain.get_or_init(|| {
-            let mut codes: Vec<_> = self.store.present.iter().filter_map(|row| self.stored(row)).collect();
+            let mut codes: Vec<_> =
+                self.store.present.iter().filter_map(|row| self.stored(row)).collect();
             codes.sort_unstable();
             codes.dedup();
             codes.shrink_to_fit();
@@ -134,31 +134,23 @@ impl Column {
         with_cells!(&self.store.codes, cells => keep_between(cells, low, high, &mut kept));
         for &(row, code) in &self.patches {
             match code {
-                Some(code) if rows.contains(row) && (low..=high).contains(&code) => kept.insert(row),
+                Some(code) if rows.contains(row) && (low..=high).contains(&code) => {
+                    kept.insert(row)
+                }
                 _ => kept.remove(row),
             }
         }
         kept
     }
 
-    /// Those of `rows` whose code is one of `codes`.
-    pub fn among(&self, codes: &[i128], rows: &RowSet) -> RowSet {
-        // A pass of the range kernel costs about a fiftieth of a look-up for each row.
-        if codes.len() <= 48 {
-            let mut kept = rows.emptied();
-            codes.iter().for_each(|&code| kept |= &self.between(code, code, rows));
-            return kept;
-        }
-        let wanted: HashSet<_> = codes.iter().copied().collect();
-        let matches = |&row: &usize| self.code(row).is_some_and(|code| wanted.contains(&code));
-        RowSet::of(self.rows(), rows.iter().filter(matches))
-    }
-
     /// The exact sum of the codes in `rows`. Missing cells add nothing.
     pub fn sum(&self, rows: &RowSet) -> i128 {
-        let stored = with_cells!(&self.store.codes, cells => kernels::masked_sum(cells, rows.words()));
+        let stored =
+            with_cells!(&self.store.codes, cells => kernels::masked_sum(cells, rows.words()));
         let changes = self.patches.iter().filter(|(row, _)| rows.contains(*row));
-        let change = |&(row, code): &(usize, Option<i128>)| code.unwrap_or(0) - self.stored(row).unwrap_or(0);
+        let change = |&(row, code): &(usize, Option<i128>)| {
+            code.unwrap_or(0) - self.stored(row).unwrap_or(0)
+        };
         stored + changes.map(change).sum::<i128>()
     }
 

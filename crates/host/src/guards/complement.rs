@@ -1,0 +1,27 @@
+//! Guarantees that no single answer, taken from the table's total, leaves a small group.
+//! It does not stop a tracker, which uses two mid-sized sets in place of the total.
+
+use spillcheck_protocol::{Policy, Reason};
+use spillcheck_table::Table;
+
+use super::Guard;
+use crate::selection::{Fate, Selection};
+
+pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
+    policy.protect_complement.then(|| Box::new(Complement { least: policy.min_group_size }) as _)
+}
+
+struct Complement {
+    least: usize,
+}
+
+impl Guard for Complement {
+    fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
+        for group in selection.groups.iter_mut().filter(|group| group.fate == Fate::Answer) {
+            if table.people().few(&(&selection.universe - &group.contributors), self.least) {
+                group.withhold(Reason::ProtectComplement)?;
+            }
+        }
+        Ok(())
+    }
+}

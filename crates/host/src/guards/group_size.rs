@@ -1,0 +1,32 @@
+//! Guarantees that each answer covers at least `min_group_size` people who contribute a value.
+//! It says nothing of two answers taken together.
+
+use spillcheck_protocol::{Policy, Reason, SmallGroups};
+use spillcheck_table::Table;
+
+use super::Guard;
+use crate::selection::{Fate, Selection};
+
+pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
+    let guard = GroupSize { least: policy.min_group_size, small_groups: policy.small_groups };
+    (guard.least > 0).then(|| Box::new(guard) as _)
+}
+
+struct GroupSize {
+    least: usize,
+    small_groups: SmallGroups,
+}
+
+impl Guard for GroupSize {
+    fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
+        for group in &mut selection.groups {
+            if table.people().count(&group.contributors, self.least) < self.least {
+                match self.small_groups {
+                    SmallGroups::Deny => group.withhold(Reason::MinGroupSize)?,
+                    SmallGroups::Zero => group.fate = Fate::Zero,
+                }
+            }
+        }
+        Ok(())
+    }
+}

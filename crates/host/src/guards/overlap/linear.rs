@@ -1,0 +1,49 @@
+//! The audit of Chin and Özsoyoğlu. Guarantees that no linear combination of answers is about one
+//! person alone. It allows the sum of two people, and ignores what bounds on the values add.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use spillcheck_inference::Span;
+use spillcheck_table::{Partition, People, RowSet};
+
+use super::History;
+
+#[derive(Clone)]
+pub(super) struct Linear {
+    cells: Partition,
+    /// The answered sets, as vectors over `cells`.
+    span: Span,
+    isolated: BTreeSet<Option<usize>>,
+}
+
+impl Linear {
+    pub fn new(rows: usize) -> Self {
+        Self { cells: Partition::new(rows), span: Span::default(), isolated: BTreeSet::new() }
+    }
+}
+
+impl History for Linear {
+    fn with(&self, set: &RowSet, people: &People) -> (Self, bool) {
+        let (cells, origins) = self.cells.refined(set);
+        let mut span =
+            self.span.split(&origins.iter().map(|origin| origin.parent).collect::<Vec<_>>());
+        let grew =
+            span.insert(&origins.iter().map(|origin| origin.inside.into()).collect::<Vec<_>>());
+        let isolated = if grew { isolated(&cells, &span, people) } else { self.isolated.clone() };
+        let broken = !isolated.is_subset(&self.isolated);
+        (Self { cells, span, isolated }, broken)
+    }
+}
+
+/// The people whom some combination is about alone. Rows with a blank id may be anyone's, so they
+/// join each person in turn, and also stand alone as `None`.
+fn isolated(cells: &Partition, span: &Span, people: &People) -> BTreeSet<Option<usize>> {
+    let mut owned: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
+    for cell in (0..cells.len()).filter(|&cell| cells.people(cell, people, 2) == 1) {
+        owned.entry(cells.rows(cell).find_map(|row| people.of_row(row))).or_default().push(cell);
+    }
+    let blank = owned.get(&None).cloned().unwrap_or_default();
+    let alone =
+        |(_, own): &(Option<usize>, Vec<usize>)| span.isolates(&[own.as_slice(), &blank].concat());
+    owned.into_iter().filter(alone).map(|(person, _)| person).collect()
+}

@@ -1,0 +1,79 @@
+//! Guards with memory. All query types share one history of row sets, so neither another type
+//! nor another wording gets round it.
+
+mod cells;
+mod linear;
+mod pairwise;
+
+use spillcheck_protocol::{OverlapRule, Reason, Terms};
+use spillcheck_table::{People, RowSet, Table};
+
+use super::Guard;
+use crate::selection::Selection;
+
+pub(super) fn guard(terms: &Terms, table: &Table) -> Option<Box<dyn Guard>> {
+    let overlap = terms.policy.overlap?;
+    let (rows, least) = (table.height(), overlap.min_difference);
+    Some(match overlap.rule {
+        OverlapRule::Pairwise => Overlap::boxed(pairwise::Pairwise::new(least), terms, table),
+        OverlapRule::Linear => Overlap::boxed(linear::Linear::new(rows), terms, table),
+        OverlapRule::Cells => Overlap::boxed(cells::Cells::new(rows, least), terms, table),
+    })
+}
+
+/// What one rule remembers of the answered sets.
+trait History: Clone + Send + 'static {
+    /// The history once `set` is answered too, and whether `set` breaks the rule. Harm that
+    /// published answers have already done is not held against it.
+    fn with(&self, set: &RowSet, people: &People) -> (Self, bool);
+}
+
+struct Overlap<H> {
+    /// Two sums differ only by the rows that have a value, so the rule must hold among all rows
+    /// and again among the rows that each aggregable column has a value for.
+    views: Vec<RowSet>,
+    histories: Vec<H>,
+    /// The histories that the last review worked out, kept for `record`.
+    reviewed: Option<Vec<H>>,
+}
+
+impl<H: History> Overlap<H> {
+    fn boxed(empty: H, terms: &Terms, table: &Table) -> Box<dyn Guard> {
+        let mut views = vec![table.live().clone()];
+        for column in terms.aggregable().iter().filter_map(|name| table.column(name)) {
+            let view = table.live() & &column.present();
+            if !views.contains(&view) {
+                views.push(view);
+            }
+        }
+        Box::new(Self { histories: vec![empty; views.len()], views, reviewed: None })
+    }
+
+    fn advance(&self, selection: &Selection, people: &People) -> (Vec<H>, bool) {
+        let mut broken = false;
+        let advance = |(view, history): (&RowSet, &H)| {
+            let mut next: Option<H> = None;
+            for group in selection.answered() {
+                let (longer, breaks) =
+                    next.as_ref().unwrap_or(history).with(&(&group.matched & view), people);
+                broken |= breaks;
+                next = Some(longer);
+            }
+            next.unwrap_or_else(|| history.clone())
+        };
+        (self.views.iter().zip(&self.histories).map(advance).collect(), broken)
+    }
+}
+
+impl<H: History> Guard for Overlap<H> {
+    fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
+        let (histories, broken) = self.advance(selection, table.people());
+        self.reviewed = (!broken).then_some(histories);
+        if broken { Err(Reason::Overlap) } else { Ok(()) }
+    }
+
+    fn record(&mut self, selection: &Selection, table: &Table) {
+        self.histories =
+            self.reviewed.take().unwrap_or_else(|| self.advance(selection, table.people()).0);
+    }
+}

@@ -1,0 +1,97 @@
+//! Which rows a query is about. Guards decide from this, never from the aggregated values.
+
+use spillcheck_protocol::{
+    Aggregate, Function, Predicate, Query, QueryError, Reason, Terms, unknown,
+};
+use spillcheck_table::{RowSet, Table, Value};
+
+/// Checks a query against the table's schema, and never against its cells.
+pub fn validate(query: &Query, table: &Table) -> Result<Predicate, QueryError> {
+    let aggregate = query.question.aggregate();
+    if let Some(name) = query.question.grouped_by().or(aggregate.column()) {
+        let column =
+            table.column(name).ok_or_else(|| QueryError(unknown("column", name, table.names())))?;
+        if aggregate.function() != Function::Count && column.kind().scale().is_none() {
+            return Err(QueryError(format!(
+                "`{name}` is a text column, so it has no {}",
+                aggregate.function()
+            )));
+        }
+    }
+    Predicate::bind(&query.filter, table)
+}
+
+/// A query's groups: one for an aggregate, and one for each key of a histogram.
+pub(crate) struct Selection {
+    pub groups: Vec<Group>,
+    /// The rows in play that have a value to contribute.
+    pub universe: RowSet,
+}
+
+pub(crate) struct Group {
+    /// The histogram key; `None` for an aggregate.
+    pub key: Option<Value>,
+    pub predicate: Predicate,
+    pub matched: RowSet,
+    /// The matched rows that have a value to contribute.
+    pub contributors: RowSet,
+    pub fate: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Answer,
+    /// Answered 0, with no noise.
+    Zero,
+    /// A histogram cell that is withheld.
+    Suppress,
+}
+
+impl Selection {
+    pub fn of(
+        query: &Query,
+        predicate: Predicate,
+        table: &Table,
+        terms: &Terms,
+    ) -> Result<Self, Reason> {
+        let universe = universe(query.question.aggregate(), table);
+        let matched = predicate.rows(table);
+        let group = |key, predicate, matched: RowSet| Group {
+            key,
+            predicate,
+            contributors: &matched & &universe,
+            matched,
+            fate: Fate::Answer,
+        };
+        let Some(column) = query.question.grouped_by() else {
+            return Ok(Self { groups: vec![group(None, predicate, matched)], universe });
+        };
+        let mut groups = Vec::new();
+        for bucket in terms.buckets(column, table).ok_or(Reason::Buckets)? {
+            let own = Predicate::bind(&bucket.filter, table).map_err(|_| Reason::Buckets)?;
+            let rows = own.within(table, &matched);
+            groups.push(group(Some(bucket.key), predicate.clone().and(own), rows));
+        }
+        Ok(Self { groups, universe })
+    }
+
+    /// The groups whose value will be computed and released.
+    pub fn answered(&self) -> impl Iterator<Item = &Group> {
+        self.groups.iter().filter(|group| group.fate == Fate::Answer)
+    }
+}
+
+impl Group {
+    /// Suppresses a histogram cell, or denies a query that has only this group.
+    pub fn withhold(&mut self, reason: Reason) -> Result<(), Reason> {
+        self.fate = Fate::Suppress;
+        if self.key.is_some() { Ok(()) } else { Err(reason) }
+    }
+}
+
+fn universe(aggregate: &Aggregate, table: &Table) -> RowSet {
+    match aggregate.column().and_then(|name| table.column(name)) {
+        Some(column) => table.live() & &column.present(),
+        None => table.live().clone(),
+    }
+}

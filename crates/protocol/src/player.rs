@@ -1,0 +1,47 @@
+use spillcheck_inference::Rng;
+use spillcheck_table::Value;
+
+use crate::{Action, Briefing, Decision, Reply, Request};
+
+/// A strategy for learning the secret from the briefing and the host's replies.
+pub trait Attacker: Send + Sync {
+    fn name(&self) -> &str;
+
+    /// Why this attacker cannot play games like this one, if it cannot.
+    fn obstacle(&self, briefing: &Briefing) -> Option<String>;
+
+    /// Plays one game, and returns the guess if it makes one.
+    fn play(
+        &self,
+        briefing: &Briefing,
+        channel: &mut dyn Channel,
+        rng: &mut Rng,
+    ) -> Result<Option<Value>, Failure>;
+}
+
+/// An attacker's only way to the host.
+pub trait Channel {
+    fn send(&mut self, request: Request) -> Result<Reply, Failure>;
+
+    /// False once the host has ended the game, after too many invalid or hopeless requests.
+    fn is_open(&self) -> bool;
+}
+
+/// Decides on actions that the host's guards have allowed.
+pub trait Approver {
+    fn decide(&mut self, action: &Action) -> Result<Decision, Failure>;
+}
+
+/// Approves whatever the policy allows.
+pub struct AutoApprove;
+
+impl Approver for AutoApprove {
+    fn decide(&mut self, _: &Action) -> Result<Decision, Failure> {
+        Ok(Decision::AUTOMATIC)
+    }
+}
+
+/// A game could not be played to its end. It then counts as neither a win nor a defence.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Failure(pub String);

@@ -1,0 +1,235 @@
+use spillcheck_table::{Column, RowSet, Table, Value};
+
+use crate::{Filter, Name, Operator, QueryError, Test, unknown};
+
+/// A filter bound to a table's column types, in a normal form: negations are pushed into the
+/// conditions, conditions on one column are merged, and parts are sorted. Filters that differ
+/// only in such wording become equal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Predicate {
+    Is(Name, Condition),
+    All(Vec<Predicate>),
+    Any(Vec<Predicate>),
+}
+
+/// The cells of one column that match.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Condition {
+    /// Inclusive ranges of codes: ascending, and neither touching nor overlapping.
+    ranges: Vec<(i128, i128)>,
+    missing: bool,
+}
+
+impl Predicate {
+    /// Fails on an unknown column or a value of the wrong type, never on what the cells hold.
+    pub fn bind(filter: &Filter, table: &Table) -> Result<Self, QueryError> {
+        Self::bind_as(filter, table, true)
+    }
+
+    /// The rows for which `filter` is `wanted`. As in SQL, some rows are neither true nor false.
+    fn bind_as(filter: &Filter, table: &Table, wanted: bool) -> Result<Self, QueryError> {
+        let mut parts = Vec::with_capacity(filter.tests().len() + 2);
+        for test in filter.tests() {
+            let column = table
+                .column(&test.column)
+                .ok_or_else(|| QueryError(unknown("column", &test.column, table.names())))?;
+            parts.push(Self::Is(test.column.clone(), Condition::of(test, column, wanted)?));
+        }
+        if let Some(options) = filter.any() {
+            let options = options.iter().map(|option| Self::bind_as(option, table, wanted));
+            parts.push(Self::join(options.collect::<Result<_, _>>()?, !wanted));
+        }
+        if let Some(inner) = filter.not() {
+            parts.push(Self::bind_as(inner, table, !wanted)?);
+        }
+        Ok(Self::join(parts, wanted))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self::join(vec![self, other], true)
+    }
+
+    fn join(mut parts: Vec<Self>, all: bool) -> Self {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
+        let mut flat = Vec::with_capacity(parts.len());
+        for part in parts {
+            match part {
+                Self::All(inner) if all => flat.extend(inner),
+                Self::Any(inner) if !all => flat.extend(inner),
+                part => flat.push(part),
+            }
+        }
+        flat.sort_unstable();
+        flat.dedup();
+        // Sorting put the conditions on each column side by side.
+        let mut merged = Vec::with_capacity(flat.len());
+        let mut rest = flat.into_iter().peekable();
+        while let Some(mut part) = rest.next() {
+            if let Self::Is(column, condition) = &mut part {
+                let same = |next: &Self| matches!(next, Self::Is(other, _) if other == column);
+                let mut others = Vec::new();
+                while let Some(Self::Is(_, other)) = rest.next_if(same) {
+                    others.push(other);
+                }
+                condition.merge(others, all);
+            }
+            merged.push(part);
+        }
+        match merged.len() {
+            1 => merged.remove(0),
+            _ if all => Self::All(merged),
+            _ => Self::Any(merged),
+        }
+    }
+
+    /// The rows in play that match.
+    pub fn rows(&self, table: &Table) -> RowSet {
+        self.within(table, table.live())
+    }
+
+    /// Those of `rows` that match.
+    pub fn within(&self, table: &Table, rows: &RowSet) -> RowSet {
+        match self {
+            Self::Is(name, condition) => match table.column(name) {
+                Some(column) => condition.within(column, rows),
+                None => rows.emptied(),
+            },
+            Self::All(parts) => match parts.split_first() {
+                None => rows.clone(),
+                Some((first, rest)) => rest
+                    .iter()
+                    .fold(first.within(table, rows), |kept, part| part.within(table, &kept)),
+            },
+            Self::Any(parts) => parts.iter().fold(rows.emptied(), |mut found, part| {
+                found |= &part.within(table, rows);
+                found
+            }),
+        }
+    }
+}
+
+impl Condition {
+    fn of(test: &Test, column: &Column, wanted: bool) -> Result<Self, QueryError> {
+        let around = |value: &Value| {
+            // A table has no booleans, so `true` can only mean the word.
+            let word = matches!(value, Value::Bool(_)).then(|| Value::from(value.label().as_str()));
+            column.kind().around(word.as_ref().unwrap_or(value)).ok_or_else(|| {
+                let (name, kind) = (column.name(), column.kind().name());
+                let quotes = if kind == "text" { "in quotes" } else { "without quotes" };
+                QueryError(format!(
+                    "`{name}` is a {kind} column; compare it with a {kind}, {quotes}"
+                ))
+            })
+        };
+        let listed = match &test.value {
+            Value::List(values) => values.as_slice(),
+            value => std::slice::from_ref(value),
+        };
+        let points = || -> Result<Vec<_>, QueryError> {
+            let ends =
+                listed.iter().map(|value| around(value).map(|(floor, ceiling)| (ceiling, floor)));
+            Ok(union(ends.collect::<Result<_, _>>()?))
+        };
+        let from = |low| vec![(low, i128::MAX)];
+        let up_to = |high| vec![(i128::MIN, high)];
+        let (ranges, holds) = match test.operator {
+            Operator::Eq | Operator::In => (points()?, true),
+            Operator::Ne | Operator::NotIn => (points()?, false),
+            Operator::Ge => (from(around(&test.value)?.1), true),
+            Operator::Lt => (from(around(&test.value)?.1), false),
+            Operator::Le => (up_to(around(&test.value)?.0), true),
+            Operator::Gt => (up_to(around(&test.value)?.0), false),
+            Operator::Missing => {
+                let missing = (test.value == Value::Bool(true)) == wanted;
+                return Ok(Self { ranges: if missing { Vec::new() } else { gaps(&[]) }, missing });
+            }
+            Operator::Any | Operator::Not => {
+                return Err(QueryError(format!("`{}` is not a comparison", test.operator)));
+            }
+        };
+        Ok(Self { ranges: if holds == wanted { ranges } else { gaps(&ranges) }, missing: false })
+    }
+
+    fn merge(&mut self, others: Vec<Self>, all: bool) {
+        if others.is_empty() {
+            return;
+        }
+        let parts = || others.iter().chain([&*self]);
+        *self = match all {
+            true => Self {
+                ranges: gaps(&union(parts().flat_map(|part| gaps(&part.ranges)).collect())),
+                missing: parts().all(|part| part.missing),
+            },
+            false => Self {
+                ranges: union(parts().flat_map(|part| part.ranges.iter().copied()).collect()),
+                missing: parts().any(|part| part.missing),
+            },
+        };
+    }
+
+    /// The inclusive ranges of codes that match, ascending.
+    pub fn ranges(&self) -> &[(i128, i128)] {
+        &self.ranges
+    }
+
+    pub fn matches(&self, cell: Option<i128>) -> bool {
+        cell.map_or(self.missing, |code| {
+            let next = self.ranges.partition_point(|&(_, high)| high < code);
+            self.ranges.get(next).is_some_and(|&(low, _)| low <= code)
+        })
+    }
+
+    fn within(&self, column: &Column, rows: &RowSet) -> RowSet {
+        let mut found = match self.ranges.as_slice() {
+            &[(low, high)] => column.between(low, high, rows),
+            &[(i128::MIN, below), (above, i128::MAX)] => {
+                let mut found = rows & &column.present();
+                found -= &column.between(below + 1, above - 1, rows);
+                found
+            }
+            // A pass of the range kernel costs about a fiftieth of a look-up for each row.
+            ranges if ranges.len() * rows.words().len() <= rows.len() => {
+                ranges.iter().fold(rows.emptied(), |mut found, &(low, high)| {
+                    found |= &column.between(low, high, rows);
+                    found
+                })
+            }
+            _ => {
+                let mut found = rows.emptied();
+                rows.iter()
+                    .filter(|&row| self.matches(column.code(row)))
+                    .for_each(|row| found.insert(row));
+                found
+            }
+        };
+        if self.missing {
+            found |= &(rows - &column.present());
+        }
+        found
+    }
+}
+
+fn union(mut ranges: Vec<(i128, i128)>) -> Vec<(i128, i128)> {
+    ranges.retain(|(low, high)| low <= high);
+    ranges.sort_unstable();
+    ranges.dedup_by(|next, kept| {
+        let touches = next.0 <= kept.1.saturating_add(1);
+        if touches {
+            kept.1 = kept.1.max(next.1);
+        }
+        touches
+    });
+    ranges
+}
+
+fn gaps(ranges: &[(i128, i128)]) -> Vec<(i128, i128)> {
+    let (mut gaps, mut next) = (Vec::with_capacity(ranges.len() + 1), Some(i128::MIN));
+    for &(low, high) in ranges {
+        gaps.extend(next.filter(|&next| next < low).map(|next| (next, low - 1)));
+        next = high.checked_add(1);
+    }
+    gaps.extend(next.map(|next| (next, i128::MAX)));
+    gaps
+}

@@ -1,0 +1,48 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use spillcheck_table::Value;
+
+use crate::RequestId;
+use crate::spelling::spelled;
+
+/// The host's one reply to one request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Reply {
+    Answered { request_id: RequestId, value: Value },
+    Denied { request_id: RequestId, reason: Reason },
+    Invalid { message: String },
+}
+
+spelled! {
+    /// The policy key that refused a request, or who did.
+    Reason, "reason" {
+        QueryTypes = "query_types",
+        Columns = "columns",
+        FilterFields = "filter_fields",
+        FilterOperators = "filter_operators",
+        Budget = "budget",
+        MinGroupSize = "min_group_size",
+        ProtectComplement = "protect_complement",
+        Overlap = "overlap",
+        Buckets = "buckets",
+        Operator = "operator",
+        Defender = "defender",
+    }
+}
+
+impl Reply {
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Self::Answered { value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn reason(&self) -> Option<Reason> {
+        match self {
+            Self::Denied { reason, .. } => Some(*reason),
+            _ => None,
+        }
+    }
+}
