@@ -41,13 +41,19 @@ impl Span {
 
     /// Whether some vector of the span, other than zero, is zero outside `coordinates`.
     pub fn isolates(&self, coordinates: &[usize]) -> bool {
-        let mut outside = Self::default();
+        self.rank_within(coordinates) > 0
+    }
+
+    /// How many independent vectors of the span are zero outside `coordinates`.
+    pub fn rank_within(&self, coordinates: &[usize]) -> usize {
+        let (mut outside, mut rank) = (Self::default(), 0);
         let rows = self.rows.iter().zip(&self.pivots);
-        rows.filter(|(_, pivot)| coordinates.contains(pivot)).any(|(row, _)| {
+        for (row, _) in rows.filter(|(_, pivot)| coordinates.contains(pivot)) {
             let mut row = row.clone();
             coordinates.iter().for_each(|&at| row[at] = 0);
-            !outside.insert_residues(row)
-        })
+            rank += usize::from(!outside.insert_residues(row));
+        }
+        rank
     }
 
     /// The same span over new coordinates, each a copy of an old one or, for `None`, zero.
