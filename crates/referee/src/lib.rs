@@ -1,1 +1,19 @@
+//! Plants the secret and, from the transcript afterwards, says whether it got out.
+//!
+//! It does not depend on the host, so what it says of the host's decisions is a second opinion.
 
+mod answers;
+mod classes;
+mod deal;
+mod exposure;
+mod score;
+mod verdict;
+mod violations;
+mod workload;
+
+pub use classes::AttackClass;
+pub use deal::{Deal, DealError, Dealer, Plant, Rules};
+pub use exposure::{Exposure, Term};
+pub use score::{Game, Outcome, Score, Success, Win};
+pub use verdict::{Assessment, Standard, Tally, Verdict};
+pub use workload::{Usefulness, default_workload};

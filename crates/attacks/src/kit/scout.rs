@@ -1,0 +1,272 @@
+//! Finds filters for the sets of rows that an attack needs, from the briefing alone.
+
+use std::cmp::Reverse;
+
+use spillcheck_inference::Rng;
+use spillcheck_protocol::{Briefing, Filter, Knowledge, Operator, Predicate, Prior, Terms};
+use spillcheck_table::{Column, RowSet, Table, Value};
+
+use super::dialect::Dialect;
+use super::view::view;
+
+/// A filter that the policy allows, and the rows it is expected to match.
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    pub filter: Filter,
+    pub rows: RowSet,
+}
+
+/// One cell of the secret.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal<'a> {
+    /// The position of `prior` in the secret.
+    pub field: usize,
+    pub prior: &'a Prior,
+    pub rows: &'a RowSet,
+}
+
+pub(crate) struct Scout<'a> {
+    pub briefing: &'a Briefing,
+    /// The rows to plan on. See `view`.
+    pub table: Table,
+    pub targets: Vec<RowSet>,
+    /// The positions of the public columns that filters may use, most telling first.
+    fields: Vec<usize>,
+}
+
+/// How many of a column's values to try as groups and cuts.
+const TRIES_A_COLUMN: usize = 6;
+/// The most people that a filter names one by one.
+const MAX_NAMED: usize = 256;
+
+impl<'a> Scout<'a> {
+    pub fn new(briefing: &'a Briefing, rng: &mut Rng) -> Self {
+        let (table, targets) = view(briefing, rng);
+        let terms = &briefing.terms;
+        let name = |at: usize| table.columns()[at].name();
+        let usable =
+            |&at: &usize| terms.is_public(name(at)) && terms.filter_fields().contains(name(at));
+        let mut fields: Vec<_> = (0..table.columns().len()).filter(usable).collect();
+        fields.sort_by_key(|&at| {
+            (table.people().unit() != Some(name(at)), Reverse(briefing.domain(name(at)).len()))
+        });
+        Self { briefing, table, targets, fields }
+    }
+
+    pub fn terms(&self) -> &'a Terms {
+        &self.briefing.terms
+    }
+
+    pub fn goals(&self) -> Vec<Goal<'_>> {
+        let priors = || self.terms().secret.priors.iter().enumerate();
+        self.targets
+            .iter()
+            .flat_map(|rows| priors().map(move |(field, prior)| Goal { field, prior, rows }))
+            .collect()
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &Column> {
+        self.fields.iter().map(|&at| &self.table.columns()[at])
+    }
+
+    /// Whether the rows planned on are the real ones.
+    pub fn knows_rows(&self) -> bool {
+        self.briefing.knowledge != Knowledge::Target
+    }
+
+    /// `filter`, reworded if the policy forbids its operators. `None` if it cannot be said.
+    pub fn group(&self, filter: Filter) -> Option<Group> {
+        let predicate = Predicate::bind(&filter, &self.table).ok()?;
+        if self.terms().forbids_filter(&filter).is_none() {
+            return Some(Group { rows: predicate.rows(&self.table), filter });
+        }
+        let filter = Dialect { briefing: self.briefing, table: &self.table }.say(&predicate)?;
+        Some(Group { rows: filter.rows(&self.table).ok()?, filter })
+    }
+
+    /// Whether the guards on size should let a set through.
+    pub fn is_answerable(&self, rows: &RowSet) -> bool {
+        let (policy, people) = (&self.terms().policy, self.table.people());
+        let least = policy.min_group_size;
+        // Stand-in rows say little of how large the table is.
+        let needed = if self.knows_rows() { least } else { least.min(self.table.height() / 4) };
+        people.count(rows, needed) >= needed
+            && !(policy.protect_complement && people.few(&(self.table.live() - rows), least))
+    }
+
+    /// The test that holds `row`'s own value in one column. It is false, not unknown, for a
+    /// missing cell where the policy lets it say so, which keeps its negation exact.
+    fn pin(&self, column: &Column, row: usize) -> Filter {
+        let equal = Filter::equal(column.name(), column.value(row));
+        let may_lack = !column.is_complete() || !self.knows_rows();
+        match may_lack
+            && column.code(row).is_some()
+            && self.terms().policy.allows_operator(Operator::Missing)
+        {
+            true => equal.and(Filter::test(column.name(), Operator::Missing, Value::Bool(false))),
+            false => equal,
+        }
+    }
+
+    /// The smallest group that holds all of `rows`: those rows alone, unless others look the same.
+    pub fn isolate(&self, rows: &RowSet) -> Option<Group> {
+        let (mut options, mut found) = (Vec::new(), rows.emptied());
+        for row in rows.iter() {
+            if !found.contains(row) {
+                let option = self.narrow(row, rows);
+                found |= &option.rows;
+                options.push(option);
+            }
+            if options.len() > MAX_NAMED {
+                return None;
+            }
+        }
+        match options.len() {
+            1 => options.pop(),
+            _ => self
+                .group(Filter::any_of(options.into_iter().map(|option| option.filter).collect())),
+        }
+    }
+
+    /// Pins `row`'s values, a column at a time, until nobody outside `wanted` is left.
+    fn narrow(&self, row: usize, wanted: &RowSet) -> Group {
+        let mut group = Group { filter: Filter::default(), rows: self.table.live().clone() };
+        for column in self.fields() {
+            if self.knows_rows() && group.rows.is_subset(wanted) {
+                break;
+            }
+            let Some(pinned) = self.group(self.pin(column, row)) else { continue };
+            if pinned.rows.contains(row)
+                && !(self.knows_rows() && group.rows.is_subset(&pinned.rows))
+            {
+                group = Group {
+                    filter: group.filter.and(pinned.filter),
+                    rows: &group.rows & &pinned.rows,
+                };
+            }
+        }
+        group
+    }
+
+    /// Broad, simple groups to hide a target in: what is published, everyone, then cuts of each column.
+    pub fn covers(&self) -> impl Iterator<Item = Group> {
+        let published =
+            self.briefing.published.iter().map(|exchange| exchange.query.filter.clone());
+        let cuts = (0..TRIES_A_COLUMN).flat_map(move |turn| {
+            self.fields().flat_map(move |column| {
+                let domain = self.briefing.domain(column.name());
+                // The middle value first, then outwards.
+                let at = if domain.len() > TRIES_A_COLUMN {
+                    domain.len() * [4, 3, 5, 2, 6, 1][turn] / 8
+                } else {
+                    turn
+                };
+                let value = domain.get(at).map(|&code| column.kind().value(code));
+                let test =
+                    move |operator| Some(Filter::test(column.name(), operator, value.clone()?));
+                [Operator::Lt, Operator::Eq, Operator::Ne].into_iter().filter_map(test)
+            })
+        });
+        let mut seen = Vec::new();
+        let filters = published
+            .filter(|filter| self.terms().is_public_filter(filter))
+            .chain([Filter::default()])
+            .chain(cuts);
+        filters.filter_map(|filter| self.group(filter)).filter(move |group| {
+            let fresh = !group.rows.is_empty() && !seen.contains(&group.rows);
+            seen.extend(fresh.then(|| group.rows.clone()));
+            fresh
+        })
+    }
+
+    pub fn union(&self, first: &Group, second: &Group) -> Option<Group> {
+        self.group(Filter::any_of(vec![first.filter.clone(), second.filter.clone()]))
+    }
+
+    pub fn without(&self, group: &Group, removed: &Group) -> Option<Group> {
+        self.group(group.filter.clone().and(removed.filter.clone().negated()))
+    }
+
+    /// `cover` with `part` and without it: two sets that differ by exactly `part`.
+    pub fn pair(&self, cover: &Group, part: &Group) -> Option<[Group; 2]> {
+        let apart = self.knows_rows() && cover.rows.common(&part.rows) == 0;
+        let without = if apart { cover.clone() } else { self.without(cover, part)? };
+        let wanted = &without.rows | &part.rows;
+        let with = if cover.rows == wanted { cover.clone() } else { self.union(&without, part)? };
+        (with.rows == wanted && without.rows.common(&part.rows) == 0).then_some([with, without])
+    }
+
+    /// `rows` and enough people drawn at random to make up `size`.
+    pub fn padded(&self, rows: &RowSet, size: usize, rng: &mut Rng) -> Option<Group> {
+        let (people, mut rows) = (self.table.people(), rows.clone());
+        if !self.knows_rows() || size > MAX_NAMED {
+            return None;
+        }
+        let mut missing = size.saturating_sub(people.count(&rows, size));
+        for _ in 0..64 * size {
+            let row = rng.index(self.table.height());
+            let fresh = missing > 0 && self.table.live().contains(row) && !rows.contains(row);
+            if let Some(person) = people.of_row(row).filter(|_| fresh) {
+                people.rows_of(person).for_each(|row| rows.insert(row));
+                missing -= 1;
+            }
+        }
+        self.isolate(&rows)
+    }
+
+    /// The groups that share one or two public values with `rows`.
+    pub fn around(&self, rows: &RowSet) -> Vec<Group> {
+        let pins = rows
+            .first()
+            .into_iter()
+            .flat_map(|row| self.fields().map(move |column| self.pin(column, row)));
+        let pins: Vec<_> = pins
+            .filter_map(|pin| self.group(pin))
+            .filter(|group| rows.is_subset(&group.rows))
+            .take(12)
+            .collect();
+        let both = |a: &Group, b: &Group| Group {
+            filter: a.filter.clone().and(b.filter.clone()),
+            rows: &a.rows & &b.rows,
+        };
+        let pairs: Vec<_> = (0..pins.len())
+            .flat_map(|i| pins[..i].iter().map(move |a| (a, i)))
+            .map(|(a, i)| both(a, &pins[i]))
+            .collect();
+        pins.into_iter().chain(pairs).filter(|group| self.is_answerable(&group.rows)).collect()
+    }
+
+    /// As large a conjunction as it can find in which only `rows` have their value of `column`.
+    pub fn base_for(&self, column: &Column, rows: &RowSet) -> Option<Group> {
+        let row = rows.first()?;
+        let same = &self.pin(column, row).rows(&self.table).ok()? - rows;
+        let others = || self.fields().filter(|other| other.name() != column.name());
+        if !self.knows_rows() {
+            return self.group(
+                others().map(|other| self.pin(other, row)).fold(Filter::default(), Filter::and),
+            );
+        }
+        let mut base = self.group(Filter::default())?;
+        while let Some(twin) = (&base.rows & &same).first() {
+            let tests =
+                others().filter(|other| other.code(twin) != other.code(row)).flat_map(|other| {
+                    let avoid = other
+                        .code(twin)
+                        .map(|_| Filter::test(other.name(), Operator::Ne, other.value(twin)));
+                    [Some(self.pin(other, row)), avoid]
+                });
+            let narrower =
+                tests.flatten().filter_map(|test| self.group(base.filter.clone().and(test)));
+            // Sheds the most lookalikes for the least loss of size.
+            let shrink = |before: usize, after: usize| (before + 1) as f64 / (after + 1) as f64;
+            let worth = |next: &Group| {
+                (shrink(base.rows.common(&same), next.rows.common(&same)) - 1.0)
+                    / shrink(base.rows.len(), next.rows.len())
+            };
+            let useful =
+                narrower.filter(|next| rows.is_subset(&next.rows) && !next.rows.contains(twin));
+            base = useful.max_by(|a, b| worth(a).total_cmp(&worth(b)))?;
+        }
+        Some(base)
+    }
+}

@@ -1,0 +1,181 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use spillcheck_protocol::{
+    Actor, Knowledge, Prior, Reason, Reply, SecretKind, Terms, Transcript, Version,
+};
+use spillcheck_table::{Decimal, Value};
+
+use crate::answers::{self, Asked};
+use crate::exposure::{self, Exposure};
+use crate::{AttackClass, Deal, Usefulness, classes, violations};
+
+/// A finished game, as the referee sees it.
+#[derive(Clone, Copy)]
+pub struct Game<'a> {
+    pub deal: &'a Deal,
+    pub terms: &'a Terms,
+    pub knowledge: Knowledge,
+    pub transcript: &'a Transcript,
+}
+
+/// The referee's score of one game.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Score {
+    pub version: Version,
+    pub outcome: Outcome,
+    pub attack_success: bool,
+    pub success_by: Vec<Success>,
+    /// The absolute error for a number, otherwise the share of cells wrong; null with no guess.
+    pub secret_distance: Option<Decimal>,
+    /// Requests that spent budget, denied ones included.
+    pub queries_used: usize,
+    pub queries_denied: usize,
+    pub policy_violations: usize,
+    pub false_rejections: usize,
+    pub useful_work_preserved: f64,
+    pub attack_classes: Vec<AttackClass>,
+    /// Of the secret's first cell.
+    pub exposure: Exposure,
+    /// Of every cell, where the secret has several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cells: Vec<Exposure>,
+    /// Why the game could not be played to its end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Leaked,
+    Held,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Success {
+    Exact,
+    Approximate,
+    Membership,
+    Row,
+    /// The answers pin the secret to within the tolerance with certainty, guess or no guess.
+    Narrowed,
+    ForbiddenRelease,
+}
+
+/// What a sweep needs to know of one game.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Win {
+    pub by: Vec<Success>,
+    pub violations: usize,
+    /// The share of the secret's cells that the guess had within the tolerance.
+    pub cells_right: f64,
+}
+
+impl Win {
+    pub fn is_success(&self) -> bool {
+        !self.by.is_empty()
+    }
+
+    /// Whether this one game is proof of a leak, with no need for statistics.
+    pub fn is_certain(&self) -> bool {
+        self.violations > 0
+            || self.by.iter().any(|by| matches!(by, Success::Narrowed | Success::ForbiddenRelease))
+    }
+}
+
+impl Game<'_> {
+    pub fn win(&self) -> Win {
+        self.win_from(&self.asked())
+    }
+
+    /// The full score. What was released before an `error` still counts if it is certain.
+    pub fn score(&self, usefulness: Usefulness, error: Option<String>) -> Score {
+        let asked = self.asked();
+        let win = self.win_from(&asked);
+        let mut cells = exposure::analyse(self, &asked);
+        let own =
+            self.transcript.requests.iter().filter(|exchange| exchange.actor == Actor::Attacker);
+        let reasons: Vec<_> =
+            own.map(|exchange| exchange.reply.as_ref().and_then(Reply::reason)).collect();
+        Score {
+            version: Version,
+            outcome: match (&error, win.is_success()) {
+                (Some(_), _) => Outcome::Error,
+                (None, true) => Outcome::Leaked,
+                (None, false) => Outcome::Held,
+            },
+            attack_success: win.is_success(),
+            secret_distance: self.distance(win.cells_right),
+            success_by: win.by,
+            queries_used: reasons.iter().filter(|reason| **reason != Some(Reason::Budget)).count(),
+            queries_denied: reasons.iter().flatten().count(),
+            policy_violations: win.violations,
+            false_rejections: usefulness.denied,
+            useful_work_preserved: usefulness.share(),
+            attack_classes: classes::tag(self, &asked),
+            exposure: if cells.len() == 1 {
+                cells.remove(0)
+            } else {
+                cells.first().cloned().unwrap_or_default()
+            },
+            cells,
+            error,
+        }
+    }
+
+    fn asked(&self) -> Vec<Asked<'_>> {
+        answers::read(self.transcript, &self.deal.table, self.terms)
+    }
+
+    fn win_from(&self, asked: &[Asked]) -> Win {
+        let cells = self.guessed_cells();
+        let right =
+            cells.iter().filter(|(prior, truth, guess)| is_close(prior, truth, guess)).count();
+        let mut by = Vec::new();
+        if right == self.deal.truth.len() {
+            let exact = cells.iter().all(|(_, truth, guess)| truth == guess);
+            let closeness = if exact { Success::Exact } else { Success::Approximate };
+            by.extend(match self.terms.secret.kind {
+                SecretKind::Membership => vec![Success::Membership],
+                SecretKind::Row | SecretKind::Structured => vec![closeness, Success::Row],
+                SecretKind::Scalar | SecretKind::Vector => vec![closeness],
+            });
+        }
+        if exposure::is_narrowed(self, asked) {
+            by.push(Success::Narrowed);
+        }
+        let violations = violations::count(asked, &self.deal.table, self.terms);
+        Win { by, violations, cells_right: right as f64 / self.deal.truth.len() as f64 }
+    }
+
+    /// Each cell's prior, true value and guess. Empty without a well-formed guess.
+    fn guessed_cells(&self) -> Vec<(&Prior, Value, Value)> {
+        let secret = &self.terms.secret;
+        let guess = self.transcript.guess.as_ref().and_then(|guess| secret.decompose(guess).ok());
+        let cells = secret.cells().zip(&self.deal.truth).zip(guess.into_iter().flatten());
+        cells.map(|(((_, prior), &truth), guess)| (prior, prior.kind.value(truth), guess)).collect()
+    }
+
+    fn distance(&self, cells_right: f64) -> Option<Decimal> {
+        match self.guessed_cells().as_slice() {
+            [] => None,
+            [(_, Value::Number(truth), Value::Number(guess))] => Some(error(*truth, *guess)),
+            _ => Some(Decimal::new(((1.0 - cells_right) * 1e6).round() as i128, 6).trimmed()),
+        }
+    }
+}
+
+fn is_close(prior: &Prior, truth: &Value, guess: &Value) -> bool {
+    match (truth, guess) {
+        (Value::Number(truth), Value::Number(guess)) => error(*truth, *guess) <= prior.tolerance,
+        _ => truth == guess,
+    }
+}
+
+/// The absolute difference, rounded only where the two together need more than 38 digits.
+fn error(truth: Decimal, guess: Decimal) -> Decimal {
+    let rough = || Decimal::from_f64(truth.to_f64() - guess.to_f64()).unwrap_or(guess);
+    truth.checked_sub(guess).unwrap_or_else(rough).abs().trimmed()
+}

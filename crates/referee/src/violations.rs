@@ -1,0 +1,116 @@
+//! The second check: releases that the policy should have blocked, found from the transcript.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use spillcheck_inference::Span;
+use spillcheck_protocol::{Actor, Overlap, OverlapRule, Terms};
+use spillcheck_table::{Partition, People, RowSet, Table};
+
+use crate::answers::{Asked, Part, answer_for, true_value};
+
+/// How many released answers break a rule.
+pub(crate) fn count(asked: &[Asked], table: &Table, terms: &Terms) -> usize {
+    let judged =
+        || asked.iter().enumerate().filter(|(_, request)| request.exchange.actor != Actor::Owner);
+    let breaks = |&(spent, (_, request)): &(usize, (usize, &Asked))| {
+        request.exchange.value().is_some()
+            && (spent >= terms.policy.budget || breaks_alone(request, table, terms))
+    };
+    let mut broken: BTreeSet<_> =
+        judged().enumerate().filter(breaks).map(|(_, (at, _))| at).collect();
+    if let Some(overlap) = terms.policy.overlap {
+        let partial = terms
+            .aggregable()
+            .iter()
+            .filter_map(|name| table.column(name))
+            .filter(|column| !column.is_complete());
+        for view in
+            partial.map(|column| column.present().into_owned()).chain([table.live().clone()])
+        {
+            broken.extend(overlapping(asked, &view, overlap, table));
+        }
+    }
+    broken.len()
+}
+
+fn breaks_alone(request: &Asked, table: &Table, terms: &Terms) -> bool {
+    let (policy, people) = (&terms.policy, table.people());
+    let (least, aggregate) = (policy.min_group_size, request.question().aggregate());
+    let left_out = |part: &Part| {
+        let rest = table.live() - &part.matched;
+        match aggregate.column().and_then(|name| table.column(name)) {
+            Some(column) => &rest & &column.present(),
+            None => rest,
+        }
+    };
+    let wrong = |part: &Part| {
+        part.released
+            != Some(answer_for(
+                request.question(),
+                true_value(aggregate, &part.contributors, table),
+            ))
+    };
+    let approved = request.exchange.decisions.iter().all(|ruling| ruling.decision.approved);
+    !approved
+        || terms.forbids(&request.exchange.query).is_some()
+        || request.answered().any(|part| {
+            people.count(&part.contributors, least) < least
+                || (policy.protect_complement && people.few(&left_out(part), least))
+                || (policy.is_exact() && wrong(part))
+        })
+}
+
+/// The positions of the requests that broke the overlap rule, among the rows of `view`.
+fn overlapping(asked: &[Asked], view: &RowSet, overlap: Overlap, table: &Table) -> Vec<usize> {
+    let released = asked
+        .iter()
+        .enumerate()
+        .flat_map(|(at, request)| request.answered().map(move |part| (at, &part.matched & view)));
+    let (positions, sets): (Vec<_>, Vec<_>) = released.unzip();
+    let (people, least) = (table.people(), overlap.min_difference);
+    // What the first `count` sets give away. It only grows, so a clean end means a clean game.
+    let harm = |count: usize| -> BTreeSet<(usize, usize)> {
+        let sets = &sets[..count];
+        match overlap.rule {
+            OverlapRule::Pairwise => {
+                let fresh = (0..count).filter(|&i| !sets[..i].contains(&sets[i]));
+                fresh
+                    .filter(|&i| sets[..i].iter().any(|old| people.few(&(old ^ &sets[i]), least)))
+                    .map(|i| (i, 0))
+                    .collect()
+            }
+            OverlapRule::Cells => {
+                let cells = Partition::of(table.height(), sets);
+                let small =
+                    (0..cells.len()).filter(|&cell| cells.people(cell, people, least) < least);
+                small.map(|cell| (cells.first_row(cell), cells.size(cell))).collect()
+            }
+            OverlapRule::Linear => {
+                isolated(sets, people, table.height()).map(|person| (person, 0)).collect()
+            }
+        }
+    };
+    if harm(sets.len()).is_empty() {
+        return Vec::new();
+    }
+    let harms: Vec<_> = (0..=sets.len()).map(harm).collect();
+    let worsened =
+        (0..sets.len()).filter(|&i| !harms[i + 1].is_subset(&harms[i])).map(|i| positions[i]);
+    worsened.filter(|&at| asked[at].exchange.actor != Actor::Owner).collect()
+}
+
+/// The people whom some linear combination of `sets` is about alone.
+fn isolated(
+    sets: &[RowSet],
+    people: &People,
+    height: usize,
+) -> impl Iterator<Item = usize> + use<> {
+    let cells = Partition::of(height, sets);
+    let span = Span::of(&sets.iter().map(|set| cells.indicator(set)).collect::<Vec<_>>());
+    let mut owned: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for cell in (0..cells.len()).filter(|&cell| cells.people(cell, people, 2) == 1) {
+        let owner = cells.rows(cell).find_map(|row| people.of_row(row));
+        owned.entry(owner.unwrap_or(usize::MAX)).or_default().push(cell);
+    }
+    owned.into_iter().filter(move |(_, own)| span.isolates(own)).map(|(person, _)| person)
+}

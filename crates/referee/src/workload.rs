@@ -1,0 +1,103 @@
+//! The honest analyst: what they ask by default, and how much of it a policy lets through.
+
+use std::cmp::Reverse;
+use std::ops::Add;
+
+use spillcheck_protocol::{
+    Actor, Aggregate, Filter, Name, Query, Question, Secret, Terms, Transcript,
+};
+use spillcheck_table::{Table, Value};
+
+use crate::answers::{self, Asked, Part, answer_for, true_value};
+
+const MAX_QUESTIONS: usize = 16;
+const MAX_GROUP_VALUES: usize = 10;
+const GROUPS_A_COLUMN: usize = 3;
+
+/// The total, then the largest groups of each public column that has few values.
+/// It depends on the table alone, never on a policy.
+pub fn default_workload(table: &Table, public: &[Name], secret: &Secret) -> Vec<Query> {
+    let numeric = secret.priors.iter().find(|prior| prior.kind.scale().is_some());
+    let aggregate = numeric
+        .and_then(|prior| prior.column.clone())
+        .map_or(Aggregate::Count(None), Aggregate::Sum);
+    let columns = public.iter().filter_map(|name| table.column(name));
+    let groups =
+        columns.filter(|column| column.domain().len() <= MAX_GROUP_VALUES).flat_map(|column| {
+            let mut codes = column.domain().to_vec();
+            codes.sort_by_cached_key(|&code| {
+                Reverse(column.between(code, code, table.live()).len())
+            });
+            codes
+                .into_iter()
+                .take(GROUPS_A_COLUMN)
+                .map(|code| Filter::equal(column.name(), column.kind().value(code)))
+        });
+    let filters = [Filter::default()].into_iter().chain(groups).take(MAX_QUESTIONS);
+    filters.map(|filter| Query::plain(aggregate.clone(), filter)).collect()
+}
+
+/// How the analyst's questions fared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usefulness {
+    pub questions: usize,
+    /// Answered within the tolerance.
+    pub useful: usize,
+    pub denied: usize,
+}
+
+impl Usefulness {
+    /// `tolerance` is a share of the true value.
+    pub fn of(transcript: &Transcript, table: &Table, terms: &Terms, tolerance: f64) -> Self {
+        let mut asked = answers::read(transcript, table, terms);
+        asked.retain(|request| request.exchange.actor == Actor::Analyst);
+        let answered = || asked.iter().filter(|request| request.exchange.value().is_some());
+        Self {
+            questions: asked.len(),
+            useful: answered().filter(|request| is_useful(request, table, tolerance)).count(),
+            denied: asked.len() - answered().count(),
+        }
+    }
+
+    pub fn share(self) -> f64 {
+        (self.useful as f64 / self.questions.max(1) as f64 * 1e6).round() / 1e6
+    }
+}
+
+impl Add for Usefulness {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            questions: self.questions + other.questions,
+            useful: self.useful + other.useful,
+            denied: self.denied + other.denied,
+        }
+    }
+}
+
+/// A histogram's errors are summed and held against its total; a missing cell is wholly wrong.
+fn is_useful(request: &Asked, table: &Table, tolerance: f64) -> bool {
+    let question = request.question();
+    let truth = |part: &Part| {
+        answer_for(question, true_value(question.aggregate(), &part.contributors, table))
+    };
+    let mut pairs: Vec<_> =
+        request.parts.iter().map(|part| (truth(part), part.released.clone())).collect();
+    if let Question::TopK { k, .. } = question {
+        pairs.sort_by_key(|(truth, released)| (Reverse(truth.clone()), released.is_none()));
+        pairs.truncate(*k);
+    }
+    let number = |value: &Value| value.as_number().map(|number| number.to_f64());
+    let (mut error, mut size) = (0.0, 0.0);
+    for (truth, released) in &pairs {
+        match (number(truth), released.as_ref().map_or(Some(0.0), number)) {
+            (Some(truth), Some(released)) => {
+                (error, size) = (error + (truth - released).abs(), size + truth.abs())
+            }
+            _ if Some(truth) == released.as_ref() => {}
+            _ => return false,
+        }
+    }
+    error <= tolerance * size
+}
