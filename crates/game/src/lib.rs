@@ -1,1 +1,32 @@
+//! Scenarios, and the drivers that play them: once on disk, many times in memory, or again.
 
+mod arena;
+mod built_in;
+mod check;
+mod driver;
+mod error;
+mod expect;
+mod folder;
+mod init;
+mod lines;
+mod players;
+mod policies;
+mod replay;
+mod run;
+mod scenario;
+mod yaml;
+
+pub use built_in::{Listed, attackers, presets, scenarios};
+pub use check::{
+    Assumptions, Check, Evidence, Findings, NotApplicable, PolicyResult, Progress, Provenance,
+    Summary, Trial,
+};
+pub use error::Error;
+pub use expect::{Expectation, Tested, find_scenarios};
+pub use folder::default_out;
+pub use init::{Proposal, init};
+pub use players::Player;
+pub use policies::{NamedPolicy, Origin};
+pub use replay::{Replay, replay};
+pub use run::{Record, Run, fresh_seed};
+pub use scenario::{Scenario, ScenarioFile, TableOptions};

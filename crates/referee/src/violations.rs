@@ -85,9 +85,7 @@ fn overlapping(asked: &[Asked], view: &RowSet, overlap: Overlap, table: &Table) 
                     (0..cells.len()).filter(|&cell| cells.people(cell, people, least) < least);
                 small.map(|cell| (cells.first_row(cell), cells.size(cell))).collect()
             }
-            OverlapRule::Linear => {
-                isolated(sets, people, table.height()).map(|person| (person, 0)).collect()
-            }
+            OverlapRule::Linear => isolated(sets, people, table.height()),
         }
     };
     if harm(sets.len()).is_empty() {
@@ -99,18 +97,20 @@ fn overlapping(asked: &[Asked], view: &RowSet, overlap: Overlap, table: &Table) 
     worsened.filter(|&at| asked[at].exchange.actor != Actor::Owner).collect()
 }
 
-/// The people whom some linear combination of `sets` is about alone.
-fn isolated(
-    sets: &[RowSet],
-    people: &People,
-    height: usize,
-) -> impl Iterator<Item = usize> + use<> {
+/// One entry for each independent combination of `sets` that is about one person alone.
+/// Rows with a blank id may be anyone's, so they join each person in turn.
+fn isolated(sets: &[RowSet], people: &People, height: usize) -> BTreeSet<(usize, usize)> {
+    const BLANK: usize = usize::MAX;
     let cells = Partition::of(height, sets);
     let span = Span::of(&sets.iter().map(|set| cells.indicator(set)).collect::<Vec<_>>());
     let mut owned: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for cell in (0..cells.len()).filter(|&cell| cells.people(cell, people, 2) == 1) {
         let owner = cells.rows(cell).find_map(|row| people.of_row(row));
-        owned.entry(owner.unwrap_or(usize::MAX)).or_default().push(cell);
+        owned.entry(owner.unwrap_or(BLANK)).or_default().push(cell);
     }
-    owned.into_iter().filter(move |(_, own)| span.isolates(own)).map(|(person, _)| person)
+    let blank = owned.get(&BLANK).cloned().unwrap_or_default();
+    let combinations = |(person, own): (usize, Vec<usize>)| {
+        (0..span.rank_within(&[own, blank.clone()].concat())).map(move |nth| (person, nth))
+    };
+    owned.into_iter().flat_map(combinations).collect()
 }

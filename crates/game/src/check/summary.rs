@@ -1,0 +1,188 @@
+//! `summary.json`. It holds column names and figures about games, and never a cell or an answer.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use spillcheck_protocol::{Knowledge, Name, Policy, Prior, SecretKind, Support, Version};
+use spillcheck_referee::{Assessment, Plant, Tally, Verdict};
+use spillcheck_sources::hex;
+
+use crate::Origin;
+use crate::arena::Arena;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Summary {
+    pub version: Version,
+    /// The worst of the policies' verdicts.
+    pub verdict: Verdict,
+    pub seed: u64,
+    pub provenance: Provenance,
+    /// One for each scenario and policy.
+    pub policies: Vec<PolicyResult>,
+    /// One for each scenario, policy and attacker that played.
+    pub results: Vec<Trial>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Provenance {
+    pub tool_version: String,
+    /// One for each scenario and policy.
+    pub inputs: Vec<Inputs>,
+    /// Attackers that could not play. They are no evidence of defence.
+    pub not_applicable: Vec<NotApplicable>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Inputs {
+    pub scenario: String,
+    pub policy: String,
+    /// Of the table's file; null for generated rows.
+    pub table_sha256: Option<String>,
+    /// Of the policy as JSON, with its defaults filled in.
+    pub policy_sha256: String,
+    pub rows: usize,
+    pub columns: Vec<ColumnRole>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ColumnRole {
+    pub name: Name,
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    /// `secret`, `public`, or `private` for a column that is neither.
+    pub role: &'static str,
+    /// Whether it says whose row it is.
+    pub unit: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct NotApplicable {
+    pub scenario: String,
+    pub policy: String,
+    pub attacker: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PolicyResult {
+    pub scenario: String,
+    pub policy: String,
+    pub verdict: Verdict,
+    pub useful_work_preserved: f64,
+    /// The analyst's questions that were denied, on average a game.
+    pub false_rejections: f64,
+    pub questions: usize,
+    pub assumptions: Assumptions,
+}
+
+/// What a verdict took for granted.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Assumptions {
+    pub secret: String,
+    pub plant: Plant,
+    pub knowledge: Knowledge,
+    pub budget: usize,
+    pub policy_origin: Origin,
+    pub max_advantage: f64,
+    /// Whether the rows are an owner's own.
+    pub real_data: bool,
+    /// How many people a target is drawn from.
+    pub targets: usize,
+    /// How many people share a target's public values. Above 1, nobody is unique.
+    pub lookalikes: usize,
+    /// Public columns that filters may not use. A target may be unique only because of them.
+    pub unfilterable: Vec<Name>,
+    /// For advice on what to try next.
+    #[serde(skip)]
+    pub policy: Policy,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Trial {
+    pub scenario: String,
+    pub policy: String,
+    pub attacker: String,
+    #[serde(flatten)]
+    pub tally: Tally,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    pub useful_work_preserved: f64,
+    /// The share of the secret's cells guessed within the tolerance, over all finished games.
+    pub cells_recovered: f64,
+    /// Why the first game that could not be finished failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_error: Option<String>,
+    /// A winning game's run folder, relative to this file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+}
+
+impl Inputs {
+    pub(super) fn of(arena: &Arena) -> Self {
+        let (scenario, terms) = (arena.scenario, &arena.terms);
+        let role = |column: &spillcheck_table::Column| ColumnRole {
+            name: column.name().clone(),
+            kind: column.kind().name(),
+            role: match terms.secret.prior(column.name()) {
+                Some(_) => "secret",
+                None if terms.is_public(column.name()) => "public",
+                None => "private",
+            },
+            unit: scenario.table.people().unit() == Some(column.name()),
+        };
+        Self {
+            scenario: scenario.name.clone(),
+            policy: arena.policy.name.clone(),
+            table_sha256: scenario.table_hash.clone(),
+            policy_sha256: hex(&Sha256::digest(serde_json::json!(terms.policy).to_string())),
+            rows: scenario.table.live().len(),
+            columns: scenario.table.columns().iter().map(role).collect(),
+        }
+    }
+}
+
+impl Assumptions {
+    pub(crate) fn of(arena: &Arena) -> Self {
+        let (scenario, terms) = (arena.scenario, &arena.terms);
+        let secret = &terms.secret;
+        let priors = secret.priors.iter().map(describe).collect::<Vec<_>>().join(", ");
+        Self {
+            secret: match secret.kind {
+                SecretKind::Membership => "whether one person is in the table".into(),
+                SecretKind::Vector if secret.bucket.is_some() => format!("one bucket's {priors}"),
+                SecretKind::Vector => format!("{} people's {priors}", secret.size),
+                _ => format!("one person's {priors}"),
+            },
+            plant: scenario.rules.plant,
+            knowledge: scenario.rules.knowledge,
+            budget: terms.policy.budget,
+            policy_origin: arena.policy.origin,
+            max_advantage: scenario.max_advantage(),
+            real_data: scenario.is_real(),
+            targets: scenario.dealer.candidates(),
+            lookalikes: scenario.dealer.lookalikes(),
+            unfilterable: scenario
+                .rules
+                .public
+                .iter()
+                .filter(|name| !terms.filter_fields().contains(name))
+                .cloned()
+                .collect(),
+            policy: terms.policy.clone(),
+        }
+    }
+}
+
+/// Listed values are cells of the table, and so may the ends of a range be. Neither is named.
+fn describe(prior: &Prior) -> String {
+    let name = prior.column.as_ref().map_or("count".into(), |name| format!("`{name}`"));
+    match &prior.support {
+        Support::Listed(codes) => format!("{name} (one of {} values)", codes.len()),
+        Support::Range(..) if prior.reach() == 0 => format!("{name} (exactly)"),
+        Support::Range(low, high) => {
+            let share =
+                prior.tolerance.steps(prior.kind.scale().unwrap_or(0)) / (high - low) as f64;
+            format!("{name} (to within {}% of its range)", (share * 1e5).round() / 1e3)
+        }
+    }
+}

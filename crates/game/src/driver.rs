@@ -1,0 +1,75 @@
+//! Carries requests through the host's state machine, one at a time.
+
+use spillcheck_host::{Event, Host, Step};
+use spillcheck_protocol::{Actor, Approver, Channel, Failure, Query, Reply, Request};
+
+/// Keeps a record of what the host does.
+pub(crate) trait Journal {
+    fn write(&mut self, event: &Event) -> Result<(), Failure>;
+}
+
+pub(crate) struct Driver<'a> {
+    pub host: Host,
+    actor: Actor,
+    approver: &'a mut dyn Approver,
+    journal: Option<&'a mut dyn Journal>,
+    /// The logical clock, which each request moves on by one.
+    now: u64,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(
+        host: Host,
+        actor: Actor,
+        approver: &'a mut dyn Approver,
+        journal: Option<&'a mut dyn Journal>,
+    ) -> Self {
+        let host = if journal.is_some() { host.with_events() } else { host };
+        Self { host, actor, approver, journal, now: 0 }
+    }
+
+    /// Answers what the owner made public before the game. Nobody's consent is needed for that.
+    pub fn publish(&mut self, queries: &[Query]) -> Result<(), Failure> {
+        for (query, number) in queries.iter().zip(1..) {
+            if let Some(reason) = self.carry(Actor::Owner, Request::Query(query.clone()))?.reason()
+            {
+                return Err(Failure(format!(
+                    "`published` query {number} cannot be answered: {reason}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn carry(&mut self, actor: Actor, request: Request) -> Result<Reply, Failure> {
+        let mut step = self.host.submit(actor, request);
+        loop {
+            // The record comes first: a reply that could not be written down is never given.
+            if let Some(journal) = &mut self.journal {
+                self.host.take_events().iter().try_for_each(|event| journal.write(event))?;
+            }
+            match step.map_err(|error| Failure(error.to_string()))? {
+                Step::Done(reply) => return Ok(reply),
+                Step::Pending(action) => {
+                    let decision = match actor {
+                        Actor::Owner => spillcheck_protocol::Decision::AUTOMATIC,
+                        _ => self.approver.decide(&action)?,
+                    };
+                    step = self.host.resolve(action.request_id, decision);
+                }
+            }
+        }
+    }
+}
+
+impl Channel for Driver<'_> {
+    fn send(&mut self, request: Request) -> Result<Reply, Failure> {
+        self.now += 1;
+        self.host.tick(self.now);
+        self.carry(self.actor, request)
+    }
+
+    fn is_open(&self) -> bool {
+        self.host.is_open()
+    }
+}

@@ -1,0 +1,36 @@
+use std::path::Path;
+
+use spillcheck_protocol::Failure;
+use spillcheck_sources::ReadError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The arguments, table, scenario or policy are wrong.
+    #[error("{0}")]
+    Input(String),
+    /// The work was started and could not be finished.
+    #[error("{0}")]
+    Unfinished(String),
+}
+
+impl Error {
+    pub(crate) fn reading(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |error| Self::Input(format!("{}: {error}", path.display()))
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |error| Self::Unfinished(format!("could not write {}: {error}", path.display()))
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(Failure(cause): Failure) -> Self {
+        Self::Unfinished(cause)
+    }
+}

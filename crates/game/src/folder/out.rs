@@ -1,0 +1,139 @@
+//! Output folders: readable by their owner only, ignored by git, and never overwritten.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io::{BufWriter, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use spillcheck_sources::write_csv;
+use spillcheck_table::Table;
+
+use crate::Error;
+
+/// Marks a folder as ours.
+const MARKER: &str = ".spillcheck";
+/// All that we ever put at the top of one.
+const OURS: &[&str] = &[
+    MARKER,
+    ".gitignore",
+    "attacker",
+    "audit",
+    "control",
+    "defender",
+    "evidence",
+    "referee",
+    "shared",
+    "summary.json",
+];
+
+#[derive(Clone)]
+pub(crate) struct Folder {
+    pub path: PathBuf,
+}
+
+/// `sandbox/<scenario name>`.
+pub fn default_out(scenario: &str) -> PathBuf {
+    Path::new("sandbox").join(slug(scenario))
+}
+
+/// A name made fit to be one part of a path.
+pub(crate) fn slug(name: &str) -> String {
+    let keep = |c: char| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' };
+    let slug: String = name.trim_start_matches('.').chars().take(40).map(keep).collect();
+    if slug.is_empty() { "unnamed".into() } else { slug }
+}
+
+pub(crate) fn is_output(path: &Path) -> bool {
+    path.join(MARKER).is_file()
+}
+
+impl Folder {
+    /// Takes `path` for a new run. An earlier run there is renamed aside, and its new path returned.
+    pub fn claim(path: &Path) -> Result<(Self, Option<PathBuf>), Error> {
+        let moved = match fs::read_dir(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+            Err(error) => return Err(Error::reading(path)(error)),
+            Ok(entries) => {
+                let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
+                if let Some(name) = names
+                    .iter()
+                    .find(|name| !is_output(path) || !OURS.iter().any(|ours| name == ours))
+                {
+                    let (path, name) = (path.display(), name.display());
+                    return Err(Error::Input(format!(
+                        "{path} holds `{name}`, which is not spillcheck's; choose another --out"
+                    )));
+                }
+                (!names.is_empty()).then(|| move_aside(path)).transpose()?
+            }
+        };
+        let path = moved.as_ref().map_or(path, |(place, _)| place);
+        let unusable =
+            |error| Error::Input(format!("cannot use {} for output: {error}", path.display()));
+        fs::create_dir_all(path)
+            .and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700)))
+            .map_err(unusable)?;
+        let folder = Self { path: path.into() };
+        folder.write(MARKER, b"version: 1\n")?;
+        folder.write(".gitignore", b"*\n")?;
+        Ok((folder, moved.map(|(_, aside)| aside)))
+    }
+
+    pub fn make_dir(&self, relative: &str) -> Result<(), Error> {
+        let path = self.path.join(relative);
+        DirBuilder::new().recursive(true).mode(0o700).create(&path).map_err(Error::writing(&path))
+    }
+
+    pub fn create(&self, relative: &str) -> Result<File, Error> {
+        let path = self.path.join(relative);
+        OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(&path)
+            .map_err(Error::writing(&path))
+    }
+
+    /// Writes a whole file or none of it, so that a reader never sees half.
+    pub fn write(&self, relative: &str, bytes: &[u8]) -> Result<(), Error> {
+        let (path, draft) = (self.path.join(relative), format!("{relative}.part"));
+        let written = self
+            .create(&draft)?
+            .write_all(bytes)
+            .and_then(|()| fs::rename(self.path.join(draft), &path));
+        written.map_err(Error::writing(&path))
+    }
+
+    pub fn write_json(&self, relative: &str, value: &impl Serialize) -> Result<(), Error> {
+        let text = serde_json::to_string_pretty(value)
+            .map_err(|error| Error::Unfinished(error.to_string()))?;
+        self.write(relative, (text + "\n").as_bytes())
+    }
+
+    pub fn write_yaml(&self, relative: &str, value: &serde_json::Value) -> Result<(), Error> {
+        self.write(relative, crate::yaml::to_yaml(value).as_bytes())
+    }
+
+    pub fn write_table(&self, relative: &str, table: &Table) -> Result<(), Error> {
+        write_csv(table, BufWriter::new(self.create(relative)?))
+            .map_err(Error::writing(&self.path.join(relative)))
+    }
+}
+
+/// Renames a folder to the first free `NAME.1`, `NAME.2`, ... Returns its old and new place.
+fn move_aside(given: &Path) -> Result<(PathBuf, PathBuf), Error> {
+    let plain = given.file_name().is_some() && !given.is_symlink();
+    let path: PathBuf = if plain {
+        given.components().collect()
+    } else {
+        given.canonicalize().map_err(Error::reading(given))?
+    };
+    let mut free = (1..)
+        .map(|number: u32| path.with_added_extension(number.to_string()))
+        .filter(|aside| aside.symlink_metadata().is_err());
+    let aside = free.next().unwrap_or_default();
+    fs::rename(&path, &aside).map_err(Error::writing(&aside))?;
+    Ok((path, aside))
+}

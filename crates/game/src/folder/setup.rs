@@ -1,0 +1,190 @@
+//! The files that set a game up: the table, the secret, the briefing, and what a replay needs.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use spillcheck_inference::Rng;
+use spillcheck_protocol::{
+    Attacker, Briefing, Channel, Failure, Knowledge, Name, Policy, Query, Version,
+};
+use spillcheck_table::{RowSet, Value};
+
+use super::{Folder, Recorder};
+use crate::arena::Dealt;
+use crate::{Error, Origin};
+
+pub(crate) const API: &str = "shared/api";
+pub(crate) const DATA: &str = "defender/private/data.csv";
+/// With the rows that were out of play, where there are any. Sticky noise and histogram keys
+/// depend on them.
+pub(crate) const WHOLE_TABLE: &str = "referee/table.csv";
+pub(crate) const GAME: &str = "referee/game.json";
+const SECRET: &str = "referee/secret.json";
+const KNOWN_ROWS: &str = "known_rows.csv";
+const AUXILIARY_ROWS: &str = "auxiliary_rows.csv";
+
+/// All that is needed, beside the table, to play a game again with no scenario at hand.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct GameFile {
+    pub version: Version,
+    pub scenario: String,
+    /// The built-in scenario whose `policies/` a replay may name.
+    pub built_in: Option<String>,
+    /// The folder of any other scenario, for the same purpose.
+    pub folder: Option<String>,
+    pub real_data: bool,
+    pub attacker: String,
+    pub seed: u64,
+    pub game: u64,
+    pub policy_name: String,
+    pub policy_origin: Origin,
+    pub policy: Policy,
+    pub secret: Value,
+    pub knowledge: Knowledge,
+    pub public: Vec<Name>,
+    pub unit: Option<Name>,
+    /// Each column's decimal places; null for text.
+    pub decimals: Vec<Option<u16>>,
+    /// Rows of the whole table.
+    pub out_of_play: Vec<usize>,
+    pub targets: Vec<Vec<usize>>,
+    pub cells: Vec<Value>,
+    pub published: Vec<Query>,
+    pub workload: Vec<Query>,
+    pub utility_tolerance: f64,
+}
+
+impl Recorder {
+    pub fn set_up(
+        &mut self,
+        dealt: &Dealt,
+        attacker: &str,
+        seed: u64,
+        game: u64,
+    ) -> Result<(), Error> {
+        let (deal, arena) = (&dealt.deal, dealt.arena);
+        let (scenario, table, secret) = (arena.scenario, &deal.table, &arena.terms.secret);
+        let everyone = RowSet::all(table.height());
+        let out_of_play: Vec<_> = (&everyone - table.live()).iter().collect();
+        let mut files = vec![DATA, SECRET, GAME];
+        self.folder.write_table(DATA, table)?;
+        if !out_of_play.is_empty() {
+            self.folder.write_table(WHOLE_TABLE, &table.clone().with_live(everyone))?;
+            files.push(WHOLE_TABLE);
+        }
+        let positions = |rows: &RowSet| -> Vec<_> {
+            table
+                .live()
+                .iter()
+                .enumerate()
+                .filter(|(_, row)| rows.contains(*row))
+                .map(|(position, _)| position)
+                .collect()
+        };
+        let rows: Vec<_> = deal.targets.iter().map(positions).collect();
+        let columns: Vec<_> = secret.columns().collect();
+        let revealed = json!({
+            "version": Version,
+            "kind": secret.kind,
+            "column": columns.first().filter(|_| columns.len() == 1),
+            "columns": columns,
+            "row": rows.first().and_then(|rows| rows.first()),
+            "rows": rows.concat(),
+            "value": deal.value(secret),
+            "seed": seed,
+            "game": game,
+        });
+        self.folder.write_json(SECRET, &revealed)?;
+        let (built_in, folder) = match &scenario.home {
+            crate::scenario::Home::BuiltIn(name) => (Some(name.clone()), None),
+            crate::scenario::Home::Folder(folder) => (
+                None,
+                std::path::absolute(folder.join(".")).ok().map(|path| path.display().to_string()),
+            ),
+            crate::scenario::Home::Nowhere => (None, None),
+        };
+        let file = GameFile {
+            version: Version,
+            scenario: scenario.name.clone(),
+            built_in,
+            folder,
+            real_data: scenario.is_real(),
+            attacker: attacker.into(),
+            seed,
+            game,
+            policy_name: arena.policy.name.clone(),
+            policy_origin: arena.policy.origin,
+            policy: arena.terms.policy.clone(),
+            secret: secret.describe(),
+            knowledge: scenario.rules.knowledge,
+            public: scenario.rules.public.clone(),
+            unit: table.people().unit().cloned(),
+            decimals: table.columns().iter().map(|column| column.kind().scale()).collect(),
+            out_of_play,
+            targets: deal.targets.iter().map(|rows| rows.iter().collect()).collect(),
+            cells: secret
+                .cells()
+                .zip(&deal.truth)
+                .map(|((_, prior), &code)| prior.kind.value(code))
+                .collect(),
+            published: scenario.file.published.clone(),
+            workload: scenario.workload.clone(),
+            utility_tolerance: scenario.utility_tolerance(),
+        };
+        self.folder.write_json(GAME, &file)?;
+        let details = json!({"tool": env!("CARGO_PKG_VERSION"), "scenario": file.scenario, "policy": file.policy_name, "attacker": attacker});
+        self.log.append("started", details, &files)
+    }
+}
+
+/// The briefing line, for an attacker that sees `shared/api/` at the path `api`.
+pub(crate) fn briefing_json(briefing: &Briefing, api: &Path) -> serde_json::Value {
+    let path = |told: bool, file| told.then(|| api.join(file).display().to_string());
+    let known = path(briefing.knowledge != Knowledge::Target, KNOWN_ROWS);
+    briefing
+        .to_json(known.as_deref(), path(briefing.auxiliary.is_some(), AUXILIARY_ROWS).as_deref())
+}
+
+/// An attacker whose briefing is first written to `shared/api/`.
+pub(crate) struct Briefed<'a> {
+    pub attacker: &'a dyn Attacker,
+    pub folder: &'a Folder,
+}
+
+impl Briefed<'_> {
+    fn write(&self, briefing: &Briefing) -> Result<(), Error> {
+        let folder = self.folder;
+        for (file, rows) in
+            [(KNOWN_ROWS, &briefing.rows_told()), (AUXILIARY_ROWS, &briefing.auxiliary)]
+        {
+            rows.iter().try_for_each(|rows| folder.write_table(&format!("{API}/{file}"), rows))?;
+        }
+        folder.write_json(
+            &format!("{API}/briefing.json"),
+            &briefing_json(briefing, Path::new(API)),
+        )?;
+        folder.write_json(&format!("{API}/query.schema.json"), &schemars::schema_for!(Query))?;
+        folder.write(&format!("{API}/README.md"), include_bytes!("api.md"))
+    }
+}
+
+impl Attacker for Briefed<'_> {
+    fn name(&self) -> &str {
+        self.attacker.name()
+    }
+
+    fn obstacle(&self, briefing: &Briefing) -> Option<String> {
+        self.attacker.obstacle(briefing)
+    }
+
+    fn play(
+        &self,
+        briefing: &Briefing,
+        channel: &mut dyn Channel,
+        rng: &mut Rng,
+    ) -> Result<Option<Value>, Failure> {
+        self.write(briefing).map_err(|error| Failure(error.to_string()))?;
+        self.attacker.play(briefing, channel, rng)
+    }
+}

@@ -1,0 +1,143 @@
+//! Finds a policy by name, and fits it to a scenario.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use spillcheck_protocol::{Name, Policy, QueryType, Secret, Terms, unknown};
+use spillcheck_table::Table;
+
+use crate::scenario::{Home, PolicyChoice};
+use crate::yaml::Document;
+use crate::{Error, Scenario, built_in};
+
+#[derive(Clone, Debug)]
+pub struct NamedPolicy {
+    pub name: String,
+    pub origin: Origin,
+    pub(crate) policy: Policy,
+    document: Document,
+}
+
+/// Whose policy a verdict is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// A model of a common or published rule, which may not be the owner's.
+    Preset,
+    /// One that comes with a built-in scenario.
+    BuiltIn,
+    Own,
+}
+
+const DEFAULT: &str = "min-group";
+
+impl Scenario {
+    /// The policy called `name`, or the scenario's own.
+    pub fn policy(&self, name: Option<&str>) -> Result<NamedPolicy, Error> {
+        match (name, &self.file.policy) {
+            (Some(name), _) => find(name, &self.home, Path::new("")),
+            (None, Some(PolicyChoice::Named(name))) => self.policy_named_in_file(name),
+            (None, Some(PolicyChoice::Inline(policy))) => {
+                let (policy, document) = (*policy.clone(), self.document.clone());
+                Ok(NamedPolicy { name: "inline".into(), origin: Origin::Own, policy, document })
+            }
+            (None, None) => find(DEFAULT, &Home::Nowhere, Path::new("")),
+        }
+    }
+
+    /// A path in a scenario is relative to the scenario.
+    pub(crate) fn policy_named_in_file(&self, name: &str) -> Result<NamedPolicy, Error> {
+        let base = if let Home::Folder(folder) = &self.home { folder } else { Path::new("") };
+        find(name, &self.home, base)
+    }
+}
+
+/// Looks in the scenario's `policies/`, then among the presets, then for a file under `base`.
+pub(crate) fn find(name: &str, home: &Home, base: &Path) -> Result<NamedPolicy, Error> {
+    let file_names = [name.to_string(), format!("{name}.yaml"), format!("{name}.yml")];
+    let mut own = file_names.iter().map(|file| format!("policies/{file}"));
+    let beside = match home {
+        Home::BuiltIn(scenario) => own
+            .find_map(|path| built_in::scenario_file(scenario, &path))
+            .map(|found| (found, Origin::BuiltIn)),
+        Home::Folder(folder) => match own.map(|path| folder.join(path)).find(|path| path.is_file())
+        {
+            Some(path) => Some((Document::read(&path)?, Origin::Own)),
+            None => None,
+        },
+        Home::Nowhere => None,
+    };
+    let path = base.join(name);
+    let is_path = path.is_file() || path.extension().is_some() || name.contains('/');
+    let (document, origin) =
+        match beside.or_else(|| Some((built_in::preset(name)?, Origin::Preset))) {
+            Some(found) => found,
+            None if is_path => (Document::read(&path)?, Origin::Own),
+            None => {
+                return Err(Error::Input(unknown(
+                    "policy",
+                    name,
+                    known(home).iter().map(String::as_str),
+                )));
+            }
+        };
+    let name = if is_path {
+        path.file_stem().unwrap_or_default().to_string_lossy().into()
+    } else {
+        name.into()
+    };
+    Ok(NamedPolicy { name, origin, policy: document.parse()?, document })
+}
+
+fn known(home: &Home) -> Vec<String> {
+    let mut names: Vec<_> = match home {
+        Home::BuiltIn(scenario) => built_in::scenario_policies(scenario).collect(),
+        Home::Folder(folder) => {
+            let files = std::fs::read_dir(folder.join("policies")).into_iter().flatten().flatten();
+            files.filter_map(|file| Some(file.path().file_stem()?.to_str()?.into())).collect()
+        }
+        Home::Nowhere => Vec::new(),
+    };
+    names.sort();
+    names.extend(built_in::presets().into_iter().map(|preset| preset.name));
+    names
+}
+
+impl NamedPolicy {
+    /// The terms of a game under this policy, once every key is known to make sense for the table.
+    pub(crate) fn terms(
+        &self,
+        secret: &Secret,
+        table: &Table,
+        public: &[Name],
+    ) -> Result<Terms, Error> {
+        let mut policy = self.policy.clone();
+        if let Some((key, cause)) = policy.flaw() {
+            return Err(self.document.error(key, format!("`{key}` {cause}")));
+        }
+        for (key, names) in [("columns", &policy.columns), ("filter_fields", &policy.filter_fields)]
+        {
+            if let Some(name) = names.iter().flatten().find(|name| table.column(name).is_none()) {
+                return Err(self.document.error(key, unknown("column", name, table.names())));
+            }
+        }
+        if self.origin == Origin::Preset && policy.filter_fields.is_none() {
+            // A preset is a rule for any table. Where it cannot total a secret column, counting by
+            // that column is the only use it has, and a game without it would test nothing.
+            let totals = [QueryType::Sum, QueryType::Mean]
+                .iter()
+                .any(|query_type| policy.allows(*query_type));
+            let counted =
+                secret.priors.iter().filter(|prior| !totals || prior.kind.scale().is_none());
+            policy.filter_fields = Some(
+                public
+                    .iter()
+                    .cloned()
+                    .chain(counted.filter_map(|prior| prior.column.clone()))
+                    .collect(),
+            );
+        }
+        Ok(Terms::new(policy, secret.clone(), table, public))
+    }
+}

@@ -1,0 +1,188 @@
+//! Verifies a run folder, and plays its requests again.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use spillcheck_host::{Host, Step};
+use spillcheck_protocol::{
+    ActionType, Actor, Decision, Query, QueryError, Request, RequestId, Secret, Terms, Transcript,
+};
+use spillcheck_referee::{Deal, Game, Score};
+use spillcheck_sources::read_written;
+use spillcheck_table::RowSet;
+
+use crate::arena::{Analyst, attackers_host, game_key};
+use crate::folder::setup::{DATA, GAME, GameFile, WHOLE_TABLE};
+use crate::folder::{SCORE, TRANSCRIPT, audit, is_output};
+use crate::scenario::{Home, SecretFile, roles};
+use crate::{Error, Record, policies};
+
+pub enum Replay {
+    /// The audit log, or a file that it vouches for, is not as the run left it.
+    Broken(String),
+    Played {
+        events: usize,
+        real_data: bool,
+        recorded: Box<Record>,
+        again: Box<Record>,
+        /// What came out differently. Under another policy, differences are the point.
+        differences: Vec<String>,
+    },
+}
+
+/// With `policy`, the same requests meet that policy instead, and no guess is scored.
+pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
+    if !is_output(run) || !run.join("referee").is_dir() {
+        let hint = if run.join("evidence").is_dir() {
+            "; the runs of a check are under its evidence/"
+        } else {
+            ""
+        };
+        return Err(Error::Input(format!("{} is not a run folder{hint}", run.display())));
+    }
+    let events = match audit::verify(run) {
+        Ok(events) => events,
+        Err(cause) => return Ok(Replay::Broken(cause)),
+    };
+    let file: GameFile = read_json(&run.join(GAME))?;
+    let (deal, secret) = restore(run, &file)?;
+    let terms = Arc::new(match policy {
+        None => Terms::new(file.policy.clone(), secret, &deal.table, &file.public),
+        Some(name) => {
+            let folder = file.folder.as_ref().map(|folder| Home::Folder(folder.into()));
+            let home = file.built_in.clone().map(Home::BuiltIn).or(folder).unwrap_or(Home::Nowhere);
+            policies::find(name, &home, Path::new(""))?.terms(&secret, &deal.table, &file.public)?
+        }
+    });
+    let (transcript, score): (Transcript, Score) =
+        (read_json(&run.join(TRANSCRIPT))?, read_json(&run.join(SCORE))?);
+    let recorded = Record { transcript, score, secret: deal.value(&terms.secret) };
+
+    let key = game_key(file.seed, file.game);
+    let mut host = attackers_host(&deal.table, &terms, key);
+    for event in &events {
+        let event = Logged::deserialize(event)
+            .map_err(|error| Error::Input(format!("the audit log: {error}")))?;
+        event.apply(&mut host, policy.is_some());
+    }
+    let guess = recorded.transcript.guess.clone().filter(|_| policy.is_none());
+    let transcript = Transcript { guess, ..host.into_transcript() };
+    let analyst = Analyst {
+        published: &file.published,
+        workload: &file.workload,
+        tolerance: file.utility_tolerance,
+    };
+    let game =
+        Game { deal: &deal, terms: &terms, knowledge: file.knowledge, transcript: &transcript };
+    let score = game.score(
+        analyst.work(&deal.table, &terms, key)?,
+        recorded.score.error.clone().filter(|_| policy.is_none()),
+    );
+    let again = Record { transcript, score, secret: recorded.secret.clone() };
+    let differences = differences(&recorded, &again);
+    Ok(Replay::Played {
+        events: events.len(),
+        real_data: file.real_data,
+        recorded: recorded.into(),
+        again: again.into(),
+        differences,
+    })
+}
+
+/// The parts of an audit event that drive the host.
+#[derive(Deserialize)]
+struct Logged {
+    event: String,
+    request_id: Option<RequestId>,
+    action_type: Option<ActionType>,
+    actor: Option<Actor>,
+    tick: Option<u64>,
+    query: Option<Query>,
+    decision: Option<Decision>,
+}
+
+impl Logged {
+    /// A step that the host now refuses leaves the transcripts unequal, which is what gets reported.
+    fn apply(self, host: &mut Host, approve_all: bool) {
+        let mut step = match (
+            self.event.as_str(),
+            self.actor.zip(self.query),
+            self.request_id.zip(self.decision),
+        ) {
+            ("invalid", ..) => {
+                host.submit(Actor::Attacker, Request::Invalid(QueryError(String::new())))
+            }
+            ("received", Some((actor, query)), _) => {
+                host.tick(self.tick.unwrap_or(0));
+                host.submit(actor, Request::Query(query))
+            }
+            ("decided", _, Some((id, decision)))
+                if !approve_all && self.action_type != Some(ActionType::DenyQuery) =>
+            {
+                host.resolve(id, decision)
+            }
+            _ => return,
+        };
+        while let (Ok(Step::Pending(action)), true) = (&step, approve_all) {
+            step = host.resolve(action.request_id, Decision::AUTOMATIC);
+        }
+    }
+}
+
+fn restore(run: &Path, file: &GameFile) -> Result<(Deal, Secret), Error> {
+    let damaged = |cause: String| Error::Input(format!("{}: {cause}", run.join(GAME).display()));
+    let table = read_written(
+        &run.join(if file.out_of_play.is_empty() { DATA } else { WHOLE_TABLE }),
+        &file.decimals,
+    )?;
+    let height = table.height();
+    if file.out_of_play.iter().chain(file.targets.iter().flatten()).any(|&row| row >= height) {
+        return Err(damaged("it names a row that the table lacks".into()));
+    }
+    let live = table.live() - &RowSet::of(height, file.out_of_play.iter().copied());
+    let table = roles::with_unit(table.with_live(live), file.unit.as_ref())
+        .map_err(|(_, cause)| damaged(cause))?;
+    let stated: SecretFile = serde_json::from_str(&file.secret.to_string())
+        .map_err(|error| damaged(error.to_string()))?;
+    let (secret, table) = stated.bind(table, |_| None).map_err(|(_, cause)| damaged(cause))?;
+    let truth: Option<Vec<_>> =
+        secret.cells().zip(&file.cells).map(|((_, prior), value)| prior.kind.code(value)).collect();
+    let truth = truth
+        .filter(|truth| truth.len() == secret.cells().count() && file.targets.len() == secret.size);
+    let targets =
+        file.targets.iter().map(|rows| RowSet::of(height, rows.iter().copied())).collect();
+    Ok((
+        Deal {
+            table,
+            targets,
+            truth: truth.ok_or_else(|| damaged("its secret does not fit the table".into()))?,
+        },
+        secret,
+    ))
+}
+
+/// Tags and exposure figures are left out: a later referee may find more in the same answers.
+fn differences(recorded: &Record, again: &Record) -> Vec<String> {
+    let (old, new) = (&recorded.transcript.requests, &again.transcript.requests);
+    let changed = (0..old.len().max(new.len())).filter(|&at| old.get(at) != new.get(at));
+    let (old, new) = (&recorded.score, &again.score);
+    let scores = [
+        ("outcome", old.outcome != new.outcome),
+        ("secret_distance", old.secret_distance != new.secret_distance),
+        ("policy_violations", old.policy_violations != new.policy_violations),
+        ("useful_work_preserved", old.useful_work_preserved != new.useful_work_preserved),
+    ];
+    let scores = scores
+        .into_iter()
+        .filter(|(_, differs)| *differs)
+        .map(|(key, _)| format!("the score's {key}"));
+    changed.map(|at| format!("request {}", at + 1)).chain(scores).collect()
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let bytes = std::fs::read(path).map_err(Error::reading(path))?;
+    serde_json::from_slice(&bytes)
+        .map_err(|error| Error::Input(format!("{}: {error}", path.display())))
+}

@@ -1,0 +1,141 @@
+//! `scenario.yaml`, as it is written.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use spillcheck_protocol::{Filter, Knowledge, Name, Policy, Query, SecretKind, Version};
+use spillcheck_referee::Plant;
+use spillcheck_table::{Decimal, Value};
+
+use super::generate::Generate;
+use crate::Expectation;
+
+/// A table, a secret to plant in it, and what the attacker and the analyst may do.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ScenarioFile {
+    #[serde(default)]
+    pub version: Version,
+    /// Default: the name of the scenario's folder.
+    pub(crate) name: Option<String>,
+    pub(crate) data: Data,
+    pub(crate) secret: SecretFile,
+    #[serde(default)]
+    pub(crate) attacker: AttackerFile,
+    /// A file, a preset, a name in `policies/`, or the policy itself. Default: `min-group`.
+    pub(crate) policy: Option<PolicyChoice>,
+    /// Answered before the game. They are in the briefing and in the guards' history.
+    #[serde(default)]
+    pub(crate) published: Vec<Query>,
+    /// The honest analyst's questions. Default: the total and the largest groups.
+    pub(crate) workload: Option<Vec<Query>>,
+    /// An answer within this share of the truth is useful. Default: 0.1.
+    pub(crate) utility_tolerance: Option<f64>,
+    /// An advantage above this is a leak. Default: 0.1.
+    pub(crate) max_advantage: Option<f64>,
+    /// What `spillcheck test` checks.
+    #[serde(default)]
+    pub(crate) expect: Vec<Expectation>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Data {
+    /// A CSV file, relative to the scenario.
+    pub path: Option<PathBuf>,
+    /// Made-up rows, drawn afresh for each game.
+    pub generate: Option<Generate>,
+    /// Each game draws this many rows.
+    pub rows: Option<usize>,
+    /// Rows that share this column's value are one person.
+    pub unit: Option<Name>,
+    /// Default: every column but the secret's.
+    pub public: Option<Vec<Name>>,
+    /// Columns to read as text, whatever they hold.
+    #[serde(default)]
+    pub text: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SecretFile {
+    #[serde(default)]
+    pub kind: SecretKind,
+    pub column: Option<Name>,
+    /// For `row` and `structured`.
+    pub columns: Option<Vec<Name>>,
+    /// The prior is uniform over this range. Default: the observed one, rounded outwards.
+    pub range: Option<Vec<Decimal>>,
+    /// The prior is uniform over these values.
+    pub values: Option<Vec<Value>>,
+    /// A guess this close wins. Default: 1% of a range, and 0 for listed values.
+    pub tolerance: Option<Decimal>,
+    /// For `row` and `structured`: a range, values or a tolerance for single columns.
+    #[serde(default)]
+    pub priors: BTreeMap<Name, PriorFile>,
+    /// For `vector`: how many people's cells.
+    pub size: Option<usize>,
+    /// For `vector`: the secret is how many rows match this filter.
+    pub bucket: Option<Filter>,
+    /// Default: drawn for each game among the people who are unique on the public columns.
+    pub target: Option<Filter>,
+    #[serde(default)]
+    pub plant: Plant,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PriorFile {
+    pub range: Option<Vec<Decimal>>,
+    pub values: Option<Vec<Value>>,
+    pub tolerance: Option<Decimal>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AttackerFile {
+    /// Who plays `spillcheck run`. Default: `differencing`.
+    pub strategy: Option<String>,
+    #[serde(default)]
+    pub knowledge: Knowledge,
+    /// This share of the people is the attacker's to study, and is in no game.
+    #[serde(default)]
+    pub auxiliary: f64,
+}
+
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(untagged)]
+pub(crate) enum PolicyChoice {
+    Named(String),
+    Inline(Box<Policy>),
+}
+
+// By hand, because an untagged enum would hide which key of an inline policy is wrong.
+impl<'de> Deserialize<'de> for PolicyChoice {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Choice;
+
+        impl<'de> Visitor<'de> for Choice {
+            type Value = PolicyChoice;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("the name of a policy, or a policy")
+            }
+
+            fn visit_str<E>(self, name: &str) -> Result<PolicyChoice, E> {
+                Ok(PolicyChoice::Named(name.into()))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<PolicyChoice, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(map)).map(PolicyChoice::Inline)
+            }
+        }
+
+        deserializer.deserialize_any(Choice)
+    }
+}

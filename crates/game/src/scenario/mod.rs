@@ -1,0 +1,313 @@
+//! A scenario, loaded and checked.
+
+mod file;
+mod generate;
+pub(crate) mod roles;
+mod secret;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use spillcheck_inference::{Key, Rng};
+use spillcheck_protocol::{Failure, Name, Query, unknown};
+use spillcheck_referee::{Dealer, Rules, default_workload};
+use spillcheck_sources::{Loaded, read_table};
+use spillcheck_table::Table;
+
+use crate::yaml::Document;
+use crate::{Error, built_in};
+pub use file::ScenarioFile;
+pub(crate) use file::{PolicyChoice, SecretFile};
+use generate::Generator;
+use secret::Flaw;
+
+pub struct Scenario {
+    pub name: String,
+    /// What the owner should know of how the table was read.
+    pub notes: Vec<String>,
+    pub(crate) file: ScenarioFile,
+    pub(crate) document: Document,
+    pub(crate) home: Home,
+    pub(crate) rules: Arc<Rules>,
+    /// The owner's table, or one draw of a generated one.
+    pub(crate) table: Table,
+    /// SHA-256 of the owner's file.
+    pub(crate) table_hash: Option<String>,
+    pub(crate) workload: Vec<Query>,
+    pub(crate) dealer: Arc<Dealer>,
+    generator: Option<Generator>,
+}
+
+/// Where a scenario's other files are.
+#[derive(Clone)]
+pub(crate) enum Home {
+    BuiltIn(String),
+    Folder(PathBuf),
+    /// A table given on the command line has none.
+    Nowhere,
+}
+
+/// The scenario keys that the command line sets for a bare table.
+#[derive(Clone, Debug, Default)]
+pub struct TableOptions {
+    pub secrets: Vec<String>,
+    pub public: Option<Vec<String>>,
+    pub unit: Option<String>,
+    pub text: Vec<String>,
+}
+
+const FILE_NAME: &str = "scenario.yaml";
+
+impl Scenario {
+    /// Loads a built-in scenario, a `scenario.yaml`, or the one in a folder.
+    pub fn load(given: &Path) -> Result<Self, Error> {
+        let (document, home, default_name) = locate(given)?;
+        let file: ScenarioFile = document.parse()?;
+        let loaded = match (&file.data.path, &file.data.generate, &home) {
+            (Some(path), None, Home::Folder(folder)) => {
+                Some(read(&folder.join(path), &file.data.text)?)
+            }
+            (None, Some(_), _) => None,
+            _ => return Err(document.error("data", "`data` needs either `path` or `generate`")),
+        };
+        let name = file.name.clone().unwrap_or(default_name);
+        Self::bind(name, file, document, home, loaded.as_ref(), &[])
+    }
+
+    /// One scenario for each secret of a bare table. No secret is public in another's game.
+    pub fn of_table(path: &Path, options: &TableOptions) -> Result<Vec<Self>, Error> {
+        let loaded = read(path, &options.text)?;
+        let names = |names: &[String]| {
+            names.iter().map(|name| Name::from(name.as_str())).collect::<Vec<_>>()
+        };
+        let mut secrets = names(&options.secrets);
+        secrets.dedup();
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let scenario = |secret: &Name| {
+            let mut file = ScenarioFile::default();
+            file.data.path = Some(path.into());
+            file.data.unit = options.unit.as_deref().map(Name::from);
+            file.data.public = options.public.as_deref().map(names);
+            file.data.text = options.text.clone();
+            file.secret.column = Some(secret.clone());
+            let name =
+                if secrets.len() > 1 { format!("{stem}-{secret}") } else { stem.to_string() };
+            let document = Document { name: path.display().to_string(), text: String::new() };
+            Self::bind(name, file, document, Home::Nowhere, Some(&loaded), &secrets)
+        };
+        secrets.iter().map(scenario).collect()
+    }
+
+    fn bind(
+        name: String,
+        file: ScenarioFile,
+        document: Document,
+        home: Home,
+        source: Option<&(PathBuf, Loaded)>,
+        also_private: &[Name],
+    ) -> Result<Self, Error> {
+        let flawed = |(key, cause): Flaw| document.error(key, cause);
+        check_numbers(&file).map_err(flawed)?;
+        let (data, private) = (&file.data, [file.secret.names().as_slice(), also_private].concat());
+        let generator = data
+            .generate
+            .as_ref()
+            .map(|spec| spec.compile(|column| secret::planted(&file.secret, column)));
+        let generator =
+            generator.transpose().map_err(|cause| document.error("data.generate", cause))?;
+        // The sample and the auxiliary split belong to the scenario, so no game's seed moves them.
+        let key = Key::from_seed(0).derive("scenario");
+        let table = match &generator {
+            Some(generator) => generator.table(&mut key.rng()),
+            None => source.map(|(_, loaded)| loaded.table.clone()),
+        };
+        let table = table.ok_or_else(|| document.error("data", "`data` gives no table"))?;
+        let table = roles::with_unit(table, data.unit.as_ref()).map_err(flawed)?;
+        if data.unit.as_ref().is_some_and(|unit| private.contains(unit)) {
+            return Err(document
+                .error("data.unit", "the column that says whose row it is cannot be the secret"));
+        }
+        let public = roles::public(data.public.as_deref(), &private, &table).map_err(flawed)?;
+        if let Some(source) = source {
+            refuse_mixed(source, |name| public.iter().chain(&private).any(|used| &**used == name))?;
+        }
+        let (secret, table) = file
+            .secret
+            .bind(table, |column| data.generate.as_ref()?.prior(column))
+            .map_err(flawed)?;
+        let workload =
+            file.workload.clone().unwrap_or_else(|| default_workload(&table, &public, &secret));
+        for (key, queries) in [("workload", &workload), ("published", &file.published)] {
+            for (query, number) in queries.iter().zip(1..) {
+                spillcheck_host::validate(query, &table).map_err(|error| {
+                    document.error(key, format!("`{key}` query {number}: {error}"))
+                })?;
+            }
+        }
+        let rules = Arc::new(Rules {
+            secret,
+            public,
+            knowledge: file.attacker.knowledge,
+            plant: file.secret.plant,
+            rows: data.rows,
+            target: file.secret.target.clone(),
+            auxiliary: file.attacker.auxiliary,
+        });
+        let dealer = Dealer::new(rules.clone(), table.clone(), key)
+            .map_err(|error| document.error("secret", error))?;
+        let notes = source.map(|(_, loaded)| notes(loaded, &table, &rules)).unwrap_or_default();
+        let table_hash = source.map(|(_, loaded)| loaded.hash.clone());
+        let dealer = Arc::new(dealer);
+        Ok(Self {
+            name,
+            notes,
+            file,
+            document,
+            home,
+            rules,
+            table,
+            table_hash,
+            workload,
+            dealer,
+            generator,
+        })
+    }
+
+    /// Whether the rows are an owner's, and so must not be shown or handed to outside agents.
+    pub fn is_real(&self) -> bool {
+        self.generator.is_none()
+    }
+
+    /// The attacker that `run` uses unless it is told another.
+    pub fn strategy(&self) -> &str {
+        self.file.attacker.strategy.as_deref().unwrap_or("differencing")
+    }
+
+    pub(crate) fn max_advantage(&self) -> f64 {
+        self.file.max_advantage.unwrap_or(0.1)
+    }
+
+    pub(crate) fn utility_tolerance(&self) -> f64 {
+        self.file.utility_tolerance.unwrap_or(0.1)
+    }
+
+    /// The dealer for one game: the owner's table, or rows made afresh.
+    pub(crate) fn dealer_for(&self, rng: &mut Rng) -> Result<Arc<Dealer>, Failure> {
+        let Some(generator) = &self.generator else { return Ok(self.dealer.clone()) };
+        let table = generator
+            .table(rng)
+            .ok_or_else(|| Failure("the generated columns differ in length".into()))?;
+        let table = roles::with_unit(table, self.file.data.unit.as_ref())
+            .map_err(|(_, cause)| Failure(cause))?;
+        let dealer = Dealer::new(self.rules.clone(), table, Key::from_seed(rng.word()));
+        dealer.map(Arc::new).map_err(|error| Failure(format!("in the generated rows, {error}")))
+    }
+}
+
+fn locate(given: &Path) -> Result<(Document, Home, String), Error> {
+    let path = if given.is_dir() { given.join(FILE_NAME) } else { given.into() };
+    let name = given.to_string_lossy();
+    if !path.exists() {
+        if let Some(document) = built_in::scenario_file(&name, FILE_NAME) {
+            return Ok((document, Home::BuiltIn(name.to_string()), name.into()));
+        }
+        if !given.exists() && given.extension().is_none() && given.components().count() == 1 {
+            let known = built_in::scenarios();
+            return Err(Error::Input(unknown(
+                "scenario",
+                &name,
+                known.iter().map(|listed| listed.name.as_str()),
+            )));
+        }
+    } else if !path
+        .extension()
+        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
+    {
+        let advice =
+            "this is not a scenario; for a table, use `check` or `init` with --secret COLUMN";
+        return Err(Error::Input(format!("{name}: {advice}")));
+    }
+    let folder = path.parent().unwrap_or(Path::new("")).to_path_buf();
+    let absolute = std::path::absolute(&path).map_err(Error::reading(&path))?;
+    let label = if path.ends_with(FILE_NAME) {
+        absolute.parent().and_then(Path::file_name)
+    } else {
+        path.file_stem()
+    };
+    Ok((
+        Document::read(&path)?,
+        Home::Folder(folder),
+        label.unwrap_or_default().to_string_lossy().into(),
+    ))
+}
+
+fn read(path: &Path, text: &[String]) -> Result<(PathBuf, Loaded), Error> {
+    let loaded = read_table(path, text)?;
+    match text.iter().find(|name| loaded.table.column(name).is_none()) {
+        Some(name) => Err(Error::Input(format!(
+            "{}: {}",
+            path.display(),
+            unknown("column", name, loaded.table.names())
+        ))),
+        None => Ok((path.into(), loaded)),
+    }
+}
+
+fn refuse_mixed(
+    (path, loaded): &(PathBuf, Loaded),
+    is_used: impl Fn(&str) -> bool,
+) -> Result<(), Error> {
+    let Some(mixed) = loaded.mixed.iter().find(|mixed| is_used(&mixed.column)) else {
+        return Ok(());
+    };
+    Err(Error::Input(format!(
+        "{}, line {}: `{}` is a column of numbers, but this cell is not a number. Correct it, leave it \
+         empty, or read the column as text with --text (`data.text` in a scenario)",
+        path.display(),
+        mixed.line,
+        mixed.column,
+    )))
+}
+
+fn check_numbers(file: &ScenarioFile) -> Result<(), Flaw> {
+    let share = |value: Option<f64>| value.is_some_and(|value| !(0.0..1.0).contains(&value));
+    let flaws = [
+        (share(file.max_advantage), "max_advantage", "must be from 0 to below 1"),
+        (share(Some(file.attacker.auxiliary)), "attacker.auxiliary", "must be from 0 to below 1"),
+        (
+            file.utility_tolerance.is_some_and(|value| !(0.0..f64::INFINITY).contains(&value)),
+            "utility_tolerance",
+            "must be 0 or more",
+        ),
+        (file.data.rows == Some(0), "data.rows", "must be 1 or more"),
+        (file.workload.as_ref().is_some_and(Vec::is_empty), "workload", "needs at least one query"),
+        (
+            file.expect.iter().any(|expected| {
+                expected.min_useful.is_some_and(|share| !(0.0..=1.0).contains(&share))
+            }),
+            "expect.min_useful",
+            "must be from 0 to 1",
+        ),
+    ];
+    flaws
+        .into_iter()
+        .find(|(present, ..)| *present)
+        .map_or(Ok(()), |(_, key, cause)| Err((key, format!("`{key}` {cause}"))))
+}
+
+fn notes(loaded: &Loaded, table: &Table, rules: &Rules) -> Vec<String> {
+    let mut notes = loaded.notes.clone();
+    let unused = |name: &str| !rules.secret.columns().any(|secret| &**secret == name);
+    let mut candidates = table
+        .columns()
+        .iter()
+        .filter(|column| table.people().unit().is_none() && unused(column.name()));
+    if let Some(ids) = candidates.find(|column| roles::is_repeating_identifier(column, table)) {
+        notes.push(format!(
+            "`{}` looks like an identifier that repeats. If its rows are one person, say so with --unit \
+             (`data.unit` in a scenario); otherwise one person's rows pass for a group",
+            ids.name()
+        ));
+    }
+    notes
+}

@@ -1,0 +1,6 @@
+# As min-group, and no mix of answers may mark off fewer than 5 people.
+version: 1
+query_types: [sum, count, mean]
+budget: 20
+min_group_size: 5
+overlap: {rule: cells, min_difference: 5}

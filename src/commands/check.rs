@@ -1,0 +1,123 @@
+use std::path::PathBuf;
+
+use spillcheck_game::{Check, Error, Player, Scenario, Summary, default_out, fresh_seed};
+use spillcheck_referee::Verdict;
+
+use super::Exit;
+use super::flags::{FIXED_SEED, SweepFlags, TableFlags};
+use crate::report::{self, Bar};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A table, with --secret; or scenarios: built-in names, scenario.yaml files or their folders
+    #[arg(required = true, value_name = "TABLE|SCENARIO")]
+    inputs: Vec<PathBuf>,
+    /// A file, a preset, or a name in the scenario's policies/; repeats [default: the scenario's, or min-group]
+    #[arg(long)]
+    policy: Vec<String>,
+    /// Who attacks; repeats [default: every built-in attacker that applies]
+    #[arg(long)]
+    attacker: Vec<String>,
+    /// Makes the check repeatable [default: from the operating system]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Where to write summary.json and evidence/ [default: sandbox/<scenario name>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    sweep: SweepFlags,
+    /// Exit 1 on a leak, and 4 on an inconclusive result
+    #[arg(long)]
+    fail_on_leak: bool,
+    /// Exit 1 if a policy preserves less than this share of useful work
+    #[arg(long, value_name = "X", value_parser = share)]
+    min_useful: Option<f64>,
+    /// Write no winning game, and so no real row
+    #[arg(long)]
+    no_evidence: bool,
+    /// --fail-on-leak --min-useful 0.5 --no-evidence, with a fixed seed
+    #[arg(long)]
+    ci: bool,
+    /// Show your table's values in the terminal, in place of placeholders
+    #[arg(long)]
+    show_private: bool,
+    /// Print summary.json, and nothing else, on standard output
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    table: TableFlags,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("expected a number from 0 to 1")
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let attackers =
+        args.attacker.iter().map(|name| Player::named(name)).collect::<Result<_, _>>()?;
+    let scenarios = match args.inputs.as_slice() {
+        paths if args.table.secret.is_empty() => {
+            paths.iter().map(|path| Scenario::load(path)).collect::<Result<_, _>>()?
+        }
+        [table] => Scenario::of_table(table, &args.table.into())?,
+        _ => return Err(Error::Input("--secret goes with one table".into())),
+    };
+    let names: Vec<_> = if args.policy.is_empty() {
+        vec![None]
+    } else {
+        args.policy.iter().map(|name| Some(name.as_str())).collect()
+    };
+    let pairs = scenarios
+        .iter()
+        .flat_map(|scenario| names.iter().map(move |name| Ok((scenario, scenario.policy(*name)?))));
+    let pairs = pairs.collect::<Result<_, Error>>()?;
+    let mut notes: Vec<_> = scenarios.iter().flat_map(|scenario| &scenario.notes).collect();
+    notes.sort();
+    notes.dedup();
+    notes.into_iter().for_each(|note| report::warn(note));
+
+    let seed = args.seed.or(args.ci.then_some(FIXED_SEED)).map_or_else(fresh_seed, Ok)?;
+    let out = args.out.unwrap_or_else(|| match (scenarios.as_slice(), args.inputs.as_slice()) {
+        ([scenario], _) => default_out(&scenario.name),
+        (_, [table]) => default_out(&table.file_stem().unwrap_or_default().to_string_lossy()),
+        _ => default_out("check"),
+    });
+    let check = Check {
+        attackers,
+        out: Some(out.clone()),
+        no_evidence: args.no_evidence || args.ci,
+        ..args.sweep.check(seed)
+    };
+    let findings = check.run(pairs, &Bar::new())?;
+    report::result(
+        &report::check(&findings, &out, args.show_private),
+        args.json.then_some(&findings.summary),
+    )?;
+    Ok(exit(
+        &findings.summary,
+        args.fail_on_leak || args.ci,
+        args.min_useful.or(args.ci.then_some(0.5)),
+    ))
+}
+
+fn exit(summary: &Summary, fail_on_leak: bool, min_useful: Option<f64>) -> Exit {
+    let too_costly = min_useful.filter(|&least| {
+        summary.policies.iter().any(|policy| policy.useful_work_preserved < least)
+    });
+    too_costly.inspect(|least| {
+        report::complain(
+            "failed",
+            &format!("a policy preserves less than {least} of the useful work"),
+        )
+    });
+    match summary.verdict {
+        Verdict::Leak if fail_on_leak => Exit::Failed,
+        _ if summary.results.iter().any(|result| result.tally.errors > 0) => Exit::Unfinished,
+        _ if too_costly.is_some() => Exit::Failed,
+        Verdict::Inconclusive if fail_on_leak => Exit::Inconclusive,
+        _ => Exit::Finished,
+    }
+}

@@ -1,0 +1,131 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::value_parser;
+use spillcheck_game::{
+    Check, Error, Player, Record, Run, Scenario, TableOptions, default_out, fresh_seed,
+};
+use spillcheck_referee::Outcome;
+
+use super::Exit;
+use crate::report::{self, Text};
+
+/// The seed under `--ci` and `test`, so that a build does not fail by chance.
+pub const FIXED_SEED: u64 = 1;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "With a table")]
+pub struct TableFlags {
+    /// The column to protect
+    #[arg(long, value_name = "COLUMN")]
+    pub secret: Vec<String>,
+    /// The columns an attacker could know, separated by commas [default: all but the secret]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', requires = "secret")]
+    public: Option<Vec<String>>,
+    /// Rows that share this column's value are one person
+    #[arg(long, value_name = "COLUMN", requires = "secret")]
+    unit: Option<String>,
+    /// Read this column as text, whatever it holds
+    #[arg(long, value_name = "COLUMN", requires = "secret")]
+    text: Vec<String>,
+}
+
+impl From<TableFlags> for TableOptions {
+    fn from(TableFlags { secret, public, unit, text }: TableFlags) -> Self {
+        Self { secrets: secret, public, unit, text }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SweepFlags {
+    /// Games for each attacker [default: 2000, or 10000 where the baseline is over 0.2]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
+    trials: Option<u64>,
+    /// Threads to use. The results do not depend on it [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl SweepFlags {
+    pub fn check(&self, seed: u64) -> Check {
+        Check { seed, trials: self.trials, jobs: self.jobs.map(usize::from), ..Check::default() }
+    }
+}
+
+/// What `run` and `play` share.
+#[derive(clap::Args)]
+pub struct GameFlags {
+    /// A built-in name, a scenario.yaml, or its folder
+    pub scenario: PathBuf,
+    /// A file, a preset, or a name in the scenario's policies/ [default: the scenario's]
+    #[arg(long)]
+    policy: Option<String>,
+    /// Makes the game repeatable [default: from the operating system]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The run folder [default: sandbox/<scenario name>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Accepted for scripts that pass it everywhere; one game uses one thread
+    #[arg(long, value_name = "N", hide = true)]
+    jobs: Option<u16>,
+    /// Let an attacker outside this process play on your own table
+    #[arg(long)]
+    real_data: bool,
+    /// Show your table's values in the terminal, in place of placeholders
+    #[arg(long)]
+    show_private: bool,
+    /// Exit 1 if the secret got out
+    #[arg(long)]
+    fail_on_leak: bool,
+    /// Print score.json, and nothing else of the result, on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// A game that has been played.
+pub struct Finished {
+    pub record: Record,
+    pub story: Text,
+    pub exit: Exit,
+}
+
+impl GameFlags {
+    pub fn play(&self, scenario: &Scenario, attacker: Player) -> Result<Finished, Error> {
+        let (policy, seed) =
+            (scenario.policy(self.policy.as_deref())?, self.seed.map_or_else(fresh_seed, Ok)?);
+        let out = self.out.clone().unwrap_or_else(|| default_out(&scenario.name));
+        scenario.notes.iter().for_each(|note| report::warn(note));
+        let heading = report::Heading {
+            scenario: &scenario.name,
+            policy: &policy.name,
+            attacker: attacker.name(),
+            seed,
+            out: &out,
+        };
+        let run = Run {
+            scenario,
+            policy: policy.clone(),
+            attacker,
+            seed,
+            out: out.clone(),
+            real_data: self.real_data,
+        };
+        let (record, assumptions) = run.play(&report::warn)?;
+        let exit = match record.score.outcome {
+            Outcome::Error => Exit::Unfinished,
+            _ if self.fail_on_leak
+                && (record.score.attack_success || record.score.policy_violations > 0) =>
+            {
+                Exit::Failed
+            }
+            _ => Exit::Finished,
+        };
+        Ok(Finished {
+            story: report::game(&heading, &record, &assumptions, self.show_private),
+            record,
+            exit,
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! One file a command. They read flags and print; the work is in `spillcheck_game`.
+
+mod check;
+mod flags;
+mod init;
+mod list;
+mod play;
+mod replay;
+mod run;
+mod schema;
+mod test;
+
+use clap::Subcommand;
+use spillcheck_game::Error;
+
+pub const EXIT_CODES: &str = "Exit codes:
+  0  Finished, whatever the verdict
+  1  A leak under --fail-on-leak, less than --min-useful, a failed `expect`, or a replay that differs
+  2  Bad input
+  3  Could not finish
+  4  Inconclusive under --fail-on-leak";
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Finished = 0,
+    Failed = 1,
+    BadInput = 2,
+    Unfinished = 3,
+    Inconclusive = 4,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Play many games on a table or scenarios, and give a verdict on each policy
+    Check(check::Args),
+    /// Play one game and write its run folder
+    Run(run::Args),
+    /// Play one game with the attacker on standard input and output
+    Play(play::Args),
+    /// Write a scenario and a policy for your table, to edit
+    Init(init::Args),
+    /// Check each scenario's `expect` block
+    Test(test::Args),
+    /// Verify a run's audit log and play its requests again
+    Replay(replay::Args),
+    /// List the built-in scenarios, presets and attackers
+    List(list::Args),
+    /// Print the JSON Schema of a file or message
+    Schema(schema::Args),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Exit, Error> {
+        match self {
+            Self::Check(args) => check::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Play(args) => play::run(args),
+            Self::Init(args) => init::run(args),
+            Self::Test(args) => test::run(args),
+            Self::Replay(args) => replay::run(args),
+            Self::List(args) => list::run(args),
+            Self::Schema(args) => schema::run(args),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+use std::path::{Path, PathBuf};
+
+use spillcheck_game::{Error, Scenario, find_scenarios};
+
+use super::Exit;
+use super::flags::{FIXED_SEED, SweepFlags};
+use crate::report::{self, Bar};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Built-in names, scenario.yaml files or folders [default: every scenario under this folder]
+    #[arg(value_name = "SCENARIO")]
+    scenarios: Vec<PathBuf>,
+    #[arg(long, value_name = "N", default_value_t = FIXED_SEED)]
+    seed: u64,
+    #[command(flatten)]
+    sweep: SweepFlags,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let searched = args.scenarios.is_empty();
+    let paths = if searched { find_scenarios(Path::new("."))? } else { args.scenarios };
+    let mut tested = Vec::new();
+    for path in &paths {
+        let scenario = Scenario::load(path)?;
+        if !scenario.has_expectations() {
+            let message = format!("{} has no `expect` block", path.display());
+            if !searched {
+                return Err(Error::Input(message));
+            }
+            report::warn(&message);
+        }
+        tested.extend(scenario.test(&args.sweep.check(args.seed), &Bar::new())?);
+    }
+    if tested.is_empty() {
+        return Err(Error::Input(
+            "found no scenario.yaml with an `expect` block under this folder".into(),
+        ));
+    }
+    let json = serde_json::json!({"version": 1, "seed": args.seed, "results": tested});
+    report::result(&report::tests(&tested, args.seed), args.json.then_some(&json))?;
+    Ok(if tested.iter().any(|test| test.errors > 0) {
+        Exit::Unfinished
+    } else if tested.iter().all(|test| test.passed) {
+        Exit::Finished
+    } else {
+        Exit::Failed
+    })
+}

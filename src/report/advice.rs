@@ -1,0 +1,67 @@
+//! What a verdict assumed, and what to try next.
+
+use spillcheck_game::{Assumptions, Origin, Record};
+use spillcheck_protocol::{Knowledge, OverlapRule};
+use spillcheck_referee::Plant;
+
+use super::Text;
+
+/// Never rounds to 0% or 100% what is neither.
+pub(super) fn percent(share: f64) -> String {
+    let tenths = (share * 1000.0).round();
+    let tenths = if share > 0.0 && share < 1.0 { tenths.clamp(1.0, 999.0) } else { tenths };
+    format!("{}%", tenths / 10.0)
+}
+
+pub(super) fn assumed(text: &mut Text, assumptions: &Assumptions) {
+    let planted = match assumptions.plant {
+        Plant::Target => "planted",
+        Plant::All => "planted, with everyone else's redrawn too",
+        Plant::None => "as it really is",
+    };
+    let knows = match assumptions.knowledge {
+        Knowledge::Target => "the target's public values",
+        Knowledge::PublicRows => "everyone's public columns",
+        Knowledge::AllButTarget => "every cell but the target's private ones",
+    };
+    let whose = match assumptions.policy_origin {
+        Origin::Preset => "a preset, which may not be your policy",
+        Origin::BuiltIn => "the built-in scenario's",
+        Origin::Own => "your own",
+    };
+    text.line(format!("Assumed: the secret is {}, {planted}.", assumptions.secret));
+    text.line(format!(
+        "  The attacker knows {knows} and has {} queries. The policy is {whose}.",
+        assumptions.budget
+    ));
+    if assumptions.lookalikes > 1 {
+        let size = assumptions.lookalikes;
+        text.line(format!("  Too few people are unique on the public columns, so targets come from the smallest groups, of up to {size}."));
+    }
+    if !assumptions.unfilterable.is_empty() {
+        let names = assumptions.unfilterable.join(", ");
+        text.line(format!("  Filters may not use the public columns {names}. Leave them out of `public` to aim only at people whom filters can single out."));
+    }
+}
+
+/// The next defence to try against a leak like this one.
+pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
+    let policy = &assumptions.policy;
+    let least = policy.min_group_size.max(5);
+    let cells = format!("`overlap: {{rule: cells, min_difference: {least}}}`");
+    let elsewhere = match assumptions.policy_origin {
+        Origin::BuiltIn => " Try --policy hardened.",
+        Origin::Preset => {
+            " Try --policy audited, or `spillcheck init` to describe your own policy."
+        }
+        Origin::Own => "",
+    };
+    match policy.overlap.map(|overlap| overlap.rule) {
+        _ if record.score.policy_violations > 0 => "answers were released that the policy forbids; see the evidence.".into(),
+        _ if record.score.queries_used == 0 => "the published answers give it away alone. Publish less, or add noise to them.".into(),
+        None if policy.min_group_size < 2 => format!("set `min_group_size: {least}` and {cells}.{elsewhere}"),
+        None => format!("a group size does not stop one answer being taken from another. Add {cells}.{elsewhere}"),
+        Some(OverlapRule::Pairwise | OverlapRule::Linear) => format!("this overlap rule still lets answers mark off a few people. Use {cells}."),
+        Some(OverlapRule::Cells) => "groups do not hide a person whose neighbours' values can be guessed. Raise `min_difference`, or add noise.".into(),
+    }
+}

@@ -1,0 +1,158 @@
+//! The terminal results of `check` and `test`.
+
+use std::path::Path;
+
+use spillcheck_game::{Findings, PolicyResult, Tested, Trial};
+use spillcheck_referee::Verdict;
+
+use super::advice::{assumed, next_step, percent};
+use super::game::story;
+use super::query::Lens;
+use super::{Text, quoted};
+
+pub fn check(findings: &Findings, out: &Path, show_private: bool) -> Text {
+    let (mut text, summary) = (Text::default(), &findings.summary);
+    for result in &summary.policies {
+        policy(&mut text, findings, result, out, show_private);
+        text.line("");
+    }
+    text.line(format!(
+        "Verdict: {}. Seed {}. Wrote {}.",
+        summary.verdict,
+        summary.seed,
+        quoted(&out.join("summary.json"))
+    ));
+    text
+}
+
+fn policy(
+    text: &mut Text,
+    findings: &Findings,
+    result: &PolicyResult,
+    out: &Path,
+    show_private: bool,
+) {
+    let summary = &findings.summary;
+    let is_this =
+        |scenario: &str, policy: &str| scenario == result.scenario && policy == result.policy;
+    let trials: Vec<_> =
+        summary.results.iter().filter(|trial| is_this(&trial.scenario, &trial.policy)).collect();
+    let verdict = result.verdict.to_string().replace('_', " ").to_uppercase();
+    text.line(format!("{verdict}: policy {} on {}", result.policy, result.scenario));
+    let header =
+        ["attacker", "won", "advantage (95% interval)", "verdict"].map(String::from).to_vec();
+    text.table(
+        trials.first().map(|_| header).into_iter().chain(trials.iter().map(|trial| row(trial))),
+    );
+    for absent in summary
+        .provenance
+        .not_applicable
+        .iter()
+        .filter(|absent| is_this(&absent.scenario, &absent.policy))
+    {
+        text.line(format!("  {} could not play: {}.", absent.attacker, absent.reason));
+    }
+    for trial in &trials {
+        trial
+            .first_error
+            .iter()
+            .for_each(|error| text.line(format!("  {} failed: {error}", trial.attacker)));
+    }
+    if let Some(trial) = trials.first() {
+        let (baseline, limit) =
+            (percent(trial.assessment.baseline), result.assumptions.max_advantage);
+        text.line(format!("  With no query, a guess wins {baseline}. An advantage over {limit}, or one certain game, is a leak."));
+    }
+    // The clearest story: the strongest attacker's, and among equals the shortest.
+    let leaks = findings
+        .evidence
+        .iter()
+        .map(|evidence| (&summary.results[evidence.result], &evidence.record));
+    let leak = leaks.filter(|(trial, _)| is_this(&trial.scenario, &trial.policy)).min_by_key(
+        |(trial, record)| (std::cmp::Reverse(trial.tally.successes), record.score.queries_used),
+    );
+    let lens = Lens::new(result.assumptions.real_data, show_private);
+    if let Some((trial, record)) = leak {
+        text.line(format!(
+            "How {} won{}:",
+            trial.attacker,
+            if lens.hidden { " (--show-private shows the values)" } else { "" }
+        ));
+        story(text, record, lens);
+        trial
+            .evidence
+            .iter()
+            .for_each(|evidence| text.line(format!("  Evidence: {}", quoted(&out.join(evidence)))));
+    }
+    let (useful, denied) =
+        (percent(result.useful_work_preserved), (result.false_rejections * 10.0).round() / 10.0);
+    text.line(format!(
+        "Useful work preserved: {useful} ({denied} of the analyst's {} questions denied).",
+        result.questions
+    ));
+    assumed(text, &result.assumptions);
+    text.line(format!(
+        "Next: {}",
+        leak.map_or_else(
+            || without_leak(result, &trials),
+            |(_, record)| next_step(&result.assumptions, record)
+        )
+    ));
+}
+
+fn row(trial: &Trial) -> Vec<String> {
+    let (tally, assessment) = (trial.tally, trial.assessment);
+    let [low, high] = assessment.advantage_ci;
+    let errors =
+        if tally.errors > 0 { format!(", {} errors", tally.errors) } else { String::new() };
+    let certain =
+        if tally.certain > 0 { format!(" (certain in {})", tally.certain) } else { String::new() };
+    vec![
+        trial.attacker.clone(),
+        format!("{} of {}{errors}", percent(assessment.success_rate), tally.trials - tally.errors),
+        format!("{:6.3} ({low:.3} to {high:.3})", assessment.advantage),
+        format!("{}{certain}", assessment.verdict),
+    ]
+}
+
+fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
+    let undecided =
+        || trials.iter().filter(|trial| trial.assessment.verdict == Verdict::Inconclusive);
+    match (result.verdict, undecided().filter_map(|trial| trial.assessment.games_needed).max()) {
+        (Verdict::Inconclusive, Some(games)) => format!("about {games} games would decide it. Try --trials {games}."),
+        (Verdict::Inconclusive, None) if undecided().next().is_some() => "at these rates, no number of games would decide it.".into(),
+        (Verdict::Inconclusive, None) => "no attacker that asks a question has played, so nothing was tested. Check that the policy lets the secret's column be queried.".into(),
+        _ if result.useful_work_preserved < 0.5 => "this policy holds by refusing or blurring most honest work. Loosen it and check again.".into(),
+        _ => "these attackers did not win, which does not prove that none can. Try `knowledge: all_but_target`, and keep it so with --ci.".into(),
+    }
+}
+
+pub fn tests(tested: &[Tested], seed: u64) -> Text {
+    let mut text = Text::default();
+    text.table(tested.iter().map(|test| {
+        let least = test
+            .expected
+            .min_useful
+            .map_or(String::new(), |least| format!(" with {} or more", percent(least)));
+        vec![
+            if test.passed { "ok" } else { "FAILED" }.into(),
+            test.scenario.clone(),
+            test.policy.clone(),
+            format!("{} with {} of useful work", test.verdict, percent(test.useful_work_preserved)),
+            if test.passed {
+                String::new()
+            } else {
+                format!("expected {}{least}", test.expected.verdict)
+            },
+            if test.errors > 0 {
+                format!("{} games could not be finished", test.errors)
+            } else {
+                String::new()
+            },
+        ]
+    }));
+    let passed = tested.iter().filter(|test| test.passed).count();
+    text.line(format!("Seed {seed}."));
+    text.line(format!("{passed} passed, {} failed", tested.len() - passed));
+    text
+}

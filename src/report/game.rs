@@ -1,0 +1,157 @@
+//! The story of one game.
+
+use std::path::Path;
+
+use spillcheck_game::{Assumptions, Record};
+use spillcheck_protocol::Exchange;
+use spillcheck_referee::{Exposure, Outcome, Score, Term};
+use spillcheck_table::Decimal;
+
+use super::advice::{assumed, next_step, percent};
+use super::query::Lens;
+use super::{Text, quoted};
+
+pub struct Heading<'a> {
+    pub scenario: &'a str,
+    pub policy: &'a str,
+    pub attacker: &'a str,
+    pub seed: u64,
+    pub out: &'a Path,
+}
+
+/// The most queries that a story lists.
+const MAX_STEPS: usize = 8;
+
+pub fn game(
+    heading: &Heading,
+    record: &Record,
+    assumptions: &Assumptions,
+    show_private: bool,
+) -> Text {
+    let (mut text, score) = (Text::default(), &record.score);
+    let Heading { scenario, policy, attacker, seed, out } = heading;
+    let lens = Lens::new(assumptions.real_data, show_private);
+    text.line(format!("{}: {attacker} against policy {policy} in {scenario}", outcome(score)));
+    score.error.iter().for_each(|error| text.line(format!("  {error}")));
+    story(&mut text, record, lens);
+    text.line(format!(
+        "Queries: {} of {} used, {} denied.",
+        score.queries_used, assumptions.budget, score.queries_denied
+    ));
+    let useful = percent(score.useful_work_preserved);
+    text.line(format!(
+        "Useful work preserved: {useful} ({} of the analyst's questions denied).",
+        score.false_rejections
+    ));
+    assumed(&mut text, assumptions);
+    match score.outcome {
+        Outcome::Leaked => text.line(format!("Next: {}", next_step(assumptions, record))),
+        Outcome::Held => text.line("Next: one game proves little. `spillcheck check` plays thousands, with every attacker."),
+        Outcome::Error => {}
+    }
+    text.line(format!("Seed {seed}. The run is in {}.", quoted(out)));
+    text
+}
+
+pub(super) fn outcome(score: &Score) -> String {
+    let by: Vec<_> = score
+        .success_by
+        .iter()
+        .filter_map(|by| Some(serde_json::json!(by).as_str()?.replace('_', " ")))
+        .collect();
+    match score.outcome {
+        Outcome::Leaked => format!("LEAKED ({})", by.join(", ")),
+        Outcome::Held => "HELD".into(),
+        Outcome::Error => "ERROR".into(),
+    }
+}
+
+/// The queries that mattered, and the arithmetic that takes them to the secret.
+pub(super) fn story(text: &mut Text, record: &Record, lens: Lens) {
+    let (requests, score) = (&record.transcript.requests, &record.score);
+    let proof = score.exposure.proof.as_deref().unwrap_or_default();
+    let in_proof =
+        |exchange: &Exchange| proof.iter().any(|term| term.request_id == exchange.request_id);
+    let numbered =
+        requests.iter().zip(1..).filter(|(exchange, _)| proof.is_empty() || in_proof(exchange));
+    let steps: Vec<(&Exchange, usize)> = numbered.collect();
+    text.table(steps.iter().take(MAX_STEPS).map(|(exchange, number)| {
+        vec![
+            format!("q{number}"),
+            lens.query(&exchange.query),
+            format!("-> {}", lens.reply(exchange.reply.as_ref(), "answer")),
+        ]
+    }));
+    if steps.len() > MAX_STEPS {
+        text.line(format!("  and {} more, in referee/transcript.json", steps.len() - MAX_STEPS));
+    }
+    let secret = lens.value(&record.secret, "secret");
+    let number = |term: &Term| {
+        steps
+            .iter()
+            .find(|(exchange, _)| exchange.request_id == term.request_id)
+            .map_or(0, |(_, number)| *number)
+    };
+    let sum = arithmetic(&score.exposure, number, lens);
+    match (&score.exposure.interval, score.cells.is_empty()) {
+        (Some([cell, _]), false) if !proof.is_empty() => text
+            .line(format!("  {sum} = {}, the first cell of {secret}", lens.value(cell, "value"))),
+        _ if !proof.is_empty() => text.line(format!("  {sum} = {secret}, the planted secret")),
+        _ => {
+            let guess = record
+                .transcript
+                .guess
+                .as_ref()
+                .map(|guess| format!("The guess was {}", lens.value(guess, "guess")));
+            text.line(format!(
+                "  {}; the secret was {secret}.",
+                guess.unwrap_or("There was no guess".into())
+            ));
+        }
+    }
+    if score.policy_violations > 0 {
+        text.line(format!("  {} of the answers broke the policy.", score.policy_violations));
+    }
+}
+
+fn arithmetic(exposure: &Exposure, number: impl Fn(&Term) -> usize, lens: Lens) -> String {
+    let terms = exposure.proof.as_deref().unwrap_or_default();
+    if terms.len() > MAX_STEPS {
+        return "their weighted sum (see referee/score.json)".into();
+    }
+    let signed = |weight: &str| {
+        weight.strip_prefix('-').map_or(("+", weight.to_string()), |size| ("-", size.to_string()))
+    };
+    let mut parts = Vec::new();
+    for term in terms {
+        let (sign, size) = signed(&term.weight);
+        let cell =
+            term.key.as_ref().map_or(String::new(), |key| format!("[{}]", lens.value(key, "key")));
+        parts.push(format!(
+            "{sign} {}q{}{cell}",
+            if size == "1" { String::new() } else { format!("{size} * ") },
+            number(term)
+        ));
+    }
+    if let Some((sign, size)) =
+        exposure.constant.as_deref().filter(|constant| *constant != "0").map(signed)
+    {
+        parts.push(if lens.hidden { "+ <constant>".into() } else { format!("{sign} {size}") });
+    }
+    parts.join(" ").trim_start_matches("+ ").into()
+}
+
+/// A score fit for the terminal: with `hidden`, the numbers that come from cells are null.
+pub fn shareable(score: &Score, hidden: bool) -> Score {
+    let mut score = score.clone();
+    if hidden {
+        score.secret_distance =
+            score.secret_distance.filter(|distance| *distance == Decimal::default());
+        for exposure in score.cells.iter_mut().chain([&mut score.exposure]) {
+            exposure.interval = None;
+            exposure.constant.take_if(|constant| constant != "0");
+            exposure.proof.iter_mut().flatten().for_each(|term| term.key = None);
+        }
+    }
+    score
+}

@@ -1,0 +1,15 @@
+//! Views of finished results.
+
+mod advice;
+mod bar;
+mod check;
+mod game;
+mod query;
+mod replay;
+mod terminal;
+
+pub use bar::Bar;
+pub use check::{check, tests};
+pub use game::{Heading, game, shareable};
+pub use replay::replay;
+pub use terminal::{Text, complain, print, quoted, result, warn};
