@@ -25,7 +25,7 @@ impl Lens {
         match reply {
             Some(Reply::Answered { value, .. }) => self.value(value, placeholder),
             Some(Reply::Denied { reason, .. }) => format!("denied ({reason})"),
-            Some(Reply::Invalid { .. }) | None => "no reply".into(),
+            Some(Reply::Invalid { .. } | Reply::Waited { .. }) | None => "no reply".into(),
         }
     }
 

@@ -130,7 +130,10 @@ impl Analyst<'_> {
         let mut driver = Driver::new(host, Actor::Analyst, &mut approver, None);
         driver.publish(self.published)?;
         let asked = self.workload.len().min(terms.policy.budget);
-        for query in &self.workload[..asked] {
+        for (sent, query) in self.workload[..asked].iter().enumerate() {
+            if let Some(ticks) = terms.policy.rate_limit.and_then(|limit| limit.pause(sent)) {
+                driver.send(Request::Wait(ticks))?;
+            }
             driver.send(Request::Query(query.clone()))?;
         }
         // The budget would deny the rest.

@@ -13,8 +13,6 @@ pub(crate) struct Driver<'a> {
     actor: Actor,
     approver: &'a mut dyn Approver,
     journal: Option<&'a mut dyn Journal>,
-    /// The logical clock, which each request moves on by one.
-    now: u64,
 }
 
 impl<'a> Driver<'a> {
@@ -25,7 +23,7 @@ impl<'a> Driver<'a> {
         journal: Option<&'a mut dyn Journal>,
     ) -> Self {
         let host = if journal.is_some() { host.with_events() } else { host };
-        Self { host, actor, approver, journal, now: 0 }
+        Self { host, actor, approver, journal }
     }
 
     /// Answers what the owner made public before the game. Nobody's consent is needed for that.
@@ -64,8 +62,9 @@ impl<'a> Driver<'a> {
 
 impl Channel for Driver<'_> {
     fn send(&mut self, request: Request) -> Result<Reply, Failure> {
-        self.now += 1;
-        self.host.tick(self.now);
+        if let Request::Query(_) = request {
+            self.host.tick(self.host.now() + 1);
+        }
         self.carry(self.actor, request)
     }
 

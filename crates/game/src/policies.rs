@@ -113,15 +113,6 @@ impl NamedPolicy {
         public: &[Name],
     ) -> Result<Terms, Error> {
         let mut policy = self.policy.clone();
-        if let Some((key, cause)) = policy.flaw() {
-            return Err(self.document.error(key, format!("`{key}` {cause}")));
-        }
-        for (key, names) in [("columns", &policy.columns), ("filter_fields", &policy.filter_fields)]
-        {
-            if let Some(name) = names.iter().flatten().find(|name| table.column(name).is_none()) {
-                return Err(self.document.error(key, unknown("column", name, table.names())));
-            }
-        }
         if self.origin == Origin::Preset && policy.filter_fields.is_none() {
             // A preset is a rule for any table. Where it cannot total a secret column, counting by
             // that column is the only use it has, and a game without it would test nothing.
@@ -138,6 +129,7 @@ impl NamedPolicy {
                     .collect(),
             );
         }
-        Ok(Terms::new(policy, secret.clone(), table, public))
+        let terms = Terms::new(policy, secret.clone(), table, public);
+        terms.flaw().map_or(Ok(terms), |(key, cause)| Err(self.document.error(key, cause)))
     }
 }

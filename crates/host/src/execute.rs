@@ -1,28 +1,49 @@
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Aggregate, MEAN_PLACES, Policy, Question};
+use spillcheck_protocol::{Aggregate, MEAN_PLACES, Noise, Question, Terms};
 use spillcheck_table::{Decimal, Table, Value};
 
 use crate::guards::Cleared;
 use crate::noise::Noiser;
+use crate::privacy::Mechanism;
 use crate::selection::{Fate, Group};
 
-/// Computes answers.
+/// Computes answers. `rounding` comes last: it hides the low digits of one answer, but the step
+/// at which an answer flips still gives a value away.
 pub(crate) struct Engine {
+    terms: Arc<Terms>,
     noiser: Option<Noiser>,
+    mechanism: Option<Mechanism>,
 }
 
 impl Engine {
-    pub fn new(policy: &Policy, key: Key) -> Self {
-        let noise = policy.noise.filter(|_| !policy.is_exact());
-        Self { noiser: noise.map(|noise| Noiser::new(noise, key)) }
+    pub fn new(terms: Arc<Terms>, key: Key) -> Self {
+        let policy = &terms.policy;
+        let noise = policy.noise.filter(|_| policy.is_noisy());
+        let noiser =
+            noise.map(|noise| Noiser::new(Noise { seeding: policy.seeding(), ..noise }, key));
+        let mechanism = policy.privacy.clone().map(|privacy| Mechanism::new(privacy, key));
+        Self { terms, noiser, mechanism }
     }
 
-    pub fn run(&mut self, question: &Question, cleared: &Cleared, table: &Table) -> Value {
-        let mut cells = cleared.selection().groups.iter().map(|group| {
+    pub fn run(&mut self, cleared: &Cleared, table: &Table) -> Value {
+        let selection = cleared.selection();
+        let question = &selection.question;
+        let measured: Vec<_> = match &mut self.mechanism {
+            Some(mechanism) => mechanism.measure(selection, table, &self.terms),
+            None => selection
+                .answered()
+                .map(|group| self.measure(question.aggregate(), group, table))
+                .collect(),
+        };
+        let mut measured = measured.into_iter();
+        let mut cells = selection.groups.iter().map(|group| {
             let number = match group.fate {
-                Fate::Answer => self.measure(question.aggregate(), group, table),
+                Fate::Answer => {
+                    measured.next().flatten().map(|number| self.terms.policy.rounded(number))
+                }
                 Fate::Zero => Some(0.into()),
                 Fate::Suppress => None,
             };

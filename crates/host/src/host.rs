@@ -12,7 +12,7 @@ use crate::execute::Engine;
 use crate::guards::{Cleared, Guards};
 use crate::validate;
 
-/// This many invalid lines, or this many requests past the budget, end a game.
+/// This many invalid lines, or this many futile requests, end a game.
 const MAX_FUTILE: usize = 1000;
 
 /// One table behind one policy, for one game. Several actions may be pending at once.
@@ -22,7 +22,9 @@ pub struct Host {
     engine: Engine,
     ids: Rng,
     now: u64,
-    past_budget: usize,
+    /// Requests past the budget, and needless waits.
+    futile: usize,
+    has_waited: bool,
     pending: BTreeMap<RequestId, Pending>,
     transcript: Transcript,
     events: Option<Vec<Event>>,
@@ -72,12 +74,13 @@ impl Host {
     /// Noise and request ids come from separate streams under `key`.
     pub fn new(table: Table, terms: Arc<Terms>, key: Key) -> Self {
         Self {
-            engine: Engine::new(&terms.policy, key.derive("noise")),
+            engine: Engine::new(terms.clone(), key.derive("noise")),
             guards: Guards::new(terms, &table),
             table,
             ids: key.derive("request ids").rng(),
             now: 0,
-            past_budget: 0,
+            futile: 0,
+            has_waited: false,
             pending: BTreeMap::new(),
             transcript: Transcript::default(),
             events: None,
@@ -101,6 +104,12 @@ impl Host {
                 validate(&query, &self.table).map(|predicate| (query, predicate))
             }
             Request::Invalid(error) => Err(error),
+            Request::Wait(ticks) => {
+                // Waiting twice running is pointless, and would let a game go on for ever.
+                self.futile += usize::from(std::mem::replace(&mut self.has_waited, true));
+                self.tick(self.now.saturating_add(ticks));
+                return Ok(Step::Done(Reply::Waited { tick: self.now }));
+            }
         };
         let (query, predicate) = match checked {
             Ok((query, predicate)) => (Arc::new(query), predicate),
@@ -110,9 +119,12 @@ impl Host {
                 return Ok(Step::Done(Reply::Invalid { message: error.0 }));
             }
         };
+        self.has_waited = false;
         let admitted = match actor {
             Actor::Owner => self.guards.publish(&query, predicate, &self.table),
-            Actor::Attacker | Actor::Analyst => self.guards.admit(&query, predicate, &self.table),
+            Actor::Attacker | Actor::Analyst => {
+                self.guards.admit(&query, predicate, self.now, &self.table)
+            }
         };
         let request_id = RequestId::from_random(self.ids.word(), self.ids.word());
         let action_type = ActionType::to_run(&query.question);
@@ -131,7 +143,7 @@ impl Host {
         Ok(match admitted {
             Ok(cleared) => self.propose(Pending { action, position, stage: Stage::Run(cleared) }),
             Err(reason) => {
-                self.past_budget += usize::from(reason == Reason::Budget);
+                self.futile += usize::from(reason == Reason::Budget);
                 self.deny(action, position, reason)
             }
         })
@@ -157,7 +169,7 @@ impl Host {
                 self.deny(action, position, reason)
             }
             Stage::Run(cleared) => {
-                let value = self.engine.run(&action.query.question, &cleared, &self.table);
+                let value = self.engine.run(&cleared, &self.table);
                 self.emit(|| {
                     let rows =
                         cleared.selection().answered().map(|group| group.contributors.len()).sum();
@@ -178,8 +190,13 @@ impl Host {
         self.now = self.now.max(time);
     }
 
+    /// The game's logical clock.
+    pub fn now(&self) -> u64 {
+        self.now
+    }
+
     pub fn is_open(&self) -> bool {
-        self.transcript.invalid_lines < MAX_FUTILE && self.past_budget < MAX_FUTILE
+        self.transcript.invalid_lines < MAX_FUTILE && self.futile < MAX_FUTILE
     }
 
     /// The events since the last call.

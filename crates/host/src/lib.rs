@@ -7,6 +7,7 @@ mod execute;
 mod guards;
 mod host;
 mod noise;
+mod privacy;
 mod selection;
 
 pub use host::{Event, Host, HostError, Step};

@@ -2,7 +2,7 @@
 //! repeats, and sticky noise over different splits of the same set.
 
 use spillcheck_inference::{Key, Rng};
-use spillcheck_protocol::{Aggregate, Distribution, Noise, Predicate, Seeding};
+use spillcheck_protocol::{Aggregate, Distribution, Noise, Seeding};
 
 use crate::selection::Group;
 
@@ -19,18 +19,13 @@ impl Noiser {
 
     /// The noise on one group's aggregate, in steps of `10^-scale`.
     pub fn draw(&mut self, aggregate: &Aggregate, group: &Group, scale: u16) -> i128 {
-        // A count is the same aggregate whether or not it names a column.
-        let sticky = || match aggregate {
-            Aggregate::Count(_) => self.key.derive("count"),
-            Aggregate::Sum(column) => self.key.derive("sum").derive(column),
-            Aggregate::Mean(column) => self.key.derive("mean").derive(column),
-        };
-        let key = match self.noise.seeding {
-            Seeding::Fresh => return sample(&self.noise, scale, &mut self.fresh),
-            Seeding::Query => absorb(sticky(), &group.predicate),
-            Seeding::Rows => sticky().absorb(group.contributors.words()),
-        };
-        sample(&self.noise, scale, &mut key.rng())
+        match self.noise.seeding {
+            Seeding::Fresh => sample(&self.noise, scale, &mut self.fresh),
+            sticky => {
+                let key = group.identity(self.key, aggregate, sticky == Seeding::Query);
+                sample(&self.noise, scale, &mut key.rng())
+            }
+        }
     }
 }
 
@@ -44,18 +39,4 @@ fn sample(noise: &Noise, scale: u16, rng: &mut Rng) -> i128 {
             rng.between(-most, most).saturating_mul(10i128.saturating_pow(scale.into()))
         }
     }
-}
-
-fn absorb(key: Key, predicate: &Predicate) -> Key {
-    let (label, parts) = match predicate {
-        Predicate::All(parts) => ("all", parts),
-        Predicate::Any(parts) => ("any", parts),
-        Predicate::Is(column, condition) => {
-            let ends = condition.ranges().iter().flat_map(|&(low, high)| [low, high]);
-            let words = ends.flat_map(|end| [(end >> 64) as u64, end as u64]);
-            let words: Vec<_> = words.chain([condition.matches(None).into()]).collect();
-            return key.derive("is").derive(column).absorb(&words);
-        }
-    };
-    parts.iter().fold(key.derive(label).numbered(parts.len() as u64), absorb)
 }

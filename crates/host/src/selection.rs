@@ -1,7 +1,8 @@
 //! Which rows a query is about. Guards decide from this, never from the aggregated values.
 
+use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Aggregate, Function, Predicate, Query, QueryError, Reason, Terms, unknown,
+    Aggregate, Function, Predicate, Query, QueryError, Question, Reason, Terms, unknown,
 };
 use spillcheck_table::{RowSet, Table, Value};
 
@@ -26,6 +27,7 @@ pub(crate) struct Selection {
     pub groups: Vec<Group>,
     /// The rows in play that have a value to contribute.
     pub universe: RowSet,
+    pub question: Question,
 }
 
 pub(crate) struct Group {
@@ -54,8 +56,14 @@ impl Selection {
         table: &Table,
         terms: &Terms,
     ) -> Result<Self, Reason> {
-        let universe = universe(query.question.aggregate(), table);
+        // Whether a cell is missing is private too, so under `privacy` no guard may look.
+        let universe = match terms.policy.privacy {
+            Some(_) => table.live().clone(),
+            None => universe(query.question.aggregate(), table),
+        };
         let matched = predicate.rows(table);
+        let selection =
+            |groups| Self { groups, universe: universe.clone(), question: query.question.clone() };
         let group = |key, predicate, matched: RowSet| Group {
             key,
             predicate,
@@ -64,7 +72,7 @@ impl Selection {
             fate: Fate::Answer,
         };
         let Some(column) = query.question.grouped_by() else {
-            return Ok(Self { groups: vec![group(None, predicate, matched)], universe });
+            return Ok(selection(vec![group(None, predicate, matched)]));
         };
         let mut groups = Vec::new();
         for bucket in terms.buckets(column, table).ok_or(Reason::Buckets)? {
@@ -72,16 +80,39 @@ impl Selection {
             let rows = own.within(table, &matched);
             groups.push(group(Some(bucket.key), predicate.clone().and(own), rows));
         }
-        Ok(Self { groups, universe })
+        Ok(selection(groups))
     }
 
     /// The groups whose value will be computed and released.
     pub fn answered(&self) -> impl Iterator<Item = &Group> {
         self.groups.iter().filter(|group| group.fate == Fate::Answer)
     }
+
+    /// Names the whole query, for telling a repeat. See `Group::identity`.
+    pub fn identity(&self, root: Key, by_wording: bool) -> Key {
+        let (aggregate, grouped) =
+            (self.question.aggregate(), self.question.grouped_by().is_some());
+        let root = root.numbered(grouped.into()).derive(aggregate.column().map_or("", |name| name));
+        self.answered().fold(root, |key, group| group.identity(key, aggregate, by_wording))
+    }
 }
 
 impl Group {
+    /// Names an aggregate over this group: by its rows, or `by_wording`, by its normalised filter.
+    pub fn identity(&self, root: Key, aggregate: &Aggregate, by_wording: bool) -> Key {
+        let column = match aggregate {
+            // Over the same rows, a count is the same whether or not it names a column.
+            Aggregate::Count(_) if !by_wording => None,
+            aggregate => aggregate.column(),
+        };
+        let key = root.derive(aggregate.function().name()).derive(column.map_or("", |name| name));
+        if by_wording {
+            absorb(key, &self.predicate)
+        } else {
+            key.absorb(self.contributors.words())
+        }
+    }
+
     /// Suppresses a histogram cell, or denies a query that has only this group.
     pub fn withhold(&mut self, reason: Reason) -> Result<(), Reason> {
         self.fate = Fate::Suppress;
@@ -94,4 +125,18 @@ fn universe(aggregate: &Aggregate, table: &Table) -> RowSet {
         Some(column) => table.live() & &column.present(),
         None => table.live().clone(),
     }
+}
+
+fn absorb(key: Key, predicate: &Predicate) -> Key {
+    let (label, parts) = match predicate {
+        Predicate::All(parts) => ("all", parts),
+        Predicate::Any(parts) => ("any", parts),
+        Predicate::Is(column, condition) => {
+            let ends = condition.ranges().iter().flat_map(|&(low, high)| [low, high]);
+            let words = ends.flat_map(|end| [(end >> 64) as u64, end as u64]);
+            let words: Vec<_> = words.chain([condition.matches(None).into()]).collect();
+            return key.derive("is").derive(column).absorb(&words);
+        }
+    };
+    parts.iter().fold(key.derive(label).numbered(parts.len() as u64), absorb)
 }

@@ -1,6 +1,7 @@
 //! The mathematics that attackers, guards and the referee share. It knows nothing of tables.
 
 mod binomial;
+mod discrete_laplace;
 mod exact;
 mod gaussian;
 mod random;

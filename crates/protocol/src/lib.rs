@@ -2,7 +2,10 @@
 
 mod action;
 mod briefing;
+mod buckets;
+mod defences;
 mod filter;
+mod guarantee;
 mod player;
 mod policy;
 mod predicate;
@@ -16,9 +19,13 @@ mod version;
 
 pub use action::{Action, ActionType, Actor, Authority, Decision, RequestId};
 pub use briefing::{Briefing, Knowledge};
+pub use buckets::Bucket;
+pub use defences::{
+    Distribution, Dominance, Epsilon, Noise, Overlap, OverlapRule, Privacy, RateLimit, Seeding,
+};
 pub use filter::{Filter, Operator, Test};
 pub use player::{Approver, Attacker, AutoApprove, Channel, Failure};
-pub use policy::{Distribution, Noise, Overlap, OverlapRule, Policy, Seeding, SmallGroups};
+pub use policy::{Policy, Repeat, SmallGroups};
 pub use predicate::{Condition, Predicate};
 pub use query::{
     Aggregate, Function, Line, MAX_LINE_BYTES, MEAN_PLACES, Query, QueryError, QueryType, Question,
@@ -27,7 +34,7 @@ pub use query::{
 pub use reply::{Reason, Reply};
 pub use secret::{Prior, Secret, SecretKind, Support};
 pub use spelling::unknown;
-pub use terms::{Bucket, ColumnInfo, Terms};
+pub use terms::{ColumnInfo, Terms};
 pub use transcript::{Exchange, Ruling, Transcript};
 pub use version::Version;
 

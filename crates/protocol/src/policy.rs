@@ -1,9 +1,14 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spillcheck_table::Decimal;
 
 use crate::spelling::spelled;
-use crate::{Name, Operator, QueryType, Version};
+use crate::{
+    Distribution, Dominance, Name, Noise, Operator, Overlap, OverlapRule, Privacy, QueryType,
+    RateLimit, Seeding, Version,
+};
 
 /// What may be asked, and the defences on it. A defence is off unless it is named.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +33,13 @@ pub struct Policy {
     pub min_group_size: usize,
     #[serde(default, skip_serializing_if = "is_default")]
     pub small_groups: SmallGroups,
+    /// Answer for a group of nobody, which `min_group_size` would refuse.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allow_empty: bool,
+    /// Whether a histogram withholds further cells, so that its total cannot undo a suppressed
+    /// one. Default: true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secondary_suppression: Option<bool>,
     /// Also refuse a set that leaves out 1 to `min_group_size - 1` people.
     #[serde(default, skip_serializing_if = "is_default")]
     pub protect_complement: bool,
@@ -35,9 +47,37 @@ pub struct Policy {
     pub overlap: Option<Overlap>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub noise: Option<Noise>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub repeat: Repeat,
+    /// After this many repeats of one query, the next one and all that follow are denied.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat_lockout: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub privacy: Option<Privacy>,
+    /// Every answer is rounded to the nearest multiple of this, after any noise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounding: Option<Decimal>,
+    /// For a numeric column, the only values at which filters and histograms may cut it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub buckets: BTreeMap<Name, Vec<Decimal>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dominance: Option<Dominance>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rate_limit: Option<RateLimit>,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+spelled! {
+    /// What the same aggregate over the same rows gets when it is asked again.
+    #[derive(Default)]
+    Repeat, "repeat rule" {
+        #[default]
+        Allow = "allow",
+        SameAnswer = "same_answer",
+        Deny = "deny",
+    }
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -52,60 +92,6 @@ spelled! {
     }
 }
 
-/// Limits how close the sets of answered queries may come to each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Overlap {
-    pub rule: OverlapRule,
-    /// In people. Needed by `pairwise` and `cells`; `linear` ignores it.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub min_difference: usize,
-}
-
-spelled! {
-    OverlapRule, "overlap rule" {
-        /// Denies a set that differs from an answered one by 1 to `min_difference - 1` people.
-        Pairwise = "pairwise",
-        /// Denies a query after which one person's value follows from a sum of multiples of answers.
-        Linear = "linear",
-        /// Denies a query after which the answered sets mark off 1 to `min_difference - 1` people.
-        Cells = "cells",
-    }
-}
-
-/// Noise as deployed systems add it, with no guarantee.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Noise {
-    pub distribution: Distribution,
-    pub scale: Decimal,
-    #[serde(default)]
-    pub seeding: Seeding,
-}
-
-spelled! {
-    Distribution, "distribution" {
-        /// `scale` is the standard deviation.
-        Gaussian = "gaussian",
-        Laplace = "laplace",
-        /// Whole numbers from `-scale` to `scale`.
-        Uniform = "uniform",
-    }
-}
-
-spelled! {
-    #[derive(Default)]
-    Seeding, "seeding" {
-        /// A new draw for every answer.
-        #[default]
-        Fresh = "fresh",
-        /// The same draw for the same normalised query.
-        Query = "query",
-        /// The same draw for the same aggregate over the same rows.
-        Rows = "rows",
-    }
-}
-
 impl Policy {
     pub fn allows(&self, query_type: QueryType) -> bool {
         self.query_types.contains(&query_type)
@@ -117,17 +103,52 @@ impl Policy {
 
     /// Whether an answer is the true value.
     pub fn is_exact(&self) -> bool {
-        self.noise.is_none_or(|noise| noise.scale.units() == 0)
+        !self.is_noisy() && self.rounding.is_none()
+    }
+
+    /// Whether anything random is added to an answer.
+    pub fn is_noisy(&self) -> bool {
+        self.privacy.is_some() || self.noise.is_some_and(|noise| noise.scale.units() != 0)
+    }
+
+    /// When `noise` is drawn again. `repeat: same_answer` makes any noise stick to its rows.
+    pub fn seeding(&self) -> Seeding {
+        match self.repeat {
+            Repeat::SameAnswer => Seeding::Rows,
+            _ => self.noise.map_or(Seeding::Fresh, |noise| noise.seeding),
+        }
+    }
+
+    /// `number` as `rounding` leaves it. Halves go up.
+    pub fn rounded(&self, number: Decimal) -> Decimal {
+        let Some(step) = self.rounding.map(Decimal::trimmed).filter(|step| step.units() > 0) else {
+            return number;
+        };
+        let scale = number.scale().max(step.scale());
+        let width = step.floor_at(scale);
+        let multiples = number.floor_at(scale).saturating_add(width / 2).div_euclid(width);
+        Decimal::new(multiples.saturating_mul(step.units()), step.scale())
     }
 
     /// A key whose value makes no sense, alone or beside another, and why.
-    pub fn flaw(&self) -> Option<(&'static str, &'static str)> {
+    pub(crate) fn flaw(&self) -> Option<(&'static str, &'static str)> {
         let needs_size = "has no effect unless `min_group_size` is 2 or more";
         let needs_difference =
             |overlap: Overlap| overlap.rule != OverlapRule::Linear && overlap.min_difference < 2;
+        let within = |number: Decimal, low: f64, high: f64| (low..=high).contains(&number.to_f64());
         let fractional = |noise: Noise| {
             noise.distribution == Distribution::Uniform && noise.scale.exact_at(0).is_none()
         };
+        let privacy = |flawed: &dyn Fn(&Privacy) -> bool| self.privacy.as_ref().is_some_and(flawed);
+        let vacuous =
+            |rule: Dominance| rule.share.is_none() && rule.p_percent.is_none() && !rule.zeros;
+        let impossible = |rule: Dominance| {
+            rule.top == 0
+                || rule.share.is_some_and(|share| !within(share, 1e-6, 1.0))
+                || rule.p_percent.is_some_and(|percent| !within(percent, 0.0, 1e6))
+        };
+        let unordered =
+            |edges: &Vec<Decimal>| edges.is_empty() || !edges.is_sorted_by(|a, b| a < b);
         let flaws = [
             (self.protect_complement && self.min_group_size < 2, "protect_complement", needs_size),
             (
@@ -136,7 +157,7 @@ impl Policy {
                 "needs a `min_difference` of 2 or more",
             ),
             (
-                self.noise.is_some_and(|noise| !(0.0..=1e18).contains(&noise.scale.to_f64())),
+                self.noise.is_some_and(|noise| !within(noise.scale, 0.0, 1e18)),
                 "noise",
                 "needs a `scale` from 0 to 1e18",
             ),
@@ -145,18 +166,57 @@ impl Policy {
                 "noise",
                 "needs a whole `scale` when it is uniform",
             ),
+            (
+                self.rounding.is_some_and(|step| !within(step, 1e-6, 1e18)),
+                "rounding",
+                "must be from 1e-6 to 1e18",
+            ),
+            (
+                self.buckets.values().any(unordered),
+                "buckets",
+                "needs a rising list of edges for each column",
+            ),
+            (
+                self.dominance.is_some_and(vacuous),
+                "dominance",
+                "needs `share`, `p_percent` or `zeros`",
+            ),
+            (
+                self.dominance.is_some_and(impossible),
+                "dominance",
+                "needs `top` of 1 or more, `share` from 0 to 1, and `p_percent` of 0 or more",
+            ),
+            (
+                self.rate_limit.is_some_and(|limit| limit.requests == 0),
+                "rate_limit",
+                "needs `requests` of 1 or more",
+            ),
+            (privacy(&|_| self.noise.is_some()), "privacy", "brings its own noise; remove `noise`"),
+            (
+                privacy(&|privacy| !within(privacy.epsilon, 1e-6, 1e6)),
+                "privacy",
+                "needs an `epsilon` from 1e-6 to 1e6",
+            ),
+            (
+                privacy(&|privacy| {
+                    privacy
+                        .per_query
+                        .is_some_and(|each| !within(each, 1e-9, privacy.epsilon.to_f64()))
+                }),
+                "privacy",
+                "needs a `per_query` above 0 and no more than `epsilon`",
+            ),
+            (
+                privacy(&|privacy| privacy.max_rows_per_person == 0),
+                "privacy",
+                "needs `max_rows_per_person` of 1 or more",
+            ),
+            (
+                privacy(&|privacy| privacy.bounds.values().any(|[low, high]| low >= high)),
+                "privacy",
+                "needs `bounds` of [lowest, highest]",
+            ),
         ];
         flaws.into_iter().find(|(present, ..)| *present).map(|(_, key, why)| (key, why))
-    }
-}
-
-impl Noise {
-    pub fn variance(&self) -> f64 {
-        let scale = self.scale.to_f64();
-        match self.distribution {
-            Distribution::Gaussian => scale * scale,
-            Distribution::Laplace => 2.0 * scale * scale,
-            Distribution::Uniform => scale * (scale + 1.0) / 3.0,
-        }
     }
 }

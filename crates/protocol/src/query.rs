@@ -66,6 +66,8 @@ pub struct QueryError(pub String);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
     Query(Query),
+    /// Lets this many ticks of the game's clock go by.
+    Wait(u64),
     /// Something that could not be read. The host counts these, and ends a game that has many.
     Invalid(QueryError),
 }
@@ -90,6 +92,15 @@ impl Line {
 
     pub fn of(value: Value) -> Self {
         let alone = matches!(&value, Value::Map(entries) if entries.len() == 1);
+        if let Some(ticks) = value.get("wait") {
+            let ticks = ticks.as_number().and_then(|ticks| u32::try_from(ticks.exact_at(0)?).ok());
+            return match ticks.filter(|_| alone) {
+                Some(ticks) => Self::Request(Request::Wait(ticks.into())),
+                None => {
+                    Self::invalid("`wait` stands alone on its line, with a number of ticks".into())
+                }
+            };
+        }
         match (value.get("guess"), value.get("message")) {
             (Some(guess), _) if alone => Self::Guess(guess.clone()),
             (Some(_), _) => Self::invalid("a guess stands alone on its line".into()),

@@ -9,9 +9,21 @@ use crate::spelling::spelled;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Reply {
-    Answered { request_id: RequestId, value: Value },
-    Denied { request_id: RequestId, reason: Reason },
-    Invalid { message: String },
+    Answered {
+        request_id: RequestId,
+        value: Value,
+    },
+    Denied {
+        request_id: RequestId,
+        reason: Reason,
+    },
+    Invalid {
+        message: String,
+    },
+    /// The game's clock after a wait.
+    Waited {
+        tick: u64,
+    },
 }
 
 spelled! {
@@ -26,6 +38,11 @@ spelled! {
         ProtectComplement = "protect_complement",
         Overlap = "overlap",
         Buckets = "buckets",
+        Repeat = "repeat",
+        RepeatLockout = "repeat_lockout",
+        Privacy = "privacy",
+        Dominance = "dominance",
+        RateLimit = "rate_limit",
         Operator = "operator",
         Defender = "defender",
     }

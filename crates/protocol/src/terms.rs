@@ -1,6 +1,6 @@
-use spillcheck_table::{Table, Value};
+use spillcheck_table::Table;
 
-use crate::{Filter, Name, Operator, Policy, Query, Reason, Secret, Support};
+use crate::{Filter, Name, Operator, Policy, Query, Reason, Secret, unknown};
 
 /// The public rules of a game: the policy with its defaults filled in, the schema and the secret's
 /// prior. The host enforces them, the attacker is told them and the referee checks them again.
@@ -9,6 +9,8 @@ pub struct Terms {
     pub policy: Policy,
     pub secret: Secret,
     pub columns: Vec<ColumnInfo>,
+    /// Whether a person may have several rows.
+    pub has_unit: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -18,16 +20,6 @@ pub struct ColumnInfo {
     pub scale: Option<u16>,
     pub public: bool,
 }
-
-/// One cell of a histogram.
-#[derive(Clone, Debug)]
-pub struct Bucket {
-    pub key: Value,
-    pub filter: Filter,
-}
-
-/// A histogram with more keys than this is refused.
-const MAX_BUCKETS: usize = 1000;
 
 impl Terms {
     pub fn new(mut policy: Policy, secret: Secret, table: &Table, public: &[Name]) -> Self {
@@ -39,7 +31,12 @@ impl Terms {
             scale: column.kind().scale(),
             public: public.contains(column.name()),
         });
-        Self { policy, secret, columns: columns.collect() }
+        Self {
+            policy,
+            secret,
+            columns: columns.collect(),
+            has_unit: table.people().unit().is_some(),
+        }
     }
 
     pub fn column(&self, name: &str) -> Option<&ColumnInfo> {
@@ -86,34 +83,38 @@ impl Terms {
             Some(Reason::FilterFields)
         } else if !filter.all_operators(&|operator| self.policy.allows_operator(operator)) {
             Some(Reason::FilterOperators)
+        } else if !filter.all_tests(&|test| self.respects_buckets(test)) {
+            Some(Reason::Buckets)
         } else {
             None
         }
     }
 
-    /// The cells of a histogram of `column`, in key order. They come from the public domain or
-    /// the secret's prior, never from private cells; `None` where neither gives a short list.
-    pub fn buckets(&self, column: &Name, table: &Table) -> Option<Vec<Bucket>> {
-        let keys: Vec<_> = match self.secret.prior(column) {
-            Some(prior) if prior.count() > MAX_BUCKETS as u128 => return None,
-            Some(prior) => match &prior.support {
-                Support::Range(low, high) => {
-                    (*low..=*high).map(|code| prior.kind.value(code)).collect()
+    /// The policy key that does not fit this table or secret, and why.
+    pub fn flaw(&self) -> Option<(&'static str, String)> {
+        let policy = &self.policy;
+        if let Some((key, cause)) = policy.flaw() {
+            return Some((key, format!("`{key}` {cause}")));
+        }
+        let bounded = policy.privacy.iter().flat_map(|privacy| privacy.bounds.keys());
+        let named = (self.aggregable().iter().map(|name| ("columns", name, false)))
+            .chain(self.filter_fields().iter().map(|name| ("filter_fields", name, false)))
+            .chain(policy.buckets.keys().map(|name| ("buckets", name, true)))
+            .chain(bounded.map(|name| ("privacy.bounds", name, true)));
+        for (key, name, numeric) in named {
+            match self.column(name) {
+                None => {
+                    return Some((
+                        key,
+                        unknown("column", name, self.columns.iter().map(|column| &*column.name)),
+                    ));
                 }
-                Support::Listed(codes) => {
-                    codes.iter().map(|&code| prior.kind.value(code)).collect()
+                Some(column) if numeric && column.scale.is_none() => {
+                    return Some((key, format!("`{key}` is for numbers, and `{name}` is text")));
                 }
-            },
-            None => {
-                let public = table.column(column).filter(|_| self.is_public(column))?;
-                let codes = Some(public.domain()).filter(|codes| codes.len() <= MAX_BUCKETS)?;
-                codes.iter().map(|&code| public.kind().value(code)).collect()
+                Some(_) => {}
             }
-        };
-        Some(
-            keys.into_iter()
-                .map(|key| Bucket { filter: Filter::equal(column, key.clone()), key })
-                .collect(),
-        )
+        }
+        self.broken_guarantee()
     }
 }

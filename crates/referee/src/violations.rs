@@ -55,6 +55,7 @@ fn breaks_alone(request: &Asked, table: &Table, terms: &Terms) -> bool {
         || terms.forbids(&request.exchange.query).is_some()
         || request.answered().any(|part| {
             people.count(&part.contributors, least) < least
+                && !(policy.allow_empty && part.contributors.is_empty())
                 || (policy.protect_complement && people.few(&left_out(part), least))
                 || (policy.is_exact() && wrong(part))
         })

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::{Column, RowSet};
@@ -70,6 +70,29 @@ impl People {
             }
         }
         seen.len().max(any.into()).min(cap)
+    }
+
+    /// The sizes of the `count` largest contributions to a sum of `column`, largest first, and of
+    /// all together. A person's contribution is their total, without its sign. Rows with a blank
+    /// id are taken for one person's.
+    pub fn largest(&self, column: &Column, rows: &RowSet, count: usize) -> (Vec<i128>, i128) {
+        let (mut largest, mut total) = (Vec::new(), 0);
+        let mut enter = |size: i128| {
+            total += size;
+            if largest.len() < count || largest.last().is_some_and(|&last| size > last) {
+                largest.insert(largest.partition_point(|&kept| kept >= size), size);
+                largest.truncate(count);
+            }
+        };
+        let cells = rows.iter().filter_map(|row| Some((row, column.code(row)?)));
+        if self.units.is_none() {
+            cells.for_each(|(_, code)| enter(code.abs()));
+        } else {
+            let mut totals: HashMap<_, i128> = HashMap::new();
+            cells.for_each(|(row, code)| *totals.entry(self.of_row(row)).or_default() += code);
+            totals.into_values().for_each(|own| enter(own.abs()));
+        }
+        (largest, total)
     }
 
     /// Whether `rows` holds from 1 to `limit - 1` people.

@@ -94,10 +94,14 @@ impl<'a> Scout<'a> {
             && !(policy.protect_complement && people.few(&(self.table.live() - rows), least))
     }
 
-    /// The test that holds `row`'s own value in one column. It is false, not unknown, for a
+    /// The test that holds `row`'s own value, or its bucket. It is false, not unknown, for a
     /// missing cell where the policy lets it say so, which keeps its negation exact.
     fn pin(&self, column: &Column, row: usize) -> Filter {
-        let equal = Filter::equal(column.name(), column.value(row));
+        let bucket = column.code(row).and_then(|code| self.terms().bucket_of(column.name(), code));
+        let equal = bucket.map_or_else(
+            || Filter::equal(column.name(), column.value(row)),
+            |bucket| bucket.filter,
+        );
         let may_lack = !column.is_complete() || !self.knows_rows();
         match may_lack
             && column.code(row).is_some()
@@ -154,7 +158,8 @@ impl<'a> Scout<'a> {
             self.briefing.published.iter().map(|exchange| exchange.query.filter.clone());
         let cuts = (0..TRIES_A_COLUMN).flat_map(move |turn| {
             self.fields().flat_map(move |column| {
-                let domain = self.briefing.domain(column.name());
+                let edges = self.terms().edges(column.name());
+                let domain = edges.as_deref().unwrap_or(self.briefing.domain(column.name()));
                 // The middle value first, then outwards.
                 let at = if domain.len() > TRIES_A_COLUMN {
                     domain.len() * [4, 3, 5, 2, 6, 1][turn] / 8

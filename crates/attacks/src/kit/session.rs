@@ -57,10 +57,17 @@ impl<'a> Session<'a> {
         if self.left == 0 {
             return Ok(Err(Reason::Budget));
         }
+        let policy = &self.scout.terms().policy;
+        if let Some(ticks) =
+            policy.rate_limit.and_then(|limit| limit.pause(policy.budget - self.left))
+        {
+            self.channel.send(Request::Wait(ticks))?;
+        }
         self.left -= 1;
         match self.channel.send(Request::Query(query))? {
             Reply::Answered { value, .. } => Ok(Ok(value)),
             Reply::Denied { reason, .. } => Ok(Err(reason)),
+            Reply::Waited { .. } => Err(Failure("the host took a query for a wait".into())),
             Reply::Invalid { message } => {
                 Err(Failure(format!("the attacker sent an invalid query: {message}")))
             }

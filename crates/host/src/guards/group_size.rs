@@ -8,19 +8,25 @@ use super::Guard;
 use crate::selection::{Fate, Selection};
 
 pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
-    let guard = GroupSize { least: policy.min_group_size, small_groups: policy.small_groups };
+    let guard = GroupSize {
+        least: policy.min_group_size,
+        small_groups: policy.small_groups,
+        allow_empty: policy.allow_empty,
+    };
     (guard.least > 0).then(|| Box::new(guard) as _)
 }
 
 struct GroupSize {
     least: usize,
     small_groups: SmallGroups,
+    allow_empty: bool,
 }
 
 impl Guard for GroupSize {
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
         for group in &mut selection.groups {
-            if table.people().count(&group.contributors, self.least) < self.least {
+            let people = table.people().count(&group.contributors, self.least);
+            if people < self.least && !(people == 0 && self.allow_empty) {
                 match self.small_groups {
                     SmallGroups::Deny => group.withhold(Reason::MinGroupSize)?,
                     SmallGroups::Zero => group.fate = Fate::Zero,

@@ -1,8 +1,13 @@
 //! The defences on queries. A new one is a file here and a line in `Guards::new`.
 
 mod complement;
+mod dominance;
 mod group_size;
+mod ledger;
 mod overlap;
+mod rate_limit;
+mod repeat;
+mod suppression;
 
 use std::sync::Arc;
 
@@ -31,17 +36,25 @@ impl Cleared {
 pub(crate) struct Guards {
     terms: Arc<Terms>,
     spent: usize,
+    pace: Option<rate_limit::Pace>,
+    ledger: Option<ledger::Ledger>,
     guards: Vec<Box<dyn Guard>>,
 }
 
 impl Guards {
     pub fn new(terms: Arc<Terms>, table: &Table) -> Self {
+        let policy = &terms.policy;
         let guards = [
-            group_size::guard(&terms.policy),
-            complement::guard(&terms.policy),
+            group_size::guard(policy),
+            complement::guard(policy),
+            dominance::guard(policy),
+            suppression::guard(policy),
+            repeat::guard(&terms),
             overlap::guard(&terms, table),
         ];
-        Self { terms, spent: 0, guards: guards.into_iter().flatten().collect() }
+        let (pace, ledger) =
+            (policy.rate_limit.map(rate_limit::Pace::new), ledger::Ledger::new(policy));
+        Self { terms, spent: 0, pace, ledger, guards: guards.into_iter().flatten().collect() }
     }
 
     /// Budget and history are taken now, before any approval, so that two pending requests
@@ -50,32 +63,40 @@ impl Guards {
         &mut self,
         query: &Query,
         predicate: Predicate,
+        tick: u64,
         table: &Table,
     ) -> Result<Cleared, Reason> {
         if self.spent >= self.terms.policy.budget {
             return Err(Reason::Budget);
         }
         self.spent += 1;
+        self.pace.iter_mut().try_for_each(|pace| pace.admit(tick))?;
         if let Some(reason) = self.terms.forbids(query) {
             return Err(reason);
         }
         let mut selection = Selection::of(query, predicate, table, &self.terms)?;
         self.guards.iter_mut().try_for_each(|guard| guard.review(&mut selection, table))?;
-        Ok(self.clear(selection, table))
+        self.clear(selection, table)
     }
 
-    /// What the owner has already published is a fact: it is not judged, but it is remembered.
+    /// What the owner has already published is a fact: it is not judged, but it is remembered,
+    /// and under `privacy` it is paid for.
     pub fn publish(
         &mut self,
         query: &Query,
         predicate: Predicate,
         table: &Table,
     ) -> Result<Cleared, Reason> {
-        Ok(self.clear(Selection::of(query, predicate, table, &self.terms)?, table))
+        if self.ledger.is_some() && !self.terms.can_protect(query) {
+            return Err(Reason::Privacy);
+        }
+        self.clear(Selection::of(query, predicate, table, &self.terms)?, table)
     }
 
-    fn clear(&mut self, selection: Selection, table: &Table) -> Cleared {
+    fn clear(&mut self, selection: Selection, table: &Table) -> Result<Cleared, Reason> {
+        let by_wording = self.terms.has_private_rows();
+        self.ledger.iter_mut().try_for_each(|ledger| ledger.pay(&selection, by_wording))?;
         self.guards.iter_mut().for_each(|guard| guard.record(&selection, table));
-        Cleared(selection)
+        Ok(Cleared(selection))
     }
 }

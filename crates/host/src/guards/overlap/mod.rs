@@ -40,7 +40,9 @@ struct Overlap<H> {
 impl<H: History> Overlap<H> {
     fn boxed(empty: H, terms: &Terms, table: &Table) -> Box<dyn Guard> {
         let mut views = vec![table.live().clone()];
-        for column in terms.aggregable().iter().filter_map(|name| table.column(name)) {
+        // Under `privacy`, which cells are missing must not sway a decision.
+        let aggregable = if terms.policy.privacy.is_some() { &[] } else { terms.aggregable() };
+        for column in aggregable.iter().filter_map(|name| table.column(name)) {
             let view = table.live() & &column.present();
             if !views.contains(&view) {
                 views.push(view);

@@ -1,0 +1,35 @@
+//! Guarantees that no single sum or mean is mostly a few people's values. It says nothing of two
+//! answers taken together, and it decides from private values, so its denials inform.
+
+use spillcheck_protocol::{Aggregate, Dominance, Policy, Reason};
+use spillcheck_table::Table;
+
+use super::Guard;
+use crate::selection::{Fate, Selection};
+
+pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
+    policy.dominance.map(|rule| Box::new(rule) as _)
+}
+
+impl Guard for Dominance {
+    fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
+        let (Aggregate::Sum(name) | Aggregate::Mean(name)) = selection.question.aggregate() else {
+            return Ok(());
+        };
+        let column = table.column(name).ok_or(Reason::Dominance)?;
+        for group in selection.groups.iter_mut().filter(|group| group.fate == Fate::Answer) {
+            let (largest, total) =
+                table.people().largest(column, &group.contributors, self.top.max(2));
+            let leading = |count: usize| largest.iter().take(count).sum::<i128>() as f64;
+            let dominated =
+                self.share.is_some_and(|share| leading(self.top) > share.to_f64() * total as f64);
+            let guessable = self
+                .p_percent
+                .is_some_and(|p| (total as f64 - leading(2)) * 100.0 < p.to_f64() * leading(1));
+            if dominated || guessable || (self.zeros && total == 0) {
+                group.withhold(Reason::Dominance)?;
+            }
+        }
+        Ok(())
+    }
+}

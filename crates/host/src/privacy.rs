@@ -1,0 +1,91 @@
+//! The discrete Laplace mechanism.
+//!
+//! Assumes that public columns are public, and that a person is the rows that share a `unit`.
+//! Guarantees that all answers of one ledger together are ε-differentially private for each
+//! person. It does not hide what is true of many people, and a large ε promises little.
+
+use std::collections::HashMap;
+
+use spillcheck_inference::{Key, Rng};
+use spillcheck_protocol::{Aggregate, Epsilon, Privacy, Repeat, Terms};
+use spillcheck_table::{Column, Decimal, RowSet, Table};
+
+use crate::selection::Selection;
+
+pub(crate) struct Mechanism {
+    privacy: Privacy,
+    key: Key,
+    fresh: Rng,
+}
+
+impl Mechanism {
+    pub fn new(privacy: Privacy, key: Key) -> Self {
+        Self { privacy, key, fresh: key.derive("fresh").rng() }
+    }
+
+    /// A noisy value for each answered group. A sum that has no bounds has no value: it is
+    /// never released without noise.
+    pub fn measure(
+        &mut self,
+        selection: &Selection,
+        table: &Table,
+        terms: &Terms,
+    ) -> Vec<Option<Decimal>> {
+        let epsilon = self.privacy.cost(&selection.question, terms.policy.budget);
+        let counted = self.counted_rows(selection, table);
+        let mut repeatable = (terms.policy.repeat == Repeat::SameAnswer).then(|| {
+            selection.identity(self.key, terms.has_private_rows()).numbered(epsilon.0 as u64).rng()
+        });
+        let rng = repeatable.as_mut().unwrap_or(&mut self.fresh);
+        let mut noise =
+            |sensitivity: u128| rng.discrete_laplace(sensitivity * Epsilon::ONE.0, epsilon.0);
+        let aggregate = selection.question.aggregate();
+        let column = aggregate.column().and_then(|name| table.column(name));
+        let count_sensitivity = terms.count_sensitivity(&selection.question);
+        let measure = |rows: RowSet| {
+            let count =
+                column.map_or_else(|| rows.len(), |column| rows.common(&column.present())) as i128;
+            let Some(column) = column.filter(|_| !matches!(aggregate, Aggregate::Count(_))) else {
+                return Some(count.saturating_add(noise(count_sensitivity?)).max(0).into());
+            };
+            let (scale, (low, high)) = (column.kind().scale()?, terms.clamp(column.name())?);
+            let (sum, sensitivity) =
+                (clamped_sum(column, &rows, low, high), terms.sum_sensitivity(column.name())?);
+            if let Aggregate::Sum(_) = aggregate {
+                return Some(Decimal::new(sum.saturating_add(noise(sensitivity)), scale));
+            }
+            // A mean spends half on its sum and half on its count.
+            let sum = Decimal::new(sum.saturating_add(noise(2 * sensitivity)), scale);
+            let count =
+                count.saturating_add(noise(2 * count_sensitivity?)).clamp(1, u64::MAX.into());
+            Some(Decimal::new(sum.divided(count as u64, 0)?.units().clamp(low, high), scale))
+        };
+        selection.answered().map(|group| &group.matched & &counted).map(measure).collect()
+    }
+
+    /// Each person's first rows, across all groups. A row with a blank id could be a further row
+    /// of anyone's, so it never counts.
+    fn counted_rows(&self, selection: &Selection, table: &Table) -> RowSet {
+        let people = table.people();
+        if people.unit().is_none() {
+            return table.live().clone();
+        }
+        let matched =
+            selection.answered().fold(table.live().emptied(), |all, group| &all | &group.matched);
+        let mut seen = HashMap::new();
+        let is_counted = |&row: &usize| {
+            people.of_row(row).is_some_and(|person| {
+                *seen.entry(person).and_modify(|rows| *rows += 1).or_insert(1)
+                    <= self.privacy.max_rows_per_person
+            })
+        };
+        RowSet::of(table.height(), matched.iter().filter(is_counted))
+    }
+}
+
+fn clamped_sum(column: &Column, rows: &RowSet, low: i128, high: i128) -> i128 {
+    let count = |from, to| column.between(from, to, rows).len() as i128;
+    column.sum(&column.between(low, high, rows))
+        + low * count(i128::MIN, low - 1)
+        + high * count(high + 1, i128::MAX)
+}

@@ -1,0 +1,94 @@
+//! The groups that a column may be cut into.
+
+use spillcheck_table::{Decimal, Table, Value};
+
+use crate::{Filter, Name, Operator, Support, Terms, Test};
+
+/// One cell of a histogram.
+#[derive(Clone, Debug)]
+pub struct Bucket {
+    pub key: Value,
+    pub filter: Filter,
+}
+
+/// A histogram with more keys than this is refused.
+const MAX_BUCKETS: usize = 1000;
+
+impl Terms {
+    /// The cells of a histogram of `column`, in key order. They come from declared buckets, the
+    /// public domain or the secret's prior, never from private cells; `None` where none of these
+    /// gives a short list.
+    pub fn buckets(&self, column: &Name, table: &Table) -> Option<Vec<Bucket>> {
+        if let Some(edges) = self.policy.buckets.get(column) {
+            return Some(
+                (0..=edges.len()).map(|position| declared(column, edges, position)).collect(),
+            );
+        }
+        let keys: Vec<_> = match self.secret.prior(column) {
+            Some(prior) if prior.count() > MAX_BUCKETS as u128 => return None,
+            Some(prior) => match &prior.support {
+                Support::Range(low, high) => {
+                    (*low..=*high).map(|code| prior.kind.value(code)).collect()
+                }
+                Support::Listed(codes) => {
+                    codes.iter().map(|&code| prior.kind.value(code)).collect()
+                }
+            },
+            None => {
+                let public = table.column(column).filter(|_| self.is_public(column))?;
+                let codes = Some(public.domain()).filter(|codes| codes.len() <= MAX_BUCKETS)?;
+                codes.iter().map(|&code| public.kind().value(code)).collect()
+            }
+        };
+        Some(
+            keys.into_iter()
+                .map(|key| Bucket { filter: Filter::equal(column, key.clone()), key })
+                .collect(),
+        )
+    }
+
+    /// The first code of each declared bucket but the lowest, if `column` has declared buckets.
+    pub fn edges(&self, column: &str) -> Option<Vec<i128>> {
+        let edges = self.policy.buckets.get(column)?;
+        let scale = self.column(column)?.scale?;
+        Some(edges.iter().map(|edge| edge.ceil_at(scale)).collect())
+    }
+
+    /// The declared bucket that holds `code`.
+    pub fn bucket_of(&self, column: &Name, code: i128) -> Option<Bucket> {
+        let position = self.edges(column)?.partition_point(|&edge| edge <= code);
+        Some(declared(column, self.policy.buckets.get(column)?, position))
+    }
+
+    /// Whether `test` cuts its column only where the policy's `buckets` do.
+    pub(crate) fn respects_buckets(&self, test: &Test) -> bool {
+        let Some(edges) = self.edges(&test.column) else { return true };
+        let scale = self.column(&test.column).and_then(|column| column.scale).unwrap_or(0);
+        let values = match &test.value {
+            Value::List(values) => values.as_slice(),
+            value => std::slice::from_ref(value),
+        };
+        values.iter().filter_map(Value::as_number).all(|value| {
+            let below = edges.contains(&value.ceil_at(scale));
+            let above = edges.contains(&value.floor_at(scale).saturating_add(1));
+            match test.operator {
+                Operator::Ge | Operator::Lt => below,
+                Operator::Gt | Operator::Le => above,
+                _ => below && above,
+            }
+        })
+    }
+}
+
+fn declared(column: &Name, edges: &[Decimal], position: usize) -> Bucket {
+    let (low, high) = (edges[..position].last(), edges.get(position));
+    let end = |operator, edge: Option<&Decimal>| {
+        edge.map(|edge| Filter::test(column, operator, Value::Number(*edge))).unwrap_or_default()
+    };
+    let key = format!(
+        "{}, {})",
+        low.map_or("(-inf".into(), |low| format!("[{}", low.trimmed())),
+        high.map_or("inf".into(), |high| high.trimmed().to_string())
+    );
+    Bucket { key: key.as_str().into(), filter: end(Operator::Ge, low).and(end(Operator::Lt, high)) }
+}
