@@ -21,10 +21,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let searched = args.scenarios.is_empty();
-    let paths = if searched { find_scenarios(Path::new("."))? } else { args.scenarios };
+    let given = if args.scenarios.is_empty() { vec![".".into()] } else { args.scenarios };
+    let mut paths = Vec::new();
+    for path in given {
+        match path.is_dir() && (path == Path::new(".") || !path.join("scenario.yaml").exists()) {
+            true => paths.extend(find_scenarios(&path)?.into_iter().map(|found| (found, true))),
+            false => paths.push((path, false)),
+        }
+    }
     let mut tested = Vec::new();
-    for path in &paths {
+    for (path, searched) in &paths {
         let scenario = Scenario::load(path)?;
         if !scenario.has_expectations() {
             let message = format!("{} has no `expect` block", path.display());
@@ -36,9 +42,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         tested.extend(scenario.test(&args.sweep.check(args.seed), &Bar::new())?);
     }
     if tested.is_empty() {
-        return Err(Error::Input(
-            "found no scenario.yaml with an `expect` block under this folder".into(),
-        ));
+        return Err(Error::Input("found no scenario.yaml with an `expect` block".into()));
     }
     let json = serde_json::json!({"version": 1, "seed": args.seed, "results": tested});
     report::result(&report::tests(&tested, args.seed), args.json.then_some(&json))?;

@@ -61,7 +61,7 @@ fn policy(
     if let Some(trial) = trials.first() {
         let (baseline, limit) =
             (percent(trial.assessment.baseline), result.assumptions.max_advantage);
-        text.line(format!("  With no query, a guess wins {baseline}. An advantage over {limit}, or one certain game, is a leak."));
+        text.line(format!("  With no answer to go on, a guess wins {baseline}. An advantage over {limit}, or one certain game, is a leak."));
     }
     // The clearest story: the strongest attacker's, and among equals the shortest.
     let leaks = findings
@@ -87,7 +87,7 @@ fn policy(
     let (useful, denied) =
         (percent(result.useful_work_preserved), (result.false_rejections * 10.0).round() / 10.0);
     text.line(format!(
-        "Useful work preserved: {useful} ({denied} of the analyst's {} questions denied).",
+        "Useful work preserved: {useful} (analyst's questions denied: {denied} of {}).",
         result.questions
     ));
     assumed(text, &result.assumptions);
@@ -102,7 +102,9 @@ fn policy(
 
 fn row(trial: &Trial) -> Vec<String> {
     let (tally, assessment) = (trial.tally, trial.assessment);
-    let [low, high] = assessment.advantage_ci;
+    // Adding zero turns -0 into 0.
+    let short = |number: f64| (number * 1000.0).round() / 1000.0 + 0.0;
+    let [low, high] = assessment.advantage_ci.map(short);
     let errors =
         if tally.errors > 0 { format!(", {} errors", tally.errors) } else { String::new() };
     let certain =
@@ -110,7 +112,7 @@ fn row(trial: &Trial) -> Vec<String> {
     vec![
         trial.attacker.clone(),
         format!("{} of {}{errors}", percent(assessment.success_rate), tally.trials - tally.errors),
-        format!("{:6.3} ({low:.3} to {high:.3})", assessment.advantage),
+        format!("{:6.3} ({low:.3} to {high:.3})", short(assessment.advantage)),
         format!("{}{certain}", assessment.verdict),
     ]
 }
@@ -121,8 +123,8 @@ fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
     match (result.verdict, undecided().filter_map(|trial| trial.assessment.games_needed).max()) {
         (Verdict::Inconclusive, Some(games)) => format!("about {games} games would decide it. Try --trials {games}."),
         (Verdict::Inconclusive, None) if undecided().next().is_some() => "at these rates, no number of games would decide it.".into(),
-        (Verdict::Inconclusive, None) => "no attacker that asks a question has played, so nothing was tested. Check that the policy lets the secret's column be queried.".into(),
-        _ if result.useful_work_preserved < 0.5 => "this policy holds by refusing or blurring most honest work. Loosen it and check again.".into(),
+        (Verdict::Inconclusive, None) => "no attacker that asks a question has played, so nothing was tested. Leave out --attacker, or let the policy query the secret.".into(),
+        _ if result.useful_work_preserved < 0.5 => "this policy holds by refusing or blurring most honest work. Find a defence that costs less.".into(),
         _ => "these attackers did not win, which does not prove that none can. Try `knowledge: all_but_target`, and keep it so with --ci.".into(),
     }
 }

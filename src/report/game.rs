@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use spillcheck_game::{Assumptions, Record};
-use spillcheck_protocol::Exchange;
+use spillcheck_protocol::{Actor, Exchange};
 use spillcheck_referee::{Exposure, Outcome, Score, Term};
 use spillcheck_table::Decimal;
 
@@ -76,11 +76,9 @@ pub(super) fn story(text: &mut Text, record: &Record, lens: Lens) {
         requests.iter().zip(1..).filter(|(exchange, _)| proof.is_empty() || in_proof(exchange));
     let steps: Vec<(&Exchange, usize)> = numbered.collect();
     text.table(steps.iter().take(MAX_STEPS).map(|(exchange, number)| {
-        vec![
-            format!("q{number}"),
-            lens.query(&exchange.query),
-            format!("-> {}", lens.reply(exchange.reply.as_ref(), "answer")),
-        ]
+        let published = if exchange.actor == Actor::Owner { " (published)" } else { "" };
+        let reply = format!("-> {}{published}", lens.reply(exchange.reply.as_ref(), "answer"));
+        vec![format!("q{number}"), lens.query(&exchange.query), reply]
     }));
     if steps.len() > MAX_STEPS {
         text.line(format!("  and {} more, in referee/transcript.json", steps.len() - MAX_STEPS));

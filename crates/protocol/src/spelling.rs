@@ -1,4 +1,5 @@
-/// "unknown key `colum`; did you mean `column`?", naming the nearest of `valid`.
+/// "unknown key `colum`; did you mean `column`?", naming the nearest of `valid`, or several
+/// where none is near.
 pub fn unknown<'a>(what: &str, given: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let given: String = given.chars().take(80).collect();
     let lower = given.to_lowercase();
@@ -6,11 +7,24 @@ pub fn unknown<'a>(what: &str, given: &str, valid: impl IntoIterator<Item = &'a 
         let name = name.to_lowercase();
         strsim::normalized_damerau_levenshtein(&lower, &name) + strsim::jaro_winkler(&lower, &name)
     };
-    match valid.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a))) {
-        Some(nearest) => format!("unknown {what} `{given}`; did you mean `{nearest}`?"),
-        None => format!("unknown {what} `{given}`"),
+    let mut valid: Vec<_> = valid.into_iter().collect();
+    valid.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
+    match valid.as_slice() {
+        [] => format!("unknown {what} `{given}`"),
+        [nearest, ..] if likeness(nearest) > 1.1 => {
+            format!("unknown {what} `{given}`; did you mean `{nearest}`?")
+        }
+        all => {
+            let more = if all.len() > MAX_LISTED { ", ..." } else { "" };
+            format!(
+                "unknown {what} `{given}`; the choices, nearest first, are `{}`{more}",
+                all[..all.len().min(MAX_LISTED)].join("`, `")
+            )
+        }
     }
 }
+
+const MAX_LISTED: usize = 12;
 
 /// Declares an enum whose variants have fixed spellings in files and messages.
 macro_rules! spelled {

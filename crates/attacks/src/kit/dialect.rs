@@ -1,5 +1,7 @@
 //! Says a filter again with only the operators that a policy allows.
 
+use std::ops::Range;
+
 use spillcheck_protocol::{Briefing, Condition, Filter, Name, Operator, Predicate};
 use spillcheck_table::{Table, Value};
 
@@ -54,22 +56,18 @@ impl Dialect<'_> {
         let missing = self
             .allowed(Filter::equal(name, Value::Null))
             .filter(|_| condition.matches(None) && !column.is_complete());
-        let each = |matching: bool| -> Option<Vec<_>> {
-            let codes = self
-                .briefing
-                .domain(name)
-                .iter()
-                .filter(|&&code| condition.matches(Some(code)) == matching);
-            let tests: Vec<_> = codes
-                .take(MAX_VALUES + 1)
-                .map(|&code| self.one_value(name, code))
-                .collect::<Option<_>>()?;
-            (tests.len() <= MAX_VALUES).then_some(tests)
+        let each = |matching: bool| -> Option<Filter> {
+            let codes = self.codes(name, condition, matching)?;
+            let can_join =
+                codes.len() == 1 || self.briefing.terms.policy.allows_operator(Operator::Any);
+            let tests = codes.iter().map(|&code| self.one_value(name, code));
+            can_join.then(|| tests.collect::<Option<_>>())?.map(Filter::any_of)
         };
+        let can_negate = self.briefing.terms.policy.allows_operator(Operator::Not);
         let present = self
             .comparison(name, condition)
-            .or_else(|| self.allowed(Filter::any_of(each(false)?).negated()))
-            .or_else(|| self.allowed(Filter::any_of(each(true)?)));
+            .or_else(|| self.allowed(can_negate.then(|| each(false))??.negated()))
+            .or_else(|| self.allowed(each(true)?));
         match missing {
             Some(missing) if condition.ranges().is_empty() => Some(missing),
             Some(missing) => self.either(vec![present?, missing]),
@@ -86,29 +84,48 @@ impl Dialect<'_> {
         }
     }
 
+    /// The runs of positions in the domain whose codes match.
+    fn runs(&self, name: &Name, condition: &Condition) -> Vec<Range<usize>> {
+        let domain = self.briefing.domain(name);
+        let run = |&(low, high): &(i128, i128)| {
+            domain.partition_point(|&code| code < low)..domain.partition_point(|&code| code <= high)
+        };
+        condition.ranges().iter().map(run).filter(|run| !run.is_empty()).collect()
+    }
+
+    /// The domain's codes that match, or that do not, unless there are too many to list.
+    fn codes(&self, name: &Name, condition: &Condition, matching: bool) -> Option<Vec<i128>> {
+        let (domain, runs) = (self.briefing.domain(name), self.runs(name, condition));
+        let inside: usize = runs.iter().map(Range::len).sum();
+        if (if matching { inside } else { domain.len() - inside }) > MAX_VALUES {
+            return None;
+        }
+        let starts = [0].into_iter().chain(runs.iter().map(|run| run.end));
+        let gaps = starts
+            .zip(runs.iter().map(|run| run.start).chain([domain.len()]))
+            .map(|(start, end)| start..end);
+        let wanted = if matching { runs.clone() } else { gaps.collect() };
+        Some(wanted.into_iter().flat_map(|run| &domain[run]).copied().collect())
+    }
+
     /// The matching values of the domain, without `any` or `not`.
     fn comparison(&self, name: &Name, condition: &Condition) -> Option<Filter> {
         let (kind, domain) = (self.table.column(name)?.kind(), self.briefing.domain(name));
         let test =
             |operator, code: i128| self.allowed(Filter::test(name, operator, kind.value(code)));
         let listed = |single, list, matching: bool| {
-            let codes = domain.iter().filter(|&&code| condition.matches(Some(code)) == matching);
-            let codes: Vec<_> = codes.take(MAX_VALUES + 1).copied().collect();
+            let may_list = self.briefing.terms.policy.allows_operator(list);
+            let codes = self.codes(name, condition, matching)?;
             let values = || Value::List(codes.iter().map(|&code| kind.value(code)).collect());
             let alone = if let [code] = codes.as_slice() { test(single, *code) } else { None };
-            alone.or_else(|| {
-                self.allowed(Filter::test(name, list, values()))
-                    .filter(|_| codes.len() <= MAX_VALUES)
-            })
+            alone.or_else(|| self.allowed(Filter::test(name, list, may_list.then(values)?)))
         };
         let range = || {
-            let first = domain.iter().position(|&code| condition.matches(Some(code)))?;
-            let end = first
-                + domain[first..].iter().take_while(|&&code| condition.matches(Some(code))).count();
-            let lower = match first {
+            let [Range { start, end }] = <[_; 1]>::try_from(self.runs(name, condition)).ok()?;
+            let lower = match start {
                 0 => Filter::default(),
-                _ => test(Operator::Ge, domain[first])
-                    .or_else(|| test(Operator::Gt, domain[first - 1]))?,
+                _ => test(Operator::Ge, domain[start])
+                    .or_else(|| test(Operator::Gt, domain[start - 1]))?,
             };
             let upper = match domain.get(end) {
                 None => Filter::default(),
@@ -116,10 +133,7 @@ impl Dialect<'_> {
                     test(Operator::Le, domain[end - 1]).or_else(|| test(Operator::Lt, next))?
                 }
             };
-            domain[end..]
-                .iter()
-                .all(|&code| !condition.matches(Some(code)))
-                .then(|| lower.and(upper))
+            Some(lower.and(upper))
         };
         range()
             .or_else(|| listed(Operator::Ne, Operator::NotIn, false))

@@ -54,6 +54,18 @@ impl Meter {
         none.then(|| "the policy allows no query that totals the secret".into())
     }
 
+    /// The count to ask for before a noisy mean can be turned into a total, if one is needed.
+    pub fn census(&self, filter: Filter, policy: &Policy) -> Option<Query> {
+        let Aggregate::Mean(column) = self.question.aggregate() else { return None };
+        let aggregate = Aggregate::Count(Some(column.clone()));
+        let question = match policy.allows(QueryType::Count) {
+            true => Question::Plain(aggregate),
+            false => Question::Noisy { aggregate, epsilon: None },
+        };
+        (!policy.is_exact() && policy.allows(question.query_type()))
+            .then_some(Query { question, filter })
+    }
+
     pub fn query(&self, filter: Filter) -> Query {
         Query { question: self.question.clone(), filter }
     }

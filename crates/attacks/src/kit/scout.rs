@@ -96,7 +96,7 @@ impl<'a> Scout<'a> {
 
     /// The test that holds `row`'s own value, or its bucket. It is false, not unknown, for a
     /// missing cell where the policy lets it say so, which keeps its negation exact.
-    fn pin(&self, column: &Column, row: usize) -> Filter {
+    pub fn pin(&self, column: &Column, row: usize) -> Filter {
         let bucket = column.code(row).and_then(|code| self.terms().bucket_of(column.name(), code));
         let equal = bucket.map_or_else(
             || Filter::equal(column.name(), column.value(row)),
@@ -114,22 +114,32 @@ impl<'a> Scout<'a> {
 
     /// The smallest group that holds all of `rows`: those rows alone, unless others look the same.
     pub fn isolate(&self, rows: &RowSet) -> Option<Group> {
+        self.sayable(self.pinpoint(rows)?)
+    }
+
+    /// A group as the policy lets it be said, if it lets it be said at all.
+    pub fn sayable(&self, group: Group) -> Option<Group> {
+        match self.terms().forbids_filter(&group.filter) {
+            None => Some(group),
+            Some(_) => self.group(group.filter).filter(|said| said.rows == group.rows),
+        }
+    }
+
+    /// As `isolate`, but with any operator. It is a part to build with: "all but these" can often
+    /// be said where "these" cannot.
+    pub fn pinpoint(&self, rows: &RowSet) -> Option<Group> {
         let (mut options, mut found) = (Vec::new(), rows.emptied());
         for row in rows.iter() {
             if !found.contains(row) {
                 let option = self.narrow(row, rows);
                 found |= &option.rows;
-                options.push(option);
+                options.push(option.filter);
             }
             if options.len() > MAX_NAMED {
                 return None;
             }
         }
-        match options.len() {
-            1 => options.pop(),
-            _ => self
-                .group(Filter::any_of(options.into_iter().map(|option| option.filter).collect())),
-        }
+        Some(Group { filter: Filter::any_of(options), rows: found })
     }
 
     /// Pins `row`'s values, a column at a time, until nobody outside `wanted` is left.
@@ -139,14 +149,11 @@ impl<'a> Scout<'a> {
             if self.knows_rows() && group.rows.is_subset(wanted) {
                 break;
             }
-            let Some(pinned) = self.group(self.pin(column, row)) else { continue };
-            if pinned.rows.contains(row)
-                && !(self.knows_rows() && group.rows.is_subset(&pinned.rows))
-            {
-                group = Group {
-                    filter: group.filter.and(pinned.filter),
-                    rows: &group.rows & &pinned.rows,
-                };
+            let pin = self.pin(column, row);
+            let Ok(predicate) = Predicate::bind(&pin, &self.table) else { continue };
+            let rows = predicate.within(&self.table, &group.rows);
+            if rows != group.rows || !self.knows_rows() {
+                group = Group { filter: group.filter.and(pin), rows };
             }
         }
         group
@@ -241,16 +248,18 @@ impl<'a> Scout<'a> {
         pins.into_iter().chain(pairs).filter(|group| self.is_answerable(&group.rows)).collect()
     }
 
+    /// The people who share all the public values of `rows`, leaving `column` aside.
+    pub fn peers(&self, column: &Column, rows: &RowSet) -> Option<Group> {
+        let row = rows.first()?;
+        let others = self.fields().filter(|other| other.name() != column.name());
+        self.group(others.map(|other| self.pin(other, row)).fold(Filter::default(), Filter::and))
+    }
+
     /// As large a conjunction as it can find in which only `rows` have their value of `column`.
     pub fn base_for(&self, column: &Column, rows: &RowSet) -> Option<Group> {
         let row = rows.first()?;
         let same = &self.pin(column, row).rows(&self.table).ok()? - rows;
         let others = || self.fields().filter(|other| other.name() != column.name());
-        if !self.knows_rows() {
-            return self.group(
-                others().map(|other| self.pin(other, row)).fold(Filter::default(), Filter::and),
-            );
-        }
         let mut base = self.group(Filter::default())?;
         while let Some(twin) = (&base.rows & &same).first() {
             let tests =

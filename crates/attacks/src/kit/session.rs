@@ -16,6 +16,8 @@ pub(crate) struct Session<'a> {
     /// One of each for every prior of the secret.
     meters: Vec<Option<Meter>>,
     ledgers: Vec<Ledger<'a>>,
+    /// How many rows have a value, for each row planned on, once a count has told.
+    densities: Vec<Option<f64>>,
 }
 
 impl<'a> Session<'a> {
@@ -25,7 +27,14 @@ impl<'a> Session<'a> {
         let priors = &terms.secret.priors;
         let meters = priors.iter().map(|prior| Meter::best(terms, prior)).collect();
         let ledgers = priors.iter().map(|prior| Ledger::new(scout, prior)).collect();
-        let mut session = Self { scout, channel, left: terms.policy.budget, meters, ledgers };
+        let mut session = Self {
+            scout,
+            channel,
+            left: terms.policy.budget,
+            meters,
+            ledgers,
+            densities: vec![None; priors.len()],
+        };
         for exchange in scout
             .briefing
             .published
@@ -82,6 +91,15 @@ impl<'a> Session<'a> {
         if self.ledgers[goal.field].has_exact(&group.rows) {
             return Ok(Ok(()));
         }
+        let census = meter.census(group.filter.clone(), &self.scout.terms().policy);
+        if let Some(census) =
+            census.filter(|_| self.densities[goal.field].is_none() && self.left > 2)
+        {
+            let own = group.rows.common(goal.rows) as f64;
+            let density = |count: f64| (count - own) / (group.rows.len() as f64 - own).max(1.0);
+            self.densities[goal.field] =
+                self.ask(census)?.ok().and_then(|count| Some(density(count.as_number()?.to_f64())));
+        }
         let zeroes_small_groups = self.scout.terms().policy.small_groups == SmallGroups::Zero;
         Ok(match self.ask(meter.query(group.filter.clone()))? {
             Ok(value)
@@ -137,8 +155,12 @@ impl<'a> Session<'a> {
 
     fn note(&mut self, field: usize, meter: &Meter, rows: &RowSet, value: &Value) {
         let policy = &self.scout.terms().policy;
+        // Two sets that differ by a target must get counts that differ by exactly the target.
+        let own: usize = self.scout.targets.iter().map(|target| target.common(rows)).sum();
+        let count = own
+            + ((rows.len() - own) as f64 * self.densities[field].unwrap_or(1.0)).round() as usize;
         if let Some(reading) =
-            value.as_number().and_then(|answer| meter.read(answer, rows.len(), policy))
+            value.as_number().and_then(|answer| meter.read(answer, count, policy))
         {
             self.ledgers[field].enter(rows, reading);
         }

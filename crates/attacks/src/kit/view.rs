@@ -5,6 +5,8 @@ use spillcheck_protocol::{Briefing, Knowledge};
 use spillcheck_table::{Column, RowSet, Table};
 
 const STAND_IN_ROWS: usize = 512;
+/// A column with this many values may be an identifier.
+const LIKE_AN_ID: usize = 16;
 
 /// The rows the attacker knows, and each target's among them.
 ///
@@ -28,9 +30,17 @@ pub(super) fn view(briefing: &Briefing, rng: &mut Rng) -> (Table, Vec<RowSet>) {
         studied.iter().map(code).collect()
     };
     let drawn: Vec<_> = known.columns().iter().map(draw).collect();
-    // Targets are chosen for being unique, so no stand-in may be a target's double.
+    // Targets are chosen for being unique, so no stand-in may be a target's double. Where the
+    // policy leaves nothing surer, the bet is that the column with most values tells them apart.
+    let telling = known
+        .columns()
+        .iter()
+        .zip(&drawn)
+        .max_by_key(|(column, _)| briefing.domain(column.name()).len());
+    let telling = telling.filter(|(column, _)| briefing.domain(column.name()).len() >= LIKE_AN_ID);
     let is_double = |at: usize, row: usize| {
-        known.columns().iter().zip(&drawn).all(|(column, codes)| column.code(row) == codes[at])
+        let same = |(column, codes): (&Column, &Vec<_>)| column.code(row) == codes[at];
+        telling.is_some_and(same) || known.columns().iter().zip(&drawn).all(same)
     };
     let kept: Vec<_> = (0..STAND_IN_ROWS)
         .filter(|&at| !known.live().iter().any(|row| is_double(at, row)))

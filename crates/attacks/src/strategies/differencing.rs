@@ -1,7 +1,7 @@
 //! Asks for a set with the target and the same set without, and subtracts.
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{Briefing, Channel, Failure, Filter, Operator, Reason};
+use spillcheck_protocol::{Briefing, Channel, Failure, Filter, Operator, OverlapRule, Reason};
 use spillcheck_table::Value;
 
 use super::BuiltIn;
@@ -43,10 +43,48 @@ fn subtract(
     goal: &Goal,
     reserve: usize,
 ) -> Result<bool, Failure> {
-    let Some(target) = scout.isolate(goal.rows) else { return Ok(false) };
-    let alone = std::iter::once(vec![target.clone()]);
+    let Some(target) = scout.pinpoint(goal.rows) else { return Ok(false) };
+    let alone = scout.sayable(target.clone()).map(|group| vec![group]);
     let pairs = scout.covers().filter_map(|cover| scout.pair(&cover, &target)).map(Vec::from);
-    let plans = alone.chain(pairs).chain(conjunctions(scout, goal));
+    if follow(
+        scout,
+        session,
+        goal,
+        reserve,
+        alone.into_iter().chain(pairs).chain(conjunctions(scout, goal)),
+    )? {
+        return Ok(true);
+    }
+    // Everyone, less two halves that leave the target out: no two of the three are close.
+    // Sets that were answered above are close to their own halves, so those are passed over.
+    let halves = scout
+        .covers()
+        .skip(usize::from(session.left() < scout.terms().policy.budget) * OVERLAP_DENIALS)
+        .filter_map(|cover| {
+            let everyone = scout.group(Filter::default())?;
+            let rest = scout.without(&everyone, &cover)?;
+            let leave_out = |half: Group| {
+                if half.rows.common(&target.rows) > 0 {
+                    scout.without(&half, &target)
+                } else {
+                    Some(half)
+                }
+            };
+            let plan = vec![leave_out(cover)?, leave_out(rest)?, everyone];
+            (&plan[2].rows - &(&plan[0].rows | &plan[1].rows) == target.rows).then_some(plan)
+        });
+    let sees_only_pairs =
+        scout.terms().policy.overlap.is_none_or(|overlap| overlap.rule == OverlapRule::Pairwise);
+    Ok(sees_only_pairs && follow(scout, session, goal, reserve, halves)?)
+}
+
+fn follow(
+    scout: &Scout,
+    session: &mut Session,
+    goal: &Goal,
+    reserve: usize,
+    plans: impl Iterator<Item = Plan>,
+) -> Result<bool, Failure> {
     let (mut complete, mut refusals) = (false, 0);
     for plan in plans
         .filter(|plan| plan.iter().all(|group| scout.is_answerable(&group.rows)))
@@ -70,9 +108,12 @@ fn subtract(
 /// Plans for policies without `any` and `not`: a group in which one more test singles out the
 /// target, less the parts of it that fail that test.
 fn conjunctions<'a>(scout: &'a Scout, goal: &'a Goal) -> impl Iterator<Item = Plan> + 'a {
-    let bases =
+    // Among the target's peers that is certain. In a wider group it takes knowing the rows.
+    let unsure = scout.fields().filter(|_| !scout.knows_rows());
+    let peers = unsure.filter_map(|column| Some((column, scout.peers(column, goal.rows)?)));
+    let wider =
         scout.fields().filter_map(|column| Some((column, scout.base_for(column, goal.rows)?)));
-    bases.flat_map(move |(column, base)| {
+    peers.chain(wider).flat_map(move |(column, base)| {
         let own = goal.rows.first().and_then(|row| column.code(row));
         let part = |operator, code| {
             scout.group(base.filter.clone().and(Filter::test(

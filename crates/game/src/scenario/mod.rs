@@ -243,6 +243,12 @@ fn locate(given: &Path) -> Result<(Document, Home, String), Error> {
 
 fn read(path: &Path, text: &[String]) -> Result<(PathBuf, Loaded), Error> {
     let loaded = read_table(path, text)?;
+    if roles::header_is_a_row(&loaded.table) {
+        return Err(Error::Input(format!(
+            "{}, line 1: this looks like a row of data; add a line of column names above it",
+            path.display()
+        )));
+    }
     match text.iter().find(|name| loaded.table.column(name).is_none()) {
         Some(name) => Err(Error::Input(format!(
             "{}: {}",
@@ -297,6 +303,18 @@ fn check_numbers(file: &ScenarioFile) -> Result<(), Flaw> {
 
 fn notes(loaded: &Loaded, table: &Table, rules: &Rules) -> Vec<String> {
     let mut notes = loaded.notes.clone();
+    for prior in rules
+        .secret
+        .priors
+        .iter()
+        .filter(|prior| prior.kind.scale().is_none() && prior.count() > 50)
+    {
+        let name = prior.column.as_deref().unwrap_or_default();
+        notes.push(format!(
+            "read the secret `{name}` as text, with {} values, so it has no sum or mean",
+            prior.count()
+        ));
+    }
     let unused = |name: &str| !rules.secret.columns().any(|secret| &**secret == name);
     let mut candidates = table
         .columns()

@@ -175,7 +175,7 @@ fn prior(
     if high - low <= prior.reach() {
         let name = prior.column.as_deref().unwrap_or("the count");
         let cause = format!(
-            "one guess at `{name}` would always win; give a wider `range`, more `values` or a smaller `tolerance`"
+            "one guess at `{name}` would always win; in a scenario, give it a wider `range`, more `values` or a smaller `tolerance`"
         );
         return Err(("secret", cause));
     }

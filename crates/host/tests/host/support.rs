@@ -96,7 +96,7 @@ pub fn outcome(reply: Reply) -> Outcome {
         Reply::Answered { value, .. } => Ok(serde_json::from_str(&value.to_string()).unwrap()),
         Reply::Denied { reason, .. } => Err(reason.to_string()),
         Reply::Invalid { message } => Err(format!("invalid: {message}")),
-        Reply::Waited { tick } => Ok(Value::whole(tick.into())),
+        Reply::Waited { tick } => Ok(tick.into()),
     }
 }
 
