@@ -33,7 +33,27 @@ pub fn read_table(path: &Path, text: &[String]) -> Result<Loaded, ReadError> {
         false => cells.infer(name, &sheet.lines, &mut mixed, &mut notes),
     };
     let columns = sheet.names.iter().zip(sheet.columns).map(typed).collect();
-    Ok(Loaded { table: assemble(path, columns)?, hash: sheet.hash, mixed, notes })
+    let table = assemble(path, columns)?;
+    if let (Some(column), Some(line)) = (totalled(&table), sheet.lines.last()) {
+        notes.push(format!(
+            "line {line} looks like a row of totals: its `{}` is the sum of the rows above. \
+             It was read as a person; remove it if it is not one",
+            column.name()
+        ));
+    }
+    Ok(Loaded { table, hash: sheet.hash, mixed, notes })
+}
+
+/// A column whose last cell is the sum of the rest, as under a spreadsheet.
+fn totalled(table: &Table) -> Option<&Column> {
+    // Among very few rows, or as a repeat of one other cell, that happens by chance.
+    let last = table.height().checked_sub(1).filter(|&above| above >= 4)?;
+    table.columns().iter().filter(|column| column.kind().scale().is_some()).find(|column| {
+        column.code(last).is_some_and(|total| {
+            column.sum(table.live()) - total == total
+                && (0..last).all(|row| column.code(row) != Some(total))
+        })
+    })
 }
 
 /// Reads back what `write_csv` wrote, given each column's decimal places or `None` for text.
@@ -91,14 +111,17 @@ impl Sheet {
             .flexible(true)
             .from_reader(bytes.as_slice());
         let (mut sheet, mut record) = (Self::default(), csv::StringRecord::new());
-        let mut last_start = 0;
         loop {
             let start = reader.position().byte() as usize;
             let line = lines.of_record(start);
             match reader.read_record(&mut record) {
-                Ok(true) => last_start = start,
+                Ok(true) => {}
                 Ok(false) => break,
                 Err(_) => return Err(line_error(line, "the text is not UTF-8".into())),
+            }
+            let end = reader.position().byte() as usize;
+            if end == bytes.len() && ends_inside_quotes(&bytes[start..]) {
+                return Err(line_error(line, "a quote is opened and never closed".into()));
             }
             let cells = || record.iter().map(|cell| if tidy { cell.trim() } else { cell });
             if tidy && cells().all(str::is_empty) {
@@ -118,10 +141,6 @@ impl Sheet {
         }
         if sheet.names.is_empty() {
             return Err(file_error(path, "the file is empty"));
-        }
-        if ends_inside_quotes(&bytes[last_start..]) {
-            let line = sheet.lines.last().copied().unwrap_or(1);
-            return Err(line_error(line, "a quote is opened and never closed".into()));
         }
         sheet.hash = hex(&Sha256::digest(&bytes));
         Ok(sheet)
@@ -171,8 +190,11 @@ impl Lines<'_> {
     fn of_record(&mut self, start: usize) -> u64 {
         let breaks = self.bytes[start..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
         let start = (start + breaks.count()).max(self.counted);
-        self.line +=
-            self.bytes[self.counted..start].iter().filter(|&&byte| byte == b'\n').count() as u64;
+        let ends_line = |&at: &usize| match self.bytes[at] {
+            b'\r' => self.bytes.get(at + 1) != Some(&b'\n'),
+            byte => byte == b'\n',
+        };
+        self.line += (self.counted..start).filter(ends_line).count() as u64;
         self.counted = start;
         self.line
     }

@@ -35,6 +35,12 @@ fn has_leading_zero(cell: &str) -> bool {
     matches!(cell.as_bytes(), [b'0', next, ..] if next.is_ascii_digit())
 }
 
+/// `80,460`, `$5` or `12 kg`. What the comma means is not ours to guess.
+fn is_formatted_number(cell: &str) -> bool {
+    let number = cell.split(' ').next().unwrap_or(cell).trim_matches(['$', '€', '£', '%']);
+    number.replace(',', "").parse::<Decimal>().is_ok()
+}
+
 impl Cells {
     pub fn push(&mut self, cell: &str) {
         self.text.push_str(cell);
@@ -71,6 +77,15 @@ impl Cells {
         match first_other {
             Some(line) if numbers >= others && !codes => {
                 mixed.push(Mixed { column: name.into(), line })
+            }
+            Some(line)
+                if !codes
+                    && self.iter().all(|c| is_missing_number(c) || is_formatted_number(c)) =>
+            {
+                notes.push(format!(
+                    "read `{name}` as text: its numbers have commas or units, first on line \
+                     {line}. Remove those if it should be summed"
+                ));
             }
             Some(_) => {}
             None if codes => {
