@@ -50,7 +50,8 @@ fn breaks_alone(request: &Asked, table: &Table, terms: &Terms) -> bool {
                 true_value(aggregate, &part.contributors, table),
             ))
     };
-    let approved = request.exchange.decisions.iter().all(|ruling| ruling.decision.approved);
+    let rulings = &request.exchange.decisions;
+    let approved = !rulings.is_empty() && rulings.iter().all(|ruling| ruling.decision.approved);
     !approved
         || terms.forbids(&request.exchange.query).is_some()
         || request.answered().any(|part| {
