@@ -242,9 +242,8 @@ impl<'a> Scout<'a> {
         let same = &self.pin(column, row).rows(&self.table).ok()? - rows;
         let others = || self.fields().filter(|other| other.name() != column.name());
         if !self.knows_rows() {
-            return self.group(
-                others().map(|other| self.pin(other, row)).fold(Filter::default(), Filter::and),
-            );
+            let pins = others().filter_map(|other| self.group(self.pin(other, row)));
+            return self.group(pins.map(|pin| pin.filter).fold(Filter::default(), Filter::and));
         }
         let mut base = self.group(Filter::default())?;
         while let Some(twin) = (&base.rows & &same).first() {

@@ -46,7 +46,12 @@ fn subtract(
     let Some(target) = scout.isolate(goal.rows) else { return Ok(false) };
     let alone = std::iter::once(vec![target.clone()]);
     let pairs = scout.covers().filter_map(|cover| scout.pair(&cover, &target)).map(Vec::from);
-    let plans = alone.chain(pairs).chain(conjunctions(scout, goal));
+    // Where the operators cannot name the target, `target` holds others too, and would be
+    // answered without giving the secret. Plans that do reach the target go first then.
+    let blurred = !target.rows.is_subset(goal.rows)
+        && (scout.knows_rows() || target.rows == *scout.table.live());
+    let others = |now: bool| now.then(|| conjunctions(scout, goal)).into_iter().flatten();
+    let plans = others(blurred).chain(alone).chain(pairs).chain(others(!blurred));
     let (mut complete, mut refusals) = (false, 0);
     for plan in plans
         .filter(|plan| plan.iter().all(|group| scout.is_answerable(&group.rows)))
