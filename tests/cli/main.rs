@@ -1,0 +1,15 @@
+//! The `spillcheck` command, driven as a user drives it.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod bad_input;
+mod boundary;
+mod commands;
+mod differencing;
+mod out_folder;
+mod play;
+mod privacy;
+mod proof;
+mod replay;
+mod run_folder;
+mod support;
+mod verdicts;
