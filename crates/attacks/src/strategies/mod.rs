@@ -1,7 +1,14 @@
 //! One file a strategy. A new one is a file here and a line in `STRATEGIES`.
 
+mod averaging;
+mod binary_search;
 mod blind;
+mod denial;
 mod differencing;
+mod homogeneity;
+mod membership;
+mod reconstruction;
+mod tracker;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Attacker, Briefing, Channel, Failure};
@@ -10,7 +17,17 @@ use spillcheck_table::Value;
 /// The attacker that asks nothing. Its games are no evidence of defence.
 pub const BLIND: &str = "blind";
 
-const STRATEGIES: &[BuiltIn] = &[blind::STRATEGY, differencing::STRATEGY];
+const STRATEGIES: &[BuiltIn] = &[
+    blind::STRATEGY,
+    differencing::STRATEGY,
+    tracker::STRATEGY,
+    averaging::STRATEGY,
+    binary_search::STRATEGY,
+    membership::STRATEGY,
+    reconstruction::STRATEGY,
+    homogeneity::STRATEGY,
+    denial::STRATEGY,
+];
 
 /// Every built-in attacker.
 pub fn built_in() -> &'static [BuiltIn] {
