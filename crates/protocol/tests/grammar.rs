@@ -7,7 +7,7 @@ fn parse(line: impl AsRef<[u8]>) -> Result<Query, String> {
     match Line::parse(line.as_ref()) {
         Line::Request(Request::Query(query)) => Ok(query),
         Line::Request(Request::Invalid(error)) => Err(error.0),
-        Line::Guess(guess) => panic!("read as the guess {guess}"),
+        other => panic!("read as {other:?}"),
     }
 }
 
