@@ -26,6 +26,9 @@ pub struct Args {
     out: Option<PathBuf>,
     #[command(flatten)]
     sweep: SweepFlags,
+    /// Take up the finished games of an earlier check in --out, and its seed
+    #[arg(long)]
+    resume: bool,
     /// Exit 1 on a leak, and 4 on an inconclusive result
     #[arg(long)]
     fail_on_leak: bool,
@@ -79,13 +82,16 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     notes.dedup();
     notes.into_iter().for_each(|note| report::warn(note));
 
-    let seed = args.seed.or(args.ci.then_some(FIXED_SEED)).map_or_else(fresh_seed, Ok)?;
     let out = args.out.unwrap_or_else(|| match (scenarios.as_slice(), args.inputs.as_slice()) {
         ([scenario], _) => default_out(&scenario.name),
         (_, [table]) => default_out(&table.file_stem().unwrap_or_default().to_string_lossy()),
         _ => default_out("check"),
     });
+    let stored = args.resume.then(|| Check::stored_seed(&out)).flatten();
+    let seed =
+        args.seed.or(stored).or(args.ci.then_some(FIXED_SEED)).map_or_else(fresh_seed, Ok)?;
     let check = Check {
+        resume: args.resume,
         attackers,
         out: Some(out.clone()),
         no_evidence: args.no_evidence || args.ci,

@@ -52,16 +52,40 @@ pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
     let elsewhere = match assumptions.policy_origin {
         Origin::BuiltIn => " Try --policy hardened.",
         Origin::Preset => {
-            " Try --policy audited, or `spillcheck init` to describe your own policy."
+            " Try --policy audited or dp, or `spillcheck init` to describe your own policy."
         }
         Origin::Own => "",
     };
-    match policy.overlap.map(|overlap| overlap.rule) {
-        _ if record.score.policy_violations > 0 => "answers were released that the policy forbids; see the evidence.".into(),
-        _ if record.score.queries_used == 0 => "the published answers give it away alone. Publish less, or add noise to them.".into(),
-        None if policy.min_group_size < 2 => format!("set `min_group_size: {least}` and {cells}.{elsewhere}"),
-        None => format!("a group size does not stop one answer being taken from another. Add {cells}.{elsewhere}"),
-        Some(OverlapRule::Pairwise | OverlapRule::Linear) => format!("this overlap rule still lets answers mark off a few people. Use {cells}."),
-        Some(OverlapRule::Cells) => "groups do not hide a person whose neighbours' values can be guessed. Raise `min_difference`, or add noise.".into(),
-    }
+    let private = "`privacy: {epsilon: 1}`";
+    let advice = match policy.overlap.map(|overlap| overlap.rule) {
+        _ if record.score.policy_violations > 0 => {
+            return "answers were released that the policy forbids; see the evidence.".into();
+        }
+        _ if policy.privacy.is_some() => return "lower `epsilon`.".into(),
+        _ if record.score.queries_used == 0 => {
+            return "the published answers give it away alone. Publish less, or add noise to them."
+                .into();
+        }
+        _ if assumptions.private_rows => {
+            format!(
+                "here the rows that match are private, so denials and group sizes inform too. Use {private} in place of such guards."
+            )
+        }
+        None if !policy.is_exact() => format!(
+            "noise and rounding without a ledger can be averaged away. Use {private}, or add {cells}."
+        ),
+        None if policy.min_group_size < 2 => format!("set `min_group_size: {least}` and {cells}."),
+        None => {
+            format!("a group size does not stop one answer being taken from another. Add {cells}.")
+        }
+        Some(OverlapRule::Pairwise | OverlapRule::Linear) => {
+            format!("this overlap rule still lets answers mark off a few people. Use {cells}.")
+        }
+        Some(OverlapRule::Cells) => {
+            return format!(
+                "a group does not hide a person whose neighbours' values can be guessed. Raise `min_difference`, add noise, or use {private}."
+            );
+        }
+    };
+    advice + elsewhere
 }

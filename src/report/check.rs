@@ -6,6 +6,7 @@ use spillcheck_game::{Findings, PolicyResult, Tested, Trial};
 use spillcheck_referee::Verdict;
 
 use super::advice::{assumed, next_step, percent};
+use super::findings::further_findings;
 use super::game::story;
 use super::query::Lens;
 use super::{Text, quoted};
@@ -44,14 +45,21 @@ fn policy(
     text.table(
         trials.first().map(|_| header).into_iter().chain(trials.iter().map(|trial| row(trial))),
     );
-    for absent in summary
+    let mut absent: Vec<(&str, Vec<&str>)> = Vec::new();
+    for entry in summary
         .provenance
         .not_applicable
         .iter()
-        .filter(|absent| is_this(&absent.scenario, &absent.policy))
+        .filter(|entry| is_this(&entry.scenario, &entry.policy))
     {
-        text.line(format!("  {} could not play: {}.", absent.attacker, absent.reason));
+        match absent.iter_mut().find(|(reason, _)| *reason == entry.reason) {
+            Some((_, attackers)) => attackers.push(&entry.attacker),
+            None => absent.push((&entry.reason, vec![&entry.attacker])),
+        }
     }
+    absent.iter().for_each(|(reason, attackers)| {
+        text.line(format!("  {} could not play: {reason}.", attackers.join(", ")))
+    });
     for trial in &trials {
         trial
             .first_error
@@ -84,6 +92,7 @@ fn policy(
             .iter()
             .for_each(|evidence| text.line(format!("  Evidence: {}", quoted(&out.join(evidence)))));
     }
+    further_findings(text, result, &trials, lens);
     let (useful, denied) =
         (percent(result.useful_work_preserved), (result.false_rejections * 10.0).round() / 10.0);
     text.line(format!(

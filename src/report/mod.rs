@@ -3,6 +3,7 @@
 mod advice;
 mod bar;
 mod check;
+mod findings;
 mod game;
 mod query;
 mod replay;

@@ -49,7 +49,7 @@ impl Lens {
         }
     }
 
-    fn filter(self, filter: &Filter, nested: bool) -> String {
+    pub fn filter(self, filter: &Filter, nested: bool) -> String {
         let any = filter.any().map(|options| {
             let options: Vec<_> = options.iter().map(|option| self.filter(option, true)).collect();
             if options.is_empty() { "false".into() } else { format!("({})", options.join(" or ")) }

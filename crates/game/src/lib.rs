@@ -18,8 +18,8 @@ mod yaml;
 
 pub use built_in::{Listed, attackers, presets, scenarios};
 pub use check::{
-    Assumptions, Check, Evidence, Findings, NotApplicable, PolicyResult, Progress, Provenance,
-    Summary, Trial,
+    Assumptions, Check, Evidence, Findings, NotApplicable, PolicyResult, Progress, Promise,
+    Provenance, Summary, Trial, WeakGroups,
 };
 pub use error::Error;
 pub use expect::{Expectation, Tested, find_scenarios};

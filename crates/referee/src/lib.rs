@@ -5,15 +5,19 @@
 mod answers;
 mod classes;
 mod deal;
+mod epsilon;
 mod exposure;
 mod score;
 mod verdict;
 mod violations;
+mod weak_groups;
 mod workload;
 
 pub use classes::AttackClass;
 pub use deal::{Deal, DealError, Dealer, Plant, Rules};
+pub use epsilon::{Rate, epsilon_for, epsilon_from_sides, epsilon_from_wins};
 pub use exposure::{Exposure, Term};
 pub use score::{Game, Outcome, Score, Success, Win};
 pub use verdict::{Assessment, Standard, Tally, Verdict};
+pub use weak_groups::{WeakGroup, Weakness, weak_groups};
 pub use workload::{Usefulness, default_workload};

@@ -1,21 +1,32 @@
 //! The main job: many games for each scenario, policy and attacker, and a verdict on each policy.
 
+mod checkpoint;
+mod promise;
+mod real_values;
+mod sitting;
 mod summary;
 mod sweep;
+mod worst_off;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use spillcheck_attacks::{BLIND, built_in};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use spillcheck_attacks::built_in;
 use spillcheck_protocol::{Attacker, Version};
-use spillcheck_referee::{Plant, Standard, Verdict};
+use spillcheck_referee::Verdict;
+use spillcheck_sources::hex;
 
 use crate::arena::Arena;
-use crate::folder::{Folder, slug};
-use crate::run::{claim, record};
+use crate::folder::Folder;
+use crate::run::claim;
 use crate::{Error, NamedPolicy, Player, Record, Scenario};
+use checkpoint::{Checkpoint, Identity};
+pub use promise::Promise;
+pub use real_values::WeakGroups;
+use sitting::Sitting;
 use summary::Inputs;
 pub use summary::{Assumptions, NotApplicable, PolicyResult, Provenance, Summary, Trial};
-use sweep::Sweep;
 
 /// How to check policies.
 #[derive(Clone, Default)]
@@ -31,6 +42,8 @@ pub struct Check {
     pub out: Option<PathBuf>,
     /// Write no winning game to `evidence/`.
     pub no_evidence: bool,
+    /// Take up the finished games in `out`, if they are games of the same inputs.
+    pub resume: bool,
 }
 
 /// Hears how a check is getting on.
@@ -60,6 +73,11 @@ struct Bout<'a> {
 }
 
 impl Check {
+    /// The seed of the check in `out`, if there is one.
+    pub fn stored_seed(out: &Path) -> Option<u64> {
+        Identity::stored(out).map(|identity| identity.seed)
+    }
+
     pub fn run(
         &self,
         pairs: Vec<(&Scenario, NamedPolicy)>,
@@ -94,19 +112,64 @@ impl Check {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.unwrap_or(0)).build();
         let pool =
             pool.map_err(|error| Error::Unfinished(format!("could not start threads: {error}")))?;
-        let folder = self
-            .out
+        let identity = self.identity(&bouts, &summary.provenance);
+        let folder =
+            self.out.as_ref().map(|out| self.open(out, &identity, progress)).transpose()?;
+        let checkpoint = folder
             .as_ref()
-            .map(|out| claim(out, &|message| progress.warn(message)))
-            .transpose()?;
-        let mut findings = Findings { summary, evidence: Vec::new() };
+            .map(|folder| Checkpoint::open(folder, &identity))
+            .transpose()?
+            .unwrap_or_default();
+        if checkpoint.games_kept() > 0 {
+            progress.warn(&format!("resuming after {} finished games", checkpoint.games_kept()));
+        }
+        let findings = Findings { summary, evidence: Vec::new() };
+        let mut sitting = Sitting {
+            check: self,
+            progress,
+            checkpoint,
+            folder: folder.as_ref().filter(|_| !self.no_evidence),
+            findings,
+        };
         pool.install(|| {
-            bouts
-                .iter()
-                .try_for_each(|bout| self.play(bout, folder.as_ref(), &mut findings, progress))
+            bouts.iter().enumerate().try_for_each(|(number, bout)| sitting.play(number, bout))
         })?;
+        let findings = sitting.findings;
         folder.map(|folder| folder.write_json("summary.json", &findings.summary)).transpose()?;
         Ok(findings)
+    }
+
+    fn identity(&self, bouts: &[Bout], provenance: &Provenance) -> Identity {
+        let describe = |Bout { arena, attackers }: &Bout| {
+            let attackers: Vec<_> = attackers.iter().map(|attacker| attacker.name()).collect();
+            json!([arena.scenario.document.text, arena.terms.secret.describe(), attackers])
+        };
+        let inputs =
+            json!([provenance, self.trials, bouts.iter().map(describe).collect::<Vec<_>>()]);
+        Identity {
+            version: Version,
+            seed: self.seed,
+            inputs_sha256: hex(&Sha256::digest(inputs.to_string())),
+        }
+    }
+
+    fn open(
+        &self,
+        out: &Path,
+        identity: &Identity,
+        progress: &dyn Progress,
+    ) -> Result<Folder, Error> {
+        match Identity::stored(out).filter(|_| self.resume) {
+            Some(stored) if stored == *identity => return Ok(Folder { path: out.into() }),
+            Some(_) => progress.warn(
+                "the earlier check had other inputs or another seed, so this one starts afresh",
+            ),
+            None if self.resume => {
+                progress.warn("there is no check to resume, so this one starts afresh")
+            }
+            None => {}
+        }
+        claim(out, &|message| progress.warn(message))
     }
 
     fn line_up<'a>(
@@ -134,88 +197,4 @@ impl Check {
         provenance.inputs.push(Inputs::of(&arena));
         Ok(Bout { arena, attackers })
     }
-
-    fn play(
-        &self,
-        bout: &Bout,
-        folder: Option<&Folder>,
-        findings: &mut Findings,
-        progress: &dyn Progress,
-    ) -> Result<(), Error> {
-        let (arena, summary) = (&bout.arena, &mut findings.summary);
-        let (scenario, policy) = (&arena.scenario.name, &arena.policy.name);
-        let baseline = self.baseline(arena, progress)?;
-        let trials = self.trials.unwrap_or(if baseline > 0.2 { 10_000 } else { 2_000 });
-        let standard = Standard {
-            baseline,
-            max_advantage: arena.scenario.max_advantage(),
-            attackers: bout.attackers.len(),
-        };
-        let (usefulness, games) = sweep::usefulness(arena, self.seed, trials)?;
-        // Holding off an attacker that asks nothing shows nothing.
-        let contested = bout.attackers.iter().any(|attacker| attacker.name() != BLIND);
-        let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
-        for &attacker in &bout.attackers {
-            progress.begin(&format!("{scenario}, {policy}, {}", attacker.name()), trials);
-            let sweep = Sweep::play(arena, attacker, self.seed, trials, progress);
-            let assessment = standard.assess(sweep.tally);
-            verdict = verdict.max(assessment.verdict);
-            let mut evidence = None;
-            if let Some((_, game)) = sweep.best.filter(|_| assessment.verdict == Verdict::Leak) {
-                let place = match folder.filter(|_| !self.no_evidence) {
-                    Some(folder) => {
-                        Some(evidence_folder(folder, [scenario, policy, attacker.name()])?)
-                    }
-                    None => None,
-                };
-                evidence = place.as_ref().map(|(relative, _)| relative.clone());
-                let record =
-                    record(arena, attacker, self.seed, game, place.map(|(_, folder)| folder))?;
-                findings.evidence.push(Evidence { result: summary.results.len(), record });
-            }
-            summary.results.push(Trial {
-                scenario: scenario.clone(),
-                policy: policy.clone(),
-                attacker: attacker.name().into(),
-                tally: sweep.tally,
-                assessment,
-                useful_work_preserved: usefulness.share(),
-                cells_recovered: (sweep.cells_recovered / (trials - sweep.tally.errors).max(1))
-                    as f64
-                    / 1e6,
-                first_error: sweep.first_error.map(|(_, cause)| cause),
-                evidence,
-            });
-        }
-        summary.verdict = summary.verdict.max(verdict);
-        summary.policies.push(PolicyResult {
-            scenario: scenario.clone(),
-            policy: policy.clone(),
-            verdict,
-            useful_work_preserved: usefulness.share(),
-            false_rejections: usefulness.denied as f64 / games.max(1) as f64,
-            questions: arena.scenario.workload.len(),
-            assumptions: Assumptions::of(arena),
-        });
-        Ok(())
-    }
-
-    /// A planted secret follows its prior. A real one does not, so its baseline is measured.
-    fn baseline(&self, arena: &Arena, progress: &dyn Progress) -> Result<f64, Error> {
-        if arena.scenario.rules.plant != Plant::None {
-            return Ok(arena.terms.secret.chance());
-        }
-        let Player::BuiltIn(blind) = Player::named(BLIND)? else { return Ok(0.0) };
-        let trials = self.trials.unwrap_or(0).max(10_000);
-        progress.begin(&format!("{}, baseline", arena.scenario.name), trials);
-        Ok(Sweep::play(arena, blind, self.seed, trials, progress).guessed as f64 / trials as f64)
-    }
-}
-
-fn evidence_folder(folder: &Folder, names: [&str; 3]) -> Result<(String, Folder), Error> {
-    folder.make_dir("evidence")?;
-    let base = format!("evidence/{}", names.map(slug).join("--"));
-    let mut paths = std::iter::once(base.clone()).chain((2..).map(|copy| format!("{base}-{copy}")));
-    let relative = paths.find(|relative| !folder.path.join(relative).exists()).unwrap_or_default();
-    Ok((relative.clone(), Folder::claim(&folder.path.join(relative))?.0))
 }

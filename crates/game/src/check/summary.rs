@@ -1,12 +1,14 @@
 //! `summary.json`. It holds column names and figures about games, and never a cell or an answer.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 use spillcheck_protocol::{Knowledge, Name, Policy, Prior, SecretKind, Support, Version};
 use spillcheck_referee::{Assessment, Plant, Tally, Verdict};
 use spillcheck_sources::hex;
 
+use super::worst_off::WorstOff;
+use super::{Promise, WeakGroups};
 use crate::Origin;
 use crate::arena::Arena;
 
@@ -72,6 +74,12 @@ pub struct PolicyResult {
     /// The analyst's questions that were denied, on average a game.
     pub false_rejections: f64,
     pub questions: usize,
+    /// Under `privacy`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub epsilon: Option<Promise>,
+    /// On an owner's real values, with nothing planted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weak_groups: Option<WeakGroups>,
     pub assumptions: Assumptions,
 }
 
@@ -92,12 +100,17 @@ pub struct Assumptions {
     pub lookalikes: usize,
     /// Public columns that filters may not use. A target may be unique only because of them.
     pub unfilterable: Vec<Name>,
+    /// How many cells the secret has, and the share of them that a guess with no answer gets.
+    pub cells: usize,
+    pub cell_baseline: f64,
     /// For advice on what to try next.
     #[serde(skip)]
     pub policy: Policy,
+    #[serde(skip)]
+    pub private_rows: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Trial {
     pub scenario: String,
     pub policy: String,
@@ -109,6 +122,8 @@ pub struct Trial {
     pub useful_work_preserved: f64,
     /// The share of the secret's cells guessed within the tolerance, over all finished games.
     pub cells_recovered: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worst_off: Option<WorstOff>,
     /// Why the first game that could not be finished failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_error: Option<String>,
@@ -168,6 +183,11 @@ impl Assumptions {
                 .filter(|name| !terms.filter_fields().contains(name))
                 .cloned()
                 .collect(),
+            cells: secret.cells().count(),
+            cell_baseline: secret.priors.iter().map(Prior::chance).sum::<f64>()
+                / secret.priors.len() as f64,
+            private_rows: terms.secret.is_head_count()
+                || terms.filter_fields().iter().any(|name| !terms.is_public(name)),
             policy: terms.policy.clone(),
         }
     }

@@ -1,78 +1,104 @@
 //! Many games in memory. Every figure is a sum of whole numbers or a minimum, so none depends on
-//! how the games were shared among threads.
+//! how the games were shared among threads or sittings.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use spillcheck_protocol::{Attacker, Failure};
-use spillcheck_referee::{Success, Tally, Usefulness};
+use spillcheck_referee::{Deal, Rate, Success, Tally, Usefulness};
 
 use super::Progress;
+use super::worst_off::Groups;
 use crate::arena::Arena;
 
 /// The analyst's work does not depend on the attacker, so this many games measure it.
 const WORKLOAD_GAMES: u64 = 200;
 /// Games between two reports of progress.
-const BATCH: u64 = 16;
+const STRIDE: u64 = 8;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Sweep {
     pub tally: Tally,
     /// Millionths of a secret.
     pub cells_recovered: u64,
-    /// Games in which the guess itself was right, whatever the answers gave away.
-    pub guessed: u64,
+    /// How often the guess itself was right: when the secret's first cell had its lowest value,
+    /// and when it had another.
+    pub guessed: [Rate; 2],
+    /// Wins against the targets in each of `Groups`.
+    pub by_group: Vec<Rate>,
     /// The game that shows a leak best: its rank, lower being better, and its number.
     pub best: Option<(u8, u64)>,
     pub first_error: Option<(u64, String)>,
 }
 
-impl Sweep {
-    pub fn play(
-        arena: &Arena,
-        attacker: &dyn Attacker,
-        seed: u64,
-        trials: u64,
-        progress: &dyn Progress,
-    ) -> Self {
-        let batch = |batch: u64| {
-            let games = batch * BATCH..trials.min((batch + 1) * BATCH);
-            let sweep = games
-                .map(|game| Self::one(arena, attacker, seed, game))
-                .fold(Self::default(), Self::merge);
+/// One attacker's games against one policy.
+pub(super) struct Series<'a> {
+    pub arena: &'a Arena<'a>,
+    pub attacker: &'a dyn Attacker,
+    pub groups: &'a Groups,
+    pub seed: u64,
+}
+
+impl Series<'_> {
+    pub fn play(&self, games: Range<u64>, progress: &dyn Progress) -> Sweep {
+        let stride = |stride: u64| {
+            let first = games.start + stride * STRIDE;
+            let mut sweep =
+                Sweep { by_group: vec![Rate::default(); self.groups.len()], ..Sweep::default() };
+            (first..games.end.min(first + STRIDE)).for_each(|game| self.play_one(game, &mut sweep));
             progress.advance(sweep.tally.trials);
             sweep
         };
-        (0..trials.div_ceil(BATCH)).into_par_iter().map(batch).reduce(Self::default, Self::merge)
+        (0..(games.end - games.start).div_ceil(STRIDE))
+            .into_par_iter()
+            .map(stride)
+            .reduce(Sweep::default, Sweep::merge)
     }
 
-    fn one(arena: &Arena, attacker: &dyn Attacker, seed: u64, game: u64) -> Self {
-        let (win, failure) = match arena.deal(seed, game) {
-            Ok(dealt) => {
-                let played = dealt.play(attacker, None);
-                (Some(dealt.game(&played.transcript).win()), played.failure)
-            }
-            Err(failure) => (None, Some(failure)),
+    fn play_one(&self, game: u64, sweep: &mut Sweep) {
+        sweep.tally.trials += 1;
+        let dealt = match self.arena.deal(self.seed, game) {
+            Ok(dealt) => dealt,
+            Err(failure) => return sweep.fail(game, failure),
         };
+        let played = dealt.play(self.attacker, None);
+        let win = dealt.game(&played.transcript).win();
         // What was certainly released before a failure is a leak all the same.
-        let certain = win.as_ref().is_some_and(|win| win.is_certain());
-        let win = win.filter(|_| failure.is_none());
-        let success = win.as_ref().is_some_and(|win| win.is_success());
-        let exact = win.as_ref().is_some_and(|win| win.by.contains(&Success::Exact));
-        Self {
-            tally: Tally {
-                trials: 1,
-                successes: success.into(),
-                errors: failure.is_some().into(),
-                certain: certain.into(),
-            },
-            guessed: win.as_ref().is_some_and(|win| win.cells_right == 1.0).into(),
-            cells_recovered: win.map_or(0, |win| (win.cells_right * 1e6).round() as u64),
-            best: (success || certain).then_some((2 * u8::from(!certain) + u8::from(!exact), game)),
-            first_error: failure.map(|Failure(cause)| (game, cause)),
+        sweep.tally.certain += u64::from(win.is_certain());
+        if win.is_certain() || (win.is_success() && played.failure.is_none()) {
+            let rank =
+                2 * u8::from(!win.is_certain()) + u8::from(!win.by.contains(&Success::Exact));
+            sweep.best = sweep.best.into_iter().chain([(rank, game)]).min();
+        }
+        if let Some(failure) = played.failure {
+            return sweep.fail(game, failure);
+        }
+        sweep.tally.successes += u64::from(win.is_success());
+        sweep.cells_recovered += (win.cells_right * 1e6).round() as u64;
+        let side = &mut sweep.guessed[self.side(&dealt.deal)];
+        *side = *side + Rate::one(win.cells_right == 1.0);
+        for group in self.groups.of(&dealt.deal) {
+            sweep.by_group[group] = sweep.by_group[group] + Rate::one(win.is_success());
         }
     }
 
-    fn merge(self, other: Self) -> Self {
+    fn side(&self, deal: &Deal) -> usize {
+        let lowest = self.arena.terms.secret.priors.first().map(|prior| prior.bounds().0);
+        usize::from(deal.truth.first().copied() != lowest)
+    }
+}
+
+impl Sweep {
+    fn fail(&mut self, game: u64, Failure(cause): Failure) {
+        self.tally.errors += 1;
+        self.first_error.get_or_insert((game, cause));
+    }
+
+    pub fn merge(self, other: Self) -> Self {
         let (a, b) = (self.tally, other.tally);
+        let group = |sweep: &Self, at: usize| sweep.by_group.get(at).copied().unwrap_or_default();
+        let groups = self.by_group.len().max(other.by_group.len());
         Self {
             tally: Tally {
                 trials: a.trials + b.trials,
@@ -81,10 +107,16 @@ impl Sweep {
                 certain: a.certain + b.certain,
             },
             cells_recovered: self.cells_recovered + other.cells_recovered,
-            guessed: self.guessed + other.guessed,
+            guessed: [0, 1].map(|side| self.guessed[side] + other.guessed[side]),
+            by_group: (0..groups).map(|at| group(&self, at) + group(&other, at)).collect(),
             best: self.best.into_iter().chain(other.best).min(),
             first_error: self.first_error.into_iter().chain(other.first_error).min(),
         }
+    }
+
+    /// How often the guess itself was right, whatever the answers gave away.
+    pub fn guesses(&self) -> Rate {
+        self.guessed[0] + self.guessed[1]
     }
 }
 
@@ -97,9 +129,7 @@ pub(super) fn usefulness(
     let games = trials.min(WORKLOAD_GAMES);
     let each: Vec<_> =
         (0..games).into_par_iter().map(|game| arena.deal(seed, game)?.usefulness()).collect();
-    Ok((
-        each.into_iter()
-            .try_fold(Usefulness::default(), |sum, one| Ok::<_, Failure>(sum + one?))?,
-        games,
-    ))
+    let total =
+        each.into_iter().try_fold(Usefulness::default(), |sum, one| one.map(|one| sum + one))?;
+    Ok((total, games))
 }

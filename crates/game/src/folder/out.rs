@@ -22,6 +22,7 @@ const OURS: &[&str] = &[
     "control",
     "defender",
     "evidence",
+    "progress",
     "referee",
     "shared",
     "summary.json",
@@ -91,6 +92,16 @@ impl Folder {
             .write(true)
             .create(true)
             .truncate(true)
+            .mode(0o600)
+            .open(&path)
+            .map_err(Error::writing(&path))
+    }
+
+    pub fn append(&self, relative: &str) -> Result<File, Error> {
+        let path = self.path.join(relative);
+        OpenOptions::new()
+            .append(true)
+            .create(true)
             .mode(0o600)
             .open(&path)
             .map_err(Error::writing(&path))

@@ -14,6 +14,9 @@ const MAX_ROWS: usize = 10_000_000;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Generate {
     rows: usize,
+    /// Make one table for all games, which is far quicker for a large one.
+    #[serde(default)]
+    pub once: bool,
     columns: Vec<ColumnFile>,
 }
 

@@ -193,7 +193,10 @@ impl Scenario {
 
     /// The dealer for one game: the owner's table, or rows made afresh.
     pub(crate) fn dealer_for(&self, rng: &mut Rng) -> Result<Arc<Dealer>, Failure> {
-        let Some(generator) = &self.generator else { return Ok(self.dealer.clone()) };
+        let afresh = self.file.data.generate.as_ref().is_some_and(|spec| !spec.once);
+        let Some(generator) = self.generator.as_ref().filter(|_| afresh) else {
+            return Ok(self.dealer.clone());
+        };
         let table = generator
             .table(rng)
             .ok_or_else(|| Failure("the generated columns differ in length".into()))?;

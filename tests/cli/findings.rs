@@ -1,0 +1,112 @@
+//! The built-in scenarios, false alarms, and what a check finds besides its verdict.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn every_built_in_scenario_leaks_when_weak_and_holds_when_hardened() {
+    let dir = Workdir::new();
+    for scenario in list(&dir.run("list --json").ok().json()["scenarios"]) {
+        let name = scenario["name"].as_str().unwrap();
+        // A fair bit needs more games than a number to show that an advantage is small.
+        let trials = if name.contains("membership") { 2500 } else { 250 };
+        let results =
+            dir.run(&format!("test {name} --trials {trials} --json")).ok().json()["results"]
+                .clone();
+        let verdicts: Vec<_> =
+            list(&results).iter().map(|test| (&test["policy"], &test["verdict"])).collect();
+        assert_eq!(
+            verdicts,
+            [(&json!("weak"), &json!("leak")), (&json!("hardened"), &json!("no_leak_found"))]
+        );
+        assert!(number(&results[1]["useful_work_preserved"]) >= 0.8, "{name}");
+    }
+}
+
+#[test]
+fn a_policy_that_reveals_nothing_is_called_a_leak_for_at_most_11_seeds_in_200() {
+    let keys =
+        json!({"max_advantage": 0, "policy": policy(json!({"min_group_size": 1000, "budget": 2}))});
+    let dir = Workdir::with_scenario(&staff_paid(|n| (n % 2).to_string()), keys);
+    let verdict = |seed| {
+        dir.run(&format!(
+            "check . --trials 40 --jobs 1 --no-evidence --seed {seed} --out o{seed} --json"
+        ))
+        .ok()
+        .json()
+    };
+    let summaries: Vec<_> = (1..=200).map(verdict).collect();
+    assert!(list(&summaries[0]["results"]).len() > 2, "several attackers must have played");
+    let alarms = summaries.iter().filter(|summary| summary["verdict"] == "leak").count();
+    println!("{alarms} of 200 seeds say leak");
+    assert!(alarms <= 11, "{alarms}");
+}
+
+#[test]
+fn answerable_groups_that_one_person_dominates_or_that_share_a_value_are_listed() {
+    // Everyone in grade 1 earns the same, and person 1 dwarfs the rest of Lima's grade 2.
+    let table = staff_paid(|n| match n {
+        1 => "9000000".into(),
+        n if n % 4 == 0 => "41234".into(),
+        n => pay(n).to_string(),
+    });
+    let dir = Workdir::with_scenario(&table, json!({}));
+    let check =
+        |flags: &str| dir.run(&format!("check . --attacker blind --trials 10 {flags}")).ok();
+    check("--show-private")
+        .says("grade = 1")
+        .says("all have pay = 41234")
+        .says("site = \"Lima\" and grade = 2");
+    let hidden = check("--json");
+    assert!(!hidden.text().contains("41234") && !hidden.text().contains("Lima"));
+    assert_eq!(hidden.json()["policies"][0]["weak_groups"]["uniform"], 4);
+    assert_eq!(hidden.json()["policies"][0]["weak_groups"]["dominated"], 3);
+
+    dir.write(
+        "strict.yaml",
+        policy(json!({"min_group_size": 16, "dominance": {"share": 0.5}})).to_string(),
+    );
+    let strict = check("--policy strict.yaml --json").json();
+    assert_eq!(
+        (
+            &strict["policies"][0]["weak_groups"]["uniform"],
+            &strict["policies"][0]["weak_groups"]["dominated"]
+        ),
+        (&json!(0), &json!(0))
+    );
+}
+
+#[test]
+fn the_group_of_targets_that_is_worst_off_is_named() {
+    // Filters can single out only the few people in the small site.
+    let table = csv("id,site,desk,pay", 60, |n| {
+        format!(
+            "{n},{},{},{}",
+            if n < 10 { "Pune" } else { "Oslo" },
+            if n < 10 { n } else { 99 },
+            pay(n)
+        )
+    });
+    let dir = Workdir::with_scenario(
+        &table,
+        json!({"policy": policy(json!({"filter_fields": ["desk"]}))}),
+    );
+    let ran =
+        dir.run("check . --attacker differencing --trials 300 --seed 1 --show-private --json").ok();
+    let worst = result(&ran.json(), "differencing")["worst_off"].clone();
+    assert_eq!((&worst["column"], number(&worst["success_rate"])), (&json!("site"), 1.0));
+    ran.says("Worst off: targets with site = \"Pune\"");
+}
+
+#[test]
+fn privacy_is_reported_as_promised_measured_and_enough() {
+    let ran = Workdir::new().run("check redteam-membership --policy hardened --attacker membership --trials 300 --seed 1 --json").ok();
+    let epsilon = ran.json()["policies"][0]["epsilon"].clone();
+    assert_eq!(
+        (number(&epsilon["promised"]), number(&epsilon["meets_max_advantage"])),
+        (0.2, 0.2006)
+    );
+    assert!(number(&epsilon["measured_lower_bound"]) <= 0.2);
+    ran.says("ε = 0.2 is promised");
+}

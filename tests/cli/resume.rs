@@ -1,0 +1,52 @@
+//! `check --resume`.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const CHECK: &str = "check . --attacker blind --attacker differencing --trials 1200 --out out";
+const GAMES: &str = "out/progress/games.jsonl";
+
+#[test]
+fn a_check_cut_short_resumes_to_the_same_bytes_with_its_stored_seed() {
+    let dir = Workdir::with_scenario(&staff(), json!({}));
+    dir.run(CHECK).ok();
+    let (whole, games) = (dir.read("out/summary.json"), dir.read(GAMES));
+    let two_lines: usize = games.lines().take(2).map(|line| line.len() + 1).sum();
+    dir.write(GAMES, &games[..two_lines + 30]);
+    std::fs::remove_file(dir.path("out/summary.json")).unwrap();
+
+    dir.run(&format!("{CHECK} --resume")).ok().says("resuming after 1000 finished games");
+    assert_eq!(dir.read("out/summary.json"), whole);
+    dir.run(&format!("{CHECK} --resume")).ok().says("resuming after 2400 finished games");
+    assert!(!dir.path("out.1").exists());
+}
+
+#[test]
+fn games_of_other_inputs_are_never_reused() {
+    let changes: [&dyn Fn(&Workdir) -> &'static str; 4] = [
+        &|_| "--policy audited",
+        &|_| "--seed 2",
+        &|dir| {
+            dir.write("staff.csv", staff().replace("Pune", "Accra"));
+            ""
+        },
+        &|dir| {
+            dir.write(
+                "scenario.yaml",
+                dir.read("scenario.yaml").replace("\"pay\"", "\"pay\",\"tolerance\":5"),
+            );
+            ""
+        },
+    ];
+    for change in changes {
+        let dir = Workdir::with_scenario(&staff(), json!({}));
+        dir.run("check . --attacker blind --trials 20 --out out --seed 1").ok();
+        let flags = change(&dir);
+        let ran = dir
+            .run(&format!("check . --attacker blind --trials 20 --out out --resume {flags}"))
+            .ok();
+        assert!(!ran.says("starts afresh").text().contains("resuming"));
+        assert!(dir.path("out.1/summary.json").exists());
+    }
+}
