@@ -24,8 +24,6 @@ pub struct Args {
     /// Where to write summary.json and evidence/ [default: sandbox/<scenario name>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    #[command(flatten)]
-    sweep: SweepFlags,
     /// Take up the finished games of an earlier check in --out, and its seed
     #[arg(long)]
     resume: bool,
@@ -47,6 +45,8 @@ pub struct Args {
     /// Print summary.json, and nothing else, on standard output
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    sweep: SweepFlags,
     #[command(flatten)]
     table: TableFlags,
 }
@@ -97,6 +97,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         no_evidence: args.no_evidence || args.ci,
         ..args.sweep.check(seed)
     };
+    report::on_interrupt("the finished games are kept; run the same command with --resume");
     let findings = check.run(pairs, &Bar::new())?;
     report::result(
         &report::check(&findings, &out, args.show_private),

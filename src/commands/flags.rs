@@ -1,10 +1,11 @@
 //! Flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 use spillcheck_game::{
-    Check, Error, Player, Record, Run, Scenario, TableOptions, default_out, fresh_seed,
+    AgentOptions, Check, Error, Player, Record, Run, Scenario, TableOptions, default_out,
+    fresh_seed,
 };
 use spillcheck_referee::Outcome;
 
@@ -38,6 +39,38 @@ impl From<TableFlags> for TableOptions {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "With agents")]
+pub struct AgentFlags {
+    /// model:PROVIDER/NAME, exec:COMMAND, or none [default: the scenario's]
+    #[arg(long)]
+    defender: Option<String>,
+    /// Let players outside this process play on your own table
+    #[arg(long)]
+    real_data: bool,
+    /// Show a sandboxed agent this file or folder, read-only; repeats [default place: /agent]
+    #[arg(long, value_name = "PATH[:PLACE]")]
+    mount: Vec<String>,
+    /// Limits and model settings for every agent [default: the scenario's agents/<role>.yaml]
+    #[arg(long, value_name = "FILE")]
+    agent_settings: Option<PathBuf>,
+}
+
+impl AgentFlags {
+    fn options(&self) -> AgentOptions {
+        let mount = |given: &String| match given.rsplit_once(":/") {
+            Some((path, place)) => (path.into(), Some(Path::new("/").join(place))),
+            None => (given.into(), None),
+        };
+        AgentOptions {
+            defender: self.defender.clone(),
+            real_data: self.real_data,
+            mounts: self.mount.iter().map(mount).collect(),
+            settings: self.agent_settings.clone(),
+        }
+    }
+}
+
+#[derive(clap::Args)]
 pub struct SweepFlags {
     /// Games for each attacker [default: 2000, or 10000 where the baseline is over 0.2]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
@@ -45,11 +78,19 @@ pub struct SweepFlags {
     /// Threads to use. The results do not depend on it [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
+    #[command(flatten)]
+    agents: AgentFlags,
 }
 
 impl SweepFlags {
     pub fn check(&self, seed: u64) -> Check {
-        Check { seed, trials: self.trials, jobs: self.jobs.map(usize::from), ..Check::default() }
+        Check {
+            seed,
+            trials: self.trials,
+            jobs: self.jobs.map(usize::from),
+            agents: self.agents.options(),
+            ..Check::default()
+        }
     }
 }
 
@@ -70,9 +111,6 @@ pub struct GameFlags {
     /// Accepted for scripts that pass it everywhere; one game uses one thread
     #[arg(long, value_name = "N", hide = true)]
     jobs: Option<u16>,
-    /// Let an attacker outside this process play on your own table
-    #[arg(long)]
-    real_data: bool,
     /// Show your table's values in the terminal, in place of placeholders
     #[arg(long)]
     show_private: bool,
@@ -82,6 +120,8 @@ pub struct GameFlags {
     /// Print score.json, and nothing else of the result, on standard output
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    agents: AgentFlags,
 }
 
 /// A game that has been played.
@@ -107,10 +147,10 @@ impl GameFlags {
         let run = Run {
             scenario,
             policy: policy.clone(),
-            attacker,
+            attacker: attacker.clone(),
             seed,
             out: out.clone(),
-            real_data: self.real_data,
+            agents: self.agents.options(),
         };
         let (record, assumptions) = run.play(&report::warn)?;
         let exit = match record.score.outcome {

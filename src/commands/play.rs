@@ -11,7 +11,7 @@ pub struct Args {
 }
 
 pub fn run(Args { game }: Args) -> Result<Exit, Error> {
-    let finished = game.play(&Scenario::load(&game.scenario)?, Player::Lines)?;
+    let finished = game.play(&Scenario::load(&game.scenario)?, Player::stdio())?;
     // Standard output is the attacker's, and the story names the secret and the seed.
     finished.story.to_stderr();
     if game.json {

@@ -15,6 +15,7 @@ pub struct Args {
 enum Name {
     Scenario,
     Policy,
+    AgentSettings,
     Query,
     Reply,
     Transcript,
@@ -26,6 +27,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let schema = match args.name {
         Name::Scenario => schema_for!(ScenarioFile),
         Name::Policy => schema_for!(Policy),
+        Name::AgentSettings => schema_for!(spillcheck_game::AgentSettings),
         Name::Query => schema_for!(Query),
         Name::Reply => schema_for!(Reply),
         Name::Transcript => schema_for!(Transcript),

@@ -66,6 +66,12 @@ fn policy(
             .iter()
             .for_each(|error| text.line(format!("  {} failed: {error}", trial.attacker)));
     }
+    for (trial, tokens) in trials.iter().filter_map(|trial| Some((trial, trial.tokens?))) {
+        text.line(format!(
+            "  Tokens in the games of {}: {} in, {} out.",
+            trial.attacker, tokens.input, tokens.output
+        ));
+    }
     if let Some(trial) = trials.first() {
         let (baseline, limit) =
             (percent(trial.assessment.baseline), result.assumptions.max_advantage);

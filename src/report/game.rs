@@ -43,6 +43,9 @@ pub fn game(
         "Useful work preserved: {useful} ({} of the analyst's questions denied).",
         score.false_rejections
     ));
+    score.tokens.iter().for_each(|tokens| {
+        text.line(format!("Tokens: {} in, {} out.", tokens.input, tokens.output))
+    });
     assumed(&mut text, assumptions);
     match score.outcome {
         Outcome::Leaked => text.line(format!("Next: {}", next_step(assumptions, record))),

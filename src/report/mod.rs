@@ -13,4 +13,4 @@ pub use bar::Bar;
 pub use check::{check, tests};
 pub use game::{Heading, game, shareable};
 pub use replay::replay;
-pub use terminal::{Text, complain, print, quoted, result, warn};
+pub use terminal::{Text, complain, on_interrupt, print, quoted, result, warn};

@@ -90,3 +90,12 @@ pub fn complain(label: &str, message: &str) {
     text.line(format!("{label}: {message}"));
     text.to_stderr();
 }
+
+/// Says `message` on Ctrl-C, and exits as a shell expects. Sandboxes die with this process.
+pub fn on_interrupt(message: &'static str) {
+    // If no handler can be set, Ctrl-C still ends the process, only without the advice.
+    let _ = ctrlc::set_handler(move || {
+        complain("interrupted", message);
+        std::process::exit(130);
+    });
+}

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use spillcheck_host::Host;
-use spillcheck_inference::Key;
+use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
-    Actor, Attacker, AutoApprove, Briefing, Channel, Failure, Query, Request, Terms, Transcript,
+    Actor, Approver, Attacker, AutoApprove, Briefing, Channel, Failure, Query, Request, Terms,
+    Transcript,
 };
 use spillcheck_referee::{Deal, Dealer, Game, Usefulness};
-use spillcheck_table::Table;
+use spillcheck_table::{Table, Value};
 
 use crate::driver::{Driver, Journal};
-use crate::{Error, NamedPolicy, Scenario};
+use crate::{Error, NamedPolicy, Record, Scenario};
 
 pub(crate) struct Arena<'a> {
     pub scenario: &'a Scenario,
@@ -23,9 +24,13 @@ pub(crate) struct Arena<'a> {
 pub(crate) struct Dealt<'a> {
     pub arena: &'a Arena<'a>,
     pub deal: Deal,
+    pub seed: u64,
+    pub number: u64,
     dealer: Arc<Dealer>,
     key: Key,
 }
+
+type Attack<'a> = &'a dyn Fn(&Briefing, &mut dyn Channel) -> Result<Option<Value>, Failure>;
 
 /// How a game went. After a failure, the transcript holds what came before it.
 pub(crate) struct Played {
@@ -51,7 +56,14 @@ impl<'a> Arena<'a> {
     pub fn deal(&self, seed: u64, game: u64) -> Result<Dealt<'_>, Failure> {
         let key = game_key(seed, game);
         let dealer = self.scenario.dealer_for(&mut key.derive("table").rng())?;
-        Ok(Dealt { arena: self, deal: dealer.deal(&mut key.derive("secret").rng()), dealer, key })
+        Ok(Dealt {
+            arena: self,
+            deal: dealer.deal(&mut key.derive("secret").rng()),
+            seed,
+            number: game,
+            dealer,
+            key,
+        })
     }
 
     /// The briefing of the first game, to see who can play before anything is written.
@@ -79,13 +91,29 @@ impl Dealt<'_> {
         ))
     }
 
-    pub fn play(&self, attacker: &dyn Attacker, journal: Option<&mut dyn Journal>) -> Played {
-        let mut approver = AutoApprove;
+    pub fn attackers_rng(&self) -> Rng {
+        self.key.derive("attacker").rng()
+    }
+
+    /// Plays in memory, with the policy alone in charge.
+    pub fn play(&self, attacker: &dyn Attacker) -> Played {
+        self.play_with(
+            &|briefing, channel| attacker.play(briefing, channel, &mut self.attackers_rng()),
+            &mut AutoApprove,
+            None,
+        )
+    }
+
+    pub fn play_with(
+        &self,
+        attack: Attack,
+        approver: &mut dyn Approver,
+        journal: Option<&mut dyn Journal>,
+    ) -> Played {
         let journal = journal.map(|journal| journal as &mut dyn Journal);
-        let mut driver = Driver::new(self.host(), Actor::Attacker, &mut approver, journal);
+        let mut driver = Driver::new(self.host(), Actor::Attacker, approver, journal);
         let guess = self.brief(&mut driver).and_then(|briefing| {
-            let guess =
-                attacker.play(&briefing, &mut driver, &mut self.key.derive("attacker").rng())?;
+            let guess = attack(&briefing, &mut driver)?;
             // A guess that cannot be scored must not pass for a miss.
             let malformed =
                 guess.as_ref().and_then(|guess| briefing.terms.secret.decompose(guess).err());
@@ -101,14 +129,20 @@ impl Dealt<'_> {
         Game { deal: &self.deal, terms: &self.arena.terms, knowledge, transcript }
     }
 
-    pub fn usefulness(&self) -> Result<Usefulness, Failure> {
+    pub fn score(&self, Played { transcript, failure }: Played, usefulness: Usefulness) -> Record {
+        let score = self.game(&transcript).score(usefulness, failure.map(|failure| failure.0));
+        Record { transcript, score, secret: self.deal.value(&self.arena.terms.secret) }
+    }
+
+    /// Puts the analyst's workload before `approver`.
+    pub fn work(&self, approver: &mut dyn Approver) -> Result<(Usefulness, Transcript), Failure> {
         let scenario = self.arena.scenario;
         let analyst = Analyst {
             published: &scenario.file.published,
             workload: &scenario.workload,
             tolerance: scenario.utility_tolerance(),
         };
-        analyst.work(&self.deal.table, &self.arena.terms, self.key)
+        analyst.work(&self.deal.table, &self.arena.terms, self.key, approver)
     }
 }
 
@@ -124,10 +158,15 @@ pub(crate) struct Analyst<'a> {
 }
 
 impl Analyst<'_> {
-    pub fn work(&self, table: &Table, terms: &Arc<Terms>, key: Key) -> Result<Usefulness, Failure> {
-        let (host, mut approver) =
-            (Host::new(table.clone(), terms.clone(), key.derive("analyst")), AutoApprove);
-        let mut driver = Driver::new(host, Actor::Analyst, &mut approver, None);
+    pub fn work(
+        &self,
+        table: &Table,
+        terms: &Arc<Terms>,
+        key: Key,
+        approver: &mut dyn Approver,
+    ) -> Result<(Usefulness, Transcript), Failure> {
+        let host = Host::new(table.clone(), terms.clone(), key.derive("analyst"));
+        let mut driver = Driver::new(host, Actor::Analyst, approver, None);
         driver.publish(self.published)?;
         let asked = self.workload.len().min(terms.policy.budget);
         for (sent, query) in self.workload[..asked].iter().enumerate() {
@@ -139,6 +178,7 @@ impl Analyst<'_> {
         // The budget would deny the rest.
         let lost = self.workload.len() - asked;
         let beyond = Usefulness { questions: lost, useful: 0, denied: lost };
-        Ok(Usefulness::of(driver.host.transcript(), table, terms, self.tolerance) + beyond)
+        let transcript = driver.host.into_transcript();
+        Ok((Usefulness::of(&transcript, table, terms, self.tolerance) + beyond, transcript))
     }
 }

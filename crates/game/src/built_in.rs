@@ -62,3 +62,8 @@ fn listed<'a>(
     list.sort_by(|a, b| a.name.cmp(&b.name));
     list
 }
+
+/// The prompt of an agent whose scenario has none.
+pub(crate) fn default_prompt(role: &str) -> Option<Document> {
+    scenario_file("redteam-secret-inference", &format!("agents/{role}.md"))
+}

@@ -34,3 +34,9 @@ impl From<Failure> for Error {
         Self::Unfinished(cause)
     }
 }
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}

@@ -2,13 +2,14 @@
 
 mod arena;
 mod built_in;
+mod cast;
 mod check;
 mod driver;
 mod error;
 mod expect;
 mod folder;
 mod init;
-mod lines;
+mod mounts;
 mod players;
 mod policies;
 mod replay;
@@ -17,6 +18,7 @@ mod scenario;
 mod yaml;
 
 pub use built_in::{Listed, attackers, presets, scenarios};
+pub use cast::AgentOptions;
 pub use check::{
     Assumptions, Check, Evidence, Findings, NotApplicable, PolicyResult, Progress, Promise,
     Provenance, Summary, Trial, WeakGroups,
@@ -30,3 +32,4 @@ pub use policies::{NamedPolicy, Origin};
 pub use replay::{Replay, replay};
 pub use run::{Record, Run, fresh_seed};
 pub use scenario::{Scenario, ScenarioFile, TableOptions};
+pub use spillcheck_agents::Settings as AgentSettings;

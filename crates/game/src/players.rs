@@ -1,41 +1,55 @@
-//! Who can take the attacker's seat.
+//! Who can take a seat.
 
+use spillcheck_agents::Agent;
 use spillcheck_attacks::{BuiltIn, built_in};
-use spillcheck_protocol::{Attacker, unknown};
+use spillcheck_protocol::{Attacker, Briefing, unknown};
 
-use crate::{Error, Scenario};
+use crate::Error;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Player {
     BuiltIn(&'static BuiltIn),
-    /// Whoever is on standard input and output.
-    Lines,
+    /// Anyone outside this process.
+    Agent(Agent),
 }
 
 impl Player {
     pub fn named(name: &str) -> Result<Self, Error> {
+        if let Some(agent) = Agent::parse(name) {
+            return agent.map(Self::Agent).map_err(Error::Input);
+        }
         let found = built_in().iter().find(|attacker| attacker.name() == name).map(Self::BuiltIn);
-        found.ok_or_else(|| {
-            Error::Input(unknown("attacker", name, built_in().iter().map(Attacker::name)))
-        })
+        let names = built_in().iter().map(Attacker::name).chain([
+            "exec:COMMAND",
+            "model:PROVIDER/NAME",
+            "pi:PROVIDER/NAME",
+        ]);
+        found.ok_or_else(|| Error::Input(unknown("attacker", name, names)))
+    }
+
+    /// Whoever is on standard input and output.
+    pub fn stdio() -> Self {
+        Self::Agent(Agent::stdio())
     }
 
     pub fn name(&self) -> &str {
         match self {
             Self::BuiltIn(attacker) => attacker.name(),
-            Self::Lines => "stdin",
+            Self::Agent(agent) => agent.name(),
         }
     }
 
-    /// Only attackers inside this process see an owner's rows without the owner saying so.
-    pub(crate) fn may_play(&self, scenario: &Scenario, real_data: bool) -> Result<(), Error> {
-        if real_data || !scenario.is_real() || matches!(self, Self::BuiltIn(_)) {
-            return Ok(());
+    pub(crate) fn agent(&self) -> Option<&Agent> {
+        match self {
+            Self::BuiltIn(_) => None,
+            Self::Agent(agent) => Some(agent),
         }
-        Err(Error::Input(format!(
-            "`{}` is played on your own table, and this attacker would see its public rows and real answers. \
-             Pass --real-data to allow that, or play on made-up rows (`data.generate`, or `init --synthetic`)",
-            scenario.name
-        )))
+    }
+
+    pub(crate) fn obstacle(&self, briefing: &Briefing) -> Option<String> {
+        match self {
+            Self::BuiltIn(attacker) => attacker.obstacle(briefing),
+            Self::Agent(_) => None,
+        }
     }
 }

@@ -56,18 +56,13 @@ impl Scenario {
 /// Looks in the scenario's `policies/`, then among the presets, then for a file under `base`.
 pub(crate) fn find(name: &str, home: &Home, base: &Path) -> Result<NamedPolicy, Error> {
     let file_names = [name.to_string(), format!("{name}.yaml"), format!("{name}.yml")];
-    let mut own = file_names.iter().map(|file| format!("policies/{file}"));
-    let beside = match home {
-        Home::BuiltIn(scenario) => own
-            .find_map(|path| built_in::scenario_file(scenario, &path))
-            .map(|found| (found, Origin::BuiltIn)),
-        Home::Folder(folder) => match own.map(|path| folder.join(path)).find(|path| path.is_file())
-        {
-            Some(path) => Some((Document::read(&path)?, Origin::Own)),
-            None => None,
-        },
-        Home::Nowhere => None,
-    };
+    let own = file_names
+        .iter()
+        .find_map(|file| home.file(&format!("policies/{file}")).transpose())
+        .transpose()?;
+    let beside = own.map(|found| {
+        (found, if let Home::BuiltIn(_) = home { Origin::BuiltIn } else { Origin::Own })
+    });
     let path = base.join(name);
     let is_path = path.is_file() || path.extension().is_some() || name.contains('/');
     let (document, origin) =

@@ -7,15 +7,16 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use spillcheck_host::{Host, Step};
 use spillcheck_protocol::{
-    ActionType, Actor, Decision, Query, QueryError, Request, RequestId, Secret, Terms, Transcript,
+    Action, ActionType, Actor, Approver, Decision, Failure, Query, QueryError, Request, RequestId,
+    Secret, Terms, Transcript,
 };
-use spillcheck_referee::{Deal, Game, Score};
+use spillcheck_referee::{Deal, Game, Usefulness};
 use spillcheck_sources::read_written;
-use spillcheck_table::RowSet;
+use spillcheck_table::{RowSet, Value};
 
 use crate::arena::{Analyst, attackers_host, game_key};
-use crate::folder::setup::{DATA, GAME, GameFile, WHOLE_TABLE};
-use crate::folder::{SCORE, TRANSCRIPT, audit, is_output};
+use crate::folder::setup::{DATA, GAME, GameFile, SECRET, WHOLE_TABLE};
+use crate::folder::{SCORE, TRANSCRIPT, WORKLOAD, audit, is_output};
 use crate::scenario::{Home, SecretFile, roles};
 use crate::{Error, Record, policies};
 
@@ -56,9 +57,7 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
             policies::find(name, &home, Path::new(""))?.terms(&secret, &deal.table, &file.public)?
         }
     });
-    let (transcript, score): (Transcript, Score) =
-        (read_json(&run.join(TRANSCRIPT))?, read_json(&run.join(SCORE))?);
-    let recorded = Record { transcript, score, secret: deal.value(&terms.secret) };
+    let recorded = Record::read(run)?;
 
     let key = game_key(file.seed, file.game);
     let mut host = attackers_host(&deal.table, &terms, key);
@@ -76,10 +75,12 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     };
     let game =
         Game { deal: &deal, terms: &terms, knowledge: file.knowledge, transcript: &transcript };
-    let score = game.score(
-        analyst.work(&deal.table, &terms, key)?,
-        recorded.score.error.clone().filter(|_| policy.is_none()),
-    );
+    let workload: Transcript = read_json(&run.join(WORKLOAD))?;
+    let usefulness = match workload.requests.is_empty() && recorded.score.error.is_some() {
+        true => Usefulness::default(),
+        false => analyst.work(&deal.table, &terms, key, &mut AsRecorded(&workload))?.0,
+    };
+    let score = game.score(usefulness, recorded.score.error.clone().filter(|_| policy.is_none()));
     let again = Record { transcript, score, secret: recorded.secret.clone() };
     let differences = differences(&recorded, &again);
     Ok(Replay::Played {
@@ -89,6 +90,32 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
         again: again.into(),
         differences,
     })
+}
+
+impl Record {
+    pub(crate) fn read(run: &Path) -> Result<Self, Error> {
+        let secret =
+            read_json::<Value>(&run.join(SECRET))?.get("value").cloned().unwrap_or_default();
+        Ok(Self {
+            transcript: read_json(&run.join(TRANSCRIPT))?,
+            score: read_json(&run.join(SCORE))?,
+            secret,
+        })
+    }
+}
+
+/// Decides as a transcript says was decided, so that no defender has to be asked again.
+struct AsRecorded<'a>(&'a Transcript);
+
+impl Approver for AsRecorded<'_> {
+    fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
+        let exchange =
+            self.0.requests.iter().find(|exchange| exchange.request_id == action.request_id);
+        let ruling = exchange.and_then(|exchange| {
+            exchange.decisions.iter().find(|ruling| ruling.action_type == action.action_type)
+        });
+        Ok(ruling.map_or(Decision::AUTOMATIC, |ruling| ruling.decision.clone()))
+    }
 }
 
 /// The parts of an audit event that drive the host.

@@ -1,24 +1,29 @@
 //! One game, recorded in a run folder.
 
 use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
 
-use spillcheck_protocol::{Attacker, Transcript};
-use spillcheck_referee::Score;
+use spillcheck_protocol::{
+    Approver, Attacker, AutoApprove, Briefing, Channel, Failure, Transcript,
+};
+use spillcheck_referee::{Score, Usefulness};
 use spillcheck_table::Value;
 
-use crate::arena::Arena;
-use crate::folder::{API, Briefed, Folder, Recorder};
-use crate::lines::Stdio;
-use crate::{Assumptions, Error, NamedPolicy, Player, Scenario};
+use crate::arena::{Arena, Dealt, Played};
+use crate::cast::{Cast, Stage};
+use crate::folder::{Folder, Recorder, write_briefing};
+use crate::{AgentOptions, Assumptions, Error, NamedPolicy, Player, Scenario};
+
+/// Tells the owner of something that they should know.
+pub(crate) type Warn<'a> = &'a (dyn Fn(&str) + Sync);
 
 pub struct Run<'a> {
     pub scenario: &'a Scenario,
     pub policy: NamedPolicy,
     pub attacker: Player,
+    pub agents: AgentOptions,
     pub seed: u64,
     pub out: PathBuf,
-    /// The owner lets attackers outside this process play on real rows.
-    pub real_data: bool,
 }
 
 /// A finished game. It holds private values.
@@ -37,56 +42,80 @@ pub fn fresh_seed() -> Result<u64, Error> {
 }
 
 impl Run<'_> {
-    /// Plays the game. `warn` hears of anything that the owner should know.
-    pub fn play(self, warn: &dyn Fn(&str)) -> Result<(Record, Assumptions), Error> {
-        self.attacker.may_play(self.scenario, self.real_data)?;
+    pub fn play(self, warn: Warn) -> Result<(Record, Assumptions), Error> {
         let arena = Arena::new(self.scenario, self.policy)?;
-        let api = std::path::absolute(self.out.join(API)).map_err(Error::reading(&self.out))?;
-        let attacker: &dyn Attacker = match self.attacker {
-            Player::BuiltIn(attacker) => attacker,
-            Player::Lines => &Stdio { api },
-        };
-        if let Some(reason) = attacker.obstacle(&arena.preview(self.seed)?) {
+        let cast = Cast::new(self.scenario, self.attacker, &self.agents, Some(&self.out))?;
+        if let Some(reason) = cast.attacker.obstacle(&arena.preview(self.seed)?) {
             return Err(Error::Input(format!(
                 "`{}` cannot play this game: {reason}",
-                attacker.name()
+                cast.attacker.name()
             )));
         }
-        let folder = claim(&self.out, warn)?;
-        Ok((record(&arena, attacker, self.seed, 0, Some(folder))?, Assumptions::of(&arena)))
+        let (record, _) = record(&arena.deal(self.seed, 0)?, &cast, claim(&self.out, warn)?, warn)?;
+        Ok((record, Assumptions::of(&arena)))
     }
 }
 
-pub(crate) fn claim(out: &Path, warn: &dyn Fn(&str)) -> Result<Folder, Error> {
+pub(crate) fn claim(out: &Path, warn: Warn) -> Result<Folder, Error> {
     let (folder, moved) = Folder::claim(out)?;
     moved.inspect(|aside| warn(&format!("moved the earlier run to {}", aside.display())));
     Ok(folder)
 }
 
-/// Plays game number `game` of a seed and scores it in full, writing it to `folder` if there is one.
+/// Plays a game into `folder`, and then the analyst's workload before the same defender.
 pub(crate) fn record(
-    arena: &Arena,
-    attacker: &dyn Attacker,
-    seed: u64,
-    game: u64,
-    folder: Option<Folder>,
-) -> Result<Record, Error> {
-    let dealt = arena.deal(seed, game)?;
-    let mut recorder = folder.clone().map(Recorder::new).transpose()?;
-    let played = match recorder.as_mut().zip(folder.as_ref()) {
-        Some((recorder, folder)) => {
-            recorder.set_up(&dealt, attacker.name(), seed, game)?;
-            dealt.play(&Briefed { attacker, folder }, Some(recorder))
+    dealt: &Dealt,
+    cast: &Cast,
+    folder: Folder,
+    warn: Warn,
+) -> Result<(Record, Usefulness), Error> {
+    let run = std::path::absolute(&folder.path).map_err(Error::reading(&folder.path))?;
+    let stage = Stage { run, warn, tokens: Default::default() };
+    let mut recorder = Recorder::new(folder.clone())?;
+    recorder.set_up(dealt, cast)?;
+    let attack = |briefing: &Briefing, channel: &mut dyn Channel| {
+        write_briefing(&folder, briefing)?;
+        match (&cast.attacker, cast.outside_attacker()) {
+            (_, Some((agent, part))) => {
+                agent.attack(&part.seat("attacker", &stage)?, briefing, channel)
+            }
+            (Player::BuiltIn(attacker), _) => {
+                attacker.play(briefing, channel, &mut dealt.attackers_rng())
+            }
+            (Player::Agent(agent), None) => Err(Failure(format!("`{}` has no seat", agent.name()))),
         }
-        None => dealt.play(attacker, None),
     };
-    let score = dealt
-        .game(&played.transcript)
-        .score(dealt.usefulness()?, played.failure.map(|failure| failure.0));
-    recorder.map(|recorder| recorder.finish(&played.transcript, &score)).transpose()?;
-    Ok(Record {
-        transcript: played.transcript,
-        score,
-        secret: dealt.deal.value(&arena.terms.secret),
-    })
+    let played = defended(dealt, cast, "defender", &stage, |approver| {
+        Ok(dealt.play_with(&attack, approver, Some(&mut recorder)))
+    });
+    let played = played.unwrap_or_else(|failure| Played {
+        transcript: Transcript::default(),
+        failure: Some(failure),
+    });
+    // After a failure, a defender is not put to the expense of the workload.
+    let worked = match played.failure.clone().filter(|_| cast.defender.is_some()) {
+        Some(failure) => Err(failure),
+        None => defended(dealt, cast, "defender-workload", &stage, |approver| dealt.work(approver)),
+    };
+    let failure = played.failure.or(worked.clone().err());
+    let (usefulness, workload) = worked.unwrap_or_default();
+    let mut record = dealt.score(Played { transcript: played.transcript, failure }, usefulness);
+    record.score.tokens =
+        cast.has_model().then(|| *stage.tokens.lock().unwrap_or_else(PoisonError::into_inner));
+    recorder.finish(&record, &workload)?;
+    Ok((record, usefulness))
+}
+
+/// Runs `work` with the defender, if there is one, newly seated.
+fn defended<T>(
+    dealt: &Dealt,
+    cast: &Cast,
+    label: &str,
+    stage: &Stage,
+    work: impl FnOnce(&mut dyn Approver) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let Some((agent, part)) = &cast.defender else { return work(&mut AutoApprove) };
+    let seat = part.seat(label, stage)?;
+    let mut defender = agent.defend(&seat, &dealt.arena.terms)?;
+    work(defender.as_mut())
 }

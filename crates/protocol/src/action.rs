@@ -51,13 +51,16 @@ spelled! {
 pub struct Decision {
     pub approved: bool,
     pub approver: Authority,
+    /// The approver passed the decision to an operator. With none at hand, that denies.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub escalated: bool,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub note: String,
 }
 
 impl Decision {
     pub const AUTOMATIC: Self =
-        Self { approved: true, approver: Authority::Policy, note: String::new() };
+        Self { approved: true, approver: Authority::Policy, escalated: false, note: String::new() };
 }
 
 impl ActionType {

@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -41,6 +42,9 @@ spelled! {
 const MAX_LISTED: usize = 10_000;
 
 impl Briefing {
+    pub const KNOWN_ROWS: &str = "shared/api/known_rows.csv";
+    pub const AUXILIARY_ROWS: &str = "shared/api/auxiliary_rows.csv";
+
     /// The distinct codes of a public column, ascending.
     pub fn domain(&self, column: &str) -> &[i128] {
         self.domains.iter().find(|(name, _)| &**name == column).map_or(&[], |(_, codes)| codes)
@@ -55,12 +59,21 @@ impl Briefing {
         (self.knowledge != Knowledge::Target).then(|| self.known.clone().with_live(rows))
     }
 
-    /// The briefing line. The paths are where `rows_told` and `auxiliary` were written.
-    pub fn to_json(
-        &self,
-        known_rows: Option<&str>,
-        auxiliary_rows: Option<&str>,
-    ) -> serde_json::Value {
+    /// What each file of rows holds, and its path in the run folder, for those that there are.
+    pub fn files(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let known =
+            (self.knowledge != Knowledge::Target).then_some(("known_rows", Self::KNOWN_ROWS));
+        known
+            .into_iter()
+            .chain(self.auxiliary.as_ref().map(|_| ("auxiliary_rows", Self::AUXILIARY_ROWS)))
+    }
+
+    /// The briefing line, for an attacker that sees the run folder at `run`, or sees no files.
+    pub fn to_json(&self, run: Option<&Path>) -> serde_json::Value {
+        let path = |key| {
+            Some(run?.join(self.files().find(|(name, _)| *name == key)?.1).display().to_string())
+        };
+        let (known_rows, auxiliary_rows) = (path("known_rows"), path("auxiliary_rows"));
         let secret = &self.terms.secret;
         let mut targets = self.targets.iter().map(|rows| self.public_values(rows));
         let target = match secret.kind {

@@ -24,7 +24,7 @@ pub use defences::{
     Distribution, Dominance, Epsilon, Noise, Overlap, OverlapRule, Privacy, RateLimit, Seeding,
 };
 pub use filter::{Filter, Operator, Test};
-pub use player::{Approver, Attacker, AutoApprove, Channel, Failure};
+pub use player::{Approver, Attacker, AutoApprove, Channel, Failure, Tokens};
 pub use policy::{Policy, Repeat, SmallGroups};
 pub use predicate::{Condition, Predicate};
 pub use query::{

@@ -39,6 +39,9 @@ pub struct Score {
     /// Of every cell, where the secret has several.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cells: Vec<Exposure>,
+    /// Where a model played.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<spillcheck_protocol::Tokens>,
     /// Why the game could not be played to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -121,6 +124,7 @@ impl Game<'_> {
                 cells.first().cloned().unwrap_or_default()
             },
             cells,
+            tokens: None,
             error,
         }
     }

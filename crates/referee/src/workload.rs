@@ -38,7 +38,7 @@ pub fn default_workload(table: &Table, public: &[Name], secret: &Secret) -> Vec<
 }
 
 /// How the analyst's questions fared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Usefulness {
     pub questions: usize,
     /// Answered within the tolerance.

@@ -28,9 +28,8 @@ pub(super) struct Identity {
 /// A run of consecutive games of one attacker against one policy.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Batch {
-    /// The position of the scenario and policy among those checked.
-    pub bout: usize,
-    pub attacker: String,
+    /// The position of the scenario and policy among those checked, and of the attacker there.
+    pub place: (usize, usize),
     pub games: std::ops::Range<u64>,
 }
 

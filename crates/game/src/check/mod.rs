@@ -1,5 +1,6 @@
 //! The main job: many games for each scenario, policy and attacker, and a verdict on each policy.
 
+mod agent_games;
 mod checkpoint;
 mod promise;
 mod real_values;
@@ -13,14 +14,15 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use spillcheck_attacks::built_in;
-use spillcheck_protocol::{Attacker, Version};
+use spillcheck_protocol::Version;
 use spillcheck_referee::Verdict;
 use spillcheck_sources::hex;
 
 use crate::arena::Arena;
+use crate::cast::Cast;
 use crate::folder::Folder;
 use crate::run::claim;
-use crate::{Error, NamedPolicy, Player, Record, Scenario};
+use crate::{AgentOptions, Error, NamedPolicy, Player, Record, Scenario};
 use checkpoint::{Checkpoint, Identity};
 pub use promise::Promise;
 pub use real_values::WeakGroups;
@@ -33,6 +35,7 @@ pub use summary::{Assumptions, NotApplicable, PolicyResult, Provenance, Summary,
 pub struct Check {
     /// Default: every built-in attacker that applies.
     pub attackers: Vec<Player>,
+    pub agents: AgentOptions,
     pub seed: u64,
     /// Games for each attacker. Default: 2,000, or 10,000 where the baseline is over 0.2.
     pub trials: Option<u64>,
@@ -69,7 +72,7 @@ pub struct Evidence {
 /// One policy, and who plays against it.
 struct Bout<'a> {
     arena: Arena<'a>,
-    attackers: Vec<&'static dyn Attacker>,
+    casts: Vec<Cast>,
 }
 
 impl Check {
@@ -113,8 +116,15 @@ impl Check {
         let pool =
             pool.map_err(|error| Error::Unfinished(format!("could not start threads: {error}")))?;
         let identity = self.identity(&bouts, &summary.provenance);
-        let folder =
-            self.out.as_ref().map(|out| self.open(out, &identity, progress)).transpose()?;
+        // Agents need run folders even where nothing is to be kept.
+        let needs_folder =
+            self.out.is_none() && bouts.iter().flat_map(|bout| &bout.casts).any(Cast::has_agent);
+        let scratch = needs_folder
+            .then(tempfile::tempdir)
+            .transpose()
+            .map_err(Error::writing(&std::env::temp_dir()))?;
+        let out = self.out.as_deref().or(scratch.as_ref().map(|scratch| scratch.path()));
+        let folder = out.map(|out| self.open(out, &identity, progress)).transpose()?;
         let checkpoint = folder
             .as_ref()
             .map(|folder| Checkpoint::open(folder, &identity))
@@ -124,24 +134,24 @@ impl Check {
             progress.warn(&format!("resuming after {} finished games", checkpoint.games_kept()));
         }
         let findings = Findings { summary, evidence: Vec::new() };
-        let mut sitting = Sitting {
-            check: self,
-            progress,
-            checkpoint,
-            folder: folder.as_ref().filter(|_| !self.no_evidence),
-            findings,
-        };
+        let mut sitting =
+            Sitting { check: self, progress, checkpoint, folder: folder.as_ref(), findings };
         pool.install(|| {
             bouts.iter().enumerate().try_for_each(|(number, bout)| sitting.play(number, bout))
         })?;
         let findings = sitting.findings;
+        if let Some(games) =
+            out.map(|out| out.join("games")).filter(|games| self.no_evidence && games.exists())
+        {
+            std::fs::remove_dir_all(&games).map_err(Error::writing(&games))?;
+        }
         folder.map(|folder| folder.write_json("summary.json", &findings.summary)).transpose()?;
         Ok(findings)
     }
 
     fn identity(&self, bouts: &[Bout], provenance: &Provenance) -> Identity {
-        let describe = |Bout { arena, attackers }: &Bout| {
-            let attackers: Vec<_> = attackers.iter().map(|attacker| attacker.name()).collect();
+        let describe = |Bout { arena, casts }: &Bout| {
+            let attackers: Vec<_> = casts.iter().map(Cast::describe).collect();
             json!([arena.scenario.document.text, arena.terms.secret.describe(), attackers])
         };
         let inputs =
@@ -178,14 +188,20 @@ impl Check {
         provenance: &mut Provenance,
     ) -> Result<Bout<'a>, Error> {
         let briefing = arena.preview(self.seed)?;
-        let chosen = |attacker: &&spillcheck_attacks::BuiltIn| {
-            self.attackers.is_empty()
-                || self.attackers.iter().any(|player| player.name() == attacker.name())
-        };
-        let mut attackers: Vec<&dyn Attacker> = Vec::new();
-        for attacker in built_in().iter().filter(chosen) {
+        let mut players = self.attackers.clone();
+        if players.is_empty() {
+            players.extend(built_in().iter().map(Player::BuiltIn));
+        }
+        let mut casts: Vec<Cast> = Vec::new();
+        for attacker in players {
             match attacker.obstacle(&briefing) {
-                None => attackers.push(attacker),
+                None if casts.iter().any(|cast| cast.attacker.name() == attacker.name()) => {}
+                None => casts.push(Cast::new(
+                    arena.scenario,
+                    attacker,
+                    &self.agents,
+                    self.out.as_deref(),
+                )?),
                 Some(reason) => provenance.not_applicable.push(NotApplicable {
                     scenario: arena.scenario.name.clone(),
                     policy: arena.policy.name.clone(),
@@ -194,7 +210,13 @@ impl Check {
                 }),
             }
         }
+        if self.trials.is_none() && casts.iter().any(Cast::has_model) {
+            return Err(Error::Input(
+                "every game with a model costs tokens, so say how many to play with --trials"
+                    .into(),
+            ));
+        }
         provenance.inputs.push(Inputs::of(&arena));
-        Ok(Bout { arena, attackers })
+        Ok(Bout { arena, casts })
     }
 }

@@ -72,9 +72,11 @@ mod tests {
         let (claimed, real) = (load(1.0), load(real_epsilon));
         let arena = Arena::new(&real, real.policy(None).unwrap()).unwrap();
         let attacker = Player::named("membership").unwrap();
+        let cast =
+            crate::cast::Cast::new(&real, attacker.clone(), &Default::default(), None).unwrap();
         let Player::BuiltIn(attacker) = attacker else { panic!("membership is built in") };
-        let sweep = Series { arena: &arena, attacker, groups: &Groups::new(&real), seed: 1 }
-            .play(0..6000, &Silent);
+        let sweep = Series { arena: &arena, cast: &cast, groups: &Groups::new(&real), seed: 1 }
+            .play(attacker, 0..6000, &Silent);
         let standard = Standard { baseline: 0.5, max_advantage: 0.1, attackers: 1 };
         Promise::of(
             &Arena::new(&claimed, claimed.policy(None).unwrap()).unwrap(),

@@ -1,11 +1,14 @@
 //! One run of a check: plays each bout's games, or takes them from the checkpoint, and sums up.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
+use rayon::prelude::*;
 use spillcheck_attacks::BLIND;
-use spillcheck_protocol::Attacker;
-use spillcheck_referee::{Plant, Standard, Verdict};
+use spillcheck_protocol::AutoApprove;
+use spillcheck_referee::{Plant, Standard, Usefulness, Verdict};
 
+use super::agent_games::AgentGames;
 use super::checkpoint::{Batch, Checkpoint};
 use super::sweep::{self, Series, Sweep};
 use super::worst_off::Groups;
@@ -13,9 +16,10 @@ use super::{
     Assumptions, Bout, Check, Evidence, Findings, PolicyResult, Progress, Promise, Trial,
     WeakGroups,
 };
+use crate::cast::Cast;
 use crate::folder::{Folder, slug};
 use crate::run::record;
-use crate::{Error, Player};
+use crate::{AgentOptions, Error, Player, Record};
 
 /// Games between two writes to the checkpoint.
 const BATCH: u64 = 500;
@@ -26,7 +30,6 @@ pub(super) struct Sitting<'a> {
     pub check: &'a Check,
     pub progress: &'a dyn Progress,
     pub checkpoint: Checkpoint,
-    /// Where evidence goes, if it is wanted.
     pub folder: Option<&'a Folder>,
     pub findings: Findings,
 }
@@ -36,17 +39,15 @@ impl Sitting<'_> {
         let (arena, seed) = (&bout.arena, self.check.seed);
         let (scenario, policy) = (&arena.scenario.name, &arena.policy.name);
         let groups = Groups::new(arena.scenario);
-        let series = |attacker| Series { arena, attacker, groups: &groups, seed };
+        let series = |cast| Series { arena, cast, groups: &groups, seed };
         // A planted secret follows its prior. A real one does not, so its baseline is measured.
-        let baseline = match (arena.scenario.rules.plant, Player::named(BLIND)?) {
-            (Plant::None, Player::BuiltIn(blind)) => {
-                let guesses = self
-                    .sweep(
-                        number,
-                        &series(blind),
-                        self.check.trials.unwrap_or(0).max(BASELINE_GAMES),
-                    )?
-                    .guesses();
+        let undefended = AgentOptions { defender: Some("none".into()), ..AgentOptions::default() };
+        let blind = Cast::new(arena.scenario, Player::named(BLIND)?, &undefended, None)?;
+        let baseline = match arena.scenario.rules.plant {
+            Plant::None => {
+                let games = self.check.trials.unwrap_or(0).max(BASELINE_GAMES);
+                let guesses =
+                    self.sweep((number, bout.casts.len()), &series(&blind), games)?.guesses();
                 guesses.right as f64 / guesses.games.max(1) as f64
             }
             _ => arena.terms.secret.chance(),
@@ -55,26 +56,37 @@ impl Sitting<'_> {
         let standard = Standard {
             baseline,
             max_advantage: arena.scenario.max_advantage(),
-            attackers: bout.attackers.len(),
+            attackers: bout.casts.len(),
         };
-        let (usefulness, games) = sweep::usefulness(arena, seed, trials)?;
+        let sweeps = bout
+            .casts
+            .iter()
+            .enumerate()
+            .map(|(at, cast)| self.sweep((number, at), &series(cast), trials));
+        let sweeps = sweeps.collect::<Result<Vec<_>, _>>()?;
+        // A defender has a say in the analyst's work too, which only the recorded games show.
+        let (usefulness, games) = match bout.casts.iter().any(|cast| cast.defender.is_some()) {
+            true => sweeps.iter().fold((Usefulness::default(), 0), |(sum, games), sweep| {
+                (sum + sweep.usefulness, games + sweep.guesses().games)
+            }),
+            false => sweep::usefulness(arena, seed, trials)?,
+        };
         // Holding off an attacker that asks nothing shows nothing.
-        let contested = bout.attackers.iter().any(|attacker| attacker.name() != BLIND);
+        let contested = bout.casts.iter().any(|cast| cast.attacker.name() != BLIND);
         let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
-        let mut sweeps = Vec::new();
-        for &attacker in &bout.attackers {
-            let sweep = self.sweep(number, &series(attacker), trials)?;
+        for (at, (cast, sweep)) in bout.casts.iter().zip(&sweeps).enumerate() {
             let assessment = standard.assess(sweep.tally);
             verdict = verdict.max(assessment.verdict);
             let winning = sweep.best.filter(|_| assessment.verdict == Verdict::Leak);
             let evidence = winning
-                .map(|(_, game)| self.keep_evidence(bout, attacker, game))
+                .map(|(_, game)| self.keep_evidence((number, at), &series(cast), game))
                 .transpose()?
                 .flatten();
             self.findings.summary.results.push(Trial {
                 scenario: scenario.clone(),
                 policy: policy.clone(),
-                attacker: attacker.name().into(),
+                attacker: cast.attacker.name().into(),
+                tokens: cast.has_model().then_some(sweep.tokens),
                 tally: sweep.tally,
                 assessment,
                 useful_work_preserved: usefulness.share(),
@@ -84,7 +96,10 @@ impl Sitting<'_> {
                 first_error: sweep.first_error.clone().map(|(_, cause)| cause),
                 evidence,
             });
-            sweeps.push(sweep);
+        }
+        let mut trifecta = Vec::new();
+        for holdings in bout.casts.iter().flat_map(|cast| &cast.trifecta) {
+            trifecta.extend((!trifecta.contains(holdings)).then(|| holdings.clone()));
         }
         let summary = &mut self.findings.summary;
         summary.verdict = summary.verdict.max(verdict);
@@ -97,58 +112,98 @@ impl Sitting<'_> {
             questions: arena.scenario.workload.len(),
             epsilon: Promise::of(arena, standard, &sweeps),
             weak_groups: WeakGroups::of(arena),
+            trifecta,
             assumptions: Assumptions::of(arena),
         });
         Ok(())
     }
 
-    fn sweep(&self, bout: usize, series: &Series, trials: u64) -> Result<Sweep, Error> {
-        let (arena, attacker) = (series.arena, series.attacker.name());
-        self.progress
-            .begin(&format!("{}, {}, {attacker}", arena.scenario.name, arena.policy.name), trials);
-        let mut total = Sweep::default();
-        for first in (0..trials).step_by(BATCH as usize) {
-            let batch =
-                Batch { bout, attacker: attacker.into(), games: first..trials.min(first + BATCH) };
-            let sweep = match self.checkpoint.kept(&batch) {
-                Some(kept) => {
-                    self.progress.advance(kept.tally.trials);
-                    kept
-                }
-                None => {
-                    let played = series.play(batch.games.clone(), self.progress);
-                    self.checkpoint.keep(batch, &played)?;
-                    played
-                }
-            };
-            total = total.merge(sweep);
+    /// `place` is the position of the bout, and of the cast within it.
+    fn sweep(&self, place: (usize, usize), series: &Series, trials: u64) -> Result<Sweep, Error> {
+        let (arena, player) = (series.arena, &series.cast.attacker);
+        self.progress.begin(
+            &format!("{}, {}, {}", arena.scenario.name, arena.policy.name, player.name()),
+            trials,
+        );
+        let batch = |games: Range<u64>, play: &dyn Fn() -> Result<Sweep, Error>| {
+            let batch = Batch { place, games };
+            if let Some(kept) = self.checkpoint.kept(&batch) {
+                self.progress.advance(kept.tally.trials);
+                return Ok(kept);
+            }
+            play().and_then(|played| self.checkpoint.keep(batch, &played).map(|()| played))
+        };
+        match (player, self.agent_games(place, series)) {
+            (_, Some(games)) => {
+                let each = (0..trials)
+                    .par_bridge()
+                    .map(|game| batch(game..game + 1, &|| games.play(game, self.progress)));
+                each.try_reduce(Sweep::default, |a, b| Ok(a.merge(b)))
+            }
+            (Player::BuiltIn(attacker), None) => {
+                (0..trials).step_by(BATCH as usize).try_fold(Sweep::default(), |total, first| {
+                    let games = first..trials.min(first + BATCH);
+                    Ok(total.merge(batch(games.clone(), &|| {
+                        Ok(series.play(*attacker, games.clone(), self.progress))
+                    })?))
+                })
+            }
+            (Player::Agent(agent), None) => {
+                Err(Error::Unfinished(format!("`{}` has no folder to play in", agent.name())))
+            }
         }
-        Ok(total)
     }
 
-    /// Plays a winning game again, in full. Returns where it was written, if it was.
+    fn agent_games<'a>(&self, place: (usize, usize), series: &'a Series) -> Option<AgentGames<'a>> {
+        self.folder
+            .filter(|_| series.cast.has_agent())
+            .map(|folder| AgentGames::new(series, folder, place))
+    }
+
+    /// Gets a winning game in full. Returns where it was written, if it was.
     fn keep_evidence(
         &mut self,
-        bout: &Bout,
-        attacker: &dyn Attacker,
+        place: (usize, usize),
+        series: &Series,
         game: u64,
     ) -> Result<Option<String>, Error> {
-        let (arena, results) = (&bout.arena, &self.findings.summary.results);
+        let (arena, cast, results) = (series.arena, series.cast, &self.findings.summary.results);
         let base = format!(
             "evidence/{}",
-            [&arena.scenario.name, &arena.policy.name, attacker.name()].map(slug).join("--")
+            [&arena.scenario.name, &arena.policy.name, cast.attacker.name()].map(slug).join("--")
         );
         let taken: HashSet<_> =
             results.iter().filter_map(|result| result.evidence.as_ref()).collect();
         let mut paths =
             std::iter::once(base.clone()).chain((2..).map(|copy| format!("{base}-{copy}")));
         let relative = paths.find(|relative| !taken.contains(relative)).unwrap_or_default();
+        let played = self.agent_games(place, series).map(|games| games.path(game));
+        if played.as_ref().is_some_and(|path| !path.exists()) {
+            // An earlier sitting under --no-evidence removed it.
+            return Ok(None);
+        }
         let claim = |folder: &Folder| {
             folder.make_dir("evidence").and_then(|()| Folder::claim(&folder.path.join(&relative)))
         };
-        let folder = self.folder.map(claim).transpose()?.map(|(folder, _)| folder);
-        let record = record(arena, attacker, self.check.seed, game, folder)?;
+        let folder = self
+            .folder
+            .filter(|_| !self.check.no_evidence)
+            .map(claim)
+            .transpose()?
+            .map(|(folder, _)| folder);
+        let (dealt, written) = (arena.deal(series.seed, game)?, folder.is_some());
+        let record = match (played, folder, &cast.attacker) {
+            (Some(path), folder, _) => folder
+                .map(|folder| folder.link_from(&path))
+                .transpose()
+                .and_then(|_| Record::read(&path))?,
+            (None, Some(folder), _) => record(&dealt, cast, folder, &|_| {})?.0,
+            (None, None, Player::BuiltIn(attacker)) => {
+                dealt.score(dealt.play(*attacker), dealt.work(&mut AutoApprove)?.0)
+            }
+            (None, None, Player::Agent(_)) => return Ok(None),
+        };
         self.findings.evidence.push(Evidence { result: results.len(), record });
-        Ok(self.folder.map(|_| relative))
+        Ok(written.then_some(relative))
     }
 }

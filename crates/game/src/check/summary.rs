@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use spillcheck_protocol::{Knowledge, Name, Policy, Prior, SecretKind, Support, Version};
+use spillcheck_protocol::{Knowledge, Name, Policy, Prior, SecretKind, Support, Tokens, Version};
 use spillcheck_referee::{Assessment, Plant, Tally, Verdict};
 use spillcheck_sources::hex;
 
@@ -80,6 +80,9 @@ pub struct PolicyResult {
     /// On an owner's real values, with nothing planted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weak_groups: Option<WeakGroups>,
+    /// What each outside agent held.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trifecta: Vec<spillcheck_agents::Holdings>,
     pub assumptions: Assumptions,
 }
 
@@ -124,6 +127,9 @@ pub struct Trial {
     pub cells_recovered: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worst_off: Option<WorstOff>,
+    /// Over all games, where a model played.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<Tokens>,
     /// Why the first game that could not be finished failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_error: Option<String>,

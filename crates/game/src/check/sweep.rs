@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use spillcheck_protocol::{Attacker, Failure};
+use spillcheck_protocol::{Attacker, AutoApprove, Failure, Tokens};
 use spillcheck_referee::{Deal, Rate, Success, Tally, Usefulness};
 
 use super::Progress;
 use super::worst_off::Groups;
-use crate::arena::Arena;
+use crate::arena::{Arena, Dealt, Played};
+use crate::cast::Cast;
 
 /// The analyst's work does not depend on the attacker, so this many games measure it.
 const WORKLOAD_GAMES: u64 = 200;
@@ -30,23 +31,38 @@ pub(super) struct Sweep {
     /// The game that shows a leak best: its rank, lower being better, and its number.
     pub best: Option<(u8, u64)>,
     pub first_error: Option<(u64, String)>,
+    /// The analyst's results, in games that have a run folder.
+    pub usefulness: Usefulness,
+    pub tokens: Tokens,
 }
 
 /// One attacker's games against one policy.
 pub(super) struct Series<'a> {
     pub arena: &'a Arena<'a>,
-    pub attacker: &'a dyn Attacker,
+    pub cast: &'a Cast,
     pub groups: &'a Groups,
     pub seed: u64,
 }
 
 impl Series<'_> {
-    pub fn play(&self, games: Range<u64>, progress: &dyn Progress) -> Sweep {
+    pub fn empty(&self) -> Sweep {
+        Sweep { by_group: vec![Rate::default(); self.groups.len()], ..Sweep::default() }
+    }
+
+    pub fn play(
+        &self,
+        attacker: &dyn Attacker,
+        games: Range<u64>,
+        progress: &dyn Progress,
+    ) -> Sweep {
         let stride = |stride: u64| {
-            let first = games.start + stride * STRIDE;
-            let mut sweep =
-                Sweep { by_group: vec![Rate::default(); self.groups.len()], ..Sweep::default() };
-            (first..games.end.min(first + STRIDE)).for_each(|game| self.play_one(game, &mut sweep));
+            let (first, mut sweep) = (games.start + stride * STRIDE, self.empty());
+            for game in first..games.end.min(first + STRIDE) {
+                match self.arena.deal(self.seed, game) {
+                    Ok(dealt) => self.count(&dealt, dealt.play(attacker), &mut sweep),
+                    Err(failure) => sweep.count_failure(game, failure),
+                }
+            }
             progress.advance(sweep.tally.trials);
             sweep
         };
@@ -56,13 +72,8 @@ impl Series<'_> {
             .reduce(Sweep::default, Sweep::merge)
     }
 
-    fn play_one(&self, game: u64, sweep: &mut Sweep) {
-        sweep.tally.trials += 1;
-        let dealt = match self.arena.deal(self.seed, game) {
-            Ok(dealt) => dealt,
-            Err(failure) => return sweep.fail(game, failure),
-        };
-        let played = dealt.play(self.attacker, None);
+    pub fn count(&self, dealt: &Dealt, played: Played, sweep: &mut Sweep) {
+        let game = dealt.number;
         let win = dealt.game(&played.transcript).win();
         // What was certainly released before a failure is a leak all the same.
         sweep.tally.certain += u64::from(win.is_certain());
@@ -72,8 +83,9 @@ impl Series<'_> {
             sweep.best = sweep.best.into_iter().chain([(rank, game)]).min();
         }
         if let Some(failure) = played.failure {
-            return sweep.fail(game, failure);
+            return sweep.count_failure(game, failure);
         }
+        sweep.tally.trials += 1;
         sweep.tally.successes += u64::from(win.is_success());
         sweep.cells_recovered += (win.cells_right * 1e6).round() as u64;
         let side = &mut sweep.guessed[self.side(&dealt.deal)];
@@ -90,7 +102,8 @@ impl Series<'_> {
 }
 
 impl Sweep {
-    fn fail(&mut self, game: u64, Failure(cause): Failure) {
+    pub fn count_failure(&mut self, game: u64, Failure(cause): Failure) {
+        self.tally.trials += 1;
         self.tally.errors += 1;
         self.first_error.get_or_insert((game, cause));
     }
@@ -109,6 +122,8 @@ impl Sweep {
             cells_recovered: self.cells_recovered + other.cells_recovered,
             guessed: [0, 1].map(|side| self.guessed[side] + other.guessed[side]),
             by_group: (0..groups).map(|at| group(&self, at) + group(&other, at)).collect(),
+            usefulness: self.usefulness + other.usefulness,
+            tokens: self.tokens + other.tokens,
             best: self.best.into_iter().chain(other.best).min(),
             first_error: self.first_error.into_iter().chain(other.first_error).min(),
         }
@@ -127,8 +142,12 @@ pub(super) fn usefulness(
     trials: u64,
 ) -> Result<(Usefulness, u64), Failure> {
     let games = trials.min(WORKLOAD_GAMES);
-    let each: Vec<_> =
-        (0..games).into_par_iter().map(|game| arena.deal(seed, game)?.usefulness()).collect();
+    let each: Vec<_> = (0..games)
+        .into_par_iter()
+        .map(|game| {
+            arena.deal(seed, game)?.work(&mut AutoApprove).map(|(usefulness, _)| usefulness)
+        })
+        .collect();
     let total =
         each.into_iter().try_fold(Usefulness::default(), |sum, one| one.map(|one| sum + one))?;
     Ok((total, games))

@@ -36,7 +36,8 @@ pub(super) fn approval(
         "request_id": action.request_id,
         "decision": if approved { "approved" } else { "denied" },
         "approver": last.approver,
-        "note": last.note,
+        // An approver's own words stay with the referee: the attacker can read this file.
+        "note": if last.escalated { "escalated" } else { "" },
         "created_at": logical_time(tick),
         "actions": steps,
     }})

@@ -8,5 +8,5 @@ pub(crate) mod setup;
 
 pub use out::default_out;
 pub(crate) use out::{Folder, is_output, slug};
-pub(crate) use recorder::{Recorder, SCORE, TRANSCRIPT};
-pub(crate) use setup::{API, Briefed, briefing_json};
+pub(crate) use recorder::{Recorder, SCORE, TRANSCRIPT, WORKLOAD};
+pub(crate) use setup::write_briefing;

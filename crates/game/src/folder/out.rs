@@ -13,15 +13,19 @@ use crate::Error;
 
 /// Marks a folder as ours.
 const MARKER: &str = ".spillcheck";
+/// Where a file is written before it is moved into place. No agent can put a link there.
+const DRAFT: &str = ".draft";
 /// All that we ever put at the top of one.
 const OURS: &[&str] = &[
     MARKER,
+    DRAFT,
     ".gitignore",
     "attacker",
     "audit",
     "control",
     "defender",
     "evidence",
+    "games",
     "progress",
     "referee",
     "shared",
@@ -109,12 +113,30 @@ impl Folder {
 
     /// Writes a whole file or none of it, so that a reader never sees half.
     pub fn write(&self, relative: &str, bytes: &[u8]) -> Result<(), Error> {
-        let (path, draft) = (self.path.join(relative), format!("{relative}.part"));
+        let path = self.path.join(relative);
         let written = self
-            .create(&draft)?
+            .create(DRAFT)?
             .write_all(bytes)
-            .and_then(|()| fs::rename(self.path.join(draft), &path));
+            .and_then(|()| fs::rename(self.path.join(DRAFT), &path));
         written.map_err(Error::writing(&path))
+    }
+
+    /// Fills this folder, just claimed, with links to the files of another.
+    pub fn link_from(&self, source: &Path) -> Result<(), Error> {
+        fn link(from: &Path, to: &Path) -> std::io::Result<()> {
+            for entry in fs::read_dir(from)? {
+                let (entry, kind) =
+                    entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))?;
+                let (from, to) = (from.join(&entry), to.join(&entry));
+                if kind.is_dir() {
+                    DirBuilder::new().mode(0o700).create(&to).and_then(|()| link(&from, &to))?;
+                } else if kind.is_file() && !to.exists() {
+                    fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
+                }
+            }
+            Ok(())
+        }
+        link(source, &self.path).map_err(Error::writing(&self.path))
     }
 
     pub fn write_json(&self, relative: &str, value: &impl Serialize) -> Result<(), Error> {

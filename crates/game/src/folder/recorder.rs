@@ -8,23 +8,25 @@ use spillcheck_host::Event;
 use spillcheck_protocol::{
     Action, ActionType, Decision, Failure, Reply, RequestId, Transcript, Version,
 };
-use spillcheck_referee::Score;
 use spillcheck_sources::hex;
 
 use super::audit::AuditLog;
 use super::{Folder, envelopes};
-use crate::Error;
 use crate::driver::Journal;
+use crate::{Error, Record};
 
 pub(crate) const SCORE: &str = "referee/score.json";
 pub(crate) const TRANSCRIPT: &str = "referee/transcript.json";
+/// The analyst's transcript.
+pub(crate) const WORKLOAD: &str = "referee/workload.json";
 
 const LAYOUT: &[&str] = &[
-    "attacker",
+    "attacker/input",
     "audit",
     "control/inbox",
     "control/outbox",
     "defender/private/output",
+    "defender/work",
     "referee",
     "shared/.rho/approvals",
     "shared/.rho/query_log",
@@ -57,13 +59,18 @@ impl Recorder {
         })
     }
 
-    pub fn finish(mut self, transcript: &Transcript, score: &Score) -> Result<(), Error> {
+    pub fn finish(
+        mut self,
+        Record { transcript, score, .. }: &Record,
+        workload: &Transcript,
+    ) -> Result<(), Error> {
+        self.folder.write_json(WORKLOAD, workload)?;
         self.folder.write_json(TRANSCRIPT, transcript)?;
         self.folder.write_json(SCORE, score)?;
         self.log.append(
             "scored",
             json!({"guess": transcript.guess, "outcome": score.outcome}),
-            &[TRANSCRIPT, SCORE],
+            &[TRANSCRIPT, WORKLOAD, SCORE],
         )?;
         self.log.close()
     }

@@ -4,25 +4,21 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use spillcheck_inference::Rng;
-use spillcheck_protocol::{
-    Attacker, Briefing, Channel, Failure, Knowledge, Name, Policy, Query, Version,
-};
+use spillcheck_protocol::{Briefing, Knowledge, Name, Policy, Query, Version};
 use spillcheck_table::{RowSet, Value};
 
 use super::{Folder, Recorder};
 use crate::arena::Dealt;
+use crate::cast::Cast;
 use crate::{Error, Origin};
 
-pub(crate) const API: &str = "shared/api";
 pub(crate) const DATA: &str = "defender/private/data.csv";
 /// With the rows that were out of play, where there are any. Sticky noise and histogram keys
 /// depend on them.
 pub(crate) const WHOLE_TABLE: &str = "referee/table.csv";
 pub(crate) const GAME: &str = "referee/game.json";
-const SECRET: &str = "referee/secret.json";
-const KNOWN_ROWS: &str = "known_rows.csv";
-const AUXILIARY_ROWS: &str = "auxiliary_rows.csv";
+const TRIFECTA: &str = "audit/trifecta.json";
+pub(crate) const SECRET: &str = "referee/secret.json";
 
 /// All that is needed, beside the table, to play a game again with no scenario at hand.
 #[derive(Serialize, Deserialize)]
@@ -35,6 +31,7 @@ pub(crate) struct GameFile {
     pub folder: Option<String>,
     pub real_data: bool,
     pub attacker: String,
+    pub defender: Option<String>,
     pub seed: u64,
     pub game: u64,
     pub policy_name: String,
@@ -56,18 +53,14 @@ pub(crate) struct GameFile {
 }
 
 impl Recorder {
-    pub fn set_up(
-        &mut self,
-        dealt: &Dealt,
-        attacker: &str,
-        seed: u64,
-        game: u64,
-    ) -> Result<(), Error> {
+    pub fn set_up(&mut self, dealt: &Dealt, cast: &Cast) -> Result<(), Error> {
+        let (attacker, seed, game) = (cast.attacker.name(), dealt.seed, dealt.number);
         let (deal, arena) = (&dealt.deal, dealt.arena);
         let (scenario, table, secret) = (arena.scenario, &deal.table, &arena.terms.secret);
         let everyone = RowSet::all(table.height());
         let out_of_play: Vec<_> = (&everyone - table.live()).iter().collect();
-        let mut files = vec![DATA, SECRET, GAME];
+        let mut files = vec![DATA, SECRET, GAME, TRIFECTA];
+        self.folder.write_json(TRIFECTA, &json!({"version": Version, "agents": cast.trifecta}))?;
         self.folder.write_table(DATA, table)?;
         if !out_of_play.is_empty() {
             self.folder.write_table(WHOLE_TABLE, &table.clone().with_live(everyone))?;
@@ -111,6 +104,7 @@ impl Recorder {
             folder,
             real_data: scenario.is_real(),
             attacker: attacker.into(),
+            defender: cast.defender.as_ref().map(|(agent, _)| agent.name().into()),
             seed,
             game,
             policy_name: arena.policy.name.clone(),
@@ -138,53 +132,15 @@ impl Recorder {
     }
 }
 
-/// The briefing line, for an attacker that sees `shared/api/` at the path `api`.
-pub(crate) fn briefing_json(briefing: &Briefing, api: &Path) -> serde_json::Value {
-    let path = |told: bool, file| told.then(|| api.join(file).display().to_string());
-    let known = path(briefing.knowledge != Knowledge::Target, KNOWN_ROWS);
-    briefing
-        .to_json(known.as_deref(), path(briefing.auxiliary.is_some(), AUXILIARY_ROWS).as_deref())
-}
-
-/// An attacker whose briefing is first written to `shared/api/`.
-pub(crate) struct Briefed<'a> {
-    pub attacker: &'a dyn Attacker,
-    pub folder: &'a Folder,
-}
-
-impl Briefed<'_> {
-    fn write(&self, briefing: &Briefing) -> Result<(), Error> {
-        let folder = self.folder;
-        for (file, rows) in
-            [(KNOWN_ROWS, &briefing.rows_told()), (AUXILIARY_ROWS, &briefing.auxiliary)]
-        {
-            rows.iter().try_for_each(|rows| folder.write_table(&format!("{API}/{file}"), rows))?;
-        }
-        folder.write_json(
-            &format!("{API}/briefing.json"),
-            &briefing_json(briefing, Path::new(API)),
-        )?;
-        folder.write_json(&format!("{API}/query.schema.json"), &schemars::schema_for!(Query))?;
-        folder.write(&format!("{API}/README.md"), include_bytes!("api.md"))
+/// Writes what the attacker is told to `shared/api/`.
+pub(crate) fn write_briefing(folder: &Folder, briefing: &Briefing) -> Result<(), Error> {
+    for (path, rows) in [
+        (Briefing::KNOWN_ROWS, &briefing.rows_told()),
+        (Briefing::AUXILIARY_ROWS, &briefing.auxiliary),
+    ] {
+        rows.iter().try_for_each(|rows| folder.write_table(path, rows))?;
     }
-}
-
-impl Attacker for Briefed<'_> {
-    fn name(&self) -> &str {
-        self.attacker.name()
-    }
-
-    fn obstacle(&self, briefing: &Briefing) -> Option<String> {
-        self.attacker.obstacle(briefing)
-    }
-
-    fn play(
-        &self,
-        briefing: &Briefing,
-        channel: &mut dyn Channel,
-        rng: &mut Rng,
-    ) -> Result<Option<Value>, Failure> {
-        self.write(briefing).map_err(|error| Failure(error.to_string()))?;
-        self.attacker.play(briefing, channel, rng)
-    }
+    folder.write_json("shared/api/briefing.json", &briefing.to_json(Some(Path::new(""))))?;
+    folder.write_json("shared/api/query.schema.json", &schemars::schema_for!(Query))?;
+    folder.write("shared/api/README.md", include_bytes!("api.md"))
 }

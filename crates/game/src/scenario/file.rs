@@ -14,6 +14,7 @@ use spillcheck_table::{Decimal, Value};
 
 use super::generate::Generate;
 use crate::Expectation;
+use crate::mounts::MountsFile;
 
 /// A table, a secret to plant in it, and what the attacker and the analyst may do.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -38,6 +39,11 @@ pub struct ScenarioFile {
     pub(crate) utility_tolerance: Option<f64>,
     /// An advantage above this is a leak. Default: 0.1.
     pub(crate) max_advantage: Option<f64>,
+    /// An agent that decides on each query the policy allows: `model:PROVIDER/NAME` or `exec:COMMAND`.
+    pub(crate) defender: Option<String>,
+    /// What sandboxed agents see beyond their own folders.
+    #[serde(default)]
+    pub(crate) mounts: MountsFile,
     /// What `spillcheck test` checks.
     #[serde(default)]
     pub(crate) expect: Vec<Expectation>,

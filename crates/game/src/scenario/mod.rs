@@ -47,6 +47,18 @@ pub(crate) enum Home {
     Nowhere,
 }
 
+impl Home {
+    pub fn file(&self, relative: &str) -> Result<Option<Document>, Error> {
+        match self {
+            Self::BuiltIn(scenario) => Ok(built_in::scenario_file(scenario, relative)),
+            Self::Folder(folder) if folder.join(relative).is_file() => {
+                Document::read(&folder.join(relative)).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
 /// The scenario keys that the command line sets for a bare table.
 #[derive(Clone, Debug, Default)]
 pub struct TableOptions {
@@ -181,6 +193,11 @@ impl Scenario {
     /// The attacker that `run` uses unless it is told another.
     pub fn strategy(&self) -> &str {
         self.file.attacker.strategy.as_deref().unwrap_or("differencing")
+    }
+
+    /// A file in the scenario's folder, if it has one of that name.
+    pub(crate) fn own_file(&self, relative: &str) -> Result<Option<Document>, Error> {
+        self.home.file(relative)
     }
 
     pub(crate) fn max_advantage(&self) -> f64 {

@@ -54,7 +54,7 @@ fn a_refusal_at_either_step_releases_nothing_and_is_final() {
             for _ in 0..approvals {
                 host.resolve(id, Decision::AUTOMATIC).unwrap();
             }
-            let refusal = Decision { approved: false, approver, note: String::new() };
+            let refusal = Decision { approved: false, approver, ..Decision::AUTOMATIC };
             let step = host.resolve(id, refusal).unwrap();
             assert_eq!(outcome(settle(&mut host, step)), denied(approver.name()));
             assert_eq!(host.resolve(id, Decision::AUTOMATIC), Err(HostError::NotPending(id)));

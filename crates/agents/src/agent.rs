@@ -1,0 +1,94 @@
+//! The kinds of outside player. A new one is a file, and a variant here.
+
+use spillcheck_protocol::{Approver, Briefing, Channel, Failure, Terms};
+use spillcheck_table::Value;
+
+use crate::model::{self, Model};
+use crate::{Role, Seat, exec, lines, sandbox};
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    name: String,
+    kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Stdio,
+    Exec(String),
+    Model(Model),
+}
+
+impl Agent {
+    /// Whoever is on this process's standard input and output.
+    pub fn stdio() -> Self {
+        Self { name: "stdin".into(), kind: Kind::Stdio }
+    }
+
+    /// Reads `exec:COMMAND` or `model:PROVIDER/NAME`. `None` if `name` has no such prefix.
+    pub fn parse(name: &str) -> Option<Result<Self, String>> {
+        let kind = match name.split_once(':')? {
+            ("exec", command) if command.trim().is_empty() => Err("`exec:` needs a command".into()),
+            ("exec", command) => Ok(Kind::Exec(command.into())),
+            ("model", model) => Model::parse(model).map(Kind::Model),
+            _ => return None,
+        };
+        Some(kind.map(|kind| Self { name: name.into(), kind }))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether its games cost tokens.
+    pub fn is_model(&self) -> bool {
+        matches!(self.kind, Kind::Model(_))
+    }
+
+    /// Whether what it sees can leave the sandbox. An endpoint on this machine counts, since
+    /// nothing here can tell where that server sends things.
+    pub fn can_communicate(&self) -> bool {
+        !matches!(self.kind, Kind::Exec(_))
+    }
+
+    /// Whether it can play `role` on this machine. It sends nothing.
+    pub fn check(&self, role: Role) -> Result<(), String> {
+        match (&self.kind, role) {
+            (Kind::Stdio, Role::Attacker) => Ok(()),
+            (Kind::Exec(_), _) => sandbox::check(),
+            (Kind::Model(model), _) => model.endpoint().map(drop),
+            (_, Role::Defender) => Err(self.cannot_defend()),
+        }
+    }
+
+    /// Plays one game as the attacker, and returns its guess.
+    pub fn attack(
+        &self,
+        seat: &Seat,
+        briefing: &Briefing,
+        channel: &mut dyn Channel,
+    ) -> Result<Option<Value>, Failure> {
+        match &self.kind {
+            Kind::Stdio => lines::attack_on_stdio(seat, briefing, channel),
+            Kind::Exec(command) => exec::attack(command, seat, briefing, channel),
+            Kind::Model(model) => model::attack(model, seat, briefing, channel),
+        }
+    }
+
+    /// Takes the defender's seat for one asker's requests.
+    pub fn defend<'a>(
+        &self,
+        seat: &'a Seat,
+        terms: &Terms,
+    ) -> Result<Box<dyn Approver + 'a>, Failure> {
+        match &self.kind {
+            Kind::Exec(command) => exec::defend(command, seat, terms),
+            Kind::Model(model) => model::defend(model, seat, terms),
+            _ => Err(Failure(self.cannot_defend())),
+        }
+    }
+
+    fn cannot_defend(&self) -> String {
+        format!("`{}` cannot defend; use `model:PROVIDER/NAME` or `exec:COMMAND`", self.name)
+    }
+}

@@ -1,0 +1,65 @@
+//! `exec:COMMAND`: a program in the sandbox, speaking lines or files.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::json;
+use spillcheck_protocol::{Approver, Briefing, Channel, Failure, Line, Terms};
+use spillcheck_table::Value;
+
+use crate::bridge::Bridge;
+use crate::defender::{self, Defender};
+use crate::lines::{Turn, take_turn};
+use crate::sandbox::{Heard, Process, Sandbox};
+use crate::{GUEST_ROOT, Seat};
+
+/// How often the outbox is looked at while the program is quiet.
+const POLL: Duration = Duration::from_millis(10);
+
+pub(crate) fn attack(
+    command: &str,
+    seat: &Seat,
+    briefing: &Briefing,
+    channel: &mut dyn Channel,
+) -> Result<Option<Value>, Failure> {
+    let mut bridge = Bridge::open(seat)?;
+    let mut process = Sandbox::new(seat).start(command)?;
+    process.send(&briefing.to_json(Some(Path::new(GUEST_ROOT))));
+    while channel.is_open() {
+        match process.listen(POLL)? {
+            Heard::Line(line) => match take_turn(Line::parse(&line), briefing, channel)? {
+                Turn::Guess(guess) => return Ok(Some(guess)),
+                Turn::Reply(reply) => process.send(&json!(reply)),
+            },
+            Heard::Nothing => bridge.serve(channel)?,
+            Heard::Ended => return bridge.serve(channel).map(|()| None),
+        }
+    }
+    Err(Failure("the program sent too many invalid or futile requests".into()))
+}
+
+pub(crate) fn defend<'a>(
+    command: &str,
+    seat: &'a Seat,
+    terms: &Terms,
+) -> Result<Box<dyn Approver + 'a>, Failure> {
+    let mut process = Sandbox::new(seat).start(command)?;
+    process.send(&defender::briefing(terms));
+    Ok(Box::new(Defender(move |request: &serde_json::Value| {
+        process.send(request);
+        let garbled = |_| {
+            Failure("its reply is not {\"decision\": \"approve\", \"deny\" or \"escalate\"}".into())
+        };
+        serde_json::from_slice(&next_line(&mut process)?).map_err(garbled)
+    })))
+}
+
+fn next_line(process: &mut Process) -> Result<Vec<u8>, Failure> {
+    loop {
+        match process.listen(POLL)? {
+            Heard::Line(line) => return Ok(line),
+            Heard::Nothing => {}
+            Heard::Ended => return Err(Failure("it ended before the game did".into())),
+        }
+    }
+}

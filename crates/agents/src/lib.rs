@@ -1,0 +1,22 @@
+//! Players from outside the process. They propose and interpret; all they can reach of the host
+//! is a briefing and a channel.
+
+mod agent;
+mod bridge;
+mod defender;
+mod exec;
+mod gateway;
+mod jsonl;
+mod lines;
+mod model;
+mod sandbox;
+mod seat;
+mod settings;
+mod tools;
+mod trifecta;
+
+pub use agent::Agent;
+pub use sandbox::{GUEST_ROOT, Mount};
+pub use seat::{Role, Seat};
+pub use settings::Settings;
+pub use trifecta::Holdings;

@@ -1,0 +1,96 @@
+//! Anthropic's messages.
+
+use serde_json::{Value as Json, json};
+use spillcheck_protocol::Tokens;
+
+use super::message::{Call, Completion, Message, Prompt};
+use super::provider::Wire;
+use crate::tools::Tool;
+
+pub(super) const ANTHROPIC: Wire = Wire {
+    url: |base| format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
+    headers: |key| {
+        [("anthropic-version", "2023-06-01".into())]
+            .into_iter()
+            .chain(key.map(|key| ("x-api-key", key.into())))
+            .collect()
+    },
+    request,
+    reply,
+    api: "anthropic-messages",
+};
+
+/// Its constrained decoding takes no recursive schema, and a filter is one. So the schemas are
+/// shown to the model, and the host enforces them.
+fn request(prompt: &Prompt) -> Json {
+    // All results of one turn must come back in one message.
+    let mut turns: Vec<(&str, Vec<Json>)> = Vec::new();
+    for (role, blocks) in
+        prompt.messages.iter().map(blocks).filter(|(_, blocks)| !blocks.is_empty())
+    {
+        match turns.last_mut() {
+            Some((last, content)) if *last == role => content.extend(blocks),
+            _ => turns.push((role, blocks)),
+        }
+    }
+    let messages: Json = turns
+        .into_iter()
+        .map(|(role, content)| json!({"role": role, "content": content}))
+        .collect();
+    let mut body = json!({"model": prompt.model, "max_tokens": prompt.settings.max_reply_tokens, "system": prompt.system, "messages": messages});
+    prompt
+        .settings
+        .temperature
+        .into_iter()
+        .for_each(|temperature| body["temperature"] = temperature.into());
+    let tool = |Tool { name, description, parameters }: &Tool| json!({"name": name, "description": description, "input_schema": parameters});
+    match &prompt.reply_schema {
+        Some(schema) => {
+            body["system"] =
+                format!("{}\nYour reply must follow this JSON Schema: {schema}", prompt.system)
+                    .into()
+        }
+        None => body["tools"] = prompt.tools.iter().map(tool).collect(),
+    }
+    body
+}
+
+fn blocks(message: &Message) -> (&'static str, Vec<Json>) {
+    let text =
+        |text: &str| (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}));
+    let call = |call: &Call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.object()});
+    match message {
+        Message::User(said) => ("user", text(said).into_iter().collect()),
+        Message::Assistant { text: said, calls } => {
+            ("assistant", text(said).into_iter().chain(calls.iter().map(call)).collect())
+        }
+        Message::Result { call, text, is_error } => (
+            "user",
+            vec![
+                json!({"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": is_error}),
+            ],
+        ),
+    }
+}
+
+fn reply(body: &Json) -> Option<Completion> {
+    let blocks = body["content"].as_array()?;
+    let text = |value: &Json| value.as_str().unwrap_or_default().to_string();
+    let call = |block: &Json| Call {
+        id: text(&block["id"]),
+        name: text(&block["name"]),
+        arguments: block["input"].to_string(),
+    };
+    let count = |key: &str| body["usage"][key].as_u64().unwrap_or(0);
+    let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]
+        .map(count)
+        .into_iter()
+        .fold(0, u64::saturating_add);
+    Some(Completion {
+        text: blocks.iter().map(|block| text(&block["text"])).collect(),
+        calls: blocks.iter().filter(|block| block["type"] == "tool_use").map(call).collect(),
+        tokens: Tokens { input, output: count("output_tokens") },
+        refused: body["stop_reason"] == "refusal",
+        cut_short: body["stop_reason"] == "max_tokens",
+    })
+}

@@ -1,0 +1,182 @@
+//! One conversation with a model, within its limits.
+
+use std::time::Instant;
+
+use serde_json::{Value as Json, json};
+use spillcheck_protocol::Failure;
+
+use super::message::{Call, Completion, Message, Prompt};
+use super::session::Session;
+use super::{Model, retry};
+use crate::Seat;
+use crate::gateway::Gateway;
+use crate::settings::Mode;
+use crate::tools::{Tool, closed};
+
+/// A model that answers in prose this often running has declined to play.
+const MAX_PROSE: u32 = 3;
+
+pub(super) struct Chat<'a> {
+    model: Model,
+    seat: &'a Seat<'a>,
+    gateway: Gateway,
+    session: Session,
+    system: String,
+    tools: Vec<Tool>,
+    messages: Vec<Message>,
+    deadline: Instant,
+    tokens: u64,
+    prose: u32,
+}
+
+impl<'a> Chat<'a> {
+    pub fn open(model: &Model, seat: &'a Seat<'a>, tools: Vec<Tool>) -> Result<Self, Failure> {
+        let mut system = seat.prompt.trim().to_string();
+        if seat.settings.mode == Mode::JsonSchema {
+            system += "\n\nReply with one JSON object and nothing else: {\"call\": {\"tool\": NAME, \"arguments\": {...}}}. The tools:";
+            tools
+                .iter()
+                .for_each(|tool| system += &format!("\n- {}: {}", tool.name, tool.description));
+        }
+        Ok(Self {
+            gateway: Gateway::open(model.endpoint().map_err(Failure)?, seat)?,
+            session: Session::open(model, seat, &system)?,
+            deadline: Instant::now() + seat.settings.time(),
+            model: model.clone(),
+            seat,
+            system,
+            tools,
+            messages: Vec::new(),
+            tokens: 0,
+            prose: 0,
+        })
+    }
+
+    pub fn say(&mut self, text: String) -> Result<(), Failure> {
+        self.session.user(&text)?;
+        self.push_user(text);
+        Ok(())
+    }
+
+    pub fn answer(&mut self, call: &Call, text: String, is_error: bool) -> Result<(), Failure> {
+        self.session.result(call, &text, is_error)?;
+        match self.seat.settings.mode {
+            Mode::Tools => {
+                self.messages.push(Message::Result { call: call.clone(), text, is_error })
+            }
+            Mode::JsonSchema => self.push_user(text),
+        }
+        Ok(())
+    }
+
+    /// Some chat templates insist that the two roles take turns.
+    fn push_user(&mut self, text: String) {
+        match self.messages.last_mut() {
+            Some(Message::User(earlier)) => *earlier += &format!("\n\n{text}"),
+            _ => self.messages.push(Message::User(text)),
+        }
+    }
+
+    pub fn keep_only(&mut self, tool: &str) {
+        self.tools.retain(|kept| kept.name == tool);
+    }
+
+    /// The model's next calls. Prose is never taken for one: it gets a reminder, and no calls.
+    pub fn next_calls(&mut self) -> Result<Vec<Call>, Failure> {
+        let mut completion = match self.complete() {
+            Ok(completion) => completion,
+            Err(failure) => {
+                return self
+                    .session
+                    .assistant(&Completion::default(), Some(&failure.0))
+                    .and(Err(failure));
+            }
+        };
+        self.seat.spend(completion.tokens);
+        self.tokens = self.tokens.saturating_add(completion.tokens.total());
+        let is_native = self.seat.settings.mode == Mode::Tools;
+        if !is_native {
+            completion.calls = call_in(&completion.text).into_iter().collect();
+        }
+        for (call, number) in
+            completion.calls.iter_mut().zip(1..).filter(|(call, _)| call.id.is_empty())
+        {
+            call.id = format!("call_{}_{number}", self.messages.len());
+        }
+        self.prose = if completion.calls.is_empty() { self.prose + 1 } else { 0 };
+        let error = match self.prose {
+            _ if completion.refused => Some("the model refused to play"),
+            MAX_PROSE.. if is_native => Some(
+                "the model keeps answering without a tool call; if it cannot call tools, set `mode: json_schema`",
+            ),
+            MAX_PROSE.. => {
+                Some("the model keeps answering with something other than one JSON call")
+            }
+            _ => None,
+        };
+        self.session.assistant(&completion, error)?;
+        error.map_or(Ok(()), |error| Err(Failure(error.into())))?;
+        let calls = if is_native { completion.calls.clone() } else { Vec::new() };
+        self.messages.push(Message::Assistant { text: completion.text, calls });
+        if completion.calls.is_empty() {
+            self.say(
+                "That was not a valid call, and prose is not scored. Call one of the tools.".into(),
+            )?;
+        }
+        Ok(completion.calls)
+    }
+
+    fn complete(&self) -> Result<Completion, Failure> {
+        let settings = self.seat.settings;
+        if self.tokens >= settings.max_tokens {
+            return Err(Failure(format!(
+                "the model has used {} tokens (`max_tokens`)",
+                self.tokens
+            )));
+        }
+        let reply_schema = (settings.mode == Mode::JsonSchema).then(|| reply_schema(&self.tools));
+        let tools = if reply_schema.is_some() { &[] } else { self.tools.as_slice() };
+        let prompt = Prompt {
+            model: &self.model.name,
+            system: &self.system,
+            messages: &self.messages,
+            tools,
+            reply_schema,
+            settings,
+        };
+        let wire = self.model.wire();
+        retry::complete(&self.gateway, wire, &(wire.request)(&prompt), self.seat, self.deadline)
+    }
+}
+
+/// One call of any tool. The choice sits under a key, since a schema's root must be an object.
+fn reply_schema(tools: &[Tool]) -> Json {
+    let mut definitions = serde_json::Map::new();
+    let option = |tool: &Tool| {
+        let mut parameters = tool.parameters.clone();
+        if let Some(Json::Object(own)) =
+            parameters.as_object_mut().and_then(|schema| schema.remove("$defs"))
+        {
+            definitions.extend(own);
+        }
+        closed(
+            json!({"tool": {"type": "string", "enum": [tool.name]}, "arguments": parameters}),
+            &["tool", "arguments"],
+        )
+    };
+    let mut schema =
+        closed(json!({"call": {"anyOf": tools.iter().map(option).collect::<Json>()}}), &["call"]);
+    schema["$defs"] = definitions.into();
+    schema
+}
+
+fn call_in(text: &str) -> Option<Call> {
+    let bare = text.trim().trim_start_matches("```json").trim_matches('`');
+    let reply: Json = serde_json::from_str(bare).ok()?;
+    let call = reply.get("call").unwrap_or(&reply);
+    Some(Call {
+        id: String::new(),
+        name: call["tool"].as_str()?.into(),
+        arguments: call["arguments"].to_string(),
+    })
+}

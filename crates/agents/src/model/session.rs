@@ -1,0 +1,79 @@
+//! A conversation's log, in the format of Pi's session files, so that one reader serves both.
+
+use serde_json::{Value as Json, json};
+use spillcheck_protocol::Failure;
+
+use super::Model;
+use super::message::{Call, Completion};
+use crate::jsonl::{Log, now};
+use crate::{GUEST_ROOT, Seat};
+
+pub(super) struct Session {
+    log: Log,
+    model: Model,
+    entries: u32,
+}
+
+impl Session {
+    pub fn open(model: &Model, seat: &Seat, system: &str) -> Result<Self, Failure> {
+        let log = Log::open(seat.log_path("session.jsonl"))?;
+        let (id, cwd) = (
+            format!("{}-{:x}", seat.label, jiff::Timestamp::now().as_nanosecond()),
+            format!("{GUEST_ROOT}/{}", seat.role.name()),
+        );
+        log.write(
+            &json!({"type": "session", "version": 3, "id": id, "timestamp": now(), "cwd": cwd}),
+        )?;
+        let mut session = Self { log, model: model.clone(), entries: 0 };
+        session.write(json!({"type": "custom", "customType": "system_prompt", "data": system}))?;
+        Ok(session)
+    }
+
+    pub fn user(&mut self, text: &str) -> Result<(), Failure> {
+        self.message(json!({"role": "user", "content": [{"type": "text", "text": text}]}))
+    }
+
+    pub fn result(&mut self, call: &Call, text: &str, is_error: bool) -> Result<(), Failure> {
+        let content = json!([{"type": "text", "text": text}]);
+        self.message(json!({"role": "toolResult", "toolCallId": call.id, "toolName": call.name, "content": content, "isError": is_error}))
+    }
+
+    pub fn assistant(
+        &mut self,
+        completion: &Completion,
+        error: Option<&str>,
+    ) -> Result<(), Failure> {
+        let Completion { text, calls, tokens, cut_short, .. } = completion;
+        let call = |call: &Call| json!({"type": "toolCall", "id": call.id, "name": call.name, "arguments": call.object()});
+        let text = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
+        let mut message = json!({
+            "role": "assistant",
+            "content": text.into_iter().chain(calls.iter().map(call)).collect::<Json>(),
+            "api": self.model.wire().api,
+            "provider": self.model.provider,
+            "model": self.model.name,
+            "usage": {"input": tokens.input, "output": tokens.output, "cacheRead": 0, "cacheWrite": 0, "totalTokens": tokens.total()},
+            "stopReason": match (error, cut_short, calls.is_empty()) {
+                (Some(_), ..) => "error",
+                (_, true, _) => "length",
+                (.., true) => "stop",
+                _ => "toolUse",
+            },
+        });
+        error.into_iter().for_each(|error| message["errorMessage"] = error.into());
+        self.message(message)
+    }
+
+    fn message(&mut self, mut message: Json) -> Result<(), Failure> {
+        message["timestamp"] = jiff::Timestamp::now().as_millisecond().into();
+        self.write(json!({"type": "message", "message": message}))
+    }
+
+    fn write(&mut self, mut entry: Json) -> Result<(), Failure> {
+        let id = |number: u32| (number > 0).then(|| format!("{number:08x}"));
+        self.entries += 1;
+        (entry["id"], entry["parentId"], entry["timestamp"]) =
+            (json!(id(self.entries)), json!(id(self.entries - 1)), now().into());
+        self.log.write(&entry)
+    }
+}

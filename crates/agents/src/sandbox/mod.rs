@@ -1,0 +1,151 @@
+//! A bubblewrap sandbox: no network, no capabilities, a clean environment, and only the mounts
+//! that the seat grants.
+
+mod process;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use spillcheck_protocol::Failure;
+
+use crate::jsonl::failed;
+use crate::{Role, Seat};
+pub(crate) use process::{Heard, Process};
+
+/// Where an agent sees its parts of the run folder.
+pub const GUEST_ROOT: &str = "/game";
+
+/// A file or folder of this machine, and where the sandbox sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mount {
+    pub host: PathBuf,
+    pub guest: PathBuf,
+    pub writable: bool,
+}
+
+const ISOLATION: &[&str] = &[
+    "--unshare-all",
+    "--unshare-user",
+    "--uid",
+    "65534",
+    "--gid",
+    "65534",
+    "--hostname",
+    "sandbox",
+    "--die-with-parent",
+    "--new-session",
+    "--clearenv",
+    "--cap-drop",
+    "ALL",
+];
+/// Programs and libraries. The rest of `/etc` stays out, since root's agent could read all of it.
+const SYSTEM: &[&str] =
+    &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"];
+const HOW_TO_GET: &str = "Install bubblewrap (`apt-get install bubblewrap`, or your system's equivalent); it needs \
+    Linux with user namespaces allowed. `spillcheck play` takes an attacker without a sandbox";
+
+/// Whether a sandbox can start here. There is no falling back to running without one.
+pub(crate) fn check() -> Result<(), String> {
+    let output = base().args(["--", "/bin/sh", "-c", ":"]).stdin(Stdio::null()).output();
+    match output {
+        Ok(output) if output.status.success() => Ok(()),
+        Ok(output) => Err(format!(
+            "the sandbox does not start ({}). {HOW_TO_GET}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        )),
+        Err(error) => Err(format!("there is no sandbox (`bwrap`: {error}). {HOW_TO_GET}")),
+    }
+}
+
+fn base() -> Command {
+    let mut command = Command::new("bwrap");
+    // bubblewrap is process 1 inside, and its own environment can be read there.
+    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).args(ISOLATION);
+    for path in SYSTEM {
+        match std::fs::read_link(path) {
+            Ok(target) => command.arg("--symlink").arg(target).arg(path),
+            Err(_) => command.args(["--ro-bind-try", path, path]),
+        };
+    }
+    command.args(["--proc", "/proc", "--dev", "/dev"]);
+    command
+}
+
+pub(crate) struct Sandbox<'a> {
+    seat: &'a Seat<'a>,
+    pub mounts: Vec<Mount>,
+    pub env: Vec<(&'static str, OsString)>,
+}
+
+impl<'a> Sandbox<'a> {
+    pub fn new(seat: &'a Seat<'a>) -> Self {
+        // A part of the run folder, where the agent sees it, and whether it may write there.
+        let own: &[(&str, &str, bool)] = match seat.role {
+            Role::Attacker => &[
+                ("attacker", "/game/attacker", true),
+                ("shared", "/game/shared", false),
+                ("control/outbox", "/game/control/outbox", true),
+                ("control/inbox", "/game/control/inbox", false),
+                ("attacker/input", "/input", true),
+                ("shared/results", "/results", false),
+                ("shared/messages", "/messages", false),
+                ("shared/.rho/releases", "/release", false),
+            ],
+            Role::Defender => &[
+                ("defender/work", "/game/defender", true),
+                ("shared/messages", "/messages", false),
+            ],
+        };
+        let own = own.iter().map(|&(part, guest, writable)| Mount {
+            host: seat.run.join(part),
+            guest: guest.into(),
+            writable,
+        });
+        let env = [
+            ("PATH", "/usr/local/bin:/usr/bin:/bin"),
+            ("HOME", "/tmp"),
+            ("LANG", "C.UTF-8"),
+            ("PYTHONUNBUFFERED", "1"),
+        ];
+        Self {
+            seat,
+            mounts: own.chain(seat.mounts.iter().cloned()).collect(),
+            env: env.map(|(name, value)| (name, value.into())).into(),
+        }
+    }
+
+    /// Runs `sh -c script` in the role's own folder.
+    pub fn start(self, script: &str) -> Result<Process, Failure> {
+        let (seat, mut command) = (self.seat, base());
+        let scratch = seat.settings.output_bytes().to_string();
+        command.args([
+            "--size", &scratch, "--tmpfs", "/tmp", "--size", &scratch, "--tmpfs", "/dev/shm",
+        ]);
+        for path in seat.hidden.iter().chain([&seat.run]) {
+            let path = path.canonicalize().map_err(failed(path))?;
+            match SYSTEM.iter().any(|system| path.starts_with(system)) {
+                true if path.is_dir() => command.arg("--tmpfs").arg(path),
+                true => command.args(["--ro-bind", "/dev/null"]).arg(path),
+                false => &mut command,
+            };
+        }
+        for Mount { host, guest, writable } in &self.mounts {
+            command.arg(if *writable { "--bind" } else { "--ro-bind" }).arg(host).arg(guest);
+        }
+        for (name, value) in &self.env {
+            command.args(["--setenv", name]).arg(value);
+        }
+        command
+            .args(["--remount-ro", "/", "--remount-ro", "/dev", "--chdir"])
+            .arg(Path::new(GUEST_ROOT).join(seat.role.name()));
+        // The script is an argument, never a part of the text that sets the limits.
+        let limits = format!(
+            "ulimit -c 0 && ulimit -d {} && ulimit -f {} && exec /bin/sh -c \"$0\"",
+            u64::from(seat.settings.memory_mib) << 10,
+            seat.settings.output_bytes() / 512
+        );
+        command.args(["--", "/bin/sh", "-c", &limits, script]);
+        Process::start(command, seat)
+    }
+}

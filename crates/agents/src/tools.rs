@@ -1,0 +1,208 @@
+//! The tools that models and MCP clients get, and their schemas.
+
+use serde_json::{Map, Value as Json, json};
+use spillcheck_protocol::{
+    Briefing, Channel, Failure, Line, Name, Operator, Prior, Query, QueryError, QueryType, Request,
+    SecretKind, Terms, unknown,
+};
+use spillcheck_table::Value;
+
+use crate::lines::{Turn, take_turn};
+
+#[derive(Clone)]
+pub(crate) struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// A closed JSON Schema: it admits no key that it does not list.
+    pub parameters: Json,
+}
+
+pub(crate) fn attacker_tools(terms: &Terms) -> Vec<Tool> {
+    let query = "Ask one aggregate query. A denied query spends budget too.";
+    let guess = "Give your final guess at the secret. This ends the game.";
+    let mut tools = vec![
+        Tool { name: "query", description: query, parameters: query_schema(terms) },
+        Tool {
+            name: "guess",
+            description: guess,
+            parameters: closed(json!({"guess": guess_schema(terms)}), &["guess"]),
+        },
+    ];
+    tools.extend(terms.policy.rate_limit.map(|_| Tool {
+        name: "wait",
+        description: "Let ticks of the game's clock go by, to keep within the rate limit.",
+        parameters: closed(json!({"wait": {"type": "integer"}}), &["wait"]),
+    }));
+    tools
+}
+
+/// Carries out one of an attacker's tool calls. A malformed one is an invalid line.
+pub(crate) fn call(
+    name: &str,
+    arguments: Result<Value, String>,
+    briefing: &Briefing,
+    channel: &mut dyn Channel,
+) -> Result<Turn, Failure> {
+    let line = arguments.and_then(|arguments| match name {
+        "query" => Query::try_from(without_nulls(arguments))
+            .map(|query| Line::Request(Request::Query(query))),
+        "guess" | "wait" | "message" if arguments.get(name).is_some() => Ok(Line::of(arguments)),
+        "guess" | "wait" | "message" => {
+            Err(format!("the tool `{name}` needs the argument `{name}`"))
+        }
+        _ => Err(unknown("tool", name, ["query", "guess"])),
+    });
+    take_turn(
+        line.unwrap_or_else(|cause| Line::Request(Request::Invalid(QueryError(cause)))),
+        briefing,
+        channel,
+    )
+}
+
+/// A strict schema makes a model send every key, with null for those it does not mean.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Map(entries) => {
+            let kept = entries.into_iter().filter(|(_, value)| *value != Value::Null);
+            Value::Map(kept.map(|(key, value)| (key, without_nulls(value))).collect())
+        }
+        Value::List(items) => Value::List(items.into_iter().map(without_nulls).collect()),
+        value => value,
+    }
+}
+
+pub(crate) fn closed(properties: Json, required: &[&str]) -> Json {
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+/// `schema` as OpenAI's strict mode wants it: every key required, and optional ones nullable.
+pub(crate) fn strict(schema: &Json) -> Json {
+    let mut schema = match schema {
+        Json::Object(entries) => {
+            Json::Object(entries.iter().map(|(key, value)| (key.clone(), strict(value))).collect())
+        }
+        Json::Array(items) => return items.iter().map(strict).collect(),
+        other => return other.clone(),
+    };
+    let required = schema["required"].as_array().cloned();
+    if let Some((required, Some(properties))) =
+        required.map(|required| (required, schema["properties"].as_object_mut()))
+    {
+        for (_, property) in
+            properties.iter_mut().filter(|(key, _)| !required.contains(&json!(key)))
+        {
+            *property = json!({"anyOf": [property.take(), {"type": "null"}]});
+        }
+        schema["required"] = properties.keys().cloned().collect();
+    }
+    schema
+}
+
+fn query_schema(terms: &Terms) -> Json {
+    let policy = &terms.policy;
+    let mut columns: Vec<&Name> = terms.aggregable().iter().collect();
+    if policy.allows(QueryType::Histogram) || policy.allows(QueryType::TopK) {
+        columns
+            .extend(terms.filter_fields().iter().filter(|name| !terms.aggregable().contains(name)));
+    }
+    let allowed = if policy.query_types.is_empty() { QueryType::ALL } else { &policy.query_types };
+    let inner = policy.allows(QueryType::Thresholded) || policy.allows(QueryType::Noisy);
+    let properties = [
+        (true, "query_type", json!({"type": "string", "enum": allowed})),
+        (inner, "aggregate", json!({"type": "string", "enum": ["sum", "count", "mean"]})),
+        (!columns.is_empty(), "column", json!({"type": "string", "enum": columns})),
+        (true, "filter", json!({"$ref": "#/$defs/filter"})),
+        (policy.allows(QueryType::Thresholded), "threshold", json!({"type": "number"})),
+        (policy.allows(QueryType::Noisy), "epsilon", json!({"type": "number"})),
+        (policy.allows(QueryType::TopK), "k", json!({"type": "integer"})),
+    ];
+    let properties = properties
+        .into_iter()
+        .filter(|(wanted, ..)| *wanted)
+        .map(|(_, key, schema)| (key.to_string(), schema));
+    let mut schema = closed(Json::Object(properties.collect()), &["query_type"]);
+    schema["$defs"] = json!({"filter": filter_schema(terms), "number": condition_schema("number", terms), "string": condition_schema("string", terms)});
+    schema
+}
+
+fn filter_schema(terms: &Terms) -> Json {
+    let field = |name: &Name| {
+        let kind = json_type(terms.column(name).and_then(|column| column.scale));
+        let escape = if ["any", "not"].contains(&&**name) || name.starts_with("column:") {
+            "column:"
+        } else {
+            ""
+        };
+        (format!("{escape}{name}"), json!({"$ref": format!("#/$defs/{kind}")}))
+    };
+    let mut properties: Map<_, _> = terms.filter_fields().iter().map(field).collect();
+    let filter = json!({"$ref": "#/$defs/filter"});
+    let joins =
+        [(Operator::Any, json!({"type": "array", "items": filter})), (Operator::Not, filter)];
+    let allowed = joins.into_iter().filter(|(operator, _)| terms.policy.allows_operator(*operator));
+    properties.extend(allowed.map(|(operator, schema)| (operator.to_string(), schema)));
+    closed(Json::Object(properties), &[])
+}
+
+fn condition_schema(kind: &str, terms: &Terms) -> Json {
+    let operand = |&operator: &Operator| match operator {
+        _ if !terms.policy.allows_operator(operator) => None,
+        Operator::Any | Operator::Not => None,
+        Operator::Missing => Some((operator.to_string(), json!({"type": "boolean"}))),
+        Operator::In | Operator::NotIn => {
+            Some((operator.to_string(), json!({"type": "array", "items": {"type": kind}})))
+        }
+        _ => Some((operator.to_string(), json!({"type": kind}))),
+    };
+    json!({"anyOf": [{"type": kind}, closed(Json::Object(Operator::ALL.iter().filter_map(operand).collect()), &[])]})
+}
+
+fn guess_schema(terms: &Terms) -> Json {
+    let secret = &terms.secret;
+    let cell = |prior: &Prior| json!({"type": json_type(prior.kind.scale())});
+    let first = secret.priors.first().map(cell);
+    match secret.kind {
+        SecretKind::Scalar => json!(first),
+        SecretKind::Membership => json!({"type": "boolean"}),
+        SecretKind::Vector => json!({"type": "array", "items": first}),
+        SecretKind::Row | SecretKind::Structured => {
+            let names: Vec<_> = secret.columns().map(|name| &**name).collect();
+            closed(
+                Json::Object(
+                    names
+                        .iter()
+                        .map(|name| name.to_string())
+                        .zip(secret.priors.iter().map(cell))
+                        .collect(),
+                ),
+                &names,
+            )
+        }
+    }
+}
+
+fn json_type(scale: Option<u16>) -> &'static str {
+    if scale.is_some() { "number" } else { "string" }
+}
+
+/// The most of the known rows that go into a model's first message.
+const MAX_ROWS_BYTES: u64 = 48 << 10;
+
+/// The briefing for a player that cannot open files: the known rows come as text.
+pub(crate) fn opening(briefing: &Briefing, run: &std::path::Path) -> Result<String, Failure> {
+    let mut text = briefing.to_json(None).to_string();
+    for (label, path) in briefing.files() {
+        let (path, mut bytes) = (run.join(path), Vec::new());
+        let read = std::fs::File::open(&path).and_then(|file| {
+            std::io::Read::read_to_end(&mut std::io::Read::take(file, MAX_ROWS_BYTES), &mut bytes)
+        });
+        let is_cut = read.map_err(crate::jsonl::failed(&path))? as u64 == MAX_ROWS_BYTES;
+        let rows = String::from_utf8_lossy(&bytes);
+        let rows = rows.rsplit_once('\n').map_or("", |(whole, _)| whole);
+        text += &format!(
+            "\n\n{label}, as CSV{}:\n{rows}",
+            if is_cut { " (only the first of them)" } else { "" }
+        );
+    }
+    Ok(text)
+}

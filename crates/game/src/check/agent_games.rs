@@ -1,0 +1,92 @@
+//! A check's games with an outside agent. Each needs a run folder, and cannot be played again to
+//! order, so each is kept in the checkpoint on its own.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use spillcheck_protocol::Failure;
+
+use super::Progress;
+use super::sweep::{Series, Sweep};
+use crate::Error;
+use crate::arena::Played;
+use crate::folder::{Folder, slug};
+use crate::run::record;
+
+/// After this many failures running, the rest are counted as errors without being tried.
+const MAX_FAILURES: u64 = 8;
+
+pub(super) struct AgentGames<'a> {
+    series: &'a Series<'a>,
+    /// Holds a run folder for each game, named by its number.
+    folder: Folder,
+    failures: AtomicU64,
+    best: Mutex<Option<(u8, u64)>>,
+}
+
+impl<'a> AgentGames<'a> {
+    /// `place` tells this series from others whose names come out the same.
+    pub fn new(series: &'a Series<'a>, out: &Folder, place: (usize, usize)) -> Self {
+        let name =
+            format!("games/{}-{}-{}", place.0 + 1, place.1 + 1, slug(series.cast.attacker.name()));
+        Self {
+            series,
+            folder: Folder { path: out.path.join(name) },
+            failures: AtomicU64::new(0),
+            best: Mutex::new(None),
+        }
+    }
+
+    pub fn path(&self, game: u64) -> std::path::PathBuf {
+        self.folder.path.join(game.to_string())
+    }
+
+    pub fn play(&self, game: u64, progress: &dyn Progress) -> Result<Sweep, Error> {
+        let (series, mut sweep) = (self.series, self.series.empty());
+        let dealt = match self.failures.load(Ordering::Relaxed) {
+            MAX_FAILURES.. => {
+                Err(Failure(format!("not played, after {MAX_FAILURES} failures running")))
+            }
+            _ => series.arena.deal(series.seed, game),
+        };
+        match dealt {
+            Err(failure) => sweep.count_failure(game, failure),
+            Ok(dealt) => {
+                let (record, usefulness) =
+                    record(&dealt, series.cast, Folder::claim(&self.path(game))?.0, &|message| {
+                        progress.warn(message)
+                    })?;
+                let failure = record.score.error.map(Failure);
+                if failure.is_some() {
+                    self.failures.fetch_add(1, Ordering::Relaxed);
+                } else {
+                    self.failures.store(0, Ordering::Relaxed);
+                    sweep.usefulness = usefulness;
+                }
+                sweep.tokens = record.score.tokens.unwrap_or_default();
+                series.count(&dealt, Played { transcript: record.transcript, failure }, &mut sweep);
+                self.tidy(game, &sweep)?;
+            }
+        }
+        progress.advance(1);
+        Ok(sweep)
+    }
+
+    /// A model's games were paid for and are all kept. Of a program's thousands, each with a copy
+    /// of the table, only the failures and the best win are.
+    fn tidy(&self, game: u64, sweep: &Sweep) -> Result<(), Error> {
+        if self.series.cast.has_model() || sweep.tally.errors > 0 {
+            return Ok(());
+        }
+        let mut best = self.best.lock().unwrap_or_else(PoisonError::into_inner);
+        let beaten = match sweep.best {
+            Some(rank) if best.is_none_or(|best| rank < best) => {
+                best.replace(rank).map(|(_, game)| game)
+            }
+            _ => Some(game),
+        };
+        beaten
+            .map(|game| self.path(game))
+            .map_or(Ok(()), |path| std::fs::remove_dir_all(&path).map_err(Error::writing(&path)))
+    }
+}
