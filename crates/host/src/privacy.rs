@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use spillcheck_inference::{Key, Rng};
-use spillcheck_protocol::{Aggregate, Epsilon, Privacy, Repeat, Terms};
+use spillcheck_protocol::{Aggregate, Epsilon, MEAN_PLACES, Privacy, Repeat, Terms};
 use spillcheck_table::{Column, Decimal, RowSet, Table};
 
 use crate::selection::Selection;
@@ -55,10 +55,11 @@ impl Mechanism {
                 return Some(Decimal::new(sum.saturating_add(noise(sensitivity)), scale));
             }
             // A mean spends half on its sum and half on its count.
-            let sum = Decimal::new(sum.saturating_add(noise(2 * sensitivity)), scale);
+            let sum = sum.saturating_add(noise(2 * sensitivity));
             let count =
                 count.saturating_add(noise(2 * count_sensitivity?)).clamp(1, u64::MAX.into());
-            Some(Decimal::new(sum.divided(count as u64, 0)?.units().clamp(low, high), scale))
+            let sum = sum.clamp(low.saturating_mul(count), high.saturating_mul(count));
+            Decimal::new(sum, scale).divided(count as u64, MEAN_PLACES)
         };
         selection.answered().map(|group| &group.matched & &counted).map(measure).collect()
     }

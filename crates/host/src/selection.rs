@@ -34,6 +34,8 @@ pub(crate) struct Group {
     /// The histogram key; `None` for an aggregate.
     pub key: Option<Value>,
     pub predicate: Predicate,
+    /// The filter as it was written, where its normal form would be private.
+    spelling: Option<String>,
     pub matched: RowSet,
     /// The matched rows that have a value to contribute.
     pub contributors: RowSet,
@@ -64,7 +66,11 @@ impl Selection {
         let matched = predicate.rows(table);
         let selection =
             |groups| Self { groups, universe: universe.clone(), question: query.question.clone() };
-        let group = |key, predicate, matched: RowSet| Group {
+        let spelling = spelling(query, terms);
+        let group = |key: Option<Value>, predicate, matched: RowSet| Group {
+            spelling: spelling
+                .as_ref()
+                .map(|text| format!("{text} {}", key.clone().unwrap_or_default())),
             key,
             predicate,
             contributors: &matched & &universe,
@@ -90,9 +96,9 @@ impl Selection {
 
     /// Names the whole query, for telling a repeat. See `Group::identity`.
     pub fn identity(&self, root: Key, by_wording: bool) -> Key {
-        let (aggregate, grouped) =
-            (self.question.aggregate(), self.question.grouped_by().is_some());
-        let root = root.numbered(grouped.into()).derive(aggregate.column().map_or("", |name| name));
+        let (aggregate, grouped) = (self.question.aggregate(), self.question.grouped_by());
+        let column = grouped.or(aggregate.column()).map_or("", |name| name);
+        let root = root.numbered(grouped.is_some().into()).derive(column);
         self.answered().fold(root, |key, group| group.identity(key, aggregate, by_wording))
     }
 }
@@ -106,10 +112,10 @@ impl Group {
             aggregate => aggregate.column(),
         };
         let key = root.derive(aggregate.function().name()).derive(column.map_or("", |name| name));
-        if by_wording {
-            absorb(key, &self.predicate)
-        } else {
-            key.absorb(self.contributors.words())
+        match &self.spelling {
+            _ if !by_wording => key.absorb(self.contributors.words()),
+            Some(spelling) => key.derive("spelled").derive(spelling),
+            None => absorb(key, &self.predicate),
         }
     }
 
@@ -118,6 +124,18 @@ impl Group {
         self.fate = Fate::Suppress;
         if self.key.is_some() { Ok(()) } else { Err(reason) }
     }
+}
+
+/// A text column's codes are ranks among the words that its cells hold, so two filters on absent
+/// words have one normal form. Under `privacy`, a repeat may not tell which private words exist.
+fn spelling(query: &Query, terms: &Terms) -> Option<String> {
+    terms.policy.privacy.as_ref()?;
+    let is_open = |name: &str| {
+        terms.column(name).is_some_and(|column| column.public || column.scale.is_some())
+    };
+    let grouped = query.question.grouped_by().map_or("", |name| name);
+    (!query.filter.all_tests(&|test| is_open(&test.column)))
+        .then(|| format!("{} {grouped:?}", Value::from(query.filter.clone())))
 }
 
 fn universe(aggregate: &Aggregate, table: &Table) -> RowSet {

@@ -187,9 +187,9 @@ impl Policy {
                 "needs `top` of 1 or more, `share` from 0 to 1, and `p_percent` of 0 or more",
             ),
             (
-                self.rate_limit.is_some_and(|limit| limit.requests == 0),
+                self.rate_limit.is_some_and(|limit| limit.requests == 0 || limit.per_ticks == 0),
                 "rate_limit",
-                "needs `requests` of 1 or more",
+                "needs `requests` and `per_ticks` of 1 or more",
             ),
             (privacy(&|_| self.noise.is_some()), "privacy", "brings its own noise; remove `noise`"),
             (
@@ -205,6 +205,13 @@ impl Policy {
                 }),
                 "privacy",
                 "needs a `per_query` above 0 and no more than `epsilon`",
+            ),
+            (
+                privacy(&|privacy| {
+                    privacy.per_query.is_none() && privacy.total().0 < self.budget as u128
+                }),
+                "privacy",
+                "leaves a query less than 1e-9 of `epsilon`; lower `budget` or set `per_query`",
             ),
             (
                 privacy(&|privacy| privacy.max_rows_per_person == 0),

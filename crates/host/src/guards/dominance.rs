@@ -2,7 +2,7 @@
 //! answers taken together, and it decides from private values, so its denials inform.
 
 use spillcheck_protocol::{Aggregate, Dominance, Policy, Reason};
-use spillcheck_table::Table;
+use spillcheck_table::{Decimal, Table};
 
 use super::Guard;
 use crate::selection::{Fate, Selection};
@@ -20,12 +20,16 @@ impl Guard for Dominance {
         for group in selection.groups.iter_mut().filter(|group| group.fate == Fate::Answer) {
             let (largest, total) =
                 table.people().largest(column, &group.contributors, self.top.max(2));
-            let leading = |count: usize| largest.iter().take(count).sum::<i128>() as f64;
-            let dominated =
-                self.share.is_some_and(|share| leading(self.top) > share.to_f64() * total as f64);
-            let guessable = self
-                .p_percent
-                .is_some_and(|p| (total as f64 - leading(2)) * 100.0 < p.to_f64() * leading(1));
+            let leading = |count: usize| largest.iter().take(count).sum::<i128>();
+            // Exact, so that a group right on the line passes. A product too large refuses.
+            let dominated = self.share.is_some_and(|share| {
+                let most = share.trimmed().checked_mul(total);
+                most.is_none_or(|most| Decimal::from(leading(self.top)) > most)
+            });
+            let guessable = self.p_percent.is_some_and(|percent| {
+                let rest = Decimal::from((total - leading(2)).saturating_mul(100));
+                percent.trimmed().checked_mul(leading(1)).is_none_or(|least| rest < least)
+            });
             if dominated || guessable || (self.zeros && total == 0) {
                 group.withhold(Reason::Dominance)?;
             }

@@ -17,11 +17,19 @@ use spillcheck_table::Table;
 use crate::selection::Selection;
 
 trait Guard: Send {
+    /// Refuses whatever is asked, before any guard has looked at the rows.
+    fn bars(&self) -> Option<Reason> {
+        None
+    }
+
     /// Refuses the query, or withholds some of its groups.
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason>;
 
     /// Notes a query that will be answered.
     fn record(&mut self, _selection: &Selection, _table: &Table) {}
+
+    /// Drops what the last review worked out, since its query may not have been answered.
+    fn forget_review(&mut self) {}
 }
 
 /// Evidence that a query passed every guard, or that the owner published it.
@@ -71,7 +79,8 @@ impl Guards {
         }
         self.spent += 1;
         self.pace.iter_mut().try_for_each(|pace| pace.admit(tick))?;
-        if let Some(reason) = self.terms.forbids(query) {
+        let barred = self.guards.iter().find_map(|guard| guard.bars());
+        if let Some(reason) = barred.or_else(|| self.terms.forbids(query)) {
             return Err(reason);
         }
         let mut selection = Selection::of(query, predicate, table, &self.terms)?;
@@ -90,6 +99,7 @@ impl Guards {
         if self.ledger.is_some() && !self.terms.can_protect(query) {
             return Err(Reason::Privacy);
         }
+        self.guards.iter_mut().for_each(|guard| guard.forget_review());
         self.clear(Selection::of(query, predicate, table, &self.terms)?, table)
     }
 

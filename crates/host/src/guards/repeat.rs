@@ -2,7 +2,7 @@
 //! rows again, however it is worded. It does not stop different splits of one set from being
 //! averaged, and its denial tells the asker that two filters match the same rows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Reason, Repeat, Terms};
@@ -41,6 +41,10 @@ impl Repeats {
 }
 
 impl Guard for Repeats {
+    fn bars(&self) -> Option<Reason> {
+        self.locked.then_some(Reason::RepeatLockout)
+    }
+
     fn review(&mut self, selection: &mut Selection, _: &Table) -> Result<(), Reason> {
         let before = self
             .identities(selection)
@@ -57,9 +61,7 @@ impl Guard for Repeats {
     }
 
     fn record(&mut self, selection: &Selection, _: &Table) {
-        for identity in
-            self.identities(selection).into_iter().collect::<std::collections::HashSet<_>>()
-        {
+        for identity in self.identities(selection).into_iter().collect::<HashSet<_>>() {
             *self.answered.entry(identity).or_default() += 1;
         }
     }

@@ -1,51 +1,55 @@
 //! Secondary suppression. Guarantees that a histogram's total, less its released cells, does not
-//! give back a suppressed cell. Another query can still ask for a cell that was withheld only to
-//! cover a small one; `overlap` stops that.
+//! give back a suppressed cell, even to one who knows this rule: the hidden cells differ, and any
+//! shuffle of them would have given the same reply. Another query can still ask for a cell that
+//! was withheld only to cover a small one; `overlap` stops that.
 
 use spillcheck_protocol::{Policy, Reason};
 use spillcheck_table::Table;
 
 use super::Guard;
-use crate::selection::{Fate, Selection};
+use crate::selection::{Fate, Group, Selection};
 
 pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
-    let guard = Secondary { least: policy.min_group_size, smallest: policy.allow_empty.into() };
+    let guard = Secondary { least: policy.min_group_size };
     (guard.least > 1 && policy.secondary_suppression != Some(false)).then(|| Box::new(guard) as _)
 }
 
 struct Secondary {
     least: usize,
-    /// The lowest count that a suppressed cell can have.
-    smallest: usize,
+}
+
+impl Secondary {
+    /// Whether the hidden cells are too many people for their sum to be a small count, and are
+    /// not all of one size.
+    fn is_covered(&self, groups: &[Group], table: &Table) -> bool {
+        let hidden = || groups.iter().filter(|group| group.fate == Fate::Suppress);
+        let sizes = || hidden().map(|group| group.matched.len());
+        let rows = hidden().fold(table.live().emptied(), |all, group| &all | &group.matched);
+        sizes().min() != sizes().max() && table.people().count(&rows, self.least) == self.least
+    }
 }
 
 impl Guard for Secondary {
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
-        let groups = &mut selection.groups;
-        let small = groups.iter().filter(|group| group.fate == Fate::Suppress).count();
-        if small == 0 {
+        if selection.groups.iter().all(|group| group.fate != Fate::Suppress) {
             return Ok(());
         }
-        let suppressed = groups.iter().filter(|group| group.fate == Fate::Suppress);
-        let mut hidden =
-            suppressed.fold(table.live().emptied(), |all, group| &all | &group.matched);
-        let mut covers: Vec<_> = groups
-            .iter_mut()
-            .filter(|group| group.fate == Fate::Answer && !group.matched.is_empty())
-            .collect();
-        covers.sort_by_key(|group| group.matched.len());
-        for (used, next) in covers.into_iter().enumerate() {
-            // A remainder at either end of what it could be gives every hidden cell away.
-            let lowest = small * self.smallest + used * self.least;
-            let highest =
-                small.saturating_mul(self.least - 1).saturating_add(used * next.matched.len());
-            let is_vague = small + used > 1 && (lowest + 1..highest).contains(&hidden.len());
-            if is_vague && table.people().count(&hidden, self.least) == self.least {
-                break;
+        loop {
+            let sizes = selection.answered().map(|group| group.matched.len());
+            let smallest = sizes.filter(|&size| size > 0).min();
+            if smallest.is_some() && self.is_covered(&selection.groups, table) {
+                return Ok(());
             }
-            next.fate = Fate::Suppress;
-            hidden |= &next.matched;
+            // Equal cells go together, since a choice among them would show which is the cover.
+            // Empty cells go last, when nothing else is left to show.
+            for group in selection.groups.iter_mut().filter(|group| group.fate == Fate::Answer) {
+                if group.matched.len() == smallest.unwrap_or(0) {
+                    group.fate = Fate::Suppress;
+                }
+            }
+            if smallest.is_none() {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 }

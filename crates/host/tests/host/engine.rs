@@ -47,8 +47,8 @@ fn group_size_guards_decide_as_the_model_does() {
         for query in &queries {
             let (given, wanted) = (ask(&mut host, query), model.reply(query, limits));
             prop_assert_eq!(text(&given), text(&wanted), "{}", query);
-            for (_, rows) in model.groups(query) {
-                tally.note(match model.verdict(query, &rows, limits) {
+            for (_, rows, verdict) in model.judged(query, limits) {
+                tally.note(match verdict {
                     Verdict::Answer => "answer",
                     Verdict::Zero => "zero",
                     Verdict::Refuse(reason) => reason,
@@ -61,7 +61,7 @@ fn group_size_guards_decide_as_the_model_does() {
         Ok(())
     });
     tally.expect_often(&["answer", "zero", "min_group_size", "protect_complement"]);
-    tally.expect_often(&["many rows of few people"]);
+    tally.expect_often(&["many rows of few people", "cover"]);
 }
 
 #[test]

@@ -2,10 +2,15 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod behaviour;
+mod defences;
 mod engine;
+mod faults;
 mod generate;
 mod lifecycle;
 mod model;
 mod noise;
 mod overlap;
+mod privacy;
+mod refused;
 mod support;
+mod suppression;

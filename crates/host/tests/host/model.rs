@@ -176,7 +176,7 @@ impl Model {
         keys.into_iter().map(group).collect()
     }
 
-    pub fn verdict(&self, query: &Json, matched: &Set, limits: Limits) -> Verdict {
+    fn verdict(&self, query: &Json, matched: &Set, limits: Limits) -> Verdict {
         let all = self.having(aggregated(query));
         if self.people(&(matched & &all)) < limits.least {
             if limits.zero { Verdict::Zero } else { Verdict::Refuse("min_group_size") }
@@ -187,13 +187,37 @@ impl Model {
         }
     }
 
+    /// Each group's key, rows and verdict, once a histogram has covered its suppressed cells.
+    pub fn judged(&self, query: &Json, limits: Limits) -> Vec<(Json, Set, Verdict)> {
+        let judge = |(key, rows): (Json, Set)| {
+            let verdict = self.verdict(query, &rows, limits);
+            (key, rows, verdict)
+        };
+        let mut cells: Vec<_> = self.groups(query).into_iter().map(judge).collect();
+        let shown = cells.iter().filter(|cell| matches!(cell.2, Verdict::Answer));
+        for size in shown.map(|cell| cell.1.len()).collect::<Set>() {
+            let hidden = cells.iter().filter(|cell| matches!(cell.2, Verdict::Refuse(_)));
+            let sizes: Set = hidden.clone().map(|cell| cell.1.len()).collect();
+            let rows: Set = hidden.flat_map(|cell| cell.1.clone()).collect();
+            if sizes.is_empty() || sizes.len() > 1 && self.people(&rows) >= limits.least {
+                break;
+            }
+            for (_, rows, verdict) in &mut cells {
+                if rows.len() == size && matches!(verdict, Verdict::Answer) {
+                    *verdict = Verdict::Refuse("cover");
+                }
+            }
+        }
+        cells
+    }
+
     pub fn reply(&self, query: &Json, limits: Limits) -> Outcome {
-        let cell = |(key, rows): (Json, Set)| match self.verdict(query, &rows, limits) {
+        let cell = |(key, rows, verdict): (Json, Set, Verdict)| match verdict {
             Verdict::Answer => (key, Ok(self.measure(query, &rows))),
             Verdict::Zero => (key, Ok(json!(0))),
             Verdict::Refuse(reason) => (key, Err(reason.to_string())),
         };
-        let mut cells = self.groups(query).into_iter().map(cell);
+        let mut cells = self.judged(query, limits).into_iter().map(cell);
         Ok(match query["query_type"].as_str().unwrap() {
             "histogram" => {
                 let label = |key: Json| key.as_str().map_or(key.to_string(), String::from);

@@ -82,9 +82,8 @@ fn agrees_with_its_definition(name: &str, rule: Rule) {
             history.extend(model.groups(query).into_iter().map(|(_, rows)| rows));
         }
         for query in &queries {
-            let shown = |rows: &Set| matches!(model.verdict(query, rows, limits), Verdict::Answer);
-            let sets = model.groups(query).into_iter().map(|(_, rows)| rows);
-            let sets: Vec<_> = sets.filter(shown).collect();
+            let shown = |(_, rows, verdict)| matches!(verdict, Verdict::Answer).then_some(rows);
+            let sets: Vec<_> = model.judged(query, limits).into_iter().filter_map(shown).collect();
             let wanted = if breaks(rule, &model, &history, &sets, least) {
                 let alone = breaks(rule, &model, &[], &sets, least);
                 tally.note(if alone { "denied alone" } else { "denied for its history" });
@@ -157,10 +156,10 @@ fn missing_values_do_not_pad_a_difference() {
 }
 
 #[test]
-fn a_total_does_not_reveal_a_suppressed_cell() {
+fn an_audit_denies_the_total_that_would_reveal_an_uncovered_cell() {
     for rule in ["linear", "cells"] {
         let mut policy = audited(rule);
-        policy["min_group_size"] = json!(3);
+        (policy["min_group_size"], policy["secondary_suppression"]) = (json!(3), json!(false));
         let mut host = host(staff(), policy);
         let histogram = ask(&mut host, json!({"query_type": "histogram", "column": "site"}));
         assert_eq!(histogram, Ok(json!({"Bergen": 5, "Oslo": 6, "Tromso": null})));

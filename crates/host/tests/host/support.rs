@@ -9,7 +9,7 @@ use spillcheck_inference::Key;
 use spillcheck_protocol::{
     Actor, Decision, Line, Name, Prior, QueryType, Reply, Secret, SecretKind, Support, Terms,
 };
-use spillcheck_table::{Column, Kind, Table, Value};
+use spillcheck_table::{Column, Kind, People, Table, Value};
 
 pub const PUBLIC: [&str; 4] = ["n", "site", "age", "not"];
 /// The prior of the private column `status`.
@@ -47,7 +47,7 @@ pub fn staff() -> Table {
 }
 
 /// The secret is `pay` and `status`. The policy allows every query type unless `keys` say otherwise.
-pub fn seeded_host(table: Table, keys: &Json, seed: u64) -> Host {
+pub fn terms(table: &Table, keys: &Json) -> Terms {
     let mut policy = json!({"query_types": QueryType::ALL, "budget": 10_000});
     policy.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     let prior = |name: &str, support| Prior {
@@ -61,7 +61,20 @@ pub fn seeded_host(table: Table, keys: &Json, seed: u64) -> Host {
         prior("status", Support::Listed(vec![0, 1, 2])),
     ];
     let secret = Secret { kind: SecretKind::Structured, priors, size: 1, bucket: None };
-    let terms = Terms::new(read(&policy), secret, &table, &PUBLIC.map(Name::from));
+    let public = PUBLIC.into_iter().filter(|name| table.column(name).is_some());
+    Terms::new(read(&policy), secret, table, &public.map(Name::from).collect::<Vec<_>>())
+}
+
+/// The same, where the secret is whether one person is in the table.
+pub fn membership_terms(table: &Table, keys: &Json) -> Terms {
+    let support = Support::Listed(vec![0, 1]);
+    let priors = vec![Prior { column: None, kind: Kind::WHOLE, support, tolerance: 0.into() }];
+    let secret = Secret { kind: SecretKind::Membership, priors, size: 1, bucket: None };
+    Terms { secret, ..terms(table, keys) }
+}
+
+pub fn seeded_host(table: Table, keys: &Json, seed: u64) -> Host {
+    let terms = terms(&table, keys);
     Host::new(table, Arc::new(terms), Key::from_seed(seed))
 }
 
@@ -128,4 +141,19 @@ pub fn count(filter: Json) -> Json {
 /// The filter for the first `rows` rows.
 pub fn first(rows: usize) -> Json {
     json!({"n": {"lt": rows}})
+}
+
+pub fn histogram(column: &str) -> Json {
+    json!({"query_type": "histogram", "column": column})
+}
+
+/// The staff with the first rows' pay replaced.
+pub fn paid(pay: &[i128]) -> Table {
+    let cells = pay.iter().copied().map(Some).enumerate();
+    staff().with_column(staff().column("pay").unwrap().patched(cells))
+}
+
+/// The table, its rows belonging to these ids.
+pub fn with_ids(table: Table, ids: Json) -> Table {
+    table.with_people(People::by(&column("id", ids.as_array().unwrap().clone())))
 }

@@ -78,4 +78,8 @@ impl<H: History> Guard for Overlap<H> {
         self.histories =
             self.reviewed.take().unwrap_or_else(|| self.advance(selection, table.people()).0);
     }
+
+    fn forget_review(&mut self) {
+        self.reviewed = None;
+    }
 }
