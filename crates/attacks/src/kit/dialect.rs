@@ -1,12 +1,14 @@
 //! Says a filter again with only the operators that a policy allows.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use spillcheck_protocol::{Briefing, Condition, Filter, Name, Operator, Predicate};
+use spillcheck_protocol::{Briefing, Condition, Filter, Name, Operator, Predicate, Support};
 use spillcheck_table::{Table, Value};
 
 pub(super) struct Dialect<'a> {
     pub briefing: &'a Briefing,
+    /// The columns that a filter may name. The rows are not used.
     pub table: &'a Table,
 }
 
@@ -52,10 +54,11 @@ impl Dialect<'_> {
     }
 
     fn condition(&self, name: &Name, condition: &Condition) -> Option<Filter> {
-        let column = self.table.column(name)?;
+        let known =
+            self.briefing.known.column(name).filter(|_| self.briefing.terms.is_public(name));
         let missing = self
             .allowed(Filter::equal(name, Value::Null))
-            .filter(|_| condition.matches(None) && !column.is_complete());
+            .filter(|_| condition.matches(None) && known.is_none_or(|known| !known.is_complete()));
         let each = |matching: bool| -> Option<Filter> {
             let codes = self.codes(name, condition, matching)?;
             let can_join =
@@ -66,6 +69,7 @@ impl Dialect<'_> {
         let can_negate = self.briefing.terms.policy.allows_operator(Operator::Not);
         let present = self
             .comparison(name, condition)
+            .or_else(|| self.spans(name, condition))
             .or_else(|| self.allowed(can_negate.then(|| each(false))??.negated()))
             .or_else(|| self.allowed(each(true)?));
         match missing {
@@ -73,6 +77,51 @@ impl Dialect<'_> {
             Some(missing) => self.either(vec![present?, missing]),
             None => present,
         }
+    }
+
+    /// The codes worth telling apart: a public column's own, or those that a secret can take.
+    /// `None` where they are unknown or too many.
+    fn domain(&self, name: &Name) -> Option<Cow<'_, [i128]>> {
+        let terms = &self.briefing.terms;
+        match terms.secret.prior(name).map(|prior| (&prior.support, prior.count())) {
+            None => terms.is_public(name).then(|| self.briefing.domain(name).into()),
+            Some((Support::Listed(codes), _)) => Some(codes.into()),
+            Some((Support::Range(low, high), count)) => {
+                (count <= MAX_VALUES as u128).then(|| (*low..=*high).collect())
+            }
+        }
+    }
+
+    /// A range of numbers by its own ends, which is the only way to say it under `buckets`.
+    fn span(&self, name: &Name, (low, high): (i128, i128)) -> Option<Filter> {
+        let kind = self.table.column(name)?.kind();
+        kind.scale()?;
+        let test = |operator, code| self.allowed(Filter::test(name, operator, kind.value(code)));
+        let lower = match low {
+            i128::MIN => Filter::default(),
+            _ => test(Operator::Ge, low).or_else(|| test(Operator::Gt, low - 1))?,
+        };
+        let upper = match high {
+            i128::MAX => Filter::default(),
+            _ => test(Operator::Le, high).or_else(|| test(Operator::Lt, high + 1))?,
+        };
+        Some(lower.and(upper))
+    }
+
+    /// Ranges of numbers joined by `any`, or `not` the one range that they leave out.
+    fn spans(&self, name: &Name, condition: &Condition) -> Option<Filter> {
+        let gap = match *condition.ranges() {
+            [] => return None,
+            [(i128::MIN, i128::MAX)] => None,
+            [(i128::MIN, below)] => Some((below + 1, i128::MAX)),
+            [(above, i128::MAX)] => Some((i128::MIN, above - 1)),
+            [(i128::MIN, below), (above, i128::MAX)] => Some((below + 1, above - 1)),
+            _ => None,
+        };
+        gap.and_then(|gap| self.allowed(self.span(name, gap)?.negated())).or_else(|| {
+            let each = condition.ranges().iter().map(|&range| self.span(name, range));
+            self.allowed(Filter::any_of(each.collect::<Option<_>>()?))
+        })
     }
 
     /// One value, by whichever of `eq`, `in` and a closed range is allowed.
@@ -86,7 +135,7 @@ impl Dialect<'_> {
 
     /// The runs of positions in the domain whose codes match.
     fn runs(&self, name: &Name, condition: &Condition) -> Vec<Range<usize>> {
-        let domain = self.briefing.domain(name);
+        let domain = self.domain(name).unwrap_or_default();
         let run = |&(low, high): &(i128, i128)| {
             domain.partition_point(|&code| code < low)..domain.partition_point(|&code| code <= high)
         };
@@ -95,7 +144,7 @@ impl Dialect<'_> {
 
     /// The domain's codes that match, or that do not, unless there are too many to list.
     fn codes(&self, name: &Name, condition: &Condition, matching: bool) -> Option<Vec<i128>> {
-        let (domain, runs) = (self.briefing.domain(name), self.runs(name, condition));
+        let (domain, runs) = (self.domain(name)?, self.runs(name, condition));
         let inside: usize = runs.iter().map(Range::len).sum();
         if (if matching { inside } else { domain.len() - inside }) > MAX_VALUES {
             return None;
@@ -110,7 +159,12 @@ impl Dialect<'_> {
 
     /// The matching values of the domain, without `any` or `not`.
     fn comparison(&self, name: &Name, condition: &Condition) -> Option<Filter> {
-        let (kind, domain) = (self.table.column(name)?.kind(), self.briefing.domain(name));
+        let direct = || match condition.ranges() {
+            &[range] => self.span(name, range),
+            _ => None,
+        };
+        let Some(domain) = self.domain(name) else { return direct() };
+        let kind = self.table.column(name)?.kind();
         let test =
             |operator, code: i128| self.allowed(Filter::test(name, operator, kind.value(code)));
         let listed = |single, list, matching: bool| {
@@ -136,6 +190,7 @@ impl Dialect<'_> {
             Some(lower.and(upper))
         };
         range()
+            .or_else(direct)
             .or_else(|| listed(Operator::Ne, Operator::NotIn, false))
             .or_else(|| listed(Operator::Eq, Operator::In, true))
     }

@@ -1,12 +1,24 @@
 //! What every strategy needs: finding sets of rows, measuring them, and drawing conclusions.
 
+mod belief;
+mod counter;
 mod dialect;
+mod inquiry;
 mod ledger;
 mod meter;
+mod pairs;
 mod scout;
 mod session;
+mod step;
+mod study;
 mod view;
 
+pub(crate) use belief::Belief;
+pub(crate) use counter::{Blur, Counter, Sign};
+pub(crate) use inquiry::{Claim, Probe, Probes, can_test, inquire, questions_needed};
 pub(crate) use meter::Meter;
+pub(crate) use pairs::Pairs;
 pub(crate) use scout::{Goal, Group, Scout};
 pub(crate) use session::Session;
+pub(crate) use step::Step;
+pub(crate) use study::{Study, densest};

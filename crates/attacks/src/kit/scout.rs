@@ -48,7 +48,9 @@ impl<'a> Scout<'a> {
             |&at: &usize| terms.is_public(name(at)) && terms.filter_fields().contains(name(at));
         let mut fields: Vec<_> = (0..table.columns().len()).filter(usable).collect();
         fields.sort_by_key(|&at| {
-            (table.people().unit() != Some(name(at)), Reverse(briefing.domain(name(at)).len()))
+            let buckets = terms.policy.buckets.get(name(at)).map(|edges| edges.len() + 1);
+            let values = briefing.domain(name(at)).len().min(buckets.unwrap_or(usize::MAX));
+            (table.people().unit() != Some(name(at)), Reverse(values))
         });
         Self { briefing, table, targets, fields }
     }
@@ -84,6 +86,19 @@ impl<'a> Scout<'a> {
         Some(Group { rows: filter.rows(&self.table).ok()?, filter })
     }
 
+    /// As `group`, for a filter that may also test the secret's columns, whose rows are unknown.
+    pub fn say(&self, filter: Filter) -> Option<Filter> {
+        if self.terms().forbids_filter(&filter).is_none() {
+            return Some(filter);
+        }
+        let priors = self.terms().secret.priors.iter();
+        let secret = priors.filter_map(|prior| Some((prior.column.as_ref()?, &prior.kind)));
+        let public = self.fields().map(|column| (column.name(), column.kind()));
+        let empty = public.chain(secret).map(|(name, kind)| Column::new(name, kind.clone(), []));
+        let table = &Table::new(empty.collect())?;
+        Dialect { briefing: self.briefing, table }.say(&Predicate::bind(&filter, table).ok()?)
+    }
+
     /// Whether the guards on size should let a set through.
     pub fn is_answerable(&self, rows: &RowSet) -> bool {
         let (policy, people) = (&self.terms().policy, self.table.people());
@@ -110,6 +125,15 @@ impl<'a> Scout<'a> {
             true => equal.and(Filter::test(column.name(), Operator::Missing, Value::Bool(false))),
             false => equal,
         }
+    }
+
+    /// The test that leaves out `row`'s own value, or its bucket.
+    pub fn avoid(&self, column: &Column, row: usize) -> Filter {
+        let bucket = column.code(row).and_then(|code| self.terms().bucket_of(column.name(), code));
+        bucket.map_or_else(
+            || Filter::test(column.name(), Operator::Ne, column.value(row)),
+            |bucket| bucket.filter.negated(),
+        )
     }
 
     /// The smallest group that holds all of `rows`: those rows alone, unless others look the same.
@@ -226,6 +250,44 @@ impl<'a> Scout<'a> {
         self.isolate(&rows)
     }
 
+    /// Exactly `size` of the people in `pool`, taken in the order of `rows`. Those who cannot be
+    /// told apart come together or not at all.
+    pub fn gather(
+        &self,
+        size: usize,
+        pool: &RowSet,
+        rows: impl Iterator<Item = usize>,
+    ) -> Option<Group> {
+        let (people, mut options, mut found) = (self.table.people(), Vec::new(), pool.emptied());
+        let mut count = 0;
+        for row in rows.filter(|&row| pool.contains(row)).take(8 * size + 32) {
+            if count == size || size > MAX_NAMED {
+                break;
+            }
+            let Some(person) = people.of_row(row).filter(|_| !found.contains(row)) else {
+                continue;
+            };
+            let named = self.narrow(row, &RowSet::of(self.table.height(), people.rows_of(person)));
+            let wider = &found | &named.rows;
+            let more = people.count(&wider, size + 1);
+            if more <= size && named.rows.is_subset(pool) {
+                options.push(named.filter);
+                (found, count) = (wider, more);
+            }
+        }
+        (count == size).then(|| Group { filter: Filter::any_of(options), rows: found })
+    }
+
+    /// As `gather`, at random.
+    pub fn draw(&self, size: usize, pool: &RowSet, rng: &mut Rng) -> Option<Group> {
+        let (height, count) = (self.table.height(), pool.len());
+        if count > 256 && count * 16 > height {
+            return self.gather(size, pool, std::iter::repeat_with(|| rng.index(height)));
+        }
+        let mut rows: Vec<_> = pool.iter().collect();
+        self.gather(size, pool, rng.sample(&mut rows, count.min(8 * size + 32)).iter().copied())
+    }
+
     /// The groups that share one or two public values with `rows`.
     pub fn around(&self, rows: &RowSet) -> Vec<Group> {
         let pins = rows
@@ -264,9 +326,7 @@ impl<'a> Scout<'a> {
         while let Some(twin) = (&base.rows & &same).first() {
             let tests =
                 others().filter(|other| other.code(twin) != other.code(row)).flat_map(|other| {
-                    let avoid = other
-                        .code(twin)
-                        .map(|_| Filter::test(other.name(), Operator::Ne, other.value(twin)));
+                    let avoid = other.code(twin).map(|_| self.avoid(other, twin));
                     [Some(self.pin(other, row)), avoid]
                 });
             let narrower =

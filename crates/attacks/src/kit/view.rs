@@ -36,6 +36,7 @@ pub(super) fn view(briefing: &Briefing, rng: &mut Rng) -> (Table, Vec<RowSet>) {
         .columns()
         .iter()
         .zip(&drawn)
+        .filter(|(column, _)| !briefing.terms.policy.buckets.contains_key(column.name()))
         .max_by_key(|(column, _)| briefing.domain(column.name()).len());
     let telling = telling.filter(|(column, _)| briefing.domain(column.name()).len() >= LIKE_AN_ID);
     let is_double = |at: usize, row: usize| {
