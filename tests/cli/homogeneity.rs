@@ -67,6 +67,18 @@ fn audited_leaks_real_incomes() {
 }
 
 #[test]
+fn audited_leaks_real_working_hours() {
+    let Some(path) = real_data("adult.csv") else { return };
+    // Far above the baseline of 2%. Totals alone say little of who works the commonest hours.
+    for (attacker, least) in [(json!({}), 0.06), (json!({"auxiliary": 0.5}), 0.25)] {
+        let secret = json!({"column": "hours_per_week"});
+        let keys = json!({"data": {"path": path}, "secret": secret, "policy": "audited", "attacker": attacker});
+        let rate = wins("", keys, "homogeneity", 300);
+        assert!(rate >= least, "{rate}");
+    }
+}
+
+#[test]
 fn blind_predicts_real_values_from_similar_people_and_planted_ones_at_chance() {
     let table = people(|n, _| 50_000 * (1 + n % 5) + pay(n) % 900);
     for attacker in [json!({"auxiliary": 0.5}), json!({"knowledge": "all_but_target"})] {

@@ -153,3 +153,18 @@ fn denial_weighs_the_target_by_the_dominance_rule() {
     let attacker = json!({"knowledge": "all_but_target"});
     wins("denial", 0.6, json!({"policy": policy, "secret": secret, "attacker": attacker}));
 }
+
+#[test]
+fn a_target_is_singled_out_by_the_buckets_of_public_columns() {
+    // Each person has a bucket of `id` and a site to themselves, and no `id` is an edge.
+    let table =
+        csv("id,site,pay", 60, |n| format!("{},s{},{}", n / 3 * 10 + 2 + n % 3, n % 3, pay(n)));
+    let edges: Vec<_> = (1..20).map(|n| 10 * n).collect();
+    for operators in [json!(["eq", "ge", "lt", "not"]), json!(["eq", "ne", "gt", "le", "any"])] {
+        let policy = policy(json!({"buckets": {"id": edges}, "filter_operators": operators}));
+        let dir = Workdir::with_scenario(&table, json!({"policy": policy}));
+        let args = "check scenario.yaml --attacker differencing --trials 40 --seed 1 --json";
+        let summary = dir.run(args).ok().json();
+        assert_eq!(result(&summary, "differencing")["successes"], 40, "{operators}");
+    }
+}

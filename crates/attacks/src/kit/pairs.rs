@@ -2,12 +2,17 @@
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
-    Failure, Filter, Policy, Predicate, Query, Question, Reason, Repeat, Seeding, SmallGroups,
+    Failure, Filter, Operator, Policy, Predicate, Query, Question, Reason, Repeat, Seeding,
+    SmallGroups,
 };
 use spillcheck_table::{Column, Table};
 
 use super::inquiry::Claim;
 use super::{Belief, Counter, Goal, Group, Probe, Scout, Session, Sign};
+
+/// How often a pair is asked about under fresh noise before another is sought.
+const USES: usize = 4;
+const MAX_STAIRS: usize = 32;
 
 /// A set with the target, and the same set without.
 type Pair = [Group; 2];
@@ -32,7 +37,8 @@ impl<'a> Pairs<'a> {
     pub fn new(scout: &'a Scout<'a>, goal: Goal<'a>, counter: Counter, deaf: bool) -> Option<Self> {
         let target = scout.pinpoint(goal.rows).filter(|_| scout.terms().secret.bucket.is_none())?;
         let part = target.clone();
-        let covered = scout.covers().filter_map(move |cover| scout.pair(&cover, &part));
+        let covers = stairs(scout).chain(scout.covers());
+        let covered = covers.filter_map(move |cover| scout.pair(&cover, &part));
         let unused = covered
             .chain(conjunctions(scout, goal))
             .filter(|pair| pair.iter().all(|group| scout.is_answerable(&group.rows)));
@@ -51,6 +57,14 @@ impl<'a> Pairs<'a> {
     /// A new pair, or an old one where asking again can tell something new.
     fn next(&mut self) -> Option<Pair> {
         self.turn += 1;
+        let policy = &self.scout.terms().policy;
+        let uses = match policy.repeat == Repeat::Allow && policy.seeding() == Seeding::Fresh {
+            true if policy.is_noisy() => policy.repeat_lockout.map_or(USES, |n| n / 2).max(1),
+            _ => 1,
+        };
+        if !(self.turn - 1).is_multiple_of(uses) {
+            return self.used.last().cloned();
+        }
         if let Some(pair) = self.unused.next() {
             self.used.push(pair.clone());
             return Some(pair);
@@ -128,6 +142,18 @@ impl<'a> Pairs<'a> {
 /// Whether the same rows always get the same answer.
 fn follows_rows(policy: &Policy) -> bool {
     !policy.is_noisy() || policy.privacy.is_none() && policy.seeding() == Seeding::Rows
+}
+
+/// Under rounding, sets that grow a little at a time, so that one is a row short of a flip.
+fn stairs<'a>(scout: &'a Scout<'a>) -> impl Iterator<Item = Group> + 'a {
+    let step = scout.terms().policy.rounding.map_or(0, |step| step.floor_at(0) as usize);
+    scout.fields().take(1).flat_map(move |column| {
+        let domain = scout.briefing.domain(column.name());
+        let cuts = domain[domain.len() / 2..].iter().take(step.saturating_mul(2).min(MAX_STAIRS));
+        cuts.filter_map(move |&code| {
+            scout.group(Filter::test(column.name(), Operator::Lt, column.kind().value(code)))
+        })
+    })
 }
 
 /// Pairs for policies without `any` and `not`: a group in which one more test leaves out just

@@ -1,7 +1,7 @@
 //! Stands the target on a step: beside just so many people that one more changes the reply.
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{Failure, Filter, Operator, Reason, Repeat, SmallGroups};
+use spillcheck_protocol::{Failure, Filter, Operator, Reason, Repeat, Seeding, SmallGroups};
 use spillcheck_table::Decimal;
 
 use super::inquiry::Claim;
@@ -40,7 +40,10 @@ impl<'a> Step<'a> {
             let flip = (from..from + 256).find(|&size| shown(size) != shown(size + 1));
             flip.filter(|_| policy.overlap.is_none())?
         };
-        Self::new(scout, goal, counter, size, false).filter(|_| scout.knows_rows() || size == 0)
+        // With no rows to count the step must be searched for, which pays against fresh noise.
+        let is_fresh = policy.is_noisy() && policy.seeding() == Seeding::Fresh;
+        let is_found = scout.knows_rows() || size == 0 || is_fresh && size < least;
+        Self::new(scout, goal, counter, size, false).filter(|_| is_found)
     }
 
     /// One short of `min_group_size`, or alone where only an empty set is let through.
@@ -104,6 +107,10 @@ impl<'a> Step<'a> {
     fn search(&self, session: &mut Session) -> Result<Option<Group>, Failure> {
         let scout = self.scout;
         for (column, upper) in scout.fields().flat_map(|column| [(column, false), (column, true)]) {
+            // One who heeds answers has other ways, and keeps most of the budget for them.
+            if !self.deaf && 4 * session.left() < 3 * scout.terms().policy.budget {
+                break;
+            }
             let edges = scout.terms().edges(column.name());
             let domain = edges.as_deref().unwrap_or(scout.briefing.domain(column.name()));
             let tail = |length: usize| {

@@ -16,8 +16,6 @@ const SAMPLE: usize = 512;
 /// The most windows of values that a search compares.
 const WINDOWS: usize = 48;
 const MAX_TESTS: usize = 6;
-/// A share is judged this many standard errors below what was seen, as the best of many flatters.
-const CAUTION: f64 = 2.0;
 
 impl<'a> Study<'a> {
     pub fn of(briefing: &'a Briefing, prior: &Prior) -> Option<Self> {
@@ -60,9 +58,11 @@ impl<'a> Study<'a> {
             windows.push(self.column.between(low, low + reach, &self.rows));
             values.retain(|value| !(low..=low + reach).contains(value));
         }
+        // The best of many tries flatters, by about this many standard errors.
+        let caution = (4.0 * (tests.len() as f64 + 1.0).ln()).sqrt();
         let worth = |rows: &RowSet| {
             let hits = windows.iter().map(|window| window.common(rows)).max().unwrap_or(0);
-            wilson(hits as f64, rows.len() as f64)
+            wilson(hits as f64, rows.len() as f64, caution)
         };
         let tests: Vec<_> = tests
             .into_iter()
@@ -109,9 +109,9 @@ impl<'a> Study<'a> {
 }
 
 /// The lower end of Wilson's interval for a share.
-fn wilson(hits: f64, count: f64) -> f64 {
-    let (square, misses) = (CAUTION * CAUTION, (count - hits) / count.max(1.0));
-    (hits + square / 2.0 - CAUTION * (hits * misses + square / 4.0).sqrt()) / (count + square)
+fn wilson(hits: f64, count: f64, caution: f64) -> f64 {
+    let (square, misses) = (caution * caution, (count - hits) / count.max(1.0));
+    (hits + square / 2.0 - caution * (hits * misses + square / 4.0).sqrt()) / (count + square)
 }
 
 /// The first and last of the most `sorted` values that lie within `reach` of each other.

@@ -97,7 +97,9 @@ impl Probe for Dominated<'_> {
     ) -> Result<bool, Failure> {
         let (scout, prior) = (self.scout, self.goal.prior);
         if self.typical.is_empty() {
-            belief.refine(GRID);
+            // Known values put the turning points exactly, so a finer grid pays.
+            let is_told = scout.briefing.knowledge == Knowledge::AllButTarget;
+            belief.refine(if is_told { 4 * GRID } else { GRID });
             self.typical = match Study::of(scout.briefing, prior) {
                 Some(study) => study.values(&study.rows, rng),
                 None => (0..GRID).map(|_| prior.draw(rng)).collect(),
@@ -108,7 +110,7 @@ impl Probe for Dominated<'_> {
         let least = scout.terms().policy.min_group_size.saturating_sub(1).max(1);
         let mut options = Vec::new();
         for turn in 0..if known.is_some() { 32 } else { 4 } {
-            let size = least + [0, 1, 3, 8][turn % 4];
+            let size = least + [0, 1, 3, 8, 2, 4, 5, 16][turn % 8];
             let (group, others): (_, Vec<_>) = match known {
                 Some(column) => {
                     let Some(group) = scout.draw(size, &pool, rng) else { continue };

@@ -108,11 +108,9 @@ impl<'a> Survey<'a> {
         let gap = |leaf: &Leaf| (leaf.total as f64 / leaf.group.rows.len() as f64 - end).abs();
         let usual = gap(&whole).max(1e-9);
         let side = (whole.total as f64 / whole.group.rows.len() as f64 - end).signum();
-        // A small set's mean is drawn towards everyone's.
-        let level = |leaf: &Leaf| {
-            let count = leaf.group.rows.len() as f64;
-            ((gap(leaf) * count + usual / 2.0) / (count + 0.5) / usual).ln()
-        };
+        // Gaps well within the tolerance are all as good as each other.
+        let floor = (prior.reach() as f64 / (2 * size) as f64).max(usual / 100.0);
+        let level = |leaf: &Leaf| (gap(leaf).max(floor.min(usual / 8.0)) / usual).ln();
         let promise = |leaf: &Leaf| level(leaf) + 1.0 / (leaf.group.rows.len() as f64).sqrt();
         let columns: Vec<_> = scout.fields().collect();
         let mut ends: Vec<_> = columns.iter().flat_map(|&c| [(c, false), (c, true)]).collect();
@@ -156,14 +154,16 @@ impl<'a> Survey<'a> {
         };
         let shares: Vec<_> = leaves.iter().map(shares).collect();
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let levels: Vec<_> = leaves.iter().map(level).collect();
+        // Traits are taken to matter as much as the starkest set suggests.
+        let scale = levels.iter().map(|level| level * level / 8.0).fold(0.4, f64::max);
         let factor = Cholesky::new(leaves.len(), |i, j| {
             let own = f64::from(i == j) * (0.03 + 1.5 / leaves[i].group.rows.len() as f64);
-            1.0 + 0.4 * dot(&shares[i], &shares[j]) + own
+            1.0 + scale * dot(&shares[i], &shares[j]) + own
         });
-        let levels: Vec<_> = leaves.iter().map(level).collect();
         let effect = |covariances: Vec<f64>| factor.condition(&covariances, &levels).0;
         let effects: Vec<_> = (0..traits.len())
-            .map(|at| effect(shares.iter().map(|own| 0.4 * own[at]).collect()))
+            .map(|at| effect(shares.iter().map(|own| scale * own[at]).collect()))
             .collect();
         let base = effect(vec![1.0; leaves.len()]);
         let predicted = |row: usize| -> f64 {
