@@ -1,15 +1,20 @@
 //! The `spillcheck` command, driven as a user drives it.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod averaging;
 mod bad_input;
 mod boundary;
 mod commands;
 mod differencing;
+mod membership;
+mod meters;
 mod out_folder;
 mod play;
 mod privacy;
 mod proof;
 mod replay;
 mod run_folder;
+mod strength;
 mod support;
+mod tracker;
 mod verdicts;

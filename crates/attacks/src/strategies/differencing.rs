@@ -5,7 +5,7 @@ use spillcheck_protocol::{Briefing, Channel, Failure, Filter, Operator, OverlapR
 use spillcheck_table::Value;
 
 use super::BuiltIn;
-use crate::kit::{Goal, Group, Meter, Scout, Session};
+use crate::kit::{Goal, Group, Meter, Scout, Session, target_of};
 
 pub(super) const STRATEGY: BuiltIn = BuiltIn {
     name: "differencing",
@@ -15,7 +15,7 @@ pub(super) const STRATEGY: BuiltIn = BuiltIn {
 };
 
 /// Sets whose answers, added and subtracted, leave the target.
-type Plan = Vec<Group>;
+pub(super) type Plan = Vec<Group>;
 
 /// A guard that has refused this many close pairs will refuse the rest.
 const OVERLAP_DENIALS: usize = 2;
@@ -27,13 +27,38 @@ fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result
     let mut session = Session::new(&scout, channel);
     let goals = scout.goals();
     for (done, goal) in goals.iter().enumerate() {
-        // Each cell of the secret gets its share of what is left, and enough for one pair.
-        let reserve = session.left().saturating_sub((session.left() / (goals.len() - done)).max(2));
-        if !session.has_solved(goal) && !subtract(&scout, &mut session, goal, reserve)? {
-            approach(&scout, &mut session, goal, reserve, rng)?;
-        }
+        let reserve = reserve(&scout, &mut session, goal, goals.len() - done);
+        pursue(&scout, &mut session, goal, reserve, rng)?;
     }
     Ok(session.guess())
+}
+
+/// How many requests to keep back for the other `open - 1` cells of the secret. Each gets its share
+/// of what is left, `privacy` included, and enough for one pair.
+pub(super) fn reserve(scout: &Scout, session: &mut Session, goal: &Goal, open: usize) -> usize {
+    if scout.terms().policy.privacy.is_some() {
+        let alone = target_of(scout, goal).and_then(|target| scout.sayable(target));
+        let one_will_do = session.knows_others(goal)
+            || alone.is_some_and(|alone| scout.is_answerable(&alone.rows));
+        session.concentrate(open * if one_will_do { 1 } else { 2 });
+    }
+    let least = if session.share(1).is_some() { 1 } else { 2 };
+    session.left().saturating_sub((session.left() / open).max(least))
+}
+
+/// Goes after one cell of the secret until only `reserve` requests are left.
+pub(super) fn pursue(
+    scout: &Scout,
+    session: &mut Session,
+    goal: &Goal,
+    reserve: usize,
+    rng: &mut Rng,
+) -> Result<(), Failure> {
+    let is_open = session.meter(goal).is_some() && !session.has_solved(goal);
+    if is_open && session.left() > reserve && !subtract(scout, session, goal, reserve)? {
+        approach(scout, session, goal, reserve, rng)?;
+    }
+    Ok(())
 }
 
 /// Returns whether some plan was answered in full.
@@ -43,9 +68,10 @@ fn subtract(
     goal: &Goal,
     reserve: usize,
 ) -> Result<bool, Failure> {
-    let Some(target) = scout.pinpoint(goal.rows) else { return Ok(false) };
+    let Some(target) = target_of(scout, goal) else { return Ok(false) };
     let alone = scout.sayable(target.clone()).map(|group| vec![group]);
     let pairs = scout.covers().filter_map(|cover| scout.pair(&cover, &target)).map(Vec::from);
+    let pairs = pairs.chain(single_covers(scout, session.knows_others(goal), goal));
     if follow(
         scout,
         session,
@@ -78,6 +104,16 @@ fn subtract(
     Ok(sees_only_pairs && follow(scout, session, goal, reserve, halves)?)
 }
 
+/// Where the others are known, any set that holds the target will do.
+fn single_covers<'a>(
+    scout: &'a Scout,
+    knows_others: bool,
+    goal: &'a Goal,
+) -> impl Iterator<Item = Plan> + 'a {
+    let covers = knows_others.then(|| scout.covers()).into_iter().flatten();
+    covers.filter(|cover| goal.rows.is_subset(&cover.rows)).map(|cover| vec![cover])
+}
+
 fn follow(
     scout: &Scout,
     session: &mut Session,
@@ -107,7 +143,10 @@ fn follow(
 
 /// Plans for policies without `any` and `not`: a group in which one more test singles out the
 /// target, less the parts of it that fail that test.
-fn conjunctions<'a>(scout: &'a Scout, goal: &'a Goal) -> impl Iterator<Item = Plan> + 'a {
+pub(super) fn conjunctions<'a>(
+    scout: &'a Scout,
+    goal: &'a Goal,
+) -> impl Iterator<Item = Plan> + 'a {
     // Among the target's peers that is certain. In a wider group it takes knowing the rows.
     let unsure = scout.fields().filter(|_| !scout.knows_rows());
     let peers = unsure.filter_map(|column| Some((column, scout.peers(column, goal.rows)?)));
