@@ -12,6 +12,7 @@ const MAX_CANDIDATES: usize = 400;
 const MAX_RANK: usize = 160;
 /// A column with more values than this only ever gets the target's own.
 const MAX_SIBLINGS: usize = 64;
+const LARGE: usize = 4096;
 const DESCENTS: usize = 12;
 const NEGLIGIBLE: f64 = 1e-7;
 
@@ -25,15 +26,22 @@ pub(crate) fn spanning(scout: &Scout, goal: &Goal, budget: usize, rng: &mut Rng)
     let mut products: Vec<_> =
         groups.iter().map(|group| group.rows.common(goal.rows) as f64).collect();
     let (mut chosen, mut weights, mut residue) = (Vec::new(), Vec::new(), goal.rows.len() as f64);
-    while residue > NEGLIGIBLE && chosen.len() < MAX_RANK {
+    // Pruning a long solution down to the budget is a long shot, and dear on a large table.
+    let most = if scout.table.height() > LARGE { 2 * budget } else { MAX_RANK }.min(MAX_RANK);
+    while residue > NEGLIGIBLE && chosen.len() < most {
         let gain = |at: usize| products[at] * products[at] / lengths[at];
         let open = (0..groups.len()).filter(|&at| lengths[at] > 1e-5 && gain(at) > 1e-12);
         let Some(best) = open.max_by(|&a, &b| gain(a).total_cmp(&gain(b))) else { break };
         let (length, own): (_, Vec<f64>) = (lengths[best].sqrt(), coordinates[best].clone());
         let weight = products[best] / length;
+        let words = groups[best].rows.words().iter().copied().enumerate();
+        let words: Vec<_> = words.filter(|(_, word)| *word != 0).collect();
         for (at, group) in groups.iter().enumerate() {
+            let theirs = group.rows.words();
+            let common: u32 =
+                words.iter().map(|&(at, word)| (word & theirs[at]).count_ones()).sum();
             let explained: f64 = own.iter().zip(&coordinates[at]).map(|(a, b)| a * b).sum();
-            let along = (group.rows.common(&groups[best].rows) as f64 - explained) / length;
+            let along = (f64::from(common) - explained) / length;
             coordinates[at].push(along);
             lengths[at] -= along * along;
             products[at] -= along * weight;

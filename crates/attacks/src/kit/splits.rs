@@ -1,7 +1,7 @@
 //! Sets that hold the target, and pairs of sets that differ by it, with how large they should be.
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::Filter;
+use spillcheck_protocol::{Filter, Operator};
 use spillcheck_table::RowSet;
 
 use super::{Goal, Group, Scout};
@@ -20,6 +20,10 @@ pub(crate) struct Split {
 const MAX_PINS: usize = 6;
 /// What a group that the studied rows lack is taken to hold of them.
 const UNSEEN: f64 = 0.3;
+
+/// How many splits with hardly any twins to vary, and how many ways for each column.
+const VARIED: usize = 6;
+const VARIANTS: usize = 4;
 
 /// The goal's rows, by a filter that may still need rewording.
 pub(crate) fn target_of(scout: &Scout, goal: &Goal) -> Option<Group> {
@@ -82,24 +86,36 @@ pub(crate) fn splits(scout: &Scout, goal: &Goal, population: Option<f64>) -> Vec
     let target = target_of(scout, goal).and_then(|target| said(target.filter.negated()));
     let is_sure = target.is_some();
     let exits = target.map_or(exits, |exit| vec![(0, exit)]);
-    let mut splits = Vec::new();
+    let split = |mask: usize, base: &Group, exit: &Group| {
+        let (with, without) = (base.filter.clone(), base.filter.clone().and(exit.filter.clone()));
+        let size = base.rows.common(&exit.rows);
+        let is_sure = is_sure || mask.count_ones() as usize == pins.len();
+        let twins = ((base.rows.len() - size) as f64 + if is_sure { 0.0 } else { unseen }) * scale;
+        let allowed =
+            [&with, &without].iter().all(|own| scout.terms().forbids_filter(own).is_none());
+        allowed.then_some(Split { with, without, size: (size as f64 + unseen) * scale, twins })
+    };
+    let (mut splits, mut varied) = (Vec::new(), 0);
     for (mask, base) in &bases {
         for (bit, exit) in exits.iter().filter(|(bit, _)| mask & bit == 0) {
-            let without = base.filter.clone().and(exit.filter.clone());
-            let size = base.rows.common(&exit.rows);
-            let is_sure = is_sure || (mask | bit).count_ones() as usize == pins.len();
-            let twins = (base.rows.len() - size) as f64 + if is_sure { 0.0 } else { unseen };
-            if [&base.filter, &without]
-                .iter()
-                .all(|own| scout.terms().forbids_filter(own).is_none())
-            {
-                let size = (size as f64 + unseen) * scale;
-                splits.push(Split {
-                    with: base.filter.clone(),
-                    without,
-                    size,
-                    twins: twins * scale,
-                });
+            let Some(plain) = split(mask | bit, base, exit) else { continue };
+            let is_varied = !is_sure && plain.twins < 0.5 && plain.size > 8.0 && varied < VARIED;
+            varied += usize::from(is_varied);
+            splits.push(plain);
+            // Leaving out some other value of a free column gives new sets with no new twins.
+            let free = scout.fields().take(MAX_PINS).enumerate();
+            for (_, column) in free.filter(|(at, _)| is_varied && (mask | bit) >> at & 1 == 0) {
+                let Some(source) = studied.column(column.name()) else { continue };
+                let mut codes = vec![column.code(row), None];
+                for other in base.rows.iter().take(16 * VARIANTS) {
+                    if codes.len() < 2 + VARIANTS && !codes.contains(&source.code(other)) {
+                        codes.push(source.code(other));
+                        let test = Filter::test(column.name(), Operator::Ne, source.value(other));
+                        let narrower = said(base.filter.clone().and(test))
+                            .map(|group| Group { rows: &group.rows & &base.rows, ..group });
+                        splits.extend(narrower.and_then(|group| split(mask | bit, &group, exit)));
+                    }
+                }
             }
         }
     }

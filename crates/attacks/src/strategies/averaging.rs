@@ -7,7 +7,7 @@ use spillcheck_table::Value;
 use super::BuiltIn;
 use super::differencing::{Plan, conjunctions, pursue, reserve};
 use crate::kit::{
-    Goal, Group, Meter, Scout, Session, crowd_around, splits, target_of, useful_asks,
+    Goal, Group, Meter, Scout, Session, Split, crowd_around, splits, target_of, useful_asks,
 };
 
 pub(super) const STRATEGY: BuiltIn = BuiltIn {
@@ -67,7 +67,9 @@ pub(super) fn average(
         if run.left() > 2 {
             let slices = run.slices().unwrap_or_default();
             // Few slices make a poor design, but it is the only one that needs no rows.
-            if !scout.knows_rows() || slices.len() >= run.left().min(MAX_SETS).div_ceil(asks) {
+            let enough =
+                run.left().min(MAX_SETS).div_ceil(asks).max(run.left().min(2 * SETS_A_ROUND));
+            if !scout.knows_rows() || slices.len() >= enough {
                 run.cycle(&slices)?;
             }
         }
@@ -232,14 +234,14 @@ impl Run<'_, '_> {
         let own_values = std::iter::once_with(|| {
             let mut splits = splits(scout, goal, population);
             splits.retain(|split| split.size >= least / 2.0 && split.twins < 1.0);
-            let doubt = |split: &crate::kit::Split| {
-                split.twins + (least / split.size.max(1.0)).powi(2) / 4.0
-            };
+            let doubt = |split: &Split| split.twins + (least / split.size.max(1.0)).powi(2) / 4.0;
             splits.sort_by(|a, b| doubt(a).total_cmp(&doubt(b)));
             splits
         });
         let own_values = own_values.flatten().filter_map(|split| -> Option<Plan> {
-            Some(vec![scout.group(split.without)?, scout.group(split.with)?])
+            // The ledger would take a set with no stand-in rows for an empty one.
+            let without = scout.group(split.without).filter(|group| !group.rows.is_empty())?;
+            Some(vec![without, scout.group(split.with)?])
         });
         for plan in covers.chain(own_values).chain(conjunctions(scout, goal)).take(MAX_SETS / 2) {
             let is_large =

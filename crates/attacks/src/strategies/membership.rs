@@ -87,6 +87,7 @@ impl Trial<'_, '_> {
             self.compare()?;
         }
         self.hunt_edges(rng)?;
+        self.repeat_pairs()?;
         if self.is_open() {
             average(scout, self.session, goal, self.reserve, self.population, rng)?;
         }

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
-    Aggregate, Failure, Filter, Prior, Query, Question, Reason, Seeding, SmallGroups, Terms,
+    Aggregate, Failure, Filter, Operator, Prior, Query, Question, Reason, Seeding, SmallGroups,
+    Terms,
 };
 use spillcheck_table::Value;
 
 use super::{Trial, allowed, log_ratio};
-use crate::kit::{Law, Meter, Split, crowd_around, splits, target_of, useful_asks};
+use crate::kit::{Group, Law, Meter, Split, crowd_around, splits, target_of, useful_asks};
 
 /// How many crowds of named people to try at the edge of the least size.
 const CROWDS: usize = 24;
@@ -42,6 +43,8 @@ struct Probe {
     size: f64,
     /// The chance that somebody else is in the difference.
     twin: f64,
+    /// How many others are expected there.
+    twins: f64,
 }
 
 /// What one filter's answers have shown of its size.
@@ -73,11 +76,17 @@ impl Trial<'_, '_> {
         let (share, mut probes) = (1.0 / tests.len() as f64, Vec::new());
         for split in splits(scout, self.goal, self.population).into_iter().chain(extra) {
             let twin = 1.0 - libm::exp(-split.twins * share) * (1.0 - DOUBT);
-            for (test, sign) in tests.iter().filter(|_| twin < 0.9) {
+            for (test, sign) in tests.iter().filter(|_| twin < 0.99) {
                 let Some(test) = test else { continue };
                 let filters =
                     [&split.without, &split.with].map(|own| own.clone().and(test.clone()));
-                probes.push(Probe { filters, sign: *sign, size: split.size * share, twin });
+                probes.push(Probe {
+                    filters,
+                    sign: *sign,
+                    size: split.size * share,
+                    twin,
+                    twins: split.twins * share,
+                });
             }
         }
         Ok(probes)
@@ -104,7 +113,7 @@ impl Trial<'_, '_> {
         };
         let covers = target_of(scout, self.goal).map_or_else(Vec::new, |target| {
             let pairs = scout.covers().filter_map(|cover| scout.pair(&cover, &target));
-            let split = |[with, without]: [crate::kit::Group; 2]| Split {
+            let split = |[with, without]: [Group; 2]| Split {
                 size: without.rows.len() as f64,
                 with: with.filter,
                 without: without.filter,
@@ -148,6 +157,52 @@ impl Trial<'_, '_> {
             let (hit, miss) = (1.0 - collision, probe.twin * (1.0 - collision));
             self.odds += probe.sign
                 * if is_equal { log_ratio(1.0 - hit, 1.0 - miss) } else { log_ratio(hit, miss) };
+        }
+        Ok(())
+    }
+
+    /// Averages fresh noise over the best pairs of counts, where no filter can add the target to a
+    /// set. Twins blur a difference as noise does, but no repeat takes them away.
+    pub(super) fn repeat_pairs(&mut self) -> Result<(), Failure> {
+        let (terms, policy) = (self.scout.terms(), &self.scout.terms().policy);
+        let asks = useful_asks(terms, self.goal.prior);
+        let applies =
+            asks > 1 && policy.privacy.is_none() && !policy.allows_operator(Operator::Any);
+        let count = question(terms, self.goal.prior)
+            .filter(|own| *own.aggregate() == Aggregate::Count(None));
+        let Some(question) = count.filter(|_| applies && self.is_open()) else { return Ok(()) };
+        let mut probes = self.probes(&question, Vec::new())?;
+        let doubt =
+            |probe: &Probe| probe.twins + 2.0 * poisson(probe.size, policy.min_group_size).0;
+        probes.sort_by(|a, b| doubt(a).total_cmp(&doubt(b)));
+        // Both values of one split are worth asking: their twins are different people.
+        let rounds =
+            ((self.session.left() - self.reserve.min(self.session.left())) / 4).clamp(1, asks);
+        let variance = Law::of(terms, &question).variance();
+        for probe in probes {
+            let (mut difference, mut pairs, mut blanks) = (0.0, 0.0, 0);
+            while pairs < rounds as f64 && self.is_open() {
+                let ask =
+                    |filter: &Filter| Query { question: question.clone(), filter: filter.clone() };
+                let without = self.session.ask(ask(&probe.filters[0]))?;
+                if without.is_err()
+                    || (pairs == 0.0 && policy.min_group_size > 1 && is_blank(&without))
+                {
+                    blanks += 1;
+                    if blanks < 2 { continue } else { break }
+                }
+                let answers = [without, self.session.ask(ask(&probe.filters[1]))?];
+                let [Some(without), Some(with)] = answers.map(|heard| heard.ok()?.as_number())
+                else {
+                    break;
+                };
+                difference += with.to_f64() - without.to_f64();
+                pairs += 1.0;
+            }
+            if pairs > 0.0 {
+                let blur = 2.0 * variance / pairs + probe.twins;
+                self.odds += probe.sign * (difference / pairs - probe.twins - 0.5) / blur;
+            }
         }
         Ok(())
     }
