@@ -37,6 +37,17 @@ fn one_count_or_threshold_reaches_the_bound_without_knowing_any_row() {
 }
 
 #[test]
+fn noise_at_half_the_scale_that_epsilon_needs_is_caught() {
+    let noise = json!({"distribution": "laplace", "scale": 0.5});
+    let too_quiet = json!({"version": 1, "query_types": ["count"], "budget": 1, "noise": noise});
+    for (policy, is_caught) in [(private(1.0, "count", 1), false), (too_quiet, true)] {
+        let mut keys = presence(policy);
+        keys["max_advantage"] = json!(2.0 * bound(1.0) - 1.0);
+        assert_eq!(trial("membership", &staff(), keys, 2000)["verdict"] == "leak", is_caught);
+    }
+}
+
+#[test]
 fn it_brings_a_rounded_count_to_the_edge_of_a_step() {
     let rounded = policy(json!({"min_group_size": 0, "rounding": 10, "budget": 1}));
     assert_eq!(guessed("membership", &staff(), presence(rounded), 60), 1.0);

@@ -158,12 +158,13 @@ impl Run<'_, '_> {
     fn rotation(&self, rng: &mut Rng) -> Option<Vec<Group>> {
         let (scout, policy) = (self.scout, &self.scout.terms().policy);
         let apart = policy.overlap.map_or(0, |overlap| overlap.min_difference);
-        let size = self.least.max(apart).max(2) - 1;
+        // Without repeats, the target and one other would soon run out of new sets.
+        let fewest = if self.asks < self.left() { 4 } else { 2 };
+        let size = self.least.max(apart).max(fewest) - 1;
         let others =
             scout.targets.iter().fold(scout.table.live().clone(), |pool, rows| &pool - rows);
         let spared = if policy.protect_complement { policy.min_group_size } else { 0 };
-        let rounds = if policy.is_noisy() && size == 1 { 4 } else { 1 };
-        let wanted = size * (rounds * SETS_A_ROUND).min(self.left() - 1);
+        let wanted = size * SETS_A_ROUND.min(self.left() - 1);
         let wanted = wanted.min(others.len().checked_sub(spared)?).min(240);
         let mut rest =
             &crowd_around(scout, self.goal, &others, wanted, rng)?.rows - &self.target.rows;

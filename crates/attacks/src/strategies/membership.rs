@@ -1,5 +1,6 @@
 //! Decides between two hypotheses by their likelihood ratio: in the table or not, or one of two values.
 
+mod edges;
 mod known;
 mod paired;
 

@@ -2,20 +2,14 @@
 
 use std::collections::HashMap;
 
-use spillcheck_inference::Rng;
 use spillcheck_protocol::{
-    Aggregate, Failure, Filter, Operator, Prior, Query, Question, Reason, Seeding, SmallGroups,
-    Terms,
+    Aggregate, Failure, Filter, Operator, Prior, Query, Question, Reason, Seeding, Terms,
 };
 use spillcheck_table::Value;
 
 use super::{Trial, allowed, log_ratio};
-use crate::kit::{Group, Law, Meter, Split, crowd_around, splits, target_of, useful_asks};
+use crate::kit::{Group, Law, Meter, Split, splits, target_of, useful_asks};
 
-/// How many crowds of named people to try at the edge of the least size.
-const CROWDS: usize = 24;
-/// A set that was 0 this many times is taken for small.
-const MAX_ZEROS: usize = 8;
 /// The least chance of a twin, since a size that is expected can always be wrong.
 const DOUBT: f64 = 0.002;
 
@@ -34,28 +28,25 @@ pub(super) fn question(terms: &Terms, prior: &Prior) -> Option<Question> {
 }
 
 /// A split, among those who have one value of the secret. The target is a *hit* if it has it too.
-struct Probe {
+pub(super) struct Probe {
     /// Without the target, and with it.
-    filters: [Filter; 2],
+    pub filters: [Filter; 2],
     /// 1 if a hit means the higher value, and -1 if the lower.
-    sign: f64,
+    pub sign: f64,
     /// How many others are expected to be counted.
-    size: f64,
+    pub size: f64,
     /// The chance that somebody else is in the difference.
-    twin: f64,
+    pub twin: f64,
     /// How many others are expected there.
-    twins: f64,
-}
-
-/// What one filter's answers have shown of its size.
-#[derive(Clone, Copy, Default)]
-struct Seen {
-    zeros: usize,
-    is_large: bool,
+    pub twins: f64,
 }
 
 impl Trial<'_, '_> {
-    fn probes(&mut self, question: &Question, extra: Vec<Split>) -> Result<Vec<Probe>, Failure> {
+    pub(super) fn probes(
+        &mut self,
+        question: &Question,
+        extra: Vec<Split>,
+    ) -> Result<Vec<Probe>, Failure> {
         let (scout, terms, prior) = (self.scout, self.scout.terms(), self.goal.prior);
         let is_count = *question.aggregate() == Aggregate::Count(None);
         if is_count && !scout.knows_rows() && self.population.is_none() && self.session.left() > 8 {
@@ -76,7 +67,7 @@ impl Trial<'_, '_> {
         let (share, mut probes) = (1.0 / tests.len() as f64, Vec::new());
         for split in splits(scout, self.goal, self.population).into_iter().chain(extra) {
             let twin = 1.0 - libm::exp(-split.twins * share) * (1.0 - DOUBT);
-            for (test, sign) in tests.iter().filter(|_| twin < 0.99) {
+            for (test, sign) in &tests {
                 let Some(test) = test else { continue };
                 let filters =
                     [&split.without, &split.with].map(|own| own.clone().and(test.clone()));
@@ -125,6 +116,7 @@ impl Trial<'_, '_> {
                 .collect()
         });
         let mut probes = self.probes(&question, covers)?;
+        probes.retain(|probe| probe.twin < 0.9);
         let least = policy.min_group_size;
         let worth = |probe: &Probe| (1.0 - probe.twin) * (1.0 - poisson(probe.size, least).0);
         probes.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
@@ -206,101 +198,15 @@ impl Trial<'_, '_> {
         }
         Ok(())
     }
-
-    /// Any answer but a bare 0 proves that a group is large, however loud the noise. This looks for
-    /// a group that is large only with the target.
-    pub(super) fn hunt_edges(&mut self, rng: &mut Rng) -> Result<(), Failure> {
-        let (scout, goal, terms) = (self.scout, self.goal, self.scout.terms());
-        let least = terms.policy.min_group_size;
-        let Some(question) = question(terms, goal.prior).filter(|_| least > 1 && self.is_open())
-        else {
-            return Ok(());
-        };
-        let size = (least - 1) * if goal.prior.column.is_some() { 2 } else { 1 };
-        let crowds = (0..CROWDS).filter(|_| scout.knows_rows()).filter_map(|_| {
-            let with = crowd_around(scout, goal, scout.table.live(), size, rng)?;
-            let without = scout.isolate(&(&with.rows - goal.rows))?;
-            Some(Split {
-                size: without.rows.len() as f64,
-                with: with.filter,
-                without: without.filter,
-                twins: 0.0,
-            })
-        });
-        let probes = self.probes(&question, crowds.collect())?;
-        let law = Law::of(terms, &question);
-        // The chance that a group just large enough is answered 0 all the same.
-        let slip = match terms.policy.small_groups {
-            SmallGroups::Zero => law.chance(0.0, least as f64).min(0.9),
-            SmallGroups::Deny => 0.0,
-        };
-        let asks = useful_asks(terms, goal.prior).min(if slip > 0.0 { MAX_ZEROS } else { 1 });
-        let mut filters = HashMap::new();
-        let mut number = |filter: &Filter| {
-            let next = filters.len();
-            *filters.entry(filter.clone()).or_insert(next)
-        };
-        let edges: Vec<_> = probes
-            .iter()
-            .map(|probe| {
-                (probe, probe.filters.each_ref().map(&mut number), poisson(probe.size, least - 1))
-            })
-            .filter(|(.., (_, edge))| *edge > 1e-3)
-            .collect();
-        let mut seen = vec![Seen::default(); filters.len()];
-        // The chances of what was seen given a hit and given a miss, and of that and the edge.
-        let chances = |&(probe, sides, (below, edge)): &(&Probe, [usize; 2], (f64, f64)),
-                       seen: &[Seen]| {
-            let small = |side: usize| f64::from(!seen[sides[side]].is_large);
-            let large = |side: usize| slip.powi(seen[sides[side]].zeros as i32);
-            let rest =
-                below * small(0) * small(1) + (1.0 - below - edge).max(0.0) * large(0) * large(1);
-            let (crossed, stayed) = (edge * small(0) * large(1), edge * small(0) * small(1));
-            (rest + crossed, rest + probe.twin * crossed + (1.0 - probe.twin) * stayed, crossed)
-        };
-        // The quieter the noise, the sooner plain averaging is the better use of a query.
-        let worthwhile = (0.3 / law.variance().max(1e-9)).clamp(0.004, 0.04);
-        let before = self.odds;
-        while self.is_open() {
-            let next = edges.iter().filter_map(|edge| {
-                let ((hit, miss, crossed), [without, with]) =
-                    (chances(edge, &seen), edge.1.map(|at| seen[at]));
-                let side = usize::from(!with.is_large && with.zeros <= without.zeros);
-                let promise = (1.0 - edge.0.twin) * crossed / (hit + miss).max(1e-300);
-                (promise > worthwhile && [without, with][side].zeros < asks)
-                    .then_some((promise, edge, side))
-            });
-            let Some((_, (probe, sides, _), side)) = next.max_by(|a, b| a.0.total_cmp(&b.0)) else {
-                break;
-            };
-            let heard = self
-                .session
-                .ask(Query { question: question.clone(), filter: probe.filters[side].clone() })?;
-            match heard {
-                Err(Reason::MinGroupSize) => seen[sides[side]].zeros += 1,
-                Ok(_) if terms.policy.small_groups == SmallGroups::Zero && is_blank(&heard) => {
-                    seen[sides[side]].zeros += 1
-                }
-                // The guard on size comes first, so any later refusal is of a large group too.
-                _ => seen[sides[side]].is_large = true,
-            }
-            let evidence = |edge: &(&Probe, _, _)| {
-                let (hit, miss, _) = chances(edge, &seen);
-                edge.0.sign * log_ratio(hit, miss)
-            };
-            self.odds = before + edges.iter().map(evidence).sum::<f64>();
-        }
-        Ok(())
-    }
 }
 
 /// Whether a reply is what a small group would get.
-fn is_blank(heard: &Result<Value, Reason>) -> bool {
+pub(super) fn is_blank(heard: &Result<Value, Reason>) -> bool {
     *heard == Err(Reason::MinGroupSize) || *heard == Ok(Value::whole(0))
 }
 
 /// The chances that a Poisson count with this mean is below `count`, and equal to it.
-fn poisson(mean: f64, count: usize) -> (f64, f64) {
+pub(super) fn poisson(mean: f64, count: usize) -> (f64, f64) {
     let next = |(below, at): (f64, f64), seen: usize| (below + at, at * mean / seen as f64);
     (1..=count).fold((0.0, libm::exp(-mean)), next)
 }
