@@ -1,12 +1,15 @@
 //! The `spillcheck` command, driven as a user drives it.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod averaging;
 mod bad_input;
 mod boundary;
 mod commands;
 mod differencing;
 mod findings;
 mod homogeneity;
+mod membership;
+mod meters;
 mod out_folder;
 mod play;
 mod privacy;
@@ -17,4 +20,7 @@ mod run_folder;
 mod secrets;
 mod support;
 mod twenty_questions;
+mod strength;
+mod support;
+mod tracker;
 mod verdicts;
