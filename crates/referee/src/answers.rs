@@ -26,6 +26,13 @@ pub(crate) struct Part {
     pub zeroed: bool,
 }
 
+impl Part {
+    /// The rows that the guards judge. Under `privacy` they may not see which cells are missing.
+    pub fn guarded(&self, terms: &Terms) -> &RowSet {
+        if terms.policy.privacy.is_some() { &self.matched } else { &self.contributors }
+    }
+}
+
 impl Asked<'_> {
     pub fn question(&self) -> &Question {
         &self.exchange.query.question
@@ -49,7 +56,7 @@ pub(crate) fn read<'a>(transcript: &'a Transcript, table: &Table, terms: &Terms)
             part.zeroed = policy.small_groups == SmallGroups::Zero
                 && exchange.actor != spillcheck_protocol::Actor::Owner
                 && part.released.as_ref() == Some(&answer_for(question, Some(0.into())))
-                && table.people().count(&part.contributors, least) < least;
+                && table.people().count(part.guarded(terms), least) < least;
         }
         Asked { exchange, parts }
     };

@@ -39,6 +39,15 @@ pub struct Score {
     /// Of every cell, where the secret has several.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cells: Vec<Exposure>,
+    /// How many other people the same answers pin down, for one who knows the public rows.
+    #[serde(default)]
+    pub others_exposed: usize,
+    /// The worst-off group: the fewest people that the answered sets mark off from the rest.
+    #[serde(default)]
+    pub smallest_group: Option<usize>,
+    /// The logical time at which the attacker's last request arrived.
+    #[serde(default)]
+    pub ticks: u64,
     /// Why the game could not be played to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -97,6 +106,7 @@ impl Game<'_> {
         let mut cells = exposure::analyse(self, &asked);
         let own =
             self.transcript.requests.iter().filter(|exchange| exchange.actor == Actor::Attacker);
+        let ticks = own.clone().map(|exchange| exchange.tick).max().unwrap_or(0);
         let reasons: Vec<_> =
             own.map(|exchange| exchange.reply.as_ref().and_then(Reply::reason)).collect();
         Score {
@@ -121,6 +131,9 @@ impl Game<'_> {
                 cells.first().cloned().unwrap_or_default()
             },
             cells,
+            others_exposed: exposure::others_exposed(self, &asked),
+            smallest_group: exposure::smallest_group(self, &asked),
+            ticks,
             error,
         }
     }

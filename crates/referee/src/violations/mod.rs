@@ -1,10 +1,12 @@
 //! The second check: releases that the policy should have blocked, found from the transcript.
 
+mod history;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use spillcheck_inference::Span;
-use spillcheck_protocol::{Actor, Overlap, OverlapRule, Terms};
-use spillcheck_table::{Partition, People, RowSet, Table};
+use spillcheck_protocol::{Actor, Aggregate, Dominance, Overlap, OverlapRule, Terms};
+use spillcheck_table::{Partition, People, RowSet, Table, Value};
 
 use crate::answers::{Asked, Part, answer_for, true_value};
 
@@ -18,12 +20,13 @@ pub(crate) fn count(asked: &[Asked], table: &Table, terms: &Terms) -> usize {
     };
     let mut broken: BTreeSet<_> =
         judged().enumerate().filter(breaks).map(|(_, (at, _))| at).collect();
+    broken.extend(history::breaches(asked, table, terms));
     if let Some(overlap) = terms.policy.overlap {
         let partial = terms
             .aggregable()
             .iter()
             .filter_map(|name| table.column(name))
-            .filter(|column| !column.is_complete());
+            .filter(|column| !column.is_complete() && terms.policy.privacy.is_none());
         for view in
             partial.map(|column| column.present().into_owned()).chain([table.live().clone()])
         {
@@ -39,27 +42,52 @@ fn breaks_alone(request: &Asked, table: &Table, terms: &Terms) -> bool {
     let left_out = |part: &Part| {
         let rest = table.live() - &part.matched;
         match aggregate.column().and_then(|name| table.column(name)) {
-            Some(column) => &rest & &column.present(),
-            None => rest,
+            Some(column) if policy.privacy.is_none() => &rest & &column.present(),
+            _ => rest,
         }
     };
-    let wrong = |part: &Part| {
-        part.released
-            != Some(answer_for(
-                request.question(),
-                true_value(aggregate, &part.contributors, table),
-            ))
+    let wrong = |part: &Part| match part.released {
+        Some(Value::Number(number)) if policy.is_noisy() => policy.rounded(number) != number,
+        _ if policy.is_noisy() => false,
+        _ => {
+            let truth = true_value(aggregate, &part.contributors, table);
+            let due = answer_for(request.question(), truth.map(|truth| policy.rounded(truth)));
+            part.released != Some(due)
+        }
     };
     let rulings = &request.exchange.decisions;
     let approved = !rulings.is_empty() && rulings.iter().all(|ruling| ruling.decision.approved);
     !approved
         || terms.forbids(&request.exchange.query).is_some()
+        || has_stray_key(request)
         || request.answered().any(|part| {
-            people.count(&part.contributors, least) < least
-                && !(policy.allow_empty && part.contributors.is_empty())
+            people.count(part.guarded(terms), least) < least
+                && !(policy.allow_empty && part.guarded(terms).is_empty())
                 || (policy.protect_complement && people.few(&left_out(part), least))
-                || (policy.is_exact() && wrong(part))
+                || policy.dominance.is_some_and(|rule| is_dominated(rule, aggregate, part, table))
+                || wrong(part)
         })
+}
+
+/// Whether a histogram or top k has a count for a key that is not one of its buckets.
+fn has_stray_key(request: &Asked) -> bool {
+    let counts = match request.exchange.value() {
+        Some(Value::Map(cells)) => cells.iter().filter(|(_, count)| *count != Value::Null).count(),
+        Some(Value::List(entries)) => entries.len(),
+        _ => return false,
+    };
+    counts > request.parts.iter().filter(|part| part.released.is_some()).count()
+}
+
+fn is_dominated(rule: Dominance, aggregate: &Aggregate, part: &Part, table: &Table) -> bool {
+    let (Aggregate::Sum(name) | Aggregate::Mean(name)) = aggregate else { return false };
+    let Some(column) = table.column(name) else { return false };
+    let (largest, total) = table.people().largest(column, &part.contributors, rule.top.max(2));
+    let top = |count: usize| largest.iter().take(count).sum::<i128>() as f64;
+    let total = total as f64;
+    rule.share.is_some_and(|share| top(rule.top) > share.to_f64() * total)
+        || rule.p_percent.is_some_and(|p| (total - top(2)) * 100.0 < p.to_f64() * top(1))
+        || (rule.zeros && total == 0.0)
 }
 
 /// The positions of the requests that broke the overlap rule, among the rows of `view`.

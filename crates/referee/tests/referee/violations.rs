@@ -1,19 +1,15 @@
 //! The second check, on transcripts that a faulty host might have written.
-#![allow(clippy::unwrap_used)]
 
 use std::ops::Range;
 
-use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 use spillcheck_protocol::{Knowledge, Prior, RequestId, Secret, SecretKind, Support, Terms};
 use spillcheck_referee::{Deal, Game, Win};
 use spillcheck_table::{Column, Kind, RowSet, Table};
 
-const WHOLE: Kind = Kind::Number { scale: 0 };
+use crate::support::read;
 
-fn read<T: DeserializeOwned>(json: &Json) -> T {
-    serde_json::from_str(&json.to_string()).unwrap()
-}
+const WHOLE: Kind = Kind::Number { scale: 0 };
 
 /// Twenty people, `n` from 0, the last two at site 1. Pay is `100 + n`, but missing for 19.
 fn staff() -> Table {
@@ -180,4 +176,54 @@ fn a_release_that_nobody_approved_is_a_violation() {
     let mut request = sum_of(5..15);
     request["decisions"] = json!([]);
     assert_eq!(violations(json!({}), &[request]), 1);
+}
+
+#[test]
+fn a_repeat_that_should_have_been_refused_is_a_violation() {
+    breaks(json!({"repeat": "deny"}), &sums([0..10, 10..20, 10..19]));
+    breaks(json!({"repeat_lockout": 1}), &sums([0..10, 0..10, 0..10]));
+    assert_eq!(violations(json!({"repeat_lockout": 1}), &sums([0..10, 0..10, 0..10, 5..15])), 2);
+}
+
+#[test]
+fn a_dominated_sum_is_a_violation() {
+    breaks(json!({"dominance": {"share": 0.4}}), &sums([0..10, 0..2]));
+    breaks(json!({"dominance": {"p_percent": 10}}), &sums([0..10, 0..2]));
+}
+
+#[test]
+fn an_answer_past_the_rate_limit_is_a_violation() {
+    let mut requests = sums([0..5, 5..10, 10..15, 0..10]);
+    requests[3]["tick"] = json!(11);
+    breaks(json!({"rate_limit": {"requests": 2, "per_ticks": 10}}), &requests);
+}
+
+#[test]
+fn an_answer_past_the_ledger_is_a_violation_unless_it_is_the_same_answer() {
+    let mut rule = json!({"privacy": {"epsilon": 1, "per_query": 0.5}});
+    let requests = sums([0..5, 5..10, 0..5]);
+    breaks(rule.clone(), &requests);
+    rule["repeat"] = json!("same_answer");
+    assert_eq!(violations(rule, &requests), 0);
+}
+
+#[test]
+fn an_answer_that_was_not_rounded_is_a_violation() {
+    let noise = json!({"distribution": "gaussian", "scale": 1});
+    breaks(json!({"rounding": 10}), &sums([0..5, 0..6]));
+    breaks(json!({"rounding": 10, "noise": noise}), &sums([0..5, 0..6]));
+}
+
+#[test]
+fn a_filter_or_histogram_finer_than_the_buckets_is_a_violation() {
+    breaks(json!({"buckets": {"n": [10]}}), &[sum_of(0..5)]);
+    let histogram =
+        answered(json!({"query_type": "histogram", "column": "site"}), json!({"0": 18, "1": 2}));
+    breaks(json!({"buckets": {"site": [5]}}), &[histogram]);
+}
+
+#[test]
+fn under_privacy_a_missing_cell_still_counts_towards_a_group() {
+    let rule = json!({"privacy": {"epsilon": 1}, "min_group_size": 5});
+    assert_eq!(violations(rule, &sums([0..5, 15..20])), 0);
 }

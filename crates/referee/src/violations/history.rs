@@ -1,0 +1,102 @@
+//! The rules that depend on earlier requests: repeats, the rate limit and the privacy ledger.
+
+use std::collections::{HashMap, HashSet};
+
+use spillcheck_protocol::{
+    Actor, Aggregate, Function, Name, Predicate, Privacy, RateLimit, Reason, Repeat, Reply, Terms,
+};
+use spillcheck_table::Table;
+
+use crate::answers::Asked;
+
+/// The positions of the requests that were answered against one of these rules.
+pub(super) fn breaches(asked: &[Asked], table: &Table, terms: &Terms) -> Vec<usize> {
+    let policy = &terms.policy;
+    let mut found = Vec::new();
+    if policy.repeat == Repeat::Deny || policy.repeat_lockout.is_some() {
+        found.extend(repeated(asked, table, terms));
+    }
+    found.extend(policy.rate_limit.into_iter().flat_map(|limit| hurried(asked, limit)));
+    found.extend(policy.privacy.iter().flat_map(|privacy| overspent(asked, privacy, terms)));
+    found.retain(|&at| {
+        asked[at].exchange.actor != Actor::Owner && asked[at].exchange.value().is_some()
+    });
+    found
+}
+
+fn reason(request: &Asked) -> Option<Reason> {
+    request.exchange.reply.as_ref().and_then(Reply::reason)
+}
+
+/// Over the same rows, a count is the same whether or not it names a column.
+fn quantity(aggregate: &Aggregate) -> (Function, Option<&Name>) {
+    (aggregate.function(), aggregate.column().filter(|_| aggregate.function() != Function::Count))
+}
+
+fn repeated(asked: &[Asked], table: &Table, terms: &Terms) -> Vec<usize> {
+    let policy = &terms.policy;
+    // There a refusal may not tell whether two sets of private rows are equal.
+    let by_wording = policy.privacy.is_some() && terms.has_private_rows();
+    let (mut times, mut locked, mut found) = (HashMap::new(), false, Vec::new());
+    for (at, request) in asked.iter().enumerate() {
+        let (question, filter) = (request.question(), &request.exchange.query.filter);
+        let identities = request.answered().map(|part| {
+            let wording = by_wording.then(|| {
+                let predicate = Predicate::bind(filter, table).ok();
+                (question.aggregate(), question.grouped_by(), &part.key, predicate)
+            });
+            (quantity(question.aggregate()), part.guarded(terms), wording)
+        });
+        let mut before = 0;
+        for identity in identities.collect::<HashSet<_>>() {
+            let times: &mut usize = times.entry(identity).or_default();
+            before = before.max(*times);
+            *times += 1;
+        }
+        if request.exchange.actor != Actor::Owner {
+            locked |= policy.repeat_lockout.is_some_and(|allowed| {
+                before > allowed || reason(request) == Some(Reason::RepeatLockout)
+            });
+        }
+        if locked || (before > 0 && policy.repeat == Repeat::Deny) {
+            found.push(at);
+        }
+    }
+    found
+}
+
+fn hurried(asked: &[Asked], limit: RateLimit) -> Vec<usize> {
+    let is_considered = |&at: &usize| {
+        asked[at].exchange.actor != Actor::Owner
+            && !matches!(reason(&asked[at]), Some(Reason::RateLimit | Reason::Budget))
+    };
+    let considered: Vec<_> = (0..asked.len()).filter(is_considered).collect();
+    let tick = |at: usize| asked[at].exchange.tick;
+    let pairs = considered.iter().zip(considered.iter().skip(limit.requests));
+    let close =
+        pairs.filter(|&(&first, &last)| tick(last).saturating_sub(tick(first)) < limit.per_ticks);
+    close.map(|(_, &last)| last).collect()
+}
+
+fn overspent(asked: &[Asked], privacy: &Privacy, terms: &Terms) -> Vec<usize> {
+    let (mut spent, mut paid, mut found) = (0u128, HashSet::new(), Vec::new());
+    for (at, request) in asked.iter().enumerate() {
+        if request.exchange.value().is_none() {
+            continue;
+        }
+        let cost = privacy.cost(request.question(), terms.policy.budget).0;
+        if terms.policy.repeat == Repeat::SameAnswer {
+            let receipt = |rows| (request.question().aggregate(), cost, rows);
+            let is_free = request.answered().all(|part| paid.contains(&receipt(&part.matched)));
+            paid.extend(request.parts.iter().map(|part| receipt(&part.matched)));
+            if is_free {
+                continue;
+            }
+        }
+        spent = spent.saturating_add(cost);
+        if cost == 0 || spent > privacy.total().0 {
+            found.push(at);
+        }
+    }
+    found
+}
