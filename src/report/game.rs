@@ -5,7 +5,7 @@ use std::path::Path;
 use spillcheck_game::{Assumptions, Record};
 use spillcheck_protocol::{Actor, Exchange};
 use spillcheck_referee::{Exposure, Outcome, Score, Term};
-use spillcheck_table::Decimal;
+use spillcheck_table::{Decimal, Value};
 
 use super::advice::{assumed, next_step, percent};
 use super::query::Lens;
@@ -107,8 +107,40 @@ pub(super) fn story(text: &mut Text, record: &Record, lens: Lens) {
             ));
         }
     }
+    exposed(text, score, lens);
     if score.policy_violations > 0 {
         text.line(format!("  {} of the answers broke the policy.", score.policy_violations));
+    }
+}
+
+/// What the answers give away short of a proof, and whom else they expose.
+fn exposed(text: &mut Text, score: &Score, lens: Lens) {
+    let exposure = &score.exposure;
+    let it = if score.cells.is_empty() { "the secret" } else { "its first cell" };
+    match (&exposure.values, &exposure.interval) {
+        _ if exposure.proof.is_some() => {}
+        (_, Some([low, high])) if low == high => {
+            text.line(format!("  For certain, {it} is {}.", lens.value(low, "value")))
+        }
+        (Some(values), _) => text.line(format!(
+            "  For certain, {it} is one of {}.",
+            lens.value(&Value::List(values.clone()), "values")
+        )),
+        (None, Some([low, high])) => text.line(format!(
+            "  For certain, {it} is from {} to {}.",
+            lens.value(low, "low"),
+            lens.value(high, "high")
+        )),
+        (None, None) => {}
+    }
+    if let Some(error) = exposure.standard_error {
+        text.line(format!("  The noisy answers give {it} with a standard error of {error}."));
+    }
+    if let Some(smallest) = score.smallest_group {
+        text.line(format!(
+            "  Other people exposed: {}. Smallest group that the answers mark off: {smallest}.",
+            score.others_exposed
+        ));
     }
 }
 
@@ -146,7 +178,7 @@ pub fn shareable(score: &Score, hidden: bool) -> Score {
         score.secret_distance =
             score.secret_distance.filter(|distance| *distance == Decimal::default());
         for exposure in score.cells.iter_mut().chain([&mut score.exposure]) {
-            exposure.interval = None;
+            (exposure.interval, exposure.values) = (None, None);
             exposure.constant.take_if(|constant| constant != "0");
             exposure.proof.iter_mut().flatten().for_each(|term| term.key = None);
         }

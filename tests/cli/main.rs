@@ -5,6 +5,7 @@ mod bad_input;
 mod boundary;
 mod commands;
 mod differencing;
+mod narrowing;
 mod out_folder;
 mod play;
 mod privacy;

@@ -33,7 +33,7 @@ pub struct Scenario {
     pub(crate) table: Table,
     /// SHA-256 of the owner's file.
     pub(crate) table_hash: Option<String>,
-    pub(crate) workload: Vec<Query>,
+    pub workload: Vec<Query>,
     pub(crate) dealer: Arc<Dealer>,
     generator: Option<Generator>,
 }
