@@ -140,7 +140,8 @@ fn is_averaging(game: &Game, probes: &[&Probe]) -> bool {
         let circles = |target: &RowSet| {
             let around: Vec<_> = sets.iter().filter(|rows| target.is_subset(rows)).collect();
             let shared = around.iter().map(|rows| (**rows).clone()).reduce(|a, b| &a & &b);
-            around.len() >= 2 * LOOKS && shared.as_ref() == Some(target)
+            // Half of any random sets hold the target, so most of them must.
+            around.len() >= (2 * LOOKS).max(sets.len() * 4 / 5) && shared.as_ref() == Some(target)
         };
         all.len() >= rank + LOOKS || game.deal.targets.iter().any(circles)
     })

@@ -26,6 +26,15 @@ fn splits_of_one_set_are_averaging_where_answers_are_noisy() {
 }
 
 #[test]
+fn the_target_among_rotating_others_is_averaging_and_random_sets_are_not() {
+    let noisy = thirty(json!({"noise": {"distribution": "gaussian", "scale": 5}}));
+    let averages = |tags: Json| tags.as_array().unwrap().contains(&json!("averaging"));
+    assert!(averages(tags(&noisy, (1..25).map(|n| sum([0, n, n + 1, n + 2, n + 3])))));
+    let mut rng = Key::from_seed(1).rng();
+    assert!(!averages(tags(&noisy, (0..38).map(|_| sum((0..30).filter(|_| rng.index(5) < 3))))));
+}
+
+#[test]
 fn cuts_that_close_in_are_a_binary_search_and_rising_bands_are_not() {
     let cut = |at| count(json!({"x": {"ge": at}}));
     let threshold = |at| json!({"query_type": "thresholded_query", "aggregate": "sum", "column": "x", "threshold": at});
