@@ -10,6 +10,7 @@ mod findings;
 mod homogeneity;
 mod membership;
 mod meters;
+mod narrowing;
 mod out_folder;
 mod play;
 mod privacy;
