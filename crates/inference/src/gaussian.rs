@@ -38,6 +38,17 @@ impl Cholesky {
         white
     }
 
+    /// The inverse of the factored matrix, times `vector`.
+    pub(crate) fn inverse_times(&self, vector: &[f64]) -> Vec<f64> {
+        let mut result = self.whiten(vector);
+        for (at, row) in self.rows.iter().enumerate().rev() {
+            let value = if row[at] > 0.0 { result[at] / row[at] } else { 0.0 };
+            result[..at].iter_mut().zip(row).for_each(|(entry, by)| *entry -= value * by);
+            result[at] = value;
+        }
+        result
+    }
+
     /// For an unknown with these `covariances`, and observations that exceed their means by
     /// `surprises`: how far its mean moves, and how much its variance falls.
     pub fn condition(&self, covariances: &[f64], surprises: &[f64]) -> (f64, f64) {
