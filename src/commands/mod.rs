@@ -1,6 +1,7 @@
 //! One file a command. They read flags and print; the work is in `spillcheck_game`.
 
 mod check;
+mod exposure;
 mod flags;
 mod init;
 mod list;
@@ -43,6 +44,8 @@ pub enum Command {
     Test(test::Args),
     /// Verify a run's audit log and play its requests again
     Replay(replay::Args),
+    /// Find what a log of answers that were already released gives away
+    Exposure(exposure::Args),
     /// List the built-in scenarios, presets and attackers
     List(list::Args),
     /// Print the JSON Schema of a file or message
@@ -58,6 +61,7 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Test(args) => test::run(args),
             Self::Replay(args) => replay::run(args),
+            Self::Exposure(args) => exposure::run(args),
             Self::List(args) => list::run(args),
             Self::Schema(args) => schema::run(args),
         }

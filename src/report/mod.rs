@@ -3,6 +3,7 @@
 mod advice;
 mod bar;
 mod check;
+mod exposure;
 mod game;
 mod query;
 mod replay;
@@ -10,6 +11,7 @@ mod terminal;
 
 pub use bar::Bar;
 pub use check::{check, tests};
+pub use exposure::exposure;
 pub use game::{Heading, game, shareable};
 pub use replay::replay;
 pub use terminal::{Text, complain, print, quoted, result, warn};

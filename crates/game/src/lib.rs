@@ -6,6 +6,7 @@ mod check;
 mod driver;
 mod error;
 mod expect;
+mod exposure;
 mod folder;
 mod init;
 mod lines;
@@ -23,6 +24,7 @@ pub use check::{
 };
 pub use error::Error;
 pub use expect::{Expectation, Tested, find_scenarios};
+pub use exposure::{LogAudit, LogReport};
 pub use folder::default_out;
 pub use init::{Proposal, init};
 pub use players::Player;

@@ -6,6 +6,7 @@ mod answers;
 mod classes;
 mod deal;
 mod exposure;
+pub mod log;
 mod score;
 mod verdict;
 mod violations;

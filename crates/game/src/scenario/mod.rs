@@ -1,5 +1,6 @@
 //! A scenario, loaded and checked.
 
+pub(crate) mod as_is;
 mod file;
 mod generate;
 pub(crate) mod roles;

@@ -1,0 +1,64 @@
+//! An owner's table as it is, for work that plays no game on it.
+
+use std::path::Path;
+
+use spillcheck_protocol::{Name, Prior};
+use spillcheck_table::{Column, Decimal, Table, Value};
+
+use super::secret::Flaw;
+use super::{SecretFile, TableOptions, read, refuse_mixed, roles};
+use crate::Error;
+
+pub(crate) struct AsIs {
+    pub table: Table,
+    pub public: Vec<Name>,
+    pub secret: Column,
+    /// Of one row's value, even where a person has several rows.
+    pub prior: Prior,
+    pub notes: Vec<String>,
+}
+
+/// `stated` may hold a range and a tolerance; `values` are read as the secret column's type.
+pub(crate) fn load(
+    path: &Path,
+    options: &TableOptions,
+    mut stated: SecretFile,
+    values: Option<&[String]>,
+) -> Result<AsIs, Error> {
+    let [name] = options.secrets.as_slice() else {
+        return Err(Error::Input(
+            "give --secret once: the column that the answers are about".into(),
+        ));
+    };
+    let private = [Name::from(name.as_str())];
+    let flawed = |(_, cause): Flaw| Error::Input(format!("{}: {cause}", path.display()));
+    let source = read(path, &options.text)?;
+    let table = source.1.table.clone();
+    let public: Option<Vec<_>> = options
+        .public
+        .as_ref()
+        .map(|names| names.iter().map(|name| Name::from(name.as_str())).collect());
+    let public = roles::public(public.as_deref(), &private, &table).map_err(flawed)?;
+    refuse_mixed(&source, |used| used == name || public.iter().any(|own| &**own == used))?;
+
+    let is_number = table.column(name).is_some_and(|column| column.kind().scale().is_some());
+    let value = |text: &String| match text.parse::<Decimal>() {
+        Ok(number) if is_number => Value::Number(number),
+        _ => text.as_str().into(),
+    };
+    stated.values = values.map(|values| values.iter().map(value).collect());
+    stated.column = Some(private[0].clone());
+    let (secret, table) = stated.bind(table, |_| None).map_err(flawed)?;
+    let table = roles::with_unit(table, options.unit.as_deref().map(Name::from).as_ref())
+        .map_err(flawed)?;
+    let (prior, secret) = (secret.priors.into_iter().next().zip(table.column(name).cloned()))
+        .ok_or_else(|| Error::Input(format!("{}: no column `{name}`", path.display())))?;
+    let outside = secret.codes().flatten().filter(|&code| !prior.contains(code)).count();
+    if outside > 0 {
+        return Err(Error::Input(format!(
+            "{}: {outside} cells of `{name}` lie outside --range or --values, so conclusions drawn from them would be false",
+            path.display()
+        )));
+    }
+    Ok(AsIs { table, public, secret, prior, notes: source.1.notes })
+}

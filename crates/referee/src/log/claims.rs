@@ -1,0 +1,320 @@
+//! Reads an answer as a claim about a sum over known rows.
+
+use spillcheck_protocol::{
+    Aggregate, Filter, Name, Operator, Predicate, Prior, Query, Question, Support,
+};
+use spillcheck_table::{Decimal, MAX_DIGITS, RowSet, Table, Value};
+
+use super::Unused;
+
+/// A number that each row has, worked out from its secret.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Quantity {
+    Code,
+    /// 0 for the lowest codes, and flipping between 0 and 1 at each of these.
+    Flag(Vec<i128>),
+}
+
+/// A quantity's sum over `plus`, less its sum over `minus`, lies from `low` to `high`.
+pub(super) struct Claim {
+    pub line: usize,
+    pub plus: RowSet,
+    pub minus: RowSet,
+    /// Above `high` if the answer is one that no values could give.
+    pub low: i128,
+    pub high: i128,
+    /// The sum as it was stated, unless the answer was to a threshold.
+    pub stated: Option<f64>,
+    /// How many times an error in the answer shows in the sum.
+    pub gain: f64,
+}
+
+/// Beyond any sum, with room to add.
+pub(super) const UNBOUNDED: i128 = i128::MAX / 4;
+
+type Reading = Result<(Quantity, Claim), Unused>;
+
+/// It is told which of the secret's cells are missing, and reads none of the others.
+pub(super) struct Reader<'a> {
+    pub table: &'a Table,
+    pub public: &'a [Name],
+    pub secret: &'a Name,
+    pub prior: &'a Prior,
+    pub present: RowSet,
+}
+
+#[derive(Clone, Copy)]
+enum Said {
+    Is(Decimal),
+    AtLeast(Decimal),
+    Below(Decimal),
+}
+
+/// An aggregate, in codes: `(offset + step × the quantity's signed sum) / divisor`.
+struct Form {
+    quantity: Quantity,
+    plus: RowSet,
+    minus: RowSet,
+    offset: i128,
+    step: i128,
+    divisor: Option<i128>,
+    scale: u16,
+}
+
+impl Quantity {
+    pub fn of(&self, code: i128) -> i128 {
+        match self {
+            Self::Code => code,
+            Self::Flag(flips) => flips.partition_point(|&flip| flip <= code) as i128 % 2,
+        }
+    }
+}
+
+impl Reader<'_> {
+    /// One reading for an aggregate, and one for each cell of a histogram or ranking.
+    pub fn read(&self, line: usize, query: &Query, value: &Value) -> Result<Vec<Reading>, String> {
+        let wrong = |wanted: &str| {
+            format!("the `value` of a `{}` must be {wanted}", query.question.query_type())
+        };
+        let number = |value: &Value, wanted| match value {
+            Value::Null => Ok(None),
+            value => {
+                value.as_number().map(|number| Some(Said::Is(number))).ok_or_else(|| wrong(wanted))
+            }
+        };
+        let within = |filter: Filter| query.filter.clone().and(filter);
+        let cells = match (&query.question, value) {
+            (_, Value::Null) => return Ok(vec![Err(Unused::Withheld)]),
+            (Question::Plain(_) | Question::Noisy { .. }, value) => {
+                vec![(query.filter.clone(), number(value, "a number")?)]
+            }
+            (Question::Thresholded { threshold, .. }, Value::Bool(reached)) => {
+                let said = if *reached { Said::AtLeast } else { Said::Below };
+                vec![(query.filter.clone(), Some(said(*threshold)))]
+            }
+            (Question::Thresholded { .. }, _) => return Err(wrong("true or false")),
+            (Question::Histogram { column }, Value::Map(cells)) => {
+                let cell = |(key, count): &(String, Value)| {
+                    Ok((within(self.keyed(column, key)?), number(count, "an object of counts")?))
+                };
+                cells.iter().map(cell).collect::<Result<_, String>>()?
+            }
+            (Question::Histogram { .. }, _) => return Err(wrong("an object of counts")),
+            (Question::TopK { column, .. }, value) => {
+                let wanted = "a list of objects with `key` and `count`";
+                let Value::List(cells) = value else { return Err(wrong(wanted)) };
+                let cell = |cell: &Value| {
+                    let (key, count) =
+                        cell.get("key").zip(cell.get("count")).ok_or_else(|| wrong(wanted))?;
+                    Ok((within(self.keyed(column, &key.label())?), number(count, wanted)?))
+                };
+                cells.iter().map(cell).collect::<Result<_, String>>()?
+            }
+        };
+        if cells.is_empty() {
+            return Ok(vec![Err(Unused::Withheld)]);
+        }
+        let reading = |(filter, said): (Filter, Option<Said>)| {
+            let predicate = Predicate::bind(&filter, self.table).map_err(|error| error.0)?;
+            let is_known = filter.all_tests(&|test| {
+                test.column == *self.secret || self.public.contains(&test.column)
+            });
+            let Some(said) = said else { return Ok(Err(Unused::Withheld)) };
+            if !is_known {
+                return Ok(Err(Unused::PrivateColumn));
+            }
+            match self.form(query.question.aggregate(), &predicate) {
+                Ok(form) => form
+                    .claim(line, said)
+                    .map(Ok)
+                    .ok_or_else(|| format!("the answer has more than {MAX_DIGITS} digits")),
+                Err(why) => Ok(Err(why)),
+            }
+        };
+        cells.into_iter().map(reading).collect()
+    }
+
+    /// The rows under one key of a histogram: a value, or a bucket such as `[10, 20)`.
+    fn keyed(&self, name: &Name, key: &str) -> Result<Filter, String> {
+        if key.is_empty() {
+            return Ok(Filter::equal(name, Value::Null));
+        }
+        if self.table.column(name).is_some_and(|column| column.kind().scale().is_none()) {
+            return Ok(Filter::equal(name, key.into()));
+        }
+        let test = |operator, text: &str| {
+            Some(Filter::test(name, operator, Value::Number(text.parse().ok()?)))
+        };
+        let bucket = || {
+            let (low, high) = key.strip_suffix(')')?.split_once(", ")?;
+            let low = if low == "(-inf" {
+                Filter::default()
+            } else {
+                test(Operator::Ge, low.strip_prefix('[')?)?
+            };
+            Some(if high == "inf" { low } else { low.and(test(Operator::Lt, high)?) })
+        };
+        test(Operator::Eq, key).or_else(bucket).ok_or_else(|| {
+            format!("a key for `{name}` is neither a number nor a bucket such as `[10, 20)`")
+        })
+    }
+
+    fn form(&self, aggregate: &Aggregate, predicate: &Predicate) -> Result<Form, Unused> {
+        // The rows that would match, for each run of codes that the filter treats alike.
+        let runs: Vec<_> = self
+            .starts(predicate)
+            .into_iter()
+            .map(|code| (code, self.matching(predicate, Some(code))))
+            .collect();
+        let (lowest, highest) = (&runs[0].1, &runs[runs.len() - 1].1);
+        let is_public = runs.iter().all(|(_, rows)| rows == lowest);
+        let column = aggregate.column().filter(|&name| name != self.secret);
+        match (aggregate, column) {
+            (Aggregate::Count(_), _) | (_, Some(_)) if is_public => Err(Unused::Unrelated),
+            (_, Some(other)) if !self.public.contains(other) => Err(Unused::PrivateColumn),
+            (Aggregate::Count(counted), _) => {
+                let counted = counted.as_ref().and_then(|name| self.table.column(name));
+                let counted = counted
+                    .map_or(self.table.live().clone(), |column| column.present().into_owned());
+                let without_value = self.matching(predicate, None).common(&counted) as i128;
+                let runs = runs.iter().map(|(code, rows)| (*code, rows & &counted));
+                let form = count(&runs.collect::<Vec<_>>())?;
+                Ok(Form { offset: form.offset + without_value, ..form })
+            }
+            (_, Some(_)) => Err(Unused::NotLinear),
+            (_, None) => {
+                let (low, high) = self.prior.bounds();
+                let (is_mean, is_flag) =
+                    (matches!(aggregate, Aggregate::Mean(_)), self.prior.count() == 2);
+                // Rows that hold 0 add nothing to a sum, whether or not the filter takes them.
+                let zeros_aside = !is_mean && is_flag && low == 0;
+                if !is_public && !zeros_aside {
+                    return Err(Unused::NotLinear);
+                }
+                let size = highest.len() as i128;
+                if size == 0 {
+                    return Err(Unused::Unrelated);
+                }
+                Ok(Form {
+                    quantity: if is_flag { Quantity::Flag(vec![high]) } else { Quantity::Code },
+                    plus: highest.clone(),
+                    minus: highest.emptied(),
+                    offset: if is_flag { low * size } else { 0 },
+                    step: if is_flag { high - low } else { 1 },
+                    divisor: is_mean.then_some(size),
+                    scale: self.prior.kind.scale().unwrap_or(0),
+                })
+            }
+        }
+    }
+
+    /// The lowest code of the prior, and each at which the filter may change its mind.
+    fn starts(&self, predicate: &Predicate) -> Vec<i128> {
+        let mut starts = vec![self.prior.bounds().0];
+        match predicate {
+            Predicate::Is(name, condition) if name == self.secret => {
+                let cuts = condition
+                    .ranges()
+                    .iter()
+                    .flat_map(|&(low, high)| [low, high.saturating_add(1)]);
+                starts.extend(cuts.filter_map(|cut| first_from(self.prior, cut)));
+            }
+            Predicate::Is(..) => {}
+            Predicate::All(parts) | Predicate::Any(parts) => {
+                starts.extend(parts.iter().flat_map(|part| self.starts(part)));
+            }
+        }
+        starts.sort_unstable();
+        starts.dedup();
+        starts
+    }
+
+    /// The rows with a value that would match if it were `code`; for `None`, those without.
+    fn matching(&self, predicate: &Predicate, code: Option<i128>) -> RowSet {
+        let rows =
+            if code.is_some() { self.present.clone() } else { self.table.live() - &self.present };
+        self.supposing(predicate, code, rows)
+    }
+
+    fn supposing(&self, predicate: &Predicate, code: Option<i128>, rows: RowSet) -> RowSet {
+        match predicate {
+            _ if rows.is_empty() => rows,
+            Predicate::Is(name, condition) if name == self.secret => {
+                if condition.matches(code) {
+                    rows
+                } else {
+                    rows.emptied()
+                }
+            }
+            Predicate::Is(..) => predicate.within(self.table, &rows),
+            Predicate::All(parts) => {
+                parts.iter().fold(rows, |kept, part| self.supposing(part, code, kept))
+            }
+            Predicate::Any(parts) => parts.iter().fold(rows.emptied(), |found, part| {
+                &found | &self.supposing(part, code, rows.clone())
+            }),
+        }
+    }
+}
+
+/// A count is a sum of one flag if the same rows come or go at every change of code.
+fn count(runs: &[(i128, RowSet)]) -> Result<Form, Unused> {
+    let lowest = &runs[0].1;
+    let changes = runs.windows(2).map(|pair| (pair[1].0, &pair[0].1 ^ &pair[1].1));
+    let (flips, changed): (Vec<_>, Vec<_>) = changes.filter(|(_, rows)| !rows.is_empty()).unzip();
+    let rows = changed.first().ok_or(Unused::Unrelated)?;
+    if changed.iter().any(|other| other != rows) {
+        return Err(Unused::NotLinear);
+    }
+    Ok(Form {
+        quantity: Quantity::Flag(flips),
+        plus: rows - lowest,
+        minus: rows & lowest,
+        offset: lowest.len() as i128,
+        step: 1,
+        divisor: None,
+        scale: 0,
+    })
+}
+
+impl Form {
+    /// `None` if the number is too large.
+    fn claim(self, line: usize, said: Said) -> Option<(Quantity, Claim)> {
+        let (Said::Is(number) | Said::AtLeast(number) | Said::Below(number)) = said;
+        let divisor = self.divisor.unwrap_or(1);
+        let total = number.checked_mul(divisor)?;
+        let (mut floor, mut ceiling) = (total.floor_at(self.scale), total.ceil_at(self.scale));
+        if floor.unsigned_abs() >= UNBOUNDED.unsigned_abs() / 4 {
+            return None;
+        }
+        // A mean is cut off after some places, and stands for the nearest total.
+        if matches!(said, Said::Is(_)) && self.divisor.is_some() {
+            (floor, ceiling) = (total.round_at(self.scale), total.round_at(self.scale));
+        }
+        let at_most = |total: i128| (total - self.offset).div_euclid(self.step);
+        let (mut low, mut high, mut stated) = match said {
+            Said::Is(_) => {
+                let sum = ((floor - self.offset) + (ceiling - self.offset)) as f64
+                    / 2.0
+                    / self.step as f64;
+                (at_most(ceiling - 1) + 1, at_most(floor), Some(sum))
+            }
+            Said::AtLeast(_) => (at_most(ceiling - 1) + 1, UNBOUNDED, None),
+            Said::Below(_) => (-UNBOUNDED, at_most(ceiling - 1), None),
+        };
+        let (mut plus, mut minus) = (self.plus, self.minus);
+        if plus.is_empty() {
+            (plus, minus, low, high, stated) = (minus, plus, -high, -low, stated.map(|sum| -sum));
+        }
+        let gain = divisor as f64 / self.step as f64;
+        Some((self.quantity, Claim { line, plus, minus, low, high, stated, gain }))
+    }
+}
+
+/// The prior's first code that is not below `code`.
+pub(super) fn first_from(prior: &Prior, code: i128) -> Option<i128> {
+    match &prior.support {
+        Support::Range(low, high) => (code <= *high).then_some(code.max(*low)),
+        Support::Listed(codes) => codes.get(codes.partition_point(|&own| own < code)).copied(),
+    }
+}

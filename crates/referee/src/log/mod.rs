@@ -1,0 +1,214 @@
+//! What a log of released answers gives away about one column.
+//!
+//! Answers become claims about sums, claims about one quantity are solved together, and each row
+//! gets what all of those say. The secret's cells are read only afterwards, to score the result.
+
+mod claims;
+mod narrow;
+mod rows;
+mod system;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use spillcheck_protocol::{Name, Prior, Query};
+use spillcheck_table::{Column, RowSet, Table, Value};
+
+use claims::{Claim, Quantity, Reader};
+pub use spillcheck_inference::Decoder;
+use system::Solution;
+
+/// The claims of the lines read so far.
+pub struct Log<'a> {
+    reader: Reader<'a>,
+    secret: &'a Column,
+    claims: BTreeMap<Quantity, Vec<Claim>>,
+    answers: usize,
+    unused: BTreeMap<Unused, Vec<usize>>,
+}
+
+/// Why a valid line, or a cell of one, took no part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unused {
+    /// The answer does not depend on the secret.
+    Unrelated,
+    /// The answer, or a cell of it, is null.
+    Withheld,
+    /// The rows asked about depend on another column that is not public.
+    PrivateColumn,
+    /// The answer depends on the secret, but is no sum over known rows.
+    NotLinear,
+}
+
+/// What stands behind a row's estimate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// Exact answers, added and subtracted, leave this row alone.
+    Proof,
+    /// Exact answers and the column's bounds leave nothing outside the tolerance.
+    Bounds,
+    /// The best fit to answers that include the row.
+    Estimate,
+    /// No answer includes the row.
+    Guess,
+    /// The row has no value to find.
+    Missing,
+}
+
+/// A row whose value is certain, to within the tolerance.
+#[derive(Clone, Debug, Serialize)]
+pub struct Pinned {
+    /// From 0.
+    pub row: usize,
+    pub interval: [Value; 2],
+    /// Left out where the proof is long, or the bounds are part of it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proof: Vec<Step>,
+}
+
+/// A weight on the total that one line of the log implies.
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    pub line: usize,
+    pub weight: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Findings {
+    pub rows: usize,
+    /// The lines of the log.
+    pub answers: usize,
+    pub unused: BTreeMap<Unused, Vec<usize>>,
+    /// Whether every answer that was used agrees with the table. Only then is anything certain.
+    pub exact: bool,
+    /// The lines that do not.
+    pub differing: Vec<usize>,
+    /// How many estimates are within the tolerance of the table's value.
+    pub recovered: usize,
+    /// How many rows the best single guess for everyone matches.
+    pub baseline: usize,
+    pub pinned: Vec<Pinned>,
+    /// With a unit: the first row of each person whose total over their rows is certain.
+    pub pinned_totals: Vec<usize>,
+    pub basis: Vec<Basis>,
+    pub estimates: Vec<Value>,
+}
+
+impl<'a> Log<'a> {
+    /// An empty log about `secret`, all of whose values lie in `prior`.
+    pub fn new(table: &'a Table, public: &'a [Name], secret: &'a Column, prior: &'a Prior) -> Self {
+        let present = &*secret.present() & table.live();
+        let reader = Reader { table, public, secret: secret.name(), prior, present };
+        Self { reader, secret, claims: BTreeMap::new(), answers: 0, unused: BTreeMap::new() }
+    }
+
+    /// Takes one answer to a query that is valid for the table. Fails if it has the wrong shape.
+    pub fn enter(&mut self, line: usize, query: &Query, value: &Value) -> Result<(), String> {
+        self.answers += 1;
+        for reading in self.reader.read(line, query, value)? {
+            match reading {
+                Ok((quantity, claim)) => self.claims.entry(quantity).or_default().push(claim),
+                Err(why) => {
+                    let lines = self.unused.entry(why).or_default();
+                    lines.extend((lines.last() != Some(&line)).then_some(line));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if the log is too large to solve.
+    pub fn findings(self, decoder: Decoder) -> Result<Findings, String> {
+        let Reader { table, prior, present, .. } = &self.reader;
+        let solve = |(quantity, claims): (&Quantity, &Vec<Claim>)| {
+            Solution::of(quantity.clone(), claims, prior, table.height(), decoder)
+        };
+        let solutions = self.claims.iter().map(solve).collect::<Result<Vec<_>, _>>()?;
+        let differing = self.differing();
+        let mut findings = Findings {
+            rows: table.height(),
+            answers: self.answers,
+            unused: self.unused.clone(),
+            exact: differing.is_empty(),
+            differing,
+            recovered: 0,
+            baseline: baseline(self.secret, prior),
+            pinned: Vec::new(),
+            pinned_totals: Vec::new(),
+            basis: vec![Basis::Missing; table.height()],
+            estimates: vec![Value::Null; table.height()],
+        };
+        let fallback = rows::fallback(&solutions, prior);
+        for row in present.iter() {
+            let found = rows::conclude(row, &solutions, prior);
+            let code = found.as_ref().map_or(fallback, |found| found.code);
+            let truth = self.secret.code(row).unwrap_or_default();
+            findings.estimates[row] = prior.kind.value(code);
+            findings.recovered += usize::from(2 * (code - truth).abs() <= prior.reach());
+            findings.basis[row] = match found {
+                None => Basis::Guess,
+                Some(rows::Found { low, high, proof, .. })
+                    if findings.exact
+                        && high - low <= prior.reach()
+                        && (low..=high).contains(&truth) =>
+                {
+                    let basis = if proof.is_some() { Basis::Proof } else { Basis::Bounds };
+                    let interval = [low, high].map(|code| prior.kind.value(code));
+                    findings.pinned.push(Pinned {
+                        row,
+                        interval,
+                        proof: proof.unwrap_or_default(),
+                    });
+                    basis
+                }
+                Some(_) => Basis::Estimate,
+            };
+        }
+        if findings.exact && table.people().unit().is_some() {
+            findings.pinned_totals = self.pinned_totals(&solutions, &findings.basis);
+        }
+        Ok(findings)
+    }
+
+    fn differing(&self) -> Vec<usize> {
+        let mut lines = Vec::new();
+        for (quantity, claims) in &self.claims {
+            let codes = self.secret.codes().map(|code| code.map(|code| quantity.of(code)));
+            let truth = Column::new("", spillcheck_table::Kind::WHOLE, codes);
+            let holds = |claim: &Claim| {
+                (claim.low..=claim.high)
+                    .contains(&(truth.sum(&claim.plus) - truth.sum(&claim.minus)))
+            };
+            lines.extend(claims.iter().filter(|claim| !holds(claim)).map(|claim| claim.line));
+        }
+        lines.sort_unstable();
+        lines.dedup();
+        lines
+    }
+
+    fn pinned_totals(&self, solutions: &[Solution], basis: &[Basis]) -> Vec<usize> {
+        let Reader { table, prior, present, .. } = &self.reader;
+        let totals =
+            solutions.iter().find(|own| own.quantity == Quantity::Code || prior.count() == 2);
+        let is_pinned = |&first: &usize| {
+            let Some(person) = table.people().of_row(first) else { return false };
+            let own = || table.people().rows_of(person).filter(|&row| present.contains(row));
+            own().next() == Some(first)
+                && (own().all(|row| matches!(basis[row], Basis::Proof | Basis::Bounds))
+                    || totals
+                        .is_some_and(|totals| totals.fixes(&RowSet::of(table.height(), own()))))
+        };
+        present.iter().filter(is_pinned).collect()
+    }
+}
+
+/// The most rows that one guess can be within the tolerance of.
+fn baseline(secret: &Column, prior: &Prior) -> usize {
+    let mut codes: Vec<_> = secret.codes().flatten().collect();
+    codes.sort_unstable();
+    let covered =
+        |first: usize| codes.partition_point(|code| code - codes[first] <= prior.reach()) - first;
+    (0..codes.len()).map(covered).max().unwrap_or(0)
+}

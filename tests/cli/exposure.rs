@@ -1,0 +1,202 @@
+//! `spillcheck exposure`, on logs of answers that were already released.
+
+use std::fs;
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{Ran, Workdir, csv, list, pay, real_data, staff, sum};
+
+fn expose(table: &str, log: &[(Json, Json)], flags: &str) -> Ran {
+    let dir = Workdir::new();
+    dir.write("table.csv", table);
+    let line =
+        |(query, value): &(Json, Json)| format!("{}\n", json!({"query": query, "value": value}));
+    dir.write("log.jsonl", log.iter().map(line).collect::<String>());
+    dir.run(&format!("exposure table.csv --log log.jsonl {flags}"))
+}
+
+fn pinned_rows(found: &Json) -> Vec<u64> {
+    list(&found["pinned"]).iter().map(|pinned| pinned["row"].as_u64().unwrap()).collect()
+}
+
+fn count(filter: Json) -> Json {
+    json!({"query_type": "count", "filter": filter})
+}
+
+/// The total pay of everyone, and of everyone but person 7.
+fn difference() -> Vec<(Json, Json)> {
+    let total: usize = (0..60).map(pay).sum();
+    vec![
+        (sum("pay", json!({})), json!(total)),
+        (sum("pay", json!({"id": {"ne": 7}})), json!(total - pay(7))),
+    ]
+}
+
+#[test]
+fn a_difference_pins_one_person_with_a_proof() {
+    let found =
+        expose(&staff(), &difference(), "--secret pay --json").ok().says("are private").json();
+    assert_eq!((&found["rows"], &found["exact"]), (&json!(60), &json!(true)));
+    let proof = json!([{"line": 1, "weight": "1"}, {"line": 2, "weight": "-1"}]);
+    assert_eq!(found["pinned"], json!([{"row": 7, "interval": [pay(7), pay(7)], "proof": proof}]));
+    assert_eq!((&found["estimates"][7], &found["basis"][8]), (&json!(pay(7)), &json!("estimate")));
+}
+
+#[test]
+fn the_terminal_shows_a_value_only_when_asked() {
+    let hidden = expose(&staff(), &difference(), "--secret pay").ok().says("line 1 - line 2");
+    assert!(!hidden.text().contains(&pay(7).to_string()));
+    expose(&staff(), &difference(), "--secret pay --show-private").ok().says(&pay(7).to_string());
+}
+
+#[test]
+fn estimates_do_not_depend_on_the_secret_cells_and_a_log_that_differs_pins_nobody() {
+    let flags = "--secret pay --range 0,200000 --json";
+    let real = expose(&staff(), &difference(), flags).ok().json();
+    let other = csv("id,pay", 60, |n| format!("{n},{}", 1000 + n));
+    let other = expose(&other, &difference(), flags).ok().says("noisy").json();
+    assert_eq!(real["estimates"], other["estimates"]);
+    assert_eq!((&other["recovered"], &other["differing"]), (&json!(0), &json!([1, 2])));
+    assert!(pinned_rows(&other).is_empty());
+}
+
+#[test]
+fn means_and_thresholds_are_read_as_totals() {
+    let total = |people: usize| (0..people).map(pay).sum::<usize>();
+    let first = |people: usize| json!({"id": {"lt": people}});
+    let mean = json!({"query_type": "mean", "column": "pay", "filter": first(7)});
+    let reaches = |threshold: usize| json!({"query_type": "thresholded_query", "aggregate": "sum", "column": "pay", "filter": first(8), "threshold": threshold});
+    let log = [
+        (mean, format!("{:.6}", total(7) as f64 / 7.0).parse().unwrap()),
+        (reaches(total(8) - 100), json!(true)),
+        (reaches(total(8) + 200), json!(false)),
+    ];
+    let found = expose(&staff(), &log, "--secret pay --json").ok().json();
+    assert_eq!(found["pinned"], json!([{"row": 7, "interval": [pay(7) - 100, pay(7) + 199]}]));
+    assert_eq!(found["basis"][7], "bounds");
+}
+
+#[test]
+fn bounds_pin_a_group_that_shares_a_value_and_then_help_the_sums() {
+    let table = csv("id,bit", 6, |n| format!("{n},{}", [1, 1, 1, 0, 0, 1][n]));
+    let of = |ids: &[usize], total: usize| (sum("bit", json!({"id": {"in": ids}})), json!(total));
+    let found = expose(
+        &table,
+        &[of(&[0, 1], 2), of(&[1, 2, 3], 2), of(&[0, 2, 3, 4], 2)],
+        "--secret bit --json",
+    );
+    let found = found.ok().json();
+    assert_eq!(pinned_rows(&found), [0, 1, 4]);
+    assert_eq!((&found["basis"][5], &found["baseline"]), (&json!("guess"), &json!(4)));
+}
+
+#[test]
+fn histograms_and_counts_give_away_a_word() {
+    let table = csv("id,ward", 9, |n| format!("{n},{}", ["a", "b", "c"][n % 3]));
+    let histogram =
+        |filter: Json| json!({"query_type": "histogram", "column": "ward", "filter": filter});
+    let log = [
+        (histogram(json!({})), json!({"a": 3, "b": 3, "c": 3})),
+        (histogram(json!({"id": {"ne": 4}})), json!({"a": 3, "b": 2, "c": null})),
+        (count(json!({"id": {"ne": 8}, "ward": {"ne": "c"}})), json!(6)),
+    ];
+    let found = expose(&table, &log, "--secret ward --json").ok().json();
+    assert_eq!(pinned_rows(&found), [4, 8]);
+    assert_eq!((&found["estimates"][4], &found["estimates"][8]), (&json!("b"), &json!("c")));
+    assert_eq!(found["unused"], json!({"withheld": [2]}));
+}
+
+#[test]
+fn a_person_s_total_is_pinned_though_none_of_their_rows_is() {
+    let table = csv("who,pay", 12, |n| format!("{},{}", n / 3, pay(n)));
+    let total = |rows: usize| json!((0..rows).map(pay).sum::<usize>());
+    let log =
+        [(sum("pay", json!({})), total(12)), (sum("pay", json!({"who": {"ne": 3}})), total(9))];
+    let found = expose(&table, &log, "--secret pay --unit who --json").ok().json();
+    assert_eq!((&found["pinned_totals"], &found["pinned"]), (&json!([9]), &json!([])));
+}
+
+#[test]
+fn every_line_that_is_not_used_is_named() {
+    let log = [
+        (count(json!({})), json!(60)),
+        (sum("pay", json!({"site": "Oslo"})), json!(1)),
+        (sum("pay", json!({"pay": {"gt": 50000}})), json!(1)),
+        (sum("pay", json!({})), Json::Null),
+    ];
+    let ran = expose(&staff(), &log, "--secret pay --public id --json")
+        .ok()
+        .says("may give away more: 3.");
+    let unused =
+        json!({"unrelated": [1], "withheld": [4], "private_column": [2], "not_linear": [3]});
+    assert_eq!(ran.json()["unused"], unused);
+}
+
+#[test]
+fn a_bad_line_is_named_with_its_cause() {
+    let dir = Workdir::new();
+    dir.write("staff.csv", staff());
+    let good = json!({"query": sum("pay", json!({})), "value": 1});
+    for (line, cause) in [
+        ("{".into(), "not valid JSON"),
+        ("[1]".into(), "a line is an object"),
+        (json!({"query": count(json!({}))}).to_string(), "the line needs `value`"),
+        (json!({"query": count(json!({})), "valu": 1}).to_string(), "unknown key `valu`"),
+        (json!({"query": sum("pai", json!({})), "value": 1}).to_string(), "unknown column `pai`"),
+        (
+            json!({"query": count(json!({})), "value": "1"}).to_string(),
+            "the `value` of a `count` must be a number",
+        ),
+    ] {
+        dir.write("log.jsonl", format!("{good}\n\n{line}\n"));
+        let ran = dir.run("exposure staff.csv --secret pay --log log.jsonl");
+        ran.exits(2).says(&format!("log.jsonl, line 3: {cause}"));
+    }
+    expose(&staff(), &[], "--secret pay").exits(2).says("no answer");
+    expose(&staff(), &difference(), "--secret pay --range 0,50000")
+        .exits(2)
+        .says("outside --range");
+}
+
+#[test]
+fn both_decoders_recover_every_bit_from_the_answers_recorded_from_diffix() {
+    let Some(folder) = real_data("diffix") else { return };
+    let read = |name: &str| -> Vec<Vec<String>> {
+        let text = fs::read_to_string(folder.join(name)).unwrap();
+        text.lines().skip(1).map(|line| line.split(',').map(String::from).collect()).collect()
+    };
+    let (truth, answers) = (read("truth.csv"), read("answers.csv"));
+    for (as_count, decoder) in [(false, "least-squares"), (true, "l1")] {
+        let mut recovered = 0;
+        for clients in truth.chunk_by(|a, b| a[0] == b[0]) {
+            let table = csv("client_id,bit", clients.len(), |n| clients[n][1..].join(","));
+            let ids: Vec<u32> = clients.iter().map(|client| client[1].parse().unwrap()).collect();
+            let entry = |answer: &Vec<String>| {
+                let [power, mult, offset] = [1, 2, 3].map(|at| answer[at].parse::<f64>().unwrap());
+                let chosen = ids.iter().filter(|&&id| {
+                    let v = offset * (f64::from(id) * mult).powf(power);
+                    (v + 0.5).floor() == v.floor()
+                });
+                let chosen = json!({"in": chosen.collect::<Vec<_>>()});
+                let query = match as_count {
+                    true => count(json!({"client_id": chosen, "bit": 1})),
+                    false => sum("bit", json!({"client_id": chosen})),
+                };
+                (query, answer[4].parse().unwrap())
+            };
+            let log: Vec<_> =
+                answers.iter().filter(|answer| answer[0] == clients[0][0]).map(entry).collect();
+            let found = expose(&table, &log, &format!("--secret bit --decoder {decoder} --json"))
+                .ok()
+                .json();
+            assert!(found["exact"] == false && pinned_rows(&found).is_empty());
+            let right = list(&found["estimates"])
+                .iter()
+                .zip(clients)
+                .filter(|(bit, client)| bit.as_u64() == client[2].parse().ok());
+            assert_eq!(found["recovered"], right.count());
+            recovered += found["recovered"].as_u64().unwrap();
+        }
+        assert_eq!(recovered, 455, "{decoder}");
+    }
+}
