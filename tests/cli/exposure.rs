@@ -43,6 +43,33 @@ fn a_difference_pins_one_person_with_a_proof() {
 }
 
 #[test]
+fn as_many_exact_sums_as_people_pin_every_last_digit() {
+    let wealth = |n: usize| pay(n) * pay(n + 1);
+    let chosen =
+        |line: usize| (0..120).filter(move |n| (pay(line * 120 + n) / 7).is_multiple_of(2));
+    let entry = |line| {
+        let ids: Vec<_> = chosen(line).collect();
+        (sum("pay", json!({"id": {"in": ids}})), json!(chosen(line).map(wealth).sum::<usize>()))
+    };
+    let table = csv("id,pay", 120, |n| format!("{n},{}", wealth(n)));
+    let log: Vec<_> = (0..120).map(entry).collect();
+    let found = expose(&table, &log, "--secret pay --tolerance 0 --json").ok().json();
+    assert_eq!(found["recovered"], 120);
+    assert!(list(&found["basis"]).iter().all(|basis| basis == "proof"));
+}
+
+#[test]
+fn a_long_log_still_gets_a_short_proof() {
+    let table = csv("id,team,pay", 300, |n| format!("{n},{},{}", n / 3, pay(n)));
+    let team = |team: usize| {
+        (sum("pay", json!({"team": team})), json!((3 * team..3 * team + 3).map(pay).sum::<usize>()))
+    };
+    let mut log: Vec<_> = (0..100).map(team).collect();
+    log.push((sum("pay", json!({"team": 70, "id": {"ne": 210}})), json!(pay(211) + pay(212))));
+    expose(&table, &log, "--secret pay").ok().says("row 210  <value>  line 71 - line 101");
+}
+
+#[test]
 fn the_terminal_shows_a_value_only_when_asked() {
     let hidden = expose(&staff(), &difference(), "--secret pay").ok().says("line 1 - line 2");
     assert!(!hidden.text().contains(&pay(7).to_string()));

@@ -37,9 +37,12 @@ pub enum Decoder {
 /// Noise is never taken for less than this share of the unknowns' variance, which keeps the
 /// matrix regular.
 const LEAST_NOISE: f64 = 1e-7;
+const REFINEMENTS: usize = 4;
 const MAX_ROUNDS: usize = 300;
 /// The iteration ends once no unknown moves by this many of its standard deviations.
 const SETTLED: f64 = 1e-4;
+/// L1 closes in slowly, so it also ends once each moves by less than this share of its error.
+const WITHIN_NOISE: f64 = 0.01;
 
 impl Equation {
     pub fn sum(&self, values: &[f64]) -> f64 {
@@ -73,8 +76,13 @@ impl Decoder {
         let ridge = Ridge::new(equations, stiffness.clone());
         let mut free = ridge.fit(&centres, &totals);
         if noise < floor {
-            // Fitting again from the last fit removes the pull of a floor that was only a device.
-            free = ridge.fit(&ridge.fit(&free, &totals), &totals);
+            // Fitting what is left over removes both rounding error and the pull of the floor.
+            for _ in 0..REFINEMENTS {
+                let gaps: Vec<_> =
+                    equations.iter().map(|line| line.total - line.sum(&free)).collect();
+                let steps = ridge.fit(&vec![0.0; free.len()], &gaps);
+                free.iter_mut().zip(steps).for_each(|(value, step)| *value += step);
+            }
         }
         let start = clamped(&free);
         let mut errors: Vec<_> = equations
@@ -125,7 +133,9 @@ impl Decoder {
             for (at, own) in unknowns.iter().enumerate() {
                 let next = (free[at] + box_debts[at]).clamp(own.low, own.high);
                 let change = (next - boxed[at]).abs().max((next - free[at]).abs());
-                settled &= change * change <= SETTLED * SETTLED * own.variance;
+                settled &= change * change <= SETTLED * SETTLED * own.variance
+                    || self == Self::L1
+                        && change * coupling[at].sqrt() <= WITHIN_NOISE * typical_error;
                 box_debts[at] += free[at] - next;
                 boxed[at] = next;
             }
@@ -193,8 +203,9 @@ mod tests {
     #[test]
     fn both_decoders_reach_the_known_answers_with_bounds() {
         // On Gaussian noise, L1 needs π/2 times the answers to do as well as least squares.
-        for (decoder, few) in [(Decoder::LeastSquares, 800), (Decoder::L1, 1250)] {
-            for (answers, least) in [(few, 0.92), (2000, 0.98)] {
+        for (decoder, few, many) in [(Decoder::LeastSquares, 800, 2000), (Decoder::L1, 1250, 3140)]
+        {
+            for (answers, least) in [(few, 0.92), (many, 0.98)] {
                 let share = recovered(decoder, BIT, (200, answers, 3), |rng| 4.0 * rng.gaussian());
                 assert!(share >= least, "{decoder:?}, {answers} answers: {share}");
             }

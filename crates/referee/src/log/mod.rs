@@ -7,6 +7,7 @@ mod claims;
 mod narrow;
 mod rows;
 mod system;
+mod whole;
 
 use std::collections::BTreeMap;
 
@@ -119,7 +120,7 @@ impl<'a> Log<'a> {
         Ok(())
     }
 
-    /// Fails if the log is too large to solve.
+    /// Fails if the log is too large to solve, or too ill-conditioned.
     pub fn findings(self, decoder: Decoder) -> Result<Findings, String> {
         let Reader { table, prior, present, .. } = &self.reader;
         let solve = |(quantity, claims): (&Quantity, &Vec<Claim>)| {
@@ -127,6 +128,12 @@ impl<'a> Log<'a> {
         };
         let solutions = self.claims.iter().map(solve).collect::<Result<Vec<_>, _>>()?;
         let differing = self.differing();
+        // True answers cannot disagree, and "nobody is pinned" must never come from rounding error.
+        if differing.is_empty() && !solutions.iter().all(|solution| solution.is_consistent) {
+            return Err(
+                "the answers are exact, but too nearly alike to be solved to the last digit".into(),
+            );
+        }
         let mut findings = Findings {
             rows: table.height(),
             answers: self.answers,

@@ -40,12 +40,10 @@ pub(super) fn narrow(bounds: &mut [(i128, i128)], limits: &[Limit]) -> bool {
 }
 
 impl Limit {
-    /// A coefficient for each of `cells` cells, with 0 for those that `keep` refuses.
-    pub fn vector(&self, cells: usize, keep: impl Fn(usize) -> bool) -> Vec<i8> {
+    /// A coefficient for each of `cells` cells.
+    pub fn vector(&self, cells: usize) -> Vec<i8> {
         let mut vector = vec![0; cells];
-        for &(at, sign) in self.terms.iter().filter(|(at, _)| keep(*at as usize)) {
-            vector[at as usize] = sign;
-        }
+        self.terms.iter().for_each(|&(at, sign)| vector[at as usize] = sign);
         vector
     }
 }

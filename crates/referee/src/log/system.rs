@@ -4,19 +4,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use num_traits::ToPrimitive;
-use spillcheck_inference::{Decoder, Equation, Rational, Span, Unknown, combination};
+use spillcheck_inference::{Decoder, Equation, Span, Unknown};
 use spillcheck_protocol::Prior;
 use spillcheck_table::{Partition, RowSet};
 
-use super::Step;
 use super::claims::{Claim, Quantity, UNBOUNDED};
 use super::narrow::{Limit, narrow};
+use super::{Step, whole};
 
 /// The side of the largest matrix that is factored.
 const MAX_SIDE: usize = 5000;
-/// Past this many independent answers, a proof is too long to read and slow to write out.
-const MAX_PROOF: usize = 48;
 /// How often to go between bounds and elimination, or to take in broken thresholds.
 const ROUNDS: usize = 8;
 
@@ -24,6 +21,8 @@ pub(super) struct Solution {
     pub quantity: Quantity,
     /// The quantity's mean over the rows that were asked about.
     pub mean: f64,
+    /// Whether the claims were found to agree with each other.
+    pub is_consistent: bool,
     /// The least and most that one row can have.
     ends: (i128, i128),
     cell_of: Vec<Option<u32>>,
@@ -31,7 +30,7 @@ pub(super) struct Solution {
     totals: Vec<f64>,
     /// Each cell's total lies within these, if the answers are exact.
     bounds: Vec<(i128, i128)>,
-    /// The cells whose total follows from the answers alone.
+    /// The cells of one row whose value follows from the answers alone.
     proofs: HashMap<usize, Vec<Step>>,
     /// The sums that are known, over the cells that `bounds` leaves open.
     span: Span,
@@ -70,6 +69,7 @@ impl Solution {
         let mut solution = Self {
             quantity,
             mean: mean(claims, ends),
+            is_consistent: true,
             ends,
             cell_of,
             bounds: sizes.iter().map(|size| (size * ends.0, size * ends.1)).collect(),
@@ -80,7 +80,9 @@ impl Solution {
         };
         let widest = solution.bounds.clone();
         // Answers that contradict each other are noisy, and bounds drawn from them would mislead.
-        if !(narrow(&mut solution.bounds, &limits) && solution.eliminate(&limits)) {
+        solution.is_consistent =
+            narrow(&mut solution.bounds, &limits) && solution.eliminate(&limits);
+        if !solution.is_consistent {
             (solution.bounds, solution.proofs, solution.span) =
                 (widest, HashMap::new(), Span::default());
         }
@@ -95,7 +97,7 @@ impl Solution {
             estimate: self.totals[cell] / self.sizes[cell] as f64,
             low: self.ends.0.max(low - others * self.ends.1),
             high: self.ends.1.min(high - others * self.ends.0),
-            proof: self.proofs.get(&cell).filter(|_| others == 0),
+            proof: self.proofs.get(&cell),
         })
     }
 
@@ -131,64 +133,35 @@ impl Solution {
     /// Fixes the cells that exact sums determine, alone at first and then with the cells that
     /// bounds have fixed. Returns false if the sums contradict each other.
     fn eliminate(&mut self, limits: &[Limit]) -> bool {
-        let exact: Vec<_> = limits.iter().filter(|limit| limit.low == limit.high).collect();
         let cells = self.sizes.len();
         for round in 0..ROUNDS {
             let open: Vec<_> = (0..cells).map(|cell| round == 0 || self.is_open(cell)).collect();
-            // Each sum over the open cells alone.
-            let total = |limit: &Limit| {
-                let fixed = limit.terms.iter().filter(|(at, _)| !open[*at as usize]);
-                limit.low
-                    - fixed
-                        .map(|&(at, sign)| i128::from(sign) * self.bounds[at as usize].0)
-                        .sum::<i128>()
+            let over_open_cells = |limit: &Limit| {
+                let (terms, fixed): (Vec<_>, Vec<_>) =
+                    limit.terms.iter().partition(|(at, _)| open[*at as usize]);
+                let known =
+                    fixed.iter().map(|&(at, sign)| i128::from(sign) * self.bounds[at as usize].0);
+                let total = limit.low - known.sum::<i128>();
+                Limit { terms, low: total, high: total, line: limit.line }
             };
-            let equation = |limit: &&Limit| Equation {
-                terms: limit.terms.iter().copied().filter(|(at, _)| open[*at as usize]).collect(),
-                total: total(limit) as f64,
-                weight: 1.0,
-            };
-            let equations: Vec<_> = exact.iter().map(equation).collect();
-            let fitted = Decoder::LeastSquares.decode(&self.unknowns(false), &equations, 0.0);
-            let slack =
-                0.1 + 1e-9 * equations.iter().map(|line| line.total.abs()).fold(0.0, f64::max);
-            if equations.iter().any(|line| (line.sum(&fitted) - line.total).abs() > slack) {
-                return false;
-            }
-            let (mut span, mut basis, mut vectors) = (Span::default(), Vec::new(), Vec::new());
-            for limit in &exact {
-                let vector = limit.vector(cells, |cell| open[cell]);
-                if span.insert(&vector) {
-                    basis.push((limit.line, total(limit)));
-                    vectors.extend((vectors.len() < MAX_PROOF).then_some(vector));
-                }
-            }
-            let determined: Vec<_> = span.determined().collect();
-            self.span = span;
+            let sums: Vec<_> = limits
+                .iter()
+                .filter(|limit| limit.low == limit.high)
+                .map(over_open_cells)
+                .collect();
+            let Some(values) = whole::solve(&sums, self.unknowns(false)) else { return false };
+            self.span = Span::default();
+            let basis: Vec<_> =
+                (0..sums.len()).filter(|&at| self.span.insert(&sums[at].vector(cells))).collect();
+            let determined: Vec<_> = self.span.determined().collect();
             for &cell in &determined {
-                let goal: Vec<_> = (0..cells).map(|at| i8::from(at == cell)).collect();
-                let weights =
-                    (basis.len() <= MAX_PROOF).then(|| combination(&vectors, &goal)).flatten();
-                let term = |(at, weight): &(usize, Rational)| {
-                    weight * Rational::from_integer(basis[*at].1.into())
-                };
-                let value = match &weights {
-                    Some(weights) => {
-                        weights.iter().map(term).sum::<Rational>().round().to_integer().to_i128()
-                    }
-                    None => fitted[cell].round().to_i128(),
-                };
-                let (low, high) = self.bounds[cell];
-                let Some(value) = value.filter(|value| (low..=high).contains(value)) else {
+                let (value, (low, high)) = (values[cell], self.bounds[cell]);
+                if !(low..=high).contains(&value) {
                     return false;
-                };
+                }
                 self.bounds[cell] = (value, value);
-                if round == 0 {
-                    let step = |(at, weight): (usize, Rational)| Step {
-                        line: basis[at].0,
-                        weight: weight.to_string(),
-                    };
-                    self.proofs.insert(cell, weights.into_iter().flatten().map(step).collect());
+                if round == 0 && self.sizes[cell] == 1 {
+                    self.proofs.insert(cell, whole::proof(cell, cells, &sums, &basis));
                 }
             }
             if !narrow(&mut self.bounds, limits) {
