@@ -2,6 +2,7 @@
 
 mod binomial;
 mod bounds;
+mod decode;
 mod discrete_laplace;
 mod exact;
 mod gaussian;
@@ -13,6 +14,11 @@ mod span;
 
 pub use binomial::clopper_pearson;
 pub use bounds::Bounds;
+mod ridge;
+mod span;
+
+pub use binomial::clopper_pearson;
+pub use decode::{Decoder, Equation, Unknown};
 pub use exact::{Rational, combination};
 pub use gaussian::Cholesky;
 pub use precision::{Precision, discrete_laplace_variance};

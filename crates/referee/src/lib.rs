@@ -7,6 +7,7 @@ mod classes;
 mod deal;
 mod epsilon;
 mod exposure;
+pub mod log;
 mod score;
 mod verdict;
 mod violations;
