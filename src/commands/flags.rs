@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use spillcheck_game::{
-    Check, Error, Player, Record, Run, Scenario, TableOptions, default_out, fresh_seed,
-};
-use spillcheck_referee::Outcome;
+use spillcheck_game::{Check, Error, Player, Run, Scenario, TableOptions, default_out, fresh_seed};
+use spillcheck_protocol::Knowledge;
+use spillcheck_referee::{Outcome, Plant, Score};
 
 use super::Exit;
 use crate::report::{self, Text};
@@ -86,7 +85,8 @@ pub struct GameFlags {
 
 /// A game that has been played.
 pub struct Finished {
-    pub record: Record,
+    /// The score as `--json` prints it.
+    pub score: Score,
     pub story: Text,
     pub exit: Exit,
 }
@@ -122,9 +122,16 @@ impl GameFlags {
             }
             _ => Exit::Finished,
         };
+        // A planted secret is nobody's cell. A real one is, and so are the others that a proof subtracts.
+        let holds_cells =
+            assumptions.plant == Plant::None || assumptions.knowledge == Knowledge::AllButTarget;
+        let score = report::shareable(
+            &record.score,
+            holds_cells && assumptions.real_data && !self.show_private,
+        );
         Ok(Finished {
             story: report::game(&heading, &record, &assumptions, self.show_private),
-            record,
+            score,
             exit,
         })
     }

@@ -15,7 +15,7 @@ pub fn run(Args { game }: Args) -> Result<Exit, Error> {
     // Standard output is the attacker's, and the story names the secret and the seed.
     finished.story.to_stderr();
     if game.json {
-        report::print(&format!("{}\n", serde_json::json!(finished.record.score)))?;
+        report::print(&format!("{}\n", serde_json::json!(finished.score)))?;
     }
     Ok(finished.exit)
 }

@@ -17,6 +17,6 @@ pub fn run(Args { game, attacker }: Args) -> Result<Exit, Error> {
     let scenario = Scenario::load(&game.scenario)?;
     let finished =
         game.play(&scenario, Player::named(attacker.as_deref().unwrap_or(scenario.strategy()))?)?;
-    report::result(&finished.story, game.json.then_some(&finished.record.score))?;
+    report::result(&finished.story, game.json.then_some(&finished.score))?;
     Ok(finished.exit)
 }

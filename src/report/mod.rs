@@ -3,8 +3,8 @@
 mod advice;
 mod bar;
 mod check;
-mod findings;
 mod exposure;
+mod findings;
 mod game;
 mod query;
 mod replay;

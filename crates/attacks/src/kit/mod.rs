@@ -1,11 +1,11 @@
 //! What every strategy needs: finding sets of rows, measuring them, and drawing conclusions.
 
 mod belief;
+mod conjunctions;
 mod counter;
 mod dialect;
-mod inquiry;
-mod conjunctions;
 mod dialect;
+mod inquiry;
 mod law;
 mod ledger;
 mod meter;
@@ -28,6 +28,6 @@ pub(crate) use meter::Meter;
 pub(crate) use pairs::Pairs;
 pub(crate) use scout::{Goal, Group, Scout};
 pub(crate) use session::Session;
+pub(crate) use splits::{Split, crowd_around, splits, target_of};
 pub(crate) use step::Step;
 pub(crate) use study::{Study, densest};
-pub(crate) use splits::{Split, crowd_around, splits, target_of};

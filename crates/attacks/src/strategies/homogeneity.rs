@@ -48,7 +48,8 @@ fn obstacle(briefing: &Briefing) -> Option<String> {
     } else if !joins.into_iter().any(|operator| terms.policy.allows_operator(operator)) {
         Some("the policy's operators cannot join the target to chosen people".into())
     } else {
-        Meter::obstacle(briefing)
+        let has_total = terms.secret.priors.iter().any(|prior| Meter::best(terms, prior).is_some());
+        (!has_total).then(|| "the policy allows no query that totals the secret".into())
     }
 }
 
