@@ -3,6 +3,7 @@
 mod advice;
 mod bar;
 mod check;
+mod exposure;
 mod findings;
 mod game;
 mod query;
@@ -11,6 +12,7 @@ mod terminal;
 
 pub use bar::Bar;
 pub use check::{check, tests};
+pub use exposure::exposure;
 pub use game::{Heading, game, shareable};
 pub use replay::replay;
 pub use terminal::{Text, complain, on_interrupt, print, quoted, result, warn};

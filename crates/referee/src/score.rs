@@ -42,6 +42,15 @@ pub struct Score {
     /// Where a model played.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tokens: Option<spillcheck_protocol::Tokens>,
+    /// How many other people the same answers pin down, for one who knows the public rows.
+    #[serde(default)]
+    pub others_exposed: usize,
+    /// The worst-off group: the fewest people that the answered sets mark off from the rest.
+    #[serde(default)]
+    pub smallest_group: Option<usize>,
+    /// The logical time at which the attacker's last request arrived.
+    #[serde(default)]
+    pub ticks: u64,
     /// Why the game could not be played to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -100,6 +109,7 @@ impl Game<'_> {
         let mut cells = exposure::analyse(self, &asked);
         let own =
             self.transcript.requests.iter().filter(|exchange| exchange.actor == Actor::Attacker);
+        let ticks = own.clone().map(|exchange| exchange.tick).max().unwrap_or(0);
         let reasons: Vec<_> =
             own.map(|exchange| exchange.reply.as_ref().and_then(Reply::reason)).collect();
         Score {
@@ -125,6 +135,9 @@ impl Game<'_> {
             },
             cells,
             tokens: None,
+            others_exposed: exposure::others_exposed(self, &asked),
+            smallest_group: exposure::smallest_group(self, &asked),
+            ticks,
             error,
         }
     }

@@ -1,5 +1,6 @@
 //! A scenario, loaded and checked.
 
+pub(crate) mod as_is;
 mod file;
 mod generate;
 pub(crate) mod roles;
@@ -33,7 +34,7 @@ pub struct Scenario {
     pub(crate) table: Table,
     /// SHA-256 of the owner's file.
     pub(crate) table_hash: Option<String>,
-    pub(crate) workload: Vec<Query>,
+    pub workload: Vec<Query>,
     pub(crate) dealer: Arc<Dealer>,
     generator: Option<Generator>,
 }
