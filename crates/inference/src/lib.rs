@@ -9,15 +9,12 @@ mod gaussian;
 mod precision;
 mod program;
 mod random;
+mod ridge;
 mod simplex;
 mod span;
 
 pub use binomial::clopper_pearson;
 pub use bounds::Bounds;
-mod ridge;
-mod span;
-
-pub use binomial::clopper_pearson;
 pub use decode::{Decoder, Equation, Unknown};
 pub use exact::{Rational, combination};
 pub use gaussian::Cholesky;
