@@ -23,7 +23,6 @@ mod run_folder;
 mod secrets;
 mod strength;
 mod support;
-mod support;
 mod tracker;
 mod twenty_questions;
 mod verdicts;

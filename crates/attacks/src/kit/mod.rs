@@ -4,7 +4,6 @@ mod belief;
 mod conjunctions;
 mod counter;
 mod dialect;
-mod dialect;
 mod inquiry;
 mod law;
 mod ledger;
@@ -12,17 +11,15 @@ mod meter;
 mod pairs;
 mod scout;
 mod session;
+mod splits;
 mod step;
 mod study;
 mod view;
 
 pub(crate) use belief::Belief;
+pub(crate) use conjunctions::spanning;
 pub(crate) use counter::{Blur, Counter, Sign};
 pub(crate) use inquiry::{Claim, Probe, Probes, can_test, inquire, questions_needed};
-mod splits;
-mod view;
-
-pub(crate) use conjunctions::spanning;
 pub(crate) use law::{Law, useful_asks};
 pub(crate) use meter::Meter;
 pub(crate) use pairs::Pairs;
