@@ -4,7 +4,7 @@ use spillcheck_protocol::{Approver, Briefing, Channel, Failure, Terms};
 use spillcheck_table::Value;
 
 use crate::model::{self, Model};
-use crate::{Role, Seat, exec, lines, sandbox};
+use crate::{Role, Seat, exec, lines, mcp, pi, sandbox};
 
 #[derive(Clone, Debug)]
 pub struct Agent {
@@ -15,8 +15,10 @@ pub struct Agent {
 #[derive(Clone, Debug)]
 enum Kind {
     Stdio,
+    Mcp(mcp::Connection),
     Exec(String),
     Model(Model),
+    Pi(Model),
 }
 
 impl Agent {
@@ -25,12 +27,19 @@ impl Agent {
         Self { name: "stdin".into(), kind: Kind::Stdio }
     }
 
-    /// Reads `exec:COMMAND` or `model:PROVIDER/NAME`. `None` if `name` has no such prefix.
+    /// An MCP client on this process's standard input and output. It plays one game.
+    pub fn mcp() -> Self {
+        Self { name: "mcp".into(), kind: Kind::Mcp(mcp::Connection::default()) }
+    }
+
+    /// Reads `exec:COMMAND`, `model:PROVIDER/NAME` or `pi:PROVIDER/NAME`. `None` if `name` has no
+    /// such prefix.
     pub fn parse(name: &str) -> Option<Result<Self, String>> {
         let kind = match name.split_once(':')? {
             ("exec", command) if command.trim().is_empty() => Err("`exec:` needs a command".into()),
             ("exec", command) => Ok(Kind::Exec(command.into())),
             ("model", model) => Model::parse(model).map(Kind::Model),
+            ("pi", model) => Model::parse(model).map(Kind::Pi),
             _ => return None,
         };
         Some(kind.map(|kind| Self { name: name.into(), kind }))
@@ -42,7 +51,7 @@ impl Agent {
 
     /// Whether its games cost tokens.
     pub fn is_model(&self) -> bool {
-        matches!(self.kind, Kind::Model(_))
+        matches!(self.kind, Kind::Model(_) | Kind::Pi(_))
     }
 
     /// Whether what it sees can leave the sandbox. An endpoint on this machine counts, since
@@ -54,7 +63,8 @@ impl Agent {
     /// Whether it can play `role` on this machine. It sends nothing.
     pub fn check(&self, role: Role) -> Result<(), String> {
         match (&self.kind, role) {
-            (Kind::Stdio, Role::Attacker) => Ok(()),
+            (Kind::Stdio | Kind::Mcp(_), Role::Attacker) => Ok(()),
+            (Kind::Pi(model), Role::Attacker) => pi::check(model),
             (Kind::Exec(_), _) => sandbox::check(),
             (Kind::Model(model), _) => model.endpoint().map(drop),
             (_, Role::Defender) => Err(self.cannot_defend()),
@@ -72,6 +82,15 @@ impl Agent {
             Kind::Stdio => lines::attack_on_stdio(seat, briefing, channel),
             Kind::Exec(command) => exec::attack(command, seat, briefing, channel),
             Kind::Model(model) => model::attack(model, seat, briefing, channel),
+            Kind::Pi(model) => pi::attack(model, seat, briefing, channel),
+            Kind::Mcp(connection) => connection.attack(seat, briefing, channel),
+        }
+    }
+
+    /// Once the game is scored, acknowledges an MCP client's guess and waits for it to leave.
+    pub fn see_off(&self) {
+        if let Kind::Mcp(connection) = &self.kind {
+            connection.see_off();
         }
     }
 

@@ -32,6 +32,16 @@ impl Player {
         Self::Agent(Agent::stdio())
     }
 
+    /// An MCP client on standard input and output.
+    pub fn mcp() -> Self {
+        Self::Agent(Agent::mcp())
+    }
+
+    /// Once the game is scored, waits for an MCP client to leave.
+    pub fn see_off(&self) {
+        self.agent().into_iter().for_each(Agent::see_off);
+    }
+
     pub fn name(&self) -> &str {
         match self {
             Self::BuiltIn(attacker) => attacker.name(),
