@@ -5,6 +5,7 @@ mod averaging;
 mod bad_input;
 mod boundary;
 mod commands;
+mod conformance;
 mod differencing;
 mod exposure;
 mod findings;
