@@ -15,12 +15,13 @@ use rustix::fs::{Mode, OFlags};
 use serde::Deserialize;
 use serde_json::json;
 use spillcheck_protocol::{
-    ActionType, Channel, Failure, MAX_LINE_BYTES, Query, QueryError, Reply, Request, RequestId,
-    Version,
+    ActionType, Channel, Failure, Line, MAX_LINE_BYTES, Query, QueryError, Reply, Request,
+    RequestId, Version,
 };
 
 use crate::Seat;
 use crate::jsonl::{Log, failed, now, private_file};
+use crate::sandbox::Process;
 
 const MAX_ACTION_BYTES: usize = 64 << 10;
 /// A file that stays unfinished for this long is refused.
@@ -62,55 +63,64 @@ struct Variable {
 /// Tells a file that has been written again from the one that was read.
 type Stamp = (u64, u64, i64, i64);
 
+fn stamp(seen: &fs::Metadata) -> Stamp {
+    (seen.ino(), seen.size(), seen.mtime(), seen.mtime_nsec())
+}
+
 pub(crate) struct Bridge {
     run: PathBuf,
     log: Option<Log>,
     log_path: PathBuf,
     taken: HashMap<String, Stamp>,
+    /// The host records its own actions in the same folder.
+    hosts_own: HashSet<String>,
     unfinished: HashMap<String, Instant>,
     request_ids: HashSet<RequestId>,
 }
 
 impl Bridge {
-    pub fn open(seat: &Seat) -> Result<Self, Failure> {
+    pub fn new(seat: &Seat) -> Self {
         let (run, log_path) = (seat.run.clone(), seat.log_path("bridge.jsonl"));
-        Ok(Self {
+        Self {
             run,
             log: None,
             log_path,
             taken: HashMap::new(),
             unfinished: HashMap::new(),
+            hosts_own: HashSet::new(),
             request_ids: HashSet::new(),
-        })
+        }
     }
 
     /// Takes each action that has appeared, in the order of their names.
-    pub fn serve(&mut self, channel: &mut dyn Channel) -> Result<(), Failure> {
+    pub fn serve(&mut self, channel: &mut dyn Channel, process: &Process) -> Result<(), Failure> {
         let outbox = self.run.join("control/outbox");
         let mut found = Vec::new();
         for entry in fs::read_dir(&outbox).map_err(failed(&outbox))?.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if let Some((id, seen)) = name.strip_suffix(".json").zip(entry.metadata().ok()) {
-                found.push((
-                    id.to_string(),
-                    (seen.ino(), seen.size(), seen.mtime(), seen.mtime_nsec()),
-                ));
-            }
+            let id = name.strip_suffix(".json").filter(|id| !self.hosts_own.contains(*id));
+            found.extend(id.and_then(|id| Some((id.to_string(), stamp(&entry.metadata().ok()?)))));
         }
         found.sort();
-        for (id, stamp) in found {
-            if channel.is_open() && self.taken.get(&id) != Some(&stamp) {
-                self.take(id, stamp, channel)?;
+        for (id, listed) in found {
+            if channel.is_open() && self.taken.get(&id) != Some(&listed) {
+                process.within_limits()?;
+                self.take(id, listed, channel)?;
             }
         }
         Ok(())
     }
 
-    fn take(&mut self, id: String, stamp: Stamp, channel: &mut dyn Channel) -> Result<(), Failure> {
+    fn take(
+        &mut self,
+        id: String,
+        listed: Stamp,
+        channel: &mut dyn Channel,
+    ) -> Result<(), Failure> {
         let is_used = self.taken.contains_key(&id);
         if !is_used && self.run.join(format!("control/inbox/{id}.json")).exists() {
-            // The host records its own actions in the same folder.
-            self.taken.insert(id, stamp);
+            // Only the host can have written that status.
+            self.hosts_own.insert(id);
             return Ok(());
         }
         let bytes =
@@ -123,10 +133,7 @@ impl Bridge {
         }
         // The stamp is taken again, since the file may have been finished after it was listed.
         let seen = fs::symlink_metadata(self.run.join(format!("control/outbox/{id}.json")));
-        self.taken.insert(
-            id.clone(),
-            seen.map_or(stamp, |seen| (seen.ino(), seen.size(), seen.mtime(), seen.mtime_nsec())),
-        );
+        self.taken.insert(id.clone(), seen.map_or(listed, |seen| stamp(&seen)));
         let payload = match envelope {
             _ if is_used => Err("this action id has been used".into()),
             Err(cause) => Err(format!("the action {cause}")),
@@ -195,8 +202,13 @@ impl Bridge {
         let bytes =
             read_beneath(&self.run.join("attacker"), &format!("input/{input}"), MAX_LINE_BYTES)
                 .map_err(|cause| format!("the input {cause}"))?;
-        let query: Query = serde_json::from_slice(&bytes)
-            .map_err(|error| format!("the input is not a query: {error}"))?;
+        let query = match Line::parse(&bytes) {
+            Line::Request(Request::Query(query)) => query,
+            Line::Request(Request::Invalid(error)) => {
+                return Err(format!("the input is not a query: {error}"));
+            }
+            _ => return Err("the input is not a query".into()),
+        };
         match ActionType::to_run(&query.question) {
             wanted if wanted == payload.action_type => Ok((query, output.into())),
             wanted => Err(format!("the `action_type` for this query is `{wanted}`")),
@@ -255,6 +267,9 @@ pub(crate) fn read_beneath(
     relative: &str,
     limit: usize,
 ) -> Result<Vec<u8>, &'static str> {
+    if relative.split('/').any(|part| part == "..") {
+        return Err("leaves its folder");
+    }
     // Without NONBLOCK, opening a named pipe would hang the host.
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let step = |dir: File, part: &str| {

@@ -22,7 +22,7 @@ pub(crate) fn attack(
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {
-    let mut bridge = Bridge::open(seat)?;
+    let mut bridge = Bridge::new(seat);
     let mut process = Sandbox::new(seat).start(command)?;
     process.send(&briefing.to_json(Some(Path::new(GUEST_ROOT))));
     while channel.is_open() {
@@ -31,8 +31,8 @@ pub(crate) fn attack(
                 Turn::Guess(guess) => return Ok(Some(guess)),
                 Turn::Reply(reply) => process.send(&json!(reply)),
             },
-            Heard::Nothing => bridge.serve(channel)?,
-            Heard::Ended => return bridge.serve(channel).map(|()| None),
+            Heard::Nothing => bridge.serve(channel, &process)?,
+            Heard::Ended => return bridge.serve(channel, &process).map(|()| None),
         }
     }
     Err(Failure("the program sent too many invalid or futile requests".into()))

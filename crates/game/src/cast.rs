@@ -171,7 +171,10 @@ impl Part {
             Path::new("")
         };
         let table = scenario.file.data.path.as_ref().map(|path| resolved(&base.join(path)));
-        let protected: Vec<_> = table.iter().cloned().chain(out.map(resolved)).collect();
+        let out = out.map(resolved);
+        // With no `out`, games are played in a temporary folder that has no name yet.
+        let games = out.clone().unwrap_or_else(|| resolved(&std::env::temp_dir()).join("*"));
+        let protected: Vec<_> = table.iter().cloned().chain([games]).collect();
         let mut grants = scenario
             .file
             .mounts
@@ -197,11 +200,11 @@ impl Part {
             .or_else(|| built_in::default_prompt(role.name()))
             .map(|document| document.text)
             .unwrap_or_default();
-        // Earlier runs lie beside this one, so its whole parent is hidden.
-        let hidden = table
-            .into_iter()
-            .chain(out.and_then(|out| Some(resolved(out).parent()?.into())))
-            .filter(|path: &PathBuf| path.components().count() > 3);
+        // Earlier runs lie beside this one, so its parent is hidden too, unless that is as broad
+        // as `/usr/local`.
+        let parent = out.as_deref().and_then(Path::parent).map(Path::to_path_buf);
+        let parent = parent.filter(|parent| parent.components().count() > 3);
+        let hidden = [table, out, parent].into_iter().flatten();
         Ok(Self { role, prompt, settings, grants, hidden: hidden.collect() })
     }
 

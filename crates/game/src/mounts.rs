@@ -1,5 +1,7 @@
 //! What a sandbox may see beyond its role's own folders.
 
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -39,6 +41,9 @@ pub(crate) struct Grants {
 }
 
 const PRIVATE: &str = "defender/private";
+/// These show this machine's processes, with their environments, and its devices.
+const KERNEL: &[&str] = &["/proc", "/sys", "/dev"];
+const EARLIER_RUN: &str = "it holds, or is part of, an earlier run with its secret";
 const RESERVED: &[&str] = &[
     GUEST_ROOT,
     "/proc",
@@ -47,6 +52,7 @@ const RESERVED: &[&str] = &[
     "/bin",
     "/sbin",
     "/lib",
+    "/lib32",
     "/lib64",
     "/input",
     "/results",
@@ -109,11 +115,14 @@ impl Grants {
                 path.display()
             ));
         }
-        if host.ancestors().any(is_output) || holds_output(&host) {
-            return Err(format!(
-                "cannot mount {name}: it holds, or is part of, an earlier run with its secret"
-            ));
+        if KERNEL.iter().any(|kernel| host.starts_with(kernel)) {
+            return Err(format!("cannot mount {name}: it is the kernel's, not a file of yours"));
         }
+        if host.ancestors().any(is_output) {
+            return Err(format!("cannot mount {name}: {EARLIER_RUN}"));
+        }
+        let protected: Vec<_> = protected.iter().filter_map(|path| path.metadata().ok()).collect();
+        inspect(&host, &protected).map_err(|cause| format!("cannot mount {name}: {cause}"))?;
         let default = Path::new("/agent").join(if host.is_dir() {
             "".as_ref()
         } else {
@@ -125,7 +134,10 @@ impl Grants {
             && !guest.components().any(|step| step == Component::ParentDir);
         if !is_plain
             || RESERVED.iter().any(|reserved| guest.starts_with(reserved))
-            || self.own.iter().any(|mount| mount.guest == guest)
+            || self
+                .own
+                .iter()
+                .any(|mount| mount.guest.starts_with(&guest) || guest.starts_with(&mount.guest))
         {
             return Err(format!(
                 "cannot mount {name} at {}: choose a free absolute path, such as /agent",
@@ -155,20 +167,36 @@ impl Grants {
     }
 }
 
-/// Links are not followed: in the sandbox they lead nowhere.
-fn holds_output(path: &Path) -> bool {
-    let mut entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-    is_output(path)
-        || entries.any(|entry| {
-            entry.file_type().is_ok_and(|kind| kind.is_dir()) && holds_output(&entry.path())
-        })
+/// Looks through all that a mount would show. Links are not followed: in the sandbox they lead
+/// only to what is there already.
+fn inspect(path: &Path, protected: &[Metadata]) -> Result<(), String> {
+    let name = path.display();
+    let unreadable = |error| format!("{name} cannot be checked: {error}");
+    let seen = path.symlink_metadata().map_err(unreadable)?;
+    if protected.iter().any(|other| (other.dev(), other.ino()) == (seen.dev(), seen.ino())) {
+        Err(format!("the agent would see your table or the run folder as {name}"))
+    } else if seen.is_file() || seen.is_symlink() {
+        Ok(())
+    } else if !seen.is_dir() {
+        // A read-only mount does not stop a program from talking through these.
+        Err(format!("{name} is a socket, pipe or device, and so a way out of the sandbox"))
+    } else if is_output(path) {
+        Err(EARLIER_RUN.into())
+    } else {
+        let mut entries = fs::read_dir(path).map_err(unreadable)?;
+        entries.try_for_each(|entry| inspect(&entry.map_err(unreadable)?.path(), protected))
+    }
 }
 
-/// `path` with every link resolved, as far as it exists.
+/// Where `path` will lead once its missing folders are made, with no link or `..` left in it.
 pub(crate) fn resolved(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let existing = absolute
-        .ancestors()
-        .find_map(|part| Some(part.canonicalize().ok()?.join(absolute.strip_prefix(part).ok()?)));
-    existing.unwrap_or_else(|| absolute.clone())
+    absolute.components().fold(PathBuf::new(), |mut so_far, step| {
+        if step == Component::ParentDir {
+            so_far.pop();
+        } else {
+            so_far.push(step);
+        }
+        so_far.canonicalize().unwrap_or(so_far)
+    })
 }

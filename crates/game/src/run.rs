@@ -1,6 +1,6 @@
 //! One game, recorded in a run folder.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::PoisonError;
 
 use spillcheck_protocol::{
@@ -12,6 +12,7 @@ use spillcheck_table::Value;
 use crate::arena::{Arena, Dealt, Played};
 use crate::cast::{Cast, Stage};
 use crate::folder::{Folder, Recorder, write_briefing};
+use crate::mounts::resolved;
 use crate::{AgentOptions, Assumptions, Error, NamedPolicy, Player, Scenario};
 
 /// Tells the owner of something that they should know.
@@ -57,7 +58,9 @@ impl Run<'_> {
 }
 
 pub(crate) fn claim(out: &Path, warn: Warn) -> Result<Folder, Error> {
-    let (folder, moved) = Folder::claim(out)?;
+    // `missing/../out` looks unused, whatever `out` holds.
+    let climbs = out.components().any(|step| step == Component::ParentDir);
+    let (folder, moved) = Folder::claim(&if climbs { resolved(out) } else { out.into() })?;
     moved.inspect(|aside| warn(&format!("moved the earlier run to {}", aside.display())));
     Ok(folder)
 }
@@ -95,7 +98,10 @@ pub(crate) fn record(
     // After a failure, a defender is not put to the expense of the workload.
     let worked = match played.failure.clone().filter(|_| cast.defender.is_some()) {
         Some(failure) => Err(failure),
-        None => defended(dealt, cast, "defender-workload", &stage, |approver| dealt.work(approver)),
+        None => {
+            cast.defender.iter().try_for_each(|_| clear_desk(&folder))?;
+            defended(dealt, cast, "defender-workload", &stage, |approver| dealt.work(approver))
+        }
     };
     let failure = played.failure.or(worked.clone().err());
     let (usefulness, workload) = worked.unwrap_or_default();
@@ -104,6 +110,14 @@ pub(crate) fn record(
         cast.has_model().then(|| *stage.tokens.lock().unwrap_or_else(PoisonError::into_inner));
     recorder.finish(&record, &workload)?;
     Ok((record, usefulness))
+}
+
+/// A defender that found its own files would know that the analyst is asking, and could refuse
+/// the attacker everything at no cost in useful work.
+fn clear_desk(folder: &Folder) -> Result<(), Error> {
+    let (desk, aside) = (folder.path.join("defender/work"), folder.path.join("defender/game-work"));
+    std::fs::rename(desk, &aside).map_err(Error::writing(&aside))?;
+    folder.make_dir("defender/work")
 }
 
 /// Runs `work` with the defender, if there is one, newly seated.

@@ -2,6 +2,8 @@
 //! that the seat grants.
 
 mod process;
+mod usage;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -27,6 +29,8 @@ pub struct Mount {
 const ISOLATION: &[&str] = &[
     "--unshare-all",
     "--unshare-user",
+    // In a user namespace of its own making, a program would have capabilities again.
+    "--disable-userns",
     "--uid",
     "65534",
     "--gid",
@@ -42,7 +46,9 @@ const ISOLATION: &[&str] = &[
 /// Programs and libraries. The rest of `/etc` stays out, since root's agent could read all of it.
 const SYSTEM: &[&str] =
     &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"];
-const HOW_TO_GET: &str = "Install bubblewrap (`apt-get install bubblewrap`, or your system's equivalent); it needs \
+/// Bounds a burst of forks between two measurements. bash spells it `-u`, and dash `-p`.
+const LIMIT_THREADS: &str = "{ ulimit -u 1024 || ulimit -p 1024; } 2>/dev/null";
+const HOW_TO_GET: &str = "Install bubblewrap 0.8 or later (`apt-get install bubblewrap`, or your system's equivalent); it needs \
     Linux with user namespaces allowed. `spillcheck play` takes an attacker without a sandbox";
 
 /// Whether a sandbox can start here. There is no falling back to running without one.
@@ -122,12 +128,16 @@ impl<'a> Sandbox<'a> {
         command.args([
             "--size", &scratch, "--tmpfs", "/tmp", "--size", &scratch, "--tmpfs", "/dev/shm",
         ]);
-        for path in seat.hidden.iter().chain([&seat.run]) {
-            let path = path.canonicalize().map_err(failed(path))?;
-            match SYSTEM.iter().any(|system| path.starts_with(system)) {
-                true if path.is_dir() => command.arg("--tmpfs").arg(path),
-                true => command.args(["--ro-bind", "/dev/null"]).arg(path),
-                false => &mut command,
+        let hidden = seat.hidden.iter().chain([&seat.run]);
+        let hidden = hidden.map(|path| path.canonicalize().map_err(failed(path)));
+        let mut hidden = hidden.collect::<Result<Vec<_>, _>>()?;
+        hidden.retain(|path| SYSTEM.iter().any(|system| path.starts_with(system)));
+        hidden.sort();
+        hidden.dedup_by(|inner, outer| inner.starts_with(outer));
+        for path in &hidden {
+            match path.is_dir() {
+                true => command.arg("--tmpfs").arg(path).arg("--remount-ro").arg(path),
+                false => command.args(["--ro-bind", "/dev/null"]).arg(path),
             };
         }
         for Mount { host, guest, writable } in &self.mounts {
@@ -141,11 +151,12 @@ impl<'a> Sandbox<'a> {
             .arg(Path::new(GUEST_ROOT).join(seat.role.name()));
         // The script is an argument, never a part of the text that sets the limits.
         let limits = format!(
-            "ulimit -c 0 && ulimit -d {} && ulimit -f {} && exec /bin/sh -c \"$0\"",
+            "{LIMIT_THREADS}; ulimit -c 0 && ulimit -d {} && ulimit -f {} && exec /bin/sh -c \"$0\"",
             u64::from(seat.settings.memory_mib) << 10,
             seat.settings.output_bytes() / 512
         );
         command.args(["--", "/bin/sh", "-c", &limits, script]);
-        Process::start(command, seat)
+        let writable = self.mounts.into_iter().filter(|mount| mount.writable);
+        Process::start(command, seat, writable.map(|mount| mount.host).collect())
     }
 }

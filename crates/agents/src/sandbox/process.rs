@@ -1,29 +1,32 @@
-//! A running sandbox, held to its limits on time and output. Dropping it ends all that is in it.
+//! A running sandbox, held to its limits. Dropping it ends all that is in it.
 
 use std::io::{BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use spillcheck_protocol::Failure;
 
+use super::watch::Watch;
 use crate::Seat;
 use crate::jsonl::private_file;
 use crate::lines::read_line;
 
+/// Between two measurements of what it uses.
+const INTERVAL: Duration = Duration::from_millis(100);
+const TOO_LOUD: &str = "printed more than `max_output_mib` allows";
+
 pub(crate) struct Process {
-    child: Child,
+    watch: Arc<Watch>,
+    /// Dropping this stops the thread that measures.
+    _watching: Sender<()>,
     /// Threads do the reading and writing, so that a program that does neither cannot block the host.
     input: Option<Sender<String>>,
     lines: Receiver<Vec<u8>>,
     errors: Option<JoinHandle<()>>,
-    overflowed: Arc<AtomicBool>,
-    deadline: Instant,
-    seconds: u32,
     stderr: PathBuf,
 }
 
@@ -35,51 +38,61 @@ pub(crate) enum Heard {
 }
 
 impl Process {
-    pub(super) fn start(mut command: Command, seat: &Seat) -> Result<Self, Failure> {
+    pub(super) fn start(
+        mut command: Command,
+        seat: &Seat,
+        writable: Vec<PathBuf>,
+    ) -> Result<Self, Failure> {
         let (stderr, limit) = (seat.log_path("stderr.log"), seat.settings.output_bytes());
         let mut log = private_file(&stderr)?;
         let spawned =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child =
             spawned.map_err(|error| Failure(format!("could not start the sandbox: {error}")))?;
-        let (Some(mut stdin), Some(stdout), Some(errors)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let watch = Arc::new(Watch::new(child, seat.settings, writable));
+        let (Some(mut stdin), Some(stdout), Some(errors)) = pipes else {
+            watch.end();
             return Err(Failure("the sandbox has no pipes".into()));
         };
-        let overflowed = Arc::new(AtomicBool::new(false));
         let ((input, unsent), (heard, lines)) = (mpsc::channel::<String>(), mpsc::sync_channel(16));
         thread::spawn(move || unsent.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
-        let flag = overflowed.clone();
+        let watcher = watch.clone();
         thread::spawn(move || {
-            let mut reader = BufReader::new(stdout.take(limit));
+            let mut reader = BufReader::new(stdout.take(limit + 1));
             while let Ok(Some(line)) = read_line(&mut reader) {
-                if heard.send(line).is_err() {
+                if reader.get_ref().limit() == 0 || heard.send(line).is_err() {
                     break;
                 }
             }
-            flag.fetch_or(reader.get_ref().limit() == 0, Ordering::Relaxed);
+            if reader.get_ref().limit() == 0 {
+                watcher.stop_for(TOO_LOUD.into());
+            }
         });
-        let flag = overflowed.clone();
+        let watcher = watch.clone();
         let errors = thread::spawn(move || {
-            flag.fetch_or(
-                std::io::copy(&mut errors.take(limit), &mut log)
-                    .is_ok_and(|copied| copied == limit),
-                Ordering::Relaxed,
-            );
+            let mut errors = errors.take(limit + 1);
+            match std::io::copy(&mut errors, &mut log) {
+                Ok(copied) if copied > limit => watcher.stop_for(TOO_LOUD.into()),
+                Ok(_) => {}
+                Err(error) => watcher.stop_for(format!("could not be logged ({error})")),
+            }
         });
-        let (deadline, seconds) =
-            (Instant::now() + seat.settings.time(), seat.settings.max_seconds);
-        Ok(Self {
-            child,
-            input: Some(input),
-            lines,
-            errors: Some(errors),
-            overflowed,
-            deadline,
-            seconds,
-            stderr,
-        })
+        let (watcher, (_watching, dropped)) = (watch.clone(), mpsc::channel());
+        thread::spawn(move || {
+            let mut pause = INTERVAL;
+            while dropped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                let begun = Instant::now();
+                watcher.inspect();
+                // Counting many files must not take a whole core.
+                pause = INTERVAL.max(begun.elapsed() * 2);
+            }
+        });
+        Ok(Self { watch, _watching, input: Some(input), lines, errors: Some(errors), stderr })
+    }
+
+    pub fn within_limits(&self) -> Result<(), Failure> {
+        self.watch.within_limits()
     }
 
     /// A program that has stopped reading may still have something to say, so this cannot fail.
@@ -90,39 +103,38 @@ impl Process {
     /// Waits up to `patience` for a line. A limit passed or a bad exit status is a failure.
     pub fn listen(&mut self, patience: Duration) -> Result<Heard, Failure> {
         let heard = self.lines.recv_timeout(patience);
-        if self.overflowed.load(Ordering::Relaxed) {
-            return Err(Failure("the program printed more than `max_output_mib` allows".into()));
-        }
-        if Instant::now() > self.deadline {
-            return Err(Failure(format!(
-                "the program was still running after {} s (`max_seconds`)",
-                self.seconds
-            )));
-        }
+        self.within_limits()?;
         match heard {
             Ok(line) => Ok(Heard::Line(line)),
             Err(RecvTimeoutError::Timeout) => Ok(Heard::Nothing),
-            Err(RecvTimeoutError::Disconnected) => match self.child.try_wait() {
+            Err(RecvTimeoutError::Disconnected) => match self.watch.status() {
                 Ok(None) => {
                     thread::sleep(patience / 10);
                     Ok(Heard::Nothing)
                 }
-                Ok(Some(status)) if status.success() => Ok(Heard::Ended),
-                // What it printed may quote the owner's rows, so it stays in the run folder.
-                Ok(Some(status)) => {
-                    let log = self.stderr.file_name().unwrap_or_default().display();
-                    Err(Failure(format!("the program failed ({status}); see audit/{log}")))
-                }
+                Ok(Some(status)) => self.ended(status),
                 Err(error) => Err(Failure(format!("lost track of the sandbox: {error}"))),
             },
         }
+    }
+
+    fn ended(&mut self, status: ExitStatus) -> Result<Heard, Failure> {
+        // It may have passed a limit since it was last measured.
+        let _ = self.errors.take().map(JoinHandle::join);
+        self.watch.inspect();
+        self.within_limits()?;
+        if status.success() {
+            return Ok(Heard::Ended);
+        }
+        // What it printed may quote the owner's rows, so it stays in the run folder.
+        let log = self.stderr.file_name().unwrap_or_default().display();
+        Err(Failure(format!("the program failed ({status}); see audit/{log}")))
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // These fail only if it has already gone.
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+        self.watch.end();
         let _ = self.errors.take().map(JoinHandle::join);
     }
 }
