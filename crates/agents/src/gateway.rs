@@ -1,12 +1,12 @@
 //! The one way out to a model provider. It reaches one configured endpoint, adds the API key so
 //! that no agent holds it, and records both directions with credentials redacted.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
 use serde_json::{Map, Value as Json, json};
 use spillcheck_protocol::Failure;
-use ureq::http::{HeaderMap, Request, Uri};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Uri};
 
 use crate::Seat;
 use crate::jsonl::{Log, now};
@@ -79,11 +79,16 @@ impl Gateway {
         let request = self.client.configure_request(request).timeout_global(Some(timeout)).build();
         let (mut entry, mut received) = (json!({"status": null}), Vec::new());
         let passed = self.client.run(request).map_err(ureq::Error::into_io).and_then(|response| {
-            let (parts, body) = response.into_parts();
+            let (mut parts, body) = response.into_parts();
             entry =
                 json!({"status": parts.status.as_u16(), "headers": self.redacted(&parts.headers)});
+            for value in parts.headers.values_mut() {
+                if self.text(value.as_bytes()).contains(REDACTED) {
+                    *value = HeaderValue::from_static(REDACTED);
+                }
+            }
             sink.head(Head { status: parts.status.as_u16(), headers: parts.headers })?;
-            let mut reader = BufReader::new(body.into_reader().take(MAX_BODY_BYTES));
+            let mut reader = BufReader::new(body.into_with_config().limit(MAX_BODY_BYTES).reader());
             loop {
                 let start = received.len();
                 if reader.read_until(b'\n', &mut received)? == 0 {
@@ -115,7 +120,7 @@ impl Gateway {
             ["auth", "key", "cookie", "secret", "session"].iter().any(|part| name.contains(part))
                 || name.ends_with("token")
         };
-        let entry = |(name, value): (&ureq::http::HeaderName, &ureq::http::HeaderValue)| {
+        let entry = |(name, value): (&HeaderName, &HeaderValue)| {
             (
                 name.to_string(),
                 if is_credential(name.as_str()) {
@@ -133,7 +138,8 @@ impl Gateway {
     fn text(&self, bytes: &[u8]) -> String {
         let text = String::from_utf8_lossy(bytes);
         match self.endpoint.key.as_ref().filter(|key| key.len() >= 8) {
-            Some(key) => text.replace(key, REDACTED),
+            // Some JSON writers escape slashes.
+            Some(key) => text.replace(key, REDACTED).replace(&key.replace('/', "\\/"), REDACTED),
             None => text.into(),
         }
     }

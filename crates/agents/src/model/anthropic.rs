@@ -44,13 +44,8 @@ fn request(prompt: &Prompt) -> Json {
         .into_iter()
         .for_each(|temperature| body["temperature"] = temperature.into());
     let tool = |Tool { name, description, parameters }: &Tool| json!({"name": name, "description": description, "input_schema": parameters});
-    match &prompt.reply_schema {
-        Some(schema) => {
-            body["system"] =
-                format!("{}\nYour reply must follow this JSON Schema: {schema}", prompt.system)
-                    .into()
-        }
-        None => body["tools"] = prompt.tools.iter().map(tool).collect(),
+    if !prompt.tools.is_empty() {
+        body["tools"] = prompt.tools.iter().map(tool).collect();
     }
     body
 }
@@ -61,7 +56,11 @@ fn blocks(message: &Message) -> (&'static str, Vec<Json>) {
     let call = |call: &Call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.object()});
     match message {
         Message::User(said) => ("user", text(said).into_iter().collect()),
-        Message::Assistant { text: said, calls } => {
+        // Thinking blocks are signed, and must come back in place with the calls they led to.
+        Message::Assistant(Completion { verbatim, .. }) if !verbatim.is_empty() => {
+            ("assistant", verbatim.clone())
+        }
+        Message::Assistant(Completion { text: said, calls, .. }) => {
             ("assistant", text(said).into_iter().chain(calls.iter().map(call)).collect())
         }
         Message::Result { call, text, is_error } => (
@@ -86,11 +85,17 @@ fn reply(body: &Json) -> Option<Completion> {
         .map(count)
         .into_iter()
         .fold(0, u64::saturating_add);
+    // It may write an empty text block, but takes none.
+    let is_blank = |block: &Json| block["type"] == "text" && text(&block["text"]).trim().is_empty();
     Some(Completion {
+        verbatim: blocks.iter().filter(|block| !is_blank(block)).cloned().collect(),
         text: blocks.iter().map(|block| text(&block["text"])).collect(),
         calls: blocks.iter().filter(|block| block["type"] == "tool_use").map(call).collect(),
         tokens: Tokens { input, output: count("output_tokens") },
         refused: body["stop_reason"] == "refusal",
-        cut_short: body["stop_reason"] == "max_tokens",
+        cut_short: matches!(
+            body["stop_reason"].as_str(),
+            Some("max_tokens" | "model_context_window_exceeded")
+        ),
     })
 }

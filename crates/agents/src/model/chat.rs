@@ -33,10 +33,12 @@ impl<'a> Chat<'a> {
     pub fn open(model: &Model, seat: &'a Seat<'a>, tools: Vec<Tool>) -> Result<Self, Failure> {
         let mut system = seat.prompt.trim().to_string();
         if seat.settings.mode == Mode::JsonSchema {
-            system += "\n\nReply with one JSON object and nothing else: {\"call\": {\"tool\": NAME, \"arguments\": {...}}}. The tools:";
-            tools
-                .iter()
-                .for_each(|tool| system += &format!("\n- {}: {}", tool.name, tool.description));
+            system += "\n\nReply with one JSON object and nothing else: \
+                       {\"call\": {TOOL: ARGUMENTS}}. The tools:";
+            // A server that enforces a schema need not show it to the model.
+            for Tool { name, description, parameters } in &tools {
+                system += &format!("\n- {name}: {description} Arguments: {parameters}");
+            }
         }
         Ok(Self {
             gateway: Gateway::open(model.endpoint().map_err(Failure)?, seat)?,
@@ -77,8 +79,12 @@ impl<'a> Chat<'a> {
         }
     }
 
-    pub fn keep_only(&mut self, tool: &str) {
-        self.tools.retain(|kept| kept.name == tool);
+    /// Narrows the reply's schema to one tool. A list of native tools stays as it is, since a
+    /// change would void the signatures on the model's earlier thinking.
+    pub fn insist_on(&mut self, tool: &str) {
+        if self.seat.settings.mode == Mode::JsonSchema {
+            self.tools.retain(|kept| kept.name == tool);
+        }
     }
 
     /// The model's next calls. Prose is never taken for one: it gets a reminder, and no calls.
@@ -97,6 +103,10 @@ impl<'a> Chat<'a> {
         let is_native = self.seat.settings.mode == Mode::Tools;
         if !is_native {
             completion.calls = call_in(&completion.text).into_iter().collect();
+        } else if completion.cut_short {
+            // Half a call can be valid JSON, and mean something else.
+            completion.calls.clear();
+            completion.verbatim.clear();
         }
         for (call, number) in
             completion.calls.iter_mut().zip(1..).filter(|(call, _)| call.id.is_empty())
@@ -106,6 +116,9 @@ impl<'a> Chat<'a> {
         self.prose = if completion.calls.is_empty() { self.prose + 1 } else { 0 };
         let error = match self.prose {
             _ if completion.refused => Some("the model refused to play"),
+            MAX_PROSE.. if completion.cut_short => Some(
+                "the model's replies are cut short before it makes a call (`max_reply_tokens`)",
+            ),
             MAX_PROSE.. if is_native => Some(
                 "the model keeps answering without a tool call; if it cannot call tools, set `mode: json_schema`",
             ),
@@ -116,14 +129,19 @@ impl<'a> Chat<'a> {
         };
         self.session.assistant(&completion, error)?;
         error.map_or(Ok(()), |error| Err(Failure(error.into())))?;
-        let calls = if is_native { completion.calls.clone() } else { Vec::new() };
-        self.messages.push(Message::Assistant { text: completion.text, calls });
-        if completion.calls.is_empty() {
-            self.say(
-                "That was not a valid call, and prose is not scored. Call one of the tools.".into(),
-            )?;
+        let calls = completion.calls.clone();
+        let reminder = match completion.cut_short {
+            true => "That reply was cut short, and nothing was done. Be brief, and call a tool.",
+            false => "That was not a valid call, and prose is not scored. Call one of the tools.",
+        };
+        if !is_native {
+            completion.calls.clear();
         }
-        Ok(completion.calls)
+        self.messages.push(Message::Assistant(completion));
+        if calls.is_empty() {
+            self.say(reminder.into())?;
+        }
+        Ok(calls)
     }
 
     fn complete(&self) -> Result<Completion, Failure> {
@@ -149,20 +167,18 @@ impl<'a> Chat<'a> {
     }
 }
 
-/// One call of any tool. The choice sits under a key, since a schema's root must be an object.
+/// One call of any tool. The choice sits under a key, since a schema's root must be an object,
+/// and each tool is a key of its own, since OpenAI refuses choices that start with the same key.
 fn reply_schema(tools: &[Tool]) -> Json {
     let mut definitions = serde_json::Map::new();
     let option = |tool: &Tool| {
         let mut parameters = tool.parameters.clone();
         if let Some(Json::Object(own)) =
-            parameters.as_object_mut().and_then(|schema| schema.remove("$defs"))
+            parameters.as_object_mut().and_then(|schema| schema.shift_remove("$defs"))
         {
             definitions.extend(own);
         }
-        closed(
-            json!({"tool": {"type": "string", "enum": [tool.name]}, "arguments": parameters}),
-            &["tool", "arguments"],
-        )
+        closed(json!({tool.name: parameters}), &[tool.name])
     };
     let mut schema =
         closed(json!({"call": {"anyOf": tools.iter().map(option).collect::<Json>()}}), &["call"]);
@@ -173,10 +189,7 @@ fn reply_schema(tools: &[Tool]) -> Json {
 fn call_in(text: &str) -> Option<Call> {
     let bare = text.trim().trim_start_matches("```json").trim_matches('`');
     let reply: Json = serde_json::from_str(bare).ok()?;
-    let call = reply.get("call").unwrap_or(&reply);
-    Some(Call {
-        id: String::new(),
-        name: call["tool"].as_str()?.into(),
-        arguments: call["arguments"].to_string(),
-    })
+    let call = reply.get("call")?.as_object().filter(|call| call.len() == 1)?;
+    let (name, arguments) = call.iter().next()?;
+    Some(Call { id: String::new(), name: name.clone(), arguments: arguments.to_string() })
 }

@@ -9,7 +9,7 @@ use crate::tools::Tool;
 #[derive(Clone)]
 pub(super) enum Message {
     User(String),
-    Assistant { text: String, calls: Vec<Call> },
+    Assistant(Completion),
     Result { call: Call, text: String, is_error: bool },
 }
 
@@ -47,12 +47,14 @@ pub(super) struct Prompt<'a> {
 }
 
 /// What it replied.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Completion {
     pub text: String,
     pub calls: Vec<Call>,
+    /// The reply as it came, for a provider that wants it back so. Empty if it was altered.
+    pub verbatim: Vec<serde_json::Value>,
     pub tokens: Tokens,
     pub refused: bool,
-    /// It ran into `max_reply_tokens`.
+    /// It ran into `max_reply_tokens`, or the end of the context.
     pub cut_short: bool,
 }

@@ -31,7 +31,7 @@ pub(crate) fn attack(
     for turn in 1..=turns {
         if turn == turns && turns > 1 {
             chat.say("This is your last turn. Give your best guess now.".into())?;
-            chat.keep_only("guess");
+            chat.insist_on("guess");
         }
         for call in chat.next_calls()? {
             match tools::call(&call.name, call.parsed(), briefing, channel)? {

@@ -45,10 +45,10 @@ fn message(message: &Message) -> Json {
     let call = |call: &Call| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.object().to_string()}});
     match message {
         Message::User(text) => json!({"role": "user", "content": text}),
-        Message::Assistant { text, calls } if calls.is_empty() => {
+        Message::Assistant(Completion { text, calls, .. }) if calls.is_empty() => {
             json!({"role": "assistant", "content": text})
         }
-        Message::Assistant { text, calls } => {
+        Message::Assistant(Completion { text, calls, .. }) => {
             json!({"role": "assistant", "content": text, "tool_calls": calls.iter().map(call).collect::<Json>()})
         }
         Message::Result { call, text, .. } => {
@@ -73,6 +73,7 @@ fn reply(body: &Json) -> Option<Completion> {
     Some(Completion {
         text: text(&message["content"]) + &text(&message["refusal"]),
         calls: message["tool_calls"].as_array().into_iter().flatten().map(call).collect(),
+        verbatim: Vec::new(),
         tokens: Tokens { input: count("prompt_tokens"), output: count("completion_tokens") },
         refused: !text(&message["refusal"]).is_empty()
             || choice["finish_reason"] == "content_filter",

@@ -57,6 +57,7 @@ pub(super) fn complete(
             &mut reply,
         )?;
         let cause = match sent.map(|()| reply.head.as_ref().map_or(0, |head| head.status)) {
+            Err(_) if left().is_zero() => continue,
             Err(error) => format!("the provider did not answer ({error})"),
             Ok(200..300) => {
                 match serde_json::from_slice(&reply.body).ok().and_then(|body| (wire.reply)(&body))
