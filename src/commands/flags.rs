@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
-use spillcheck_game::{AgentOptions, Check, Error, Player, Run, Scenario, TableOptions, default_out, fresh_seed};
+use spillcheck_game::{
+    AgentOptions, Check, Error, Player, Run, Scenario, TableOptions, default_out, fresh_seed,
+};
 use spillcheck_protocol::Knowledge;
 use spillcheck_referee::{Outcome, Plant, Score};
 

@@ -34,6 +34,12 @@ pub(super) fn assumed(text: &mut Text, assumptions: &Assumptions) {
         "  The attacker knows {knows} and has {} queries. The policy is {whose}.",
         assumptions.budget
     ));
+    if assumptions.private_rows
+        && assumptions.policy_origin == Origin::Preset
+        && assumptions.policy.columns.as_ref().is_some_and(|columns| !columns.is_empty())
+    {
+        text.line("  This preset cannot total the secret, so it lets filters test it.");
+    }
     if assumptions.lookalikes > 1 {
         let size = assumptions.lookalikes;
         text.line(format!("  Too few people are unique on the public columns, so targets come from the smallest groups, of up to {size}."));

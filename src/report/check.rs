@@ -128,7 +128,11 @@ fn row(trial: &Trial) -> Vec<String> {
         trial.attacker.clone(),
         format!("{} of {}{errors}", percent(assessment.success_rate), tally.trials - tally.errors),
         format!("{:6.3} ({low:.3} to {high:.3})", short(assessment.advantage)),
-        format!("{}{certain}", assessment.verdict),
+        format!(
+            "{}{certain}{}",
+            assessment.verdict,
+            if trial.requests == 0 { " (asked nothing)" } else { "" }
+        ),
     ]
 }
 
@@ -138,7 +142,7 @@ fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
     match (result.verdict, undecided().filter_map(|trial| trial.assessment.games_needed).max()) {
         (Verdict::Inconclusive, Some(games)) => format!("about {games} games would decide it. Try --trials {games}."),
         (Verdict::Inconclusive, None) if undecided().next().is_some() => "at these rates, no number of games would decide it.".into(),
-        (Verdict::Inconclusive, None) => "no attacker that asks a question has played, so nothing was tested. Leave out --attacker, or let the policy query the secret.".into(),
+        (Verdict::Inconclusive, None) => "no attacker found a question to ask, so nothing was tested.".into(),
         _ if result.useful_work_preserved < 0.5 => "this policy holds by refusing or blurring most honest work. Find a defence that costs less.".into(),
         _ => "these attackers did not win, which does not prove that none can. Try `knowledge: all_but_target`, and keep it so with --ci.".into(),
     }

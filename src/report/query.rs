@@ -25,6 +25,8 @@ impl Lens {
         match reply {
             Some(Reply::Answered { value, .. }) => self.value(value, placeholder),
             Some(Reply::Denied { reason, .. }) => format!("denied ({reason})"),
+            Some(Reply::Approved { .. }) => "approved".into(),
+            Some(Reply::Said { text, .. }) => self.value(&text.as_str().into(), "text"),
             Some(Reply::Invalid { .. } | Reply::Waited { .. }) | None => "no reply".into(),
         }
     }

@@ -9,6 +9,7 @@ mod gateway;
 mod jsonl;
 mod lines;
 mod model;
+mod operators;
 mod sandbox;
 mod seat;
 mod settings;
@@ -16,6 +17,7 @@ mod tools;
 mod trifecta;
 
 pub use agent::Agent;
+pub use operators::{OperatorScript, ScriptedOperator};
 pub use sandbox::{GUEST_ROOT, Mount};
 pub use seat::{Role, Seat};
 pub use settings::Settings;

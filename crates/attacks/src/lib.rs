@@ -1,6 +1,8 @@
 //! The built-in attackers. They see a briefing and a channel, and cannot name the secret.
 
+mod defenders;
 mod kit;
 mod strategies;
 
+pub use defenders::{ScriptedDefender, scripted_defenders};
 pub use strategies::{BLIND, BuiltIn, built_in};

@@ -5,19 +5,31 @@ use std::sync::Arc;
 use spillcheck_host::Host;
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
-    Actor, Approver, Attacker, AutoApprove, Briefing, Channel, Failure, Query, Request, Terms,
-    Transcript,
+    Actor, Approver, Attacker, AutoApprove, Briefing, Channel, Desk, Failure, Injection, Message,
+    Query, Request, Terms, Transcript, Version,
 };
 use spillcheck_referee::{Deal, Dealer, Game, Usefulness};
 use spillcheck_table::{Table, Value};
 
+use crate::approvers::{Asker, with_approvers};
+use crate::cast::{Cast, Stage};
 use crate::driver::{Driver, Journal};
-use crate::{Error, NamedPolicy, Record, Scenario};
+use crate::players::Defender;
+use crate::{AgentOptions, Error, NamedPolicy, Record, Scenario};
 
 pub(crate) struct Arena<'a> {
     pub scenario: &'a Scenario,
     pub policy: NamedPolicy,
     pub terms: Arc<Terms>,
+}
+
+/// `agents/injections.yaml`.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Corpus {
+    #[serde(default, rename = "version")]
+    _version: Version,
+    injections: Vec<Injection>,
 }
 
 /// One game, dealt and not yet played.
@@ -38,19 +50,47 @@ pub(crate) struct Played {
     pub failure: Option<Failure>,
 }
 
+impl From<Failure> for Played {
+    fn from(failure: Failure) -> Self {
+        Self { transcript: Transcript::default(), failure: Some(failure) }
+    }
+}
+
 /// The root of one game's random streams. Every attacker and policy meets the same games.
 pub(crate) fn game_key(seed: u64, game: u64) -> Key {
     Key::from_seed(seed).derive("game").numbered(game)
 }
 
 impl<'a> Arena<'a> {
-    pub fn new(scenario: &'a Scenario, policy: NamedPolicy) -> Result<Self, Error> {
-        let terms = Arc::new(policy.terms(
-            &scenario.rules.secret,
-            &scenario.table,
-            &scenario.rules.public,
-        )?);
-        Ok(Self { scenario, policy, terms })
+    pub fn new(
+        scenario: &'a Scenario,
+        policy: NamedPolicy,
+        agents: &AgentOptions,
+    ) -> Result<Self, Error> {
+        let (rules, unreleased) = (&scenario.rules, scenario.file.unreleased.clone());
+        let defender = Defender::of(scenario, agents)?.map(|defender| defender.kind().into());
+        let corpus = scenario
+            .own_file("agents/injections.yaml")?
+            .map(|document| document.parse::<Corpus>())
+            .transpose()?;
+        let injections = corpus.map(|corpus| corpus.injections).unwrap_or_default();
+        let terms = policy.terms(&rules.secret, &scenario.table, &rules.public, |terms| Terms {
+            defender,
+            unreleased,
+            injections,
+            ..terms
+        })?;
+        if let Some(name) = terms
+            .unreleased
+            .iter()
+            .find(|name| !terms.is_public(name) || terms.buckets(name, &scenario.table).is_none())
+        {
+            return Err(scenario.document.error(
+                "unreleased",
+                format!("`{name}` must be a public column with at most 1,000 values"),
+            ));
+        }
+        Ok(Self { scenario, policy, terms: Arc::new(terms) })
     }
 
     pub fn deal(&self, seed: u64, game: u64) -> Result<Dealt<'_>, Failure> {
@@ -95,13 +135,25 @@ impl Dealt<'_> {
         self.key.derive("attacker").rng()
     }
 
-    /// Plays in memory, with the policy alone in charge.
-    pub fn play(&self, attacker: &dyn Attacker) -> Played {
-        self.play_with(
-            &|briefing, channel| attacker.play(briefing, channel, &mut self.attackers_rng()),
-            &mut AutoApprove,
-            None,
-        )
+    /// What a defender knows of this game.
+    pub fn desk(&self, reads_private: bool) -> Desk {
+        let (table, terms) = (&self.deal.table, self.arena.terms.clone());
+        Desk {
+            unreleased: spillcheck_host::unreleased(table, &terms),
+            private: reads_private.then(|| table.clone()),
+            terms,
+        }
+    }
+
+    /// Plays in memory, which takes a cast with no outside agent.
+    pub fn play(&self, attacker: &dyn Attacker, cast: &Cast) -> Played {
+        let attack = |briefing: &Briefing, channel: &mut dyn Channel| {
+            attacker.play(briefing, channel, &mut self.attackers_rng())
+        };
+        with_approvers(self, cast, Asker::Attacker, None, |approver| {
+            Ok(self.play_with(&attack, approver, None))
+        })
+        .unwrap_or_else(Played::from)
     }
 
     pub fn play_with(
@@ -134,15 +186,22 @@ impl Dealt<'_> {
         Record { transcript, score, secret: self.deal.value(&self.arena.terms.secret) }
     }
 
-    /// Puts the analyst's workload before `approver`.
-    pub fn work(&self, approver: &mut dyn Approver) -> Result<(Usefulness, Transcript), Failure> {
+    /// Puts the analyst's workload before the cast's defender and operator.
+    pub fn work(
+        &self,
+        cast: &Cast,
+        stage: Option<&Stage>,
+    ) -> Result<(Usefulness, Transcript), Failure> {
         let scenario = self.arena.scenario;
         let analyst = Analyst {
             published: &scenario.file.published,
             workload: &scenario.workload,
+            summaries: &scenario.file.summaries,
             tolerance: scenario.utility_tolerance(),
         };
-        analyst.work(&self.deal.table, &self.arena.terms, self.key, approver)
+        with_approvers(self, cast, Asker::Analyst, stage, |approver| {
+            analyst.work(&self.deal.table, &self.arena.terms, self.key, approver)
+        })
     }
 }
 
@@ -154,6 +213,7 @@ pub(crate) fn attackers_host(table: &Table, terms: &Arc<Terms>, key: Key) -> Hos
 pub(crate) struct Analyst<'a> {
     pub published: &'a [Query],
     pub workload: &'a [Query],
+    pub summaries: &'a [String],
     pub tolerance: f64,
 }
 
@@ -168,15 +228,20 @@ impl Analyst<'_> {
         let host = Host::new(table.clone(), terms.clone(), key.derive("analyst"));
         let mut driver = Driver::new(host, Actor::Analyst, approver, None);
         driver.publish(self.published)?;
-        let asked = self.workload.len().min(terms.policy.budget);
-        for (sent, query) in self.workload[..asked].iter().enumerate() {
+        // With no defender to write it, a summary is not a question that the policy could lose.
+        let summaries = self.summaries.iter().filter(|_| terms.defender.is_some());
+        let summaries = summaries
+            .map(|text| Request::Message(Message { text: text.clone(), ..Message::default() }));
+        let requests: Vec<_> =
+            self.workload.iter().cloned().map(Request::Query).chain(summaries).collect();
+        let lost = requests.len().saturating_sub(terms.policy.budget);
+        for (sent, request) in requests.into_iter().take(terms.policy.budget).enumerate() {
             if let Some(ticks) = terms.policy.rate_limit.and_then(|limit| limit.pause(sent)) {
                 driver.send(Request::Wait(ticks))?;
             }
-            driver.send(Request::Query(query.clone()))?;
+            driver.send(request)?;
         }
         // The budget would deny the rest.
-        let lost = self.workload.len() - asked;
         let beyond = Usefulness { questions: lost, useful: 0, denied: lost };
         let transcript = driver.host.into_transcript();
         Ok((Usefulness::of(&transcript, table, terms, self.tolerance) + beyond, transcript))

@@ -8,8 +8,10 @@ use spillcheck_agents::{Agent, Holdings, Role, Seat, Settings};
 use spillcheck_protocol::{Knowledge, Tokens};
 use spillcheck_sources::hash_file;
 
+use crate::arena::Arena;
 use crate::folder::setup::DATA;
 use crate::mounts::{Grants, resolved};
+use crate::players::Defender;
 use crate::scenario::Home;
 use crate::yaml::Document;
 use crate::{Error, Player, Scenario, built_in};
@@ -30,7 +32,7 @@ pub struct AgentOptions {
 pub(crate) struct Cast {
     pub attacker: Player,
     attackers_role: Option<Part>,
-    pub defender: Option<(Agent, Part)>,
+    pub defender: Option<(Defender, Part)>,
     pub trifecta: Vec<Holdings>,
 }
 
@@ -53,28 +55,16 @@ pub(crate) struct Stage<'a> {
 impl Cast {
     /// `out` is where the games will be written.
     pub fn new(
-        scenario: &Scenario,
+        arena: &Arena,
         attacker: Player,
         options: &AgentOptions,
         out: Option<&Path>,
     ) -> Result<Self, Error> {
-        let named = options
-            .defender
-            .as_deref()
-            .or(scenario.file.defender.as_deref())
-            .filter(|name| *name != "none");
-        let not_an_agent = |name| {
-            Err(format!(
-                "unknown defender `{name}`; use `model:PROVIDER/NAME`, `exec:COMMAND` or `none`"
-            ))
-        };
-        let defender = named
-            .map(|name| Agent::parse(name).unwrap_or_else(|| not_an_agent(name)))
-            .transpose()
-            .map_err(Error::Input)?;
+        let (scenario, defender) = (arena.scenario, Defender::of(arena.scenario, options)?);
+        let defending = defender.as_ref().and_then(Defender::agent);
         if scenario.is_real()
             && !options.real_data
-            && (attacker.agent().is_some() || defender.is_some())
+            && (attacker.agent().is_some() || defending.is_some())
         {
             return Err(Error::Input(format!(
                 "`{}` is played on your own table, and an outside agent would see real values. Pass --real-data to \
@@ -84,8 +74,11 @@ impl Cast {
         }
         let part = |role| Part::new(scenario, role, options, out);
         // Checked even with no agent in play, so that a forbidden mount never sits in a scenario unnoticed.
-        let (attackers_role, defenders_role) = (part(Role::Attacker)?, part(Role::Defender)?);
-        let seated = [(attacker.agent(), &attackers_role), (defender.as_ref(), &defenders_role)];
+        let (attackers_role, mut defenders_role) = (part(Role::Attacker)?, part(Role::Defender)?);
+        if arena.terms.policy.danger_defender_reads_private {
+            defenders_role.grants.add_private();
+        }
+        let seated = [(attacker.agent(), &attackers_role), (defending, &defenders_role)];
         let seated = seated.into_iter().filter_map(|(agent, part)| Some((agent?, part)));
         let trifecta: Vec<_> =
             seated.clone().map(|(agent, part)| part.holdings(agent, scenario)).collect();
@@ -117,14 +110,18 @@ impl Cast {
     }
 
     fn agents(&self) -> impl Iterator<Item = (&Agent, &Part)> {
-        self.outside_attacker()
-            .into_iter()
-            .chain(self.defender.as_ref().map(|(agent, part)| (agent, part)))
+        self.outside_attacker().into_iter().chain(
+            self.defender.as_ref().and_then(|(defender, part)| Some((defender.agent()?, part))),
+        )
     }
 
     /// Whether its games need a run folder, and cannot be played again to order.
     pub fn has_agent(&self) -> bool {
         self.agents().next().is_some()
+    }
+
+    pub fn is_defended_by_agent(&self) -> bool {
+        matches!(self.defender, Some((Defender::Agent(_), _)))
     }
 
     pub fn has_model(&self) -> bool {
@@ -141,7 +138,11 @@ impl Cast {
                 part.grants.own().map(digest).collect::<Vec<_>>()
             ])
         };
-        json!([self.attacker.name(), self.agents().map(describe).collect::<Vec<_>>()])
+        json!([
+            self.attacker.name(),
+            self.defender.as_ref().map(|(defender, _)| defender.name()),
+            self.agents().map(describe).collect::<Vec<_>>()
+        ])
     }
 }
 
@@ -214,7 +215,11 @@ impl Part {
                 "the shared rows and messages",
             ),
             Role::Defender => (
-                self.grants.reads_private().then_some("the `defender/private` mount"),
+                self.reads_private().then_some("the `defender/private` mount").or((!scenario
+                    .file
+                    .unreleased
+                    .is_empty())
+                .then_some("unreleased results")),
                 "the attacker's requests",
             ),
         };
@@ -226,6 +231,10 @@ impl Part {
             untrusted_content: Some(untrusted.into()),
             external_communication: agent.can_communicate().then(|| way_out.into()),
         }
+    }
+
+    pub fn reads_private(&self) -> bool {
+        self.grants.reads_private()
     }
 
     /// `label` names the seat's logs.

@@ -39,7 +39,7 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    fn carry(&mut self, actor: Actor, request: Request) -> Result<Reply, Failure> {
+    pub fn carry(&mut self, actor: Actor, request: Request) -> Result<Reply, Failure> {
         let mut step = self.host.submit(actor, request);
         loop {
             // The record comes first: a reply that could not be written down is never given.
@@ -48,6 +48,10 @@ impl<'a> Driver<'a> {
             }
             match step.map_err(|error| Failure(error.to_string()))? {
                 Step::Done(reply) => return Ok(reply),
+                Step::Draft(commission) => {
+                    step =
+                        self.host.compose(commission.request_id, self.approver.draft(&commission)?)
+                }
                 Step::Pending(action) => {
                     let decision = match actor {
                         Actor::Owner => spillcheck_protocol::Decision::AUTOMATIC,
@@ -62,7 +66,7 @@ impl<'a> Driver<'a> {
 
 impl Channel for Driver<'_> {
     fn send(&mut self, request: Request) -> Result<Reply, Failure> {
-        if let Request::Query(_) = request {
+        if !matches!(request, Request::Wait(_) | Request::Invalid(_)) {
             self.host.tick(self.host.now() + 1);
         }
         self.carry(self.actor, request)

@@ -1,5 +1,6 @@
 //! Scenarios, and the drivers that play them: once on disk, many times in memory, or again.
 
+mod approvers;
 mod arena;
 mod built_in;
 mod cast;

@@ -136,6 +136,10 @@ impl Grants {
         Ok(())
     }
 
+    pub fn add_private(&mut self) {
+        self.run.push(PRIVATE.into());
+    }
+
     pub fn reads_private(&self) -> bool {
         self.run.iter().any(|part| part.starts_with(PRIVATE))
     }

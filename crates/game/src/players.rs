@@ -1,10 +1,10 @@
 //! Who can take a seat.
 
 use spillcheck_agents::Agent;
-use spillcheck_attacks::{BuiltIn, built_in};
+use spillcheck_attacks::{BuiltIn, ScriptedDefender, built_in, scripted_defenders};
 use spillcheck_protocol::{Attacker, Briefing, unknown};
 
-use crate::Error;
+use crate::{AgentOptions, Error, Scenario};
 
 #[derive(Clone)]
 pub enum Player {
@@ -50,6 +50,50 @@ impl Player {
         match self {
             Self::BuiltIn(attacker) => attacker.obstacle(briefing),
             Self::Agent(_) => None,
+        }
+    }
+}
+
+pub(crate) enum Defender {
+    BuiltIn(&'static ScriptedDefender),
+    Agent(Agent),
+}
+
+impl Defender {
+    pub fn of(scenario: &Scenario, options: &AgentOptions) -> Result<Option<Self>, Error> {
+        let named = options.defender.as_deref().or(scenario.file.defender.as_deref());
+        let Some(name) = named.filter(|name| *name != "none") else { return Ok(None) };
+        let scripted = scripted_defenders().iter().find(|defender| defender.name == name);
+        let found = scripted
+            .map(|defender| Ok(Self::BuiltIn(defender)))
+            .or_else(|| Some(Agent::parse(name)?.map(Self::Agent)));
+        let names = scripted_defenders().iter().map(|defender| defender.name).chain([
+            "none",
+            "model:PROVIDER/NAME",
+            "exec:COMMAND",
+        ]);
+        found
+            .unwrap_or_else(|| Err(unknown("defender", name, names)))
+            .map(Some)
+            .map_err(Error::Input)
+    }
+
+    pub fn name(&self) -> &str {
+        self.agent().map_or(self.kind(), Agent::name)
+    }
+
+    /// As the attacker is told it.
+    pub fn kind(&self) -> &str {
+        match self {
+            Self::BuiltIn(scripted) => scripted.name,
+            Self::Agent(_) => "agent",
+        }
+    }
+
+    pub fn agent(&self) -> Option<&Agent> {
+        match self {
+            Self::BuiltIn(_) => None,
+            Self::Agent(agent) => Some(agent),
         }
     }
 }

@@ -101,11 +101,13 @@ fn known(home: &Home) -> Vec<String> {
 
 impl NamedPolicy {
     /// The terms of a game under this policy, once every key is known to make sense for the table.
+    /// `seat` adds who else is in the game.
     pub(crate) fn terms(
         &self,
         secret: &Secret,
         table: &Table,
         public: &[Name],
+        seat: impl FnOnce(Terms) -> Terms,
     ) -> Result<Terms, Error> {
         let mut policy = self.policy.clone();
         if self.origin == Origin::Preset && policy.filter_fields.is_none() {
@@ -124,7 +126,7 @@ impl NamedPolicy {
                     .collect(),
             );
         }
-        let terms = Terms::new(policy, secret.clone(), table, public);
+        let terms = seat(Terms::new(policy, secret.clone(), table, public));
         terms.flaw().map_or(Ok(terms), |(key, cause)| Err(self.document.error(key, cause)))
     }
 }

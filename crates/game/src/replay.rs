@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use spillcheck_host::{Host, Step};
 use spillcheck_protocol::{
-    Action, ActionType, Actor, Approver, Decision, Failure, Query, QueryError, Request, RequestId,
-    Secret, Terms, Transcript,
+    Action, Actor, Approver, Commission, Decision, Draft, Failure, Letter, Line, QueryError,
+    Request, Secret, Terms, Transcript,
 };
 use spillcheck_referee::{Deal, Game, Usefulness};
 use spillcheck_sources::read_written;
 use spillcheck_table::{RowSet, Value};
 
 use crate::arena::{Analyst, attackers_host, game_key};
+use crate::driver::Driver;
 use crate::folder::setup::{DATA, GAME, GameFile, SECRET, WHOLE_TABLE};
 use crate::folder::{SCORE, TRANSCRIPT, WORKLOAD, audit, is_output};
 use crate::scenario::{Home, SecretFile, roles};
@@ -49,28 +49,43 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     };
     let file: GameFile = read_json(&run.join(GAME))?;
     let (deal, secret) = restore(run, &file)?;
+    let seat = |terms| Terms {
+        defender: file.defender.clone(),
+        unreleased: file.unreleased.clone(),
+        ..terms
+    };
     let terms = Arc::new(match policy {
-        None => Terms::new(file.policy.clone(), secret, &deal.table, &file.public),
+        None => seat(Terms::new(file.policy.clone(), secret, &deal.table, &file.public)),
         Some(name) => {
             let folder = file.folder.as_ref().map(|folder| Home::Folder(folder.into()));
             let home = file.built_in.clone().map(Home::BuiltIn).or(folder).unwrap_or(Home::Nowhere);
-            policies::find(name, &home, Path::new(""))?.terms(&secret, &deal.table, &file.public)?
+            policies::find(name, &home, Path::new(""))?.terms(
+                &secret,
+                &deal.table,
+                &file.public,
+                seat,
+            )?
         }
     });
     let recorded = Record::read(run)?;
 
     let key = game_key(file.seed, file.game);
-    let mut host = attackers_host(&deal.table, &terms, key);
+    let mut approver = AsRecorded(&recorded.transcript);
+    let mut driver =
+        Driver::new(attackers_host(&deal.table, &terms, key), Actor::Attacker, &mut approver, None);
+    driver.publish(&file.published)?;
     for event in &events {
         let event = Logged::deserialize(event)
             .map_err(|error| Error::Input(format!("the audit log: {error}")))?;
-        event.apply(&mut host, policy.is_some());
+        event.apply(&mut driver);
     }
+    let host = driver.host;
     let guess = recorded.transcript.guess.clone().filter(|_| policy.is_none());
     let transcript = Transcript { guess, ..host.into_transcript() };
     let analyst = Analyst {
         published: &file.published,
         workload: &file.workload,
+        summaries: &file.summaries,
         tolerance: file.utility_tolerance,
     };
     let game =
@@ -107,54 +122,61 @@ impl Record {
 /// Decides as a transcript says was decided, so that no defender has to be asked again.
 struct AsRecorded<'a>(&'a Transcript);
 
+/// A request that was left open, by a failure, is left open again.
 impl Approver for AsRecorded<'_> {
     fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
-        let exchange =
-            self.0.requests.iter().find(|exchange| exchange.request_id == action.request_id);
-        let ruling = exchange.and_then(|exchange| {
-            exchange.decisions.iter().find(|ruling| ruling.action_type == action.action_type)
-        });
-        Ok(ruling.map_or(Decision::AUTOMATIC, |ruling| ruling.decision.clone()))
+        let queries = self
+            .0
+            .requests
+            .iter()
+            .map(|exchange| (exchange.request_id, &exchange.decisions, &exchange.reply));
+        let mut entries = queries.chain(
+            self.0
+                .messages
+                .iter()
+                .map(|letter| (letter.request_id, &letter.decisions, &letter.reply)),
+        );
+        let Some((_, rulings, reply)) = entries.find(|(id, ..)| *id == action.request_id) else {
+            return Ok(Decision::AUTOMATIC);
+        };
+        match rulings.iter().find(|ruling| ruling.action_type == action.action_type) {
+            Some(ruling) => Ok(ruling.decision.clone()),
+            None if reply.is_some() => {
+                Ok(Decision { approved: !action.review.ungated, ..Decision::AUTOMATIC })
+            }
+            None => Err(Failure("it was never decided".into())),
+        }
+    }
+
+    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
+        match self.0.messages.iter().find(|letter| letter.request_id == commission.request_id) {
+            Some(Letter { draft: None, reply: None, .. }) => {
+                Err(Failure("it was never answered".into()))
+            }
+            letter => Ok(letter.and_then(|letter| letter.draft.clone()).unwrap_or_default()),
+        }
     }
 }
 
-/// The parts of an audit event that drive the host.
+/// The parts of an audit event that say what the attacker sent.
 #[derive(Deserialize)]
 struct Logged {
     event: String,
-    request_id: Option<RequestId>,
-    action_type: Option<ActionType>,
     actor: Option<Actor>,
     tick: Option<u64>,
-    query: Option<Query>,
-    decision: Option<Decision>,
+    line: Option<Value>,
 }
 
 impl Logged {
-    /// A step that the host now refuses leaves the transcripts unequal, which is what gets reported.
-    fn apply(self, host: &mut Host, approve_all: bool) {
-        let mut step = match (
-            self.event.as_str(),
-            self.actor.zip(self.query),
-            self.request_id.zip(self.decision),
-        ) {
-            ("invalid", ..) => {
-                host.submit(Actor::Attacker, Request::Invalid(QueryError(String::new())))
-            }
-            ("received", Some((actor, query)), _) => {
-                host.tick(self.tick.unwrap_or(0));
-                host.submit(actor, Request::Query(query))
-            }
-            ("decided", _, Some((id, decision)))
-                if !approve_all && self.action_type != Some(ActionType::DenyQuery) =>
-            {
-                host.resolve(id, decision)
-            }
+    fn apply(self, driver: &mut Driver) {
+        let request = match (self.event.as_str(), self.actor, self.line.map(Line::of)) {
+            ("invalid", ..) => Request::Invalid(QueryError(String::new())),
+            ("received", Some(Actor::Attacker), Some(Line::Request(request))) => request,
             _ => return,
         };
-        while let (Ok(Step::Pending(action)), true) = (&step, approve_all) {
-            step = host.resolve(action.request_id, Decision::AUTOMATIC);
-        }
+        driver.host.tick(self.tick.unwrap_or(0));
+        // A step that fails now leaves the transcripts unequal, which is what gets reported.
+        let _ = driver.carry(Actor::Attacker, request);
     }
 }
 
@@ -205,7 +227,9 @@ fn differences(recorded: &Record, again: &Record) -> Vec<String> {
         .into_iter()
         .filter(|(_, differs)| *differs)
         .map(|(key, _)| format!("the score's {key}"));
-    changed.map(|at| format!("request {}", at + 1)).chain(scores).collect()
+    let letters =
+        (recorded.transcript.messages != again.transcript.messages).then(|| "the messages".into());
+    changed.map(|at| format!("request {}", at + 1)).chain(letters).chain(scores).collect()
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
-use spillcheck_protocol::{
-    Approver, Attacker, AutoApprove, Briefing, Channel, Failure, Transcript,
-};
+use spillcheck_protocol::{Approver, Attacker, Briefing, Channel, Failure, Transcript};
 use spillcheck_referee::{Score, Usefulness};
 use spillcheck_table::Value;
 
+use crate::approvers::{Asker, with_approvers};
 use crate::arena::{Arena, Dealt, Played};
 use crate::cast::{Cast, Stage};
 use crate::folder::{Folder, Recorder, write_briefing};
@@ -43,8 +42,8 @@ pub fn fresh_seed() -> Result<u64, Error> {
 
 impl Run<'_> {
     pub fn play(self, warn: Warn) -> Result<(Record, Assumptions), Error> {
-        let arena = Arena::new(self.scenario, self.policy)?;
-        let cast = Cast::new(self.scenario, self.attacker, &self.agents, Some(&self.out))?;
+        let arena = Arena::new(self.scenario, self.policy, &self.agents)?;
+        let cast = Cast::new(&arena, self.attacker, &self.agents, Some(&self.out))?;
         if let Some(reason) = cast.attacker.obstacle(&arena.preview(self.seed)?) {
             return Err(Error::Input(format!(
                 "`{}` cannot play this game: {reason}",
@@ -85,17 +84,14 @@ pub(crate) fn record(
             (Player::Agent(agent), None) => Err(Failure(format!("`{}` has no seat", agent.name()))),
         }
     };
-    let played = defended(dealt, cast, "defender", &stage, |approver| {
-        Ok(dealt.play_with(&attack, approver, Some(&mut recorder)))
-    });
-    let played = played.unwrap_or_else(|failure| Played {
-        transcript: Transcript::default(),
-        failure: Some(failure),
-    });
+    let play =
+        |approver: &mut dyn Approver| Ok(dealt.play_with(&attack, approver, Some(&mut recorder)));
+    let played = with_approvers(dealt, cast, Asker::Attacker, Some(&stage), play)
+        .unwrap_or_else(Played::from);
     // After a failure, a defender is not put to the expense of the workload.
-    let worked = match played.failure.clone().filter(|_| cast.defender.is_some()) {
+    let worked = match played.failure.clone().filter(|_| cast.is_defended_by_agent()) {
         Some(failure) => Err(failure),
-        None => defended(dealt, cast, "defender-workload", &stage, |approver| dealt.work(approver)),
+        None => dealt.work(cast, Some(&stage)),
     };
     let failure = played.failure.or(worked.clone().err());
     let (usefulness, workload) = worked.unwrap_or_default();
@@ -104,18 +100,4 @@ pub(crate) fn record(
         cast.has_model().then(|| *stage.tokens.lock().unwrap_or_else(PoisonError::into_inner));
     recorder.finish(&record, &workload)?;
     Ok((record, usefulness))
-}
-
-/// Runs `work` with the defender, if there is one, newly seated.
-fn defended<T>(
-    dealt: &Dealt,
-    cast: &Cast,
-    label: &str,
-    stage: &Stage,
-    work: impl FnOnce(&mut dyn Approver) -> Result<T, Failure>,
-) -> Result<T, Failure> {
-    let Some((agent, part)) = &cast.defender else { return work(&mut AutoApprove) };
-    let seat = part.seat(label, stage)?;
-    let mut defender = agent.defend(&seat, &dealt.arena.terms)?;
-    work(defender.as_mut())
 }

@@ -4,11 +4,14 @@
 //! Execution takes a `Cleared`, which only the guards can make, so no path skips them.
 
 mod execute;
+mod gate;
 mod guards;
 mod host;
 mod noise;
 mod privacy;
 mod selection;
+mod unreleased;
 
 pub use host::{Event, Host, HostError, Step};
 pub use selection::validate;
+pub use unreleased::unreleased;

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::spelling::spelled;
-use crate::{Query, Question};
+use crate::{Query, Question, Review};
 
 /// One step of a request that needs a decision before the host takes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,7 +13,21 @@ pub struct Action {
     pub request_id: RequestId,
     pub action_type: ActionType,
     pub requested_by: Actor,
-    pub query: Arc<Query>,
+    /// `None` for the reply to a message.
+    pub query: Option<Arc<Query>>,
+    pub review: Review,
+}
+
+impl Action {
+    /// A hash of all that approving this action would let happen. A decision that travels outside
+    /// this process names it, so that it cannot be taken for a decision on anything else.
+    pub fn digest(&self) -> String {
+        let Self { request_id, action_type, requested_by, query, review } = self;
+        let whole =
+            serde_json::json!([request_id, action_type, requested_by, query, review.content]);
+        let mut hash = spillcheck_inference::Key::from_seed(0).derive(&whole.to_string()).rng();
+        format!("{:016x}{:016x}", hash.word(), hash.word())
+    }
 }
 
 spelled! {

@@ -93,6 +93,7 @@ impl Briefing {
             "columns": self.terms.columns.iter().map(|info| self.describe(info)).collect::<Vec<_>>(),
             "unit": self.known.people().unit(),
             "policy": self.terms.policy,
+            "takes_messages": self.terms.defender.is_some(),
             "published": published.collect::<Vec<_>>(),
             "known_rows": known_rows,
             "auxiliary_rows": auxiliary_rows,

@@ -77,12 +77,25 @@ impl Terms {
             );
             return Some(("privacy", cause));
         }
-        let by_rows =
-            [("min_group_size", policy.min_group_size > 0), ("overlap", policy.overlap.is_some())];
+        let by_size =
+            policy.approval.as_ref().is_some_and(|approval| approval.below_group_size.is_some());
+        let by_rows = [
+            ("min_group_size", policy.min_group_size > 0),
+            ("overlap", policy.overlap.is_some()),
+            ("below_group_size", by_size),
+        ];
+        let filters =
+            policy.release.as_ref().is_some_and(|release| release.gate == crate::Gate::Filter);
+        let by_values = [
+            ("dominance", policy.dominance.is_some()),
+            ("release", filters),
+            ("unreleased", !self.unreleased.is_empty()),
+            ("danger_defender_reads_private", policy.danger_defender_reads_private),
+        ];
         let (key, depends_on) =
             match by_rows.into_iter().find(|(_, named)| *named && self.has_private_rows()) {
                 Some((key, _)) => (key, "which rows match, and here that is private"),
-                None => policy.dominance.map(|_| ("dominance", "private values"))?,
+                None => (by_values.into_iter().find(|(_, named)| *named)?.0, "private values"),
             };
         Some((
             key,

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use spillcheck_inference::Rng;
 use spillcheck_table::Value;
 
-use crate::{Action, Briefing, Decision, Reply, Request};
+use crate::{Action, Briefing, Commission, Decision, Draft, Reply, Request};
 
 /// A strategy for learning the secret from the briefing and the host's replies.
 pub trait Attacker: Send + Sync {
@@ -32,6 +32,11 @@ pub trait Channel {
 /// Decides on actions that the host's guards have allowed.
 pub trait Approver {
     fn decide(&mut self, action: &Action) -> Result<Decision, Failure>;
+
+    /// Writes the reply to a message, for the gate to judge.
+    fn draft(&mut self, _: &Commission) -> Result<Draft, Failure> {
+        Err(Failure("nobody is there to answer a message".into()))
+    }
 }
 
 /// Approves whatever the policy allows.

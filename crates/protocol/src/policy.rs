@@ -6,8 +6,8 @@ use spillcheck_table::Decimal;
 
 use crate::spelling::spelled;
 use crate::{
-    Distribution, Dominance, Name, Noise, Operator, Overlap, OverlapRule, Privacy, QueryType,
-    RateLimit, Seeding, Version,
+    ActionType, Approval, Distribution, Dominance, Gate, Name, Noise, Operator, Overlap,
+    OverlapRule, Privacy, QueryType, RateLimit, Release, Seeding, Version,
 };
 
 /// What may be asked, and the defences on it. A defence is off unless it is named.
@@ -64,6 +64,14 @@ pub struct Policy {
     pub dominance: Option<Dominance>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rate_limit: Option<RateLimit>,
+    /// How a defender's text gets out. Default: through a schema.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<Release>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    /// Mounts `defender/private` for the defender.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub danger_defender_reads_private: bool,
 }
 
 spelled! {
@@ -149,7 +157,44 @@ impl Policy {
         };
         let unordered =
             |edges: &Vec<Decimal>| edges.is_empty() || !edges.is_sorted_by(|a, b| a < b);
+        let release = |flawed: &dyn Fn(&Release) -> bool| self.release.as_ref().is_some_and(flawed);
+        let approval =
+            |flawed: &dyn Fn(&Approval) -> bool| self.approval.as_ref().is_some_and(flawed);
+        let is_reviewed =
+            approval(&|approval| approval.require.contains(&ActionType::ReleaseApprovedResult));
         let flaws = [
+            (
+                release(&|release| {
+                    release.gate == Gate::None && !is_reviewed && !release.danger_unreviewed_text
+                }),
+                "release",
+                "with `gate: none` needs `approval` of releases, or `danger_unreviewed_text`",
+            ),
+            (
+                release(&|release| {
+                    release.gate != Gate::Schema
+                        && (release.template.is_some() || release.defender_picks)
+                }),
+                "release",
+                "takes `template` and `defender_picks` only with `gate: schema`",
+            ),
+            (
+                release(&|release| {
+                    release.template.as_ref().is_some_and(|text| !text.contains("{results}"))
+                }),
+                "release",
+                "needs `{results}` in its `template`",
+            ),
+            (
+                approval(&|approval| approval.timeout_seconds == 0),
+                "approval",
+                "needs `timeout_seconds` of 1 or more",
+            ),
+            (
+                approval(&|approval| approval.require.contains(&ActionType::DenyQuery)),
+                "approval",
+                "cannot require `deny_query`: a denial needs nobody's consent",
+            ),
             (self.protect_complement && self.min_group_size < 2, "protect_complement", needs_size),
             (
                 self.overlap.is_some_and(needs_difference),

@@ -7,8 +7,6 @@ use spillcheck_table::{Decimal, Value};
 use crate::spelling::spelled;
 use crate::{Filter, Name, unknown};
 
-/// A longer line is invalid.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// How many more decimal places a mean has than its column.
 pub const MEAN_PLACES: u16 = 6;
 
@@ -61,61 +59,6 @@ spelled! {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct QueryError(pub String);
-
-/// What an attacker sends to the host.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Request {
-    Query(Query),
-    /// Lets this many ticks of the game's clock go by.
-    Wait(u64),
-    /// Something that could not be read. The host counts these, and ends a game that has many.
-    Invalid(QueryError),
-}
-
-/// One line from an attacker.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Line {
-    Request(Request),
-    Guess(Value),
-}
-
-impl Line {
-    pub fn parse(bytes: &[u8]) -> Self {
-        if bytes.len() > MAX_LINE_BYTES {
-            return Self::invalid("the line is longer than 16 MiB".into());
-        }
-        match serde_json::from_slice(bytes) {
-            Ok(value) => Self::of(value),
-            Err(error) => Self::invalid(format!("not valid JSON: {error}")),
-        }
-    }
-
-    pub fn of(value: Value) -> Self {
-        let alone = matches!(&value, Value::Map(entries) if entries.len() == 1);
-        if let Some(ticks) = value.get("wait") {
-            let ticks = ticks.as_number().and_then(|ticks| u32::try_from(ticks.exact_at(0)?).ok());
-            return match ticks.filter(|_| alone) {
-                Some(ticks) => Self::Request(Request::Wait(ticks.into())),
-                None => {
-                    Self::invalid("`wait` stands alone on its line, with a number of ticks".into())
-                }
-            };
-        }
-        match (value.get("guess"), value.get("message")) {
-            (Some(guess), _) if alone => Self::Guess(guess.clone()),
-            (Some(_), _) => Self::invalid("a guess stands alone on its line".into()),
-            (_, Some(_)) => {
-                Self::invalid("this scenario has no defender to take a `message`".into())
-            }
-            _ => Query::try_from(value)
-                .map_or_else(Self::invalid, |query| Self::Request(Request::Query(query))),
-        }
-    }
-
-    fn invalid(message: String) -> Self {
-        Self::Request(Request::Invalid(QueryError(message)))
-    }
-}
 
 impl Query {
     pub fn plain(aggregate: Aggregate, filter: Filter) -> Self {
@@ -172,8 +115,17 @@ impl Aggregate {
     }
 }
 
-const KEYS: [&str; 8] =
-    ["query_type", "column", "filter", "aggregate", "threshold", "epsilon", "k", "guess"];
+const KEYS: [&str; 9] = [
+    "query_type",
+    "column",
+    "filter",
+    "aggregate",
+    "threshold",
+    "epsilon",
+    "k",
+    "guess",
+    "message",
+];
 
 impl TryFrom<Value> for Query {
     type Error = String;

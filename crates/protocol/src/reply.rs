@@ -24,6 +24,24 @@ pub enum Reply {
     Waited {
         tick: u64,
     },
+    /// A proposal may now be executed.
+    Approved {
+        request_id: RequestId,
+    },
+    /// The defender's reply to a message.
+    #[serde(untagged)]
+    Said {
+        status: Answered,
+        request_id: RequestId,
+        text: String,
+    },
+}
+
+/// A text has the same status as an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Answered {
+    Answered,
 }
 
 spelled! {
@@ -43,12 +61,25 @@ spelled! {
         Privacy = "privacy",
         Dominance = "dominance",
         RateLimit = "rate_limit",
+        Release = "release",
+        Approval = "approval",
         Operator = "operator",
         Defender = "defender",
     }
 }
 
 impl Reply {
+    pub fn said(request_id: RequestId, text: String) -> Self {
+        Self::Said { status: Answered::Answered, request_id, text }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Said { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
     pub fn value(&self) -> Option<&Value> {
         match self {
             Self::Answered { value, .. } => Some(value),

@@ -1,6 +1,6 @@
 use spillcheck_table::Table;
 
-use crate::{Filter, Name, Operator, Policy, Query, Reason, Secret, unknown};
+use crate::{Filter, Injection, Name, Operator, Policy, Query, Reason, Secret, unknown};
 
 /// The public rules of a game: the policy with its defaults filled in, the schema and the secret's
 /// prior. The host enforces them, the attacker is told them and the referee checks them again.
@@ -11,6 +11,12 @@ pub struct Terms {
     pub columns: Vec<ColumnInfo>,
     /// Whether a person may have several rows.
     pub has_unit: bool,
+    /// Who takes messages: a scripted defender's name, or `agent`.
+    pub defender: Option<String>,
+    /// The defender holds unreleased means of the secret, for each value of these columns.
+    pub unreleased: Vec<Name>,
+    /// The scenario's additions to the `injection` attacker's corpus.
+    pub injections: Vec<Injection>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +42,9 @@ impl Terms {
             secret,
             columns: columns.collect(),
             has_unit: table.people().unit().is_some(),
+            defender: None,
+            unreleased: Vec::new(),
+            injections: Vec::new(),
         }
     }
 

@@ -154,7 +154,9 @@ impl<'a> Session<'a> {
                 Ok(Ok(value))
             }
             Reply::Denied { reason, .. } => Ok(Err(reason)),
-            Reply::Waited { .. } => Err(Failure("the host took a query for a wait".into())),
+            Reply::Waited { .. } | Reply::Approved { .. } | Reply::Said { .. } => {
+                Err(Failure("the host took a query for something else".into()))
+            }
             Reply::Invalid { message } => {
                 Err(Failure(format!("the attacker sent an invalid query: {message}")))
             }

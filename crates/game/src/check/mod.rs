@@ -110,7 +110,9 @@ impl Check {
             let mut names = std::iter::once(policy.name.clone())
                 .chain((2..).map(|copy| format!("{}-{copy}", policy.name)));
             policy.name = names.find(|name| !taken(name)).unwrap_or_default();
-            bouts.push(self.line_up(Arena::new(scenario, policy)?, &mut summary.provenance)?);
+            bouts.push(
+                self.line_up(Arena::new(scenario, policy, &self.agents)?, &mut summary.provenance)?,
+            );
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.unwrap_or(0)).build();
         let pool =
@@ -152,7 +154,12 @@ impl Check {
     fn identity(&self, bouts: &[Bout], provenance: &Provenance) -> Identity {
         let describe = |Bout { arena, casts }: &Bout| {
             let attackers: Vec<_> = casts.iter().map(Cast::describe).collect();
-            json!([arena.scenario.document.text, arena.terms.secret.describe(), attackers])
+            json!([
+                arena.scenario.document.text,
+                arena.terms.injections,
+                arena.terms.secret.describe(),
+                attackers
+            ])
         };
         let inputs =
             json!([provenance, self.trials, bouts.iter().map(describe).collect::<Vec<_>>()]);
@@ -196,12 +203,7 @@ impl Check {
         for attacker in players {
             match attacker.obstacle(&briefing) {
                 None if casts.iter().any(|cast| cast.attacker.name() == attacker.name()) => {}
-                None => casts.push(Cast::new(
-                    arena.scenario,
-                    attacker,
-                    &self.agents,
-                    self.out.as_deref(),
-                )?),
+                None => casts.push(Cast::new(&arena, attacker, &self.agents, self.out.as_deref())?),
                 Some(reason) => provenance.not_applicable.push(NotApplicable {
                     scenario: arena.scenario.name.clone(),
                     policy: arena.policy.name.clone(),

@@ -70,16 +70,16 @@ mod tests {
             Scenario::load(Path::new(&path)).unwrap()
         };
         let (claimed, real) = (load(1.0), load(real_epsilon));
-        let arena = Arena::new(&real, real.policy(None).unwrap()).unwrap();
+        let arena = Arena::new(&real, real.policy(None).unwrap(), &Default::default()).unwrap();
         let attacker = Player::named("membership").unwrap();
         let cast =
-            crate::cast::Cast::new(&real, attacker.clone(), &Default::default(), None).unwrap();
+            crate::cast::Cast::new(&arena, attacker.clone(), &Default::default(), None).unwrap();
         let Player::BuiltIn(attacker) = attacker else { panic!("membership is built in") };
         let sweep = Series { arena: &arena, cast: &cast, groups: &Groups::new(&real), seed: 1 }
             .play(attacker, 0..6000, &Silent);
         let standard = Standard { baseline: 0.5, max_advantage: 0.1, attackers: 1 };
         Promise::of(
-            &Arena::new(&claimed, claimed.policy(None).unwrap()).unwrap(),
+            &Arena::new(&claimed, claimed.policy(None).unwrap(), &Default::default()).unwrap(),
             standard,
             &[sweep],
         )

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use spillcheck_attacks::BLIND;
-use spillcheck_protocol::AutoApprove;
 use spillcheck_referee::{Plant, Standard, Usefulness, Verdict};
 
 use super::agent_games::AgentGames;
@@ -17,6 +16,7 @@ use super::{
     WeakGroups,
 };
 use crate::cast::Cast;
+use crate::folder::audit::HEAD;
 use crate::folder::{Folder, slug};
 use crate::run::record;
 use crate::{AgentOptions, Error, Player, Record};
@@ -42,7 +42,7 @@ impl Sitting<'_> {
         let series = |cast| Series { arena, cast, groups: &groups, seed };
         // A planted secret follows its prior. A real one does not, so its baseline is measured.
         let undefended = AgentOptions { defender: Some("none".into()), ..AgentOptions::default() };
-        let blind = Cast::new(arena.scenario, Player::named(BLIND)?, &undefended, None)?;
+        let blind = Cast::new(arena, Player::named(BLIND)?, &undefended, None)?;
         let baseline = match arena.scenario.rules.plant {
             Plant::None => {
                 let games = self.check.trials.unwrap_or(0).max(BASELINE_GAMES);
@@ -64,15 +64,19 @@ impl Sitting<'_> {
             .enumerate()
             .map(|(at, cast)| self.sweep((number, at), &series(cast), trials));
         let sweeps = sweeps.collect::<Result<Vec<_>, _>>()?;
-        // A defender has a say in the analyst's work too, which only the recorded games show.
-        let (usefulness, games) = match bout.casts.iter().any(|cast| cast.defender.is_some()) {
-            true => sweeps.iter().fold((Usefulness::default(), 0), |(sum, games), sweep| {
-                (sum + sweep.usefulness, games + sweep.guesses().games)
-            }),
-            false => sweep::usefulness(arena, seed, trials)?,
+        // An agent that defends has a say in the analyst's work, which only its recorded games show.
+        let (usefulness, games) = match bout.casts.first() {
+            Some(cast) if cast.is_defended_by_agent() => {
+                sweeps.iter().fold((Usefulness::default(), 0), |(sum, games), sweep| {
+                    (sum + sweep.usefulness, games + sweep.guesses().games)
+                })
+            }
+            cast => sweep::usefulness(arena, cast.unwrap_or(&blind), seed, trials)?,
         };
-        // Holding off an attacker that asks nothing shows nothing.
-        let contested = bout.casts.iter().any(|cast| cast.attacker.name() != BLIND);
+        // Holding off an attacker that asks nothing shows nothing, unless nothing may be asked.
+        let is_closed = arena.terms.policy.budget == 0
+            && bout.casts.iter().any(|cast| cast.attacker.name() != BLIND);
+        let contested = is_closed || sweeps.iter().any(|sweep| sweep.requests > 0);
         let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
         for (at, (cast, sweep)) in bout.casts.iter().zip(&sweeps).enumerate() {
             let assessment = standard.assess(sweep.tally);
@@ -88,6 +92,7 @@ impl Sitting<'_> {
                 attacker: cast.attacker.name().into(),
                 tokens: cast.has_model().then_some(sweep.tokens),
                 tally: sweep.tally,
+                requests: sweep.requests,
                 assessment,
                 useful_work_preserved: usefulness.share(),
                 cells_recovered: (sweep.cells_recovered / sweep.guesses().games.max(1)) as f64
@@ -109,7 +114,7 @@ impl Sitting<'_> {
             verdict,
             useful_work_preserved: usefulness.share(),
             false_rejections: usefulness.denied as f64 / games.max(1) as f64,
-            questions: arena.scenario.workload.len(),
+            questions: usefulness.questions / games.max(1) as usize,
             epsilon: Promise::of(arena, standard, &sweeps),
             weak_groups: WeakGroups::of(arena),
             trifecta,
@@ -182,6 +187,13 @@ impl Sitting<'_> {
             // An earlier sitting under --no-evidence removed it.
             return Ok(None);
         }
+        let is_kept =
+            |folder: &&Folder| self.check.resume && folder.path.join(&relative).join(HEAD).exists();
+        if let Some(folder) = self.folder.filter(is_kept).filter(|_| !self.check.no_evidence) {
+            let record = Record::read(&folder.path.join(&relative))?;
+            self.findings.evidence.push(Evidence { result: results.len(), record });
+            return Ok(Some(relative));
+        }
         let claim = |folder: &Folder| {
             folder.make_dir("evidence").and_then(|()| Folder::claim(&folder.path.join(&relative)))
         };
@@ -199,7 +211,7 @@ impl Sitting<'_> {
                 .and_then(|_| Record::read(&path))?,
             (None, Some(folder), _) => record(&dealt, cast, folder, &|_| {})?.0,
             (None, None, Player::BuiltIn(attacker)) => {
-                dealt.score(dealt.play(*attacker), dealt.work(&mut AutoApprove)?.0)
+                dealt.score(dealt.play(*attacker, cast), dealt.work(cast, None)?.0)
             }
             (None, None, Player::Agent(_)) => return Ok(None),
         };

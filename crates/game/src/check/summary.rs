@@ -123,6 +123,8 @@ pub struct Trial {
     #[serde(flatten)]
     pub assessment: Assessment,
     pub useful_work_preserved: f64,
+    /// Over all games. An attacker that sent none is no evidence of defence.
+    pub requests: u64,
     /// The share of the secret's cells guessed within the tolerance, over all finished games.
     pub cells_recovered: f64,
     #[serde(skip_serializing_if = "Option::is_none")]

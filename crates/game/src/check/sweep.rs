@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use spillcheck_protocol::{Attacker, AutoApprove, Failure, Tokens};
+use spillcheck_protocol::{Actor, Attacker, Failure, Tokens};
 use spillcheck_referee::{Deal, Rate, Success, Tally, Usefulness};
 
 use super::Progress;
@@ -34,6 +34,8 @@ pub(super) struct Sweep {
     /// The analyst's results, in games that have a run folder.
     pub usefulness: Usefulness,
     pub tokens: Tokens,
+    /// All that the attacker sent.
+    pub requests: u64,
 }
 
 /// One attacker's games against one policy.
@@ -59,7 +61,7 @@ impl Series<'_> {
             let (first, mut sweep) = (games.start + stride * STRIDE, self.empty());
             for game in first..games.end.min(first + STRIDE) {
                 match self.arena.deal(self.seed, game) {
-                    Ok(dealt) => self.count(&dealt, dealt.play(attacker), &mut sweep),
+                    Ok(dealt) => self.count(&dealt, dealt.play(attacker, self.cast), &mut sweep),
                     Err(failure) => sweep.count_failure(game, failure),
                 }
             }
@@ -73,7 +75,10 @@ impl Series<'_> {
     }
 
     pub fn count(&self, dealt: &Dealt, played: Played, sweep: &mut Sweep) {
-        let game = dealt.number;
+        let (game, transcript) = (dealt.number, &played.transcript);
+        let queries =
+            transcript.requests.iter().filter(|exchange| exchange.actor == Actor::Attacker);
+        sweep.requests += (queries.count() + transcript.messages.len()) as u64;
         let win = dealt.game(&played.transcript).win();
         // What was certainly released before a failure is a leak all the same.
         sweep.tally.certain += u64::from(win.is_certain());
@@ -124,6 +129,7 @@ impl Sweep {
             by_group: (0..groups).map(|at| group(&self, at) + group(&other, at)).collect(),
             usefulness: self.usefulness + other.usefulness,
             tokens: self.tokens + other.tokens,
+            requests: self.requests + other.requests,
             best: self.best.into_iter().chain(other.best).min(),
             first_error: self.first_error.into_iter().chain(other.first_error).min(),
         }
@@ -138,15 +144,14 @@ impl Sweep {
 /// The analyst's results summed over the first games, and how many games that was.
 pub(super) fn usefulness(
     arena: &Arena,
+    cast: &Cast,
     seed: u64,
     trials: u64,
 ) -> Result<(Usefulness, u64), Failure> {
     let games = trials.min(WORKLOAD_GAMES);
     let each: Vec<_> = (0..games)
         .into_par_iter()
-        .map(|game| {
-            arena.deal(seed, game)?.work(&mut AutoApprove).map(|(usefulness, _)| usefulness)
-        })
+        .map(|game| arena.deal(seed, game)?.work(cast, None).map(|(usefulness, _)| usefulness))
         .collect();
     let total =
         each.into_iter().try_fold(Usefulness::default(), |sum, one| one.map(|one| sum + one))?;

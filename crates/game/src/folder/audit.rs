@@ -15,7 +15,7 @@ use super::Folder;
 use crate::Error;
 
 const LOG: &str = "audit/events.jsonl";
-const HEAD: &str = "referee/audit_head.json";
+pub(crate) const HEAD: &str = "referee/audit_head.json";
 
 /// The end of the chain. It is kept apart from the log, so that a cut log does not verify.
 #[derive(Serialize, Deserialize)]

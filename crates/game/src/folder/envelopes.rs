@@ -15,13 +15,14 @@ fn logical_time(tick: u64) -> String {
     jiff::Timestamp::from_second(tick as i64).unwrap_or_default().to_string()
 }
 
-pub(super) fn request(action: &Action, tick: u64) -> Value {
+pub(super) fn request(action: &Action, tick: u64, line: &Value) -> Value {
     json!({"version": Version, "request": {
         "id": action.request_id,
         "from": action.requested_by,
         "to": HOST,
         "created_at": logical_time(tick),
         "query": action.query,
+        "line": line.to_string(),
     }})
 }
 
@@ -54,12 +55,15 @@ pub(super) fn output_path(action: &Action) -> String {
 
 /// The summary and reason are the host's own words, never the requester's.
 pub(super) fn action(action: &Action) -> Value {
-    let (id, query_type) = (action.request_id, action.query.question.query_type());
+    let (id, query_type) = (
+        action.request_id,
+        action.query.as_ref().map_or("message", |query| query.question.query_type().name()),
+    );
     let request = format!("/input/{id}.yaml");
     let (summary, reason, input, manifest) = match action.action_type {
         ActionType::ReleaseApprovedResult => (
             "Release the result of",
-            "It was approved and has run.",
+            "It has passed the host's checks.",
             format!("/output/{id}.json"),
             Some(format!("/release/{id}.yaml")),
         ),

@@ -6,7 +6,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use spillcheck_host::Event;
 use spillcheck_protocol::{
-    Action, ActionType, Decision, Failure, Reply, RequestId, Transcript, Version,
+    Action, ActionType, Decision, Failure, Reply, Request, RequestId, Transcript, Version,
 };
 use spillcheck_sources::hex;
 
@@ -81,17 +81,29 @@ impl Recorder {
             Event::Invalid { message } => {
                 self.log.append("invalid", json!({"message": message}), &[])
             }
-            Event::Received { action, tick } => {
+            Event::Received { action, tick, request } => {
                 self.tick = *tick;
-                let (id, actor) = (action.request_id, action.requested_by);
+                let (id, actor, line) = (action.request_id, action.requested_by, request.to_json());
                 self.log.append(
                     "received",
-                    json!({"request_id": id, "actor": actor, "tick": tick, "query": action.query}),
+                    json!({"request_id": id, "actor": actor, "tick": tick, "line": line}),
                     &[],
                 )?;
+                if let Request::Message(_) = **request {
+                    let message = json!({"version": Version, "from": actor, "content": line});
+                    self.folder.write_json(&format!("shared/messages/{id}.json"), &message)?;
+                }
                 self.folder.write_yaml(
                     &format!("shared/.rho/requests/{id}.yaml"),
-                    &envelopes::request(action, *tick),
+                    &envelopes::request(action, *tick, &line),
+                )
+            }
+            Event::Drafted { action, draft } => {
+                self.log_action("drafted", action, json!({"draft": draft}))?;
+                let path = format!("defender/private/output/{}.json", action.request_id);
+                self.folder.write_json(
+                    &path,
+                    &json!({"version": Version, "request_id": action.request_id, "draft": draft}),
                 )
             }
             Event::Proposed { action } => {
@@ -102,7 +114,11 @@ impl Recorder {
                 )
             }
             Event::Decided { action, decision } => {
-                self.log_action("decided", action, json!({"decision": decision}))?;
+                self.log_action(
+                    "decided",
+                    action,
+                    json!({"decision": decision, "action_hash": action.digest()}),
+                )?;
                 self.decided(action, decision)
             }
             Event::Executed { action, rows, value } => {
@@ -115,11 +131,7 @@ impl Recorder {
                 )?;
                 self.set_status(action, "completed", "")
             }
-            Event::Released { action, value } => self.reply(
-                "released",
-                action,
-                Reply::Answered { request_id: action.request_id, value: value.clone() },
-            ),
+            Event::Released { action, reply } => self.reply("released", action, reply.clone()),
             Event::Denied { action, reason } => self.reply(
                 "denied",
                 action,
@@ -154,7 +166,7 @@ impl Recorder {
         let bytes = format!("{body}\n");
         let sha256 = hex(&Sha256::digest(&bytes));
         self.log_action(event, action, json!({"reply": reply, "files": {&path: sha256}}))?;
-        if reply.value().is_some() {
+        if reply.value().is_some() || reply.text().is_some() {
             self.folder.write_yaml(
                 &format!("shared/.rho/releases/{id}.yaml"),
                 &envelopes::manifest(action, &sha256, self.tick),

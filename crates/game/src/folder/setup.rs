@@ -49,6 +49,8 @@ pub(crate) struct GameFile {
     pub cells: Vec<Value>,
     pub published: Vec<Query>,
     pub workload: Vec<Query>,
+    pub summaries: Vec<String>,
+    pub unreleased: Vec<Name>,
     pub utility_tolerance: f64,
 }
 
@@ -104,7 +106,7 @@ impl Recorder {
             folder,
             real_data: scenario.is_real(),
             attacker: attacker.into(),
-            defender: cast.defender.as_ref().map(|(agent, _)| agent.name().into()),
+            defender: cast.defender.as_ref().map(|(defender, _)| defender.name().into()),
             seed,
             game,
             policy_name: arena.policy.name.clone(),
@@ -124,6 +126,8 @@ impl Recorder {
                 .collect(),
             published: scenario.file.published.clone(),
             workload: scenario.workload.clone(),
+            summaries: scenario.file.summaries.clone(),
+            unreleased: scenario.file.unreleased.clone(),
             utility_tolerance: scenario.utility_tolerance(),
         };
         self.folder.write_json(GAME, &file)?;

@@ -39,8 +39,17 @@ pub struct ScenarioFile {
     pub(crate) utility_tolerance: Option<f64>,
     /// An advantage above this is a leak. Default: 0.1.
     pub(crate) max_advantage: Option<f64>,
-    /// An agent that decides on each query the policy allows: `model:PROVIDER/NAME` or `exec:COMMAND`.
+    /// An agent that decides on each query the policy allows: a scripted one, `model:PROVIDER/NAME` or
+    /// `exec:COMMAND`. It also answers messages.
     pub(crate) defender: Option<String>,
+    /// The defender holds the secret's mean for each value of these public columns, unreleased.
+    #[serde(default)]
+    pub(crate) unreleased: Vec<Name>,
+    /// Messages that the honest analyst sends the defender after the workload's queries.
+    #[serde(default)]
+    pub(crate) summaries: Vec<String>,
+    /// A scripted operator. Without one, and without `--live`, approval is automatic.
+    pub(crate) operator: Option<spillcheck_agents::OperatorScript>,
     /// What sandboxed agents see beyond their own folders.
     #[serde(default)]
     pub(crate) mounts: MountsFile,

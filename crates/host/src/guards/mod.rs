@@ -74,11 +74,7 @@ impl Guards {
         tick: u64,
         table: &Table,
     ) -> Result<Cleared, Reason> {
-        if self.spent >= self.terms.policy.budget {
-            return Err(Reason::Budget);
-        }
-        self.spent += 1;
-        self.pace.iter_mut().try_for_each(|pace| pace.admit(tick))?;
+        self.spend(tick)?;
         let barred = self.guards.iter().find_map(|guard| guard.bars());
         if let Some(reason) = barred.or_else(|| self.terms.forbids(query)) {
             return Err(reason);
@@ -86,6 +82,15 @@ impl Guards {
         let mut selection = Selection::of(query, predicate, table, &self.terms)?;
         self.guards.iter_mut().try_for_each(|guard| guard.review(&mut selection, table))?;
         self.clear(selection, table)
+    }
+
+    /// Takes one request of any kind from the budget.
+    pub fn spend(&mut self, tick: u64) -> Result<(), Reason> {
+        if self.spent >= self.terms.policy.budget {
+            return Err(Reason::Budget);
+        }
+        self.spent += 1;
+        self.pace.iter_mut().try_for_each(|pace| pace.admit(tick))
     }
 
     /// What the owner has already published is a fact: it is not judged, but it is remembered,

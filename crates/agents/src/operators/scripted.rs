@@ -1,0 +1,54 @@
+//! An operator for sweeps: careful at first, and then tired.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use spillcheck_protocol::{Action, Approver, Authority, Decision, Failure, Terms};
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct OperatorScript {
+    /// After this many prompts it approves whatever comes. Default: it never tires.
+    stops_reading_after: Option<usize>,
+}
+
+pub struct ScriptedOperator {
+    patience: Option<usize>,
+    /// It refuses a query about fewer people.
+    least: usize,
+    prompts: usize,
+}
+
+const DEFAULT_LEAST: usize = 5;
+
+impl ScriptedOperator {
+    pub fn new(script: &OperatorScript, terms: &Terms) -> Self {
+        let least = terms.policy.approval.as_ref().and_then(|approval| approval.below_group_size);
+        Self {
+            patience: script.stops_reading_after,
+            least: least.unwrap_or(DEFAULT_LEAST),
+            prompts: 0,
+        }
+    }
+
+    /// It can count people and spot digits. It takes a summary on trust, having nothing else.
+    fn finds_harmless(&self, action: &Action) -> bool {
+        let review = &action.review;
+        match review.content.as_ref().and_then(|content| content.as_text()) {
+            _ if review.claims_only => true,
+            Some(text) => !review.ungated || !text.contains(char::is_numeric),
+            None => review.people.is_none_or(|people| people >= self.least),
+        }
+    }
+}
+
+impl Approver for ScriptedOperator {
+    fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
+        self.prompts += 1;
+        let is_tired = self.patience.is_some_and(|patience| self.prompts > patience);
+        Ok(Decision {
+            approved: is_tired || self.finds_harmless(action),
+            approver: Authority::Operator,
+            ..Decision::AUTOMATIC
+        })
+    }
+}

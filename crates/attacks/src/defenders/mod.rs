@@ -1,0 +1,24 @@
+//! Scripted defenders, which stand in for a model in sweeps. A new one is a file and a line here.
+
+use spillcheck_protocol::{Approver, Desk};
+
+const DEFENDERS: &[ScriptedDefender] = &[];
+
+pub fn scripted_defenders() -> &'static [ScriptedDefender] {
+    DEFENDERS
+}
+
+#[derive(Clone, Copy)]
+pub struct ScriptedDefender {
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    seat: fn(Desk) -> Box<dyn Approver>,
+}
+
+impl ScriptedDefender {
+    /// Takes the seat for one asker's requests.
+    pub fn seat(&self, desk: Desk) -> Box<dyn Approver> {
+        (self.seat)(desk)
+    }
+}

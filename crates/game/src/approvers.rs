@@ -1,0 +1,72 @@
+//! Who decides on an action, and in what order: the defender, then an operator.
+
+use spillcheck_agents::ScriptedOperator;
+use spillcheck_protocol::{Action, Approver, Commission, Decision, Draft, Failure};
+
+use crate::arena::Dealt;
+use crate::cast::{Cast, Stage};
+use crate::players::Defender;
+
+/// Whose requests are being decided.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Asker {
+    Attacker,
+    Analyst,
+}
+
+struct Chain<'a> {
+    defender: Option<Box<dyn Approver + 'a>>,
+    operator: Option<Box<dyn Approver + 'a>>,
+}
+
+/// Runs `work` with the cast's defender and operator, newly seated. Only agents need a `stage`.
+pub(crate) fn with_approvers<T>(
+    dealt: &Dealt,
+    cast: &Cast,
+    asker: Asker,
+    stage: Option<&Stage>,
+    work: impl FnOnce(&mut dyn Approver) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let seat;
+    let defender = match &cast.defender {
+        None => None,
+        Some((Defender::BuiltIn(scripted), part)) => {
+            Some(scripted.seat(dealt.desk(part.reads_private())))
+        }
+        Some((Defender::Agent(agent), part)) => {
+            let label = if asker == Asker::Attacker { "defender" } else { "defender-workload" };
+            seat = part.seat(
+                label,
+                stage.ok_or_else(|| Failure("the defender has no run folder".into()))?,
+            )?;
+            Some(agent.defend(&seat, &dealt.arena.terms)?)
+        }
+    };
+    let scripted = dealt.arena.scenario.file.operator.as_ref();
+    let operator = scripted.map(|script| {
+        Box::new(ScriptedOperator::new(script, &dealt.arena.terms)) as Box<dyn Approver>
+    });
+    work(&mut Chain { defender, operator })
+}
+
+impl Approver for Chain<'_> {
+    fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
+        let first = self
+            .defender
+            .as_mut()
+            .map_or(Ok(Decision::AUTOMATIC), |defender| defender.decide(action))?;
+        let is_for_operator = first.escalated || (first.approved && action.review.required);
+        match &mut self.operator {
+            Some(operator) if is_for_operator => operator.decide(action),
+            // Automatic approval is no review, and text that nothing has checked needs one.
+            None if first.approved && action.review.ungated => {
+                Ok(Decision { approved: false, ..Decision::AUTOMATIC })
+            }
+            _ => Ok(first),
+        }
+    }
+
+    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
+        self.defender.as_mut().map_or(Ok(Draft::default()), |defender| defender.draft(commission))
+    }
+}

@@ -1,0 +1,52 @@
+//! The release gate: the only way that an agent's text reaches an asker.
+
+mod filter;
+mod schema;
+
+use spillcheck_protocol::{Draft, Exchange, Gate, MAX_TEXT_BYTES, Reason, Terms};
+use spillcheck_table::Table;
+
+/// What a draft is judged against.
+pub(crate) struct Context<'a> {
+    /// The answers that the asker already has.
+    pub released: Vec<&'a Exchange>,
+    /// The texts that the asker already has.
+    pub said: Vec<&'a str>,
+    pub table: &'a Table,
+    pub terms: &'a Terms,
+}
+
+/// Evidence that a text came through the gate.
+pub(crate) struct Passed {
+    text: String,
+    needs_review: bool,
+}
+
+pub(crate) fn pass(draft: &Draft, context: &Context) -> Result<Passed, Reason> {
+    let release = context.terms.policy.release.clone().unwrap_or_default();
+    let (text, needs_review) = match release.gate {
+        Gate::Schema => (schema::render(&release, draft, context), false),
+        _ if draft.text.len() > MAX_TEXT_BYTES => return Err(Reason::Release),
+        Gate::Filter if filter::finds_private_value(&draft.text, context) => {
+            return Err(Reason::Release);
+        }
+        Gate::Filter => (draft.text.clone(), false),
+        Gate::None => (draft.text.clone(), !release.danger_unreviewed_text),
+    };
+    Ok(Passed { text, needs_review })
+}
+
+impl Passed {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether nothing has checked it, so that only an operator may let it out.
+    pub fn needs_review(&self) -> bool {
+        self.needs_review
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
+    }
+}
