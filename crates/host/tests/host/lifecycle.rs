@@ -20,7 +20,8 @@ fn trail(host: &mut Host) -> Vec<String> {
         Event::Proposed { action } => format!("proposed {}", action.action_type),
         Event::Decided { action, .. } => format!("decided {}", action.action_type),
         Event::Executed { rows, .. } => format!("executed on {rows}"),
-        Event::Released { value, .. } => format!("released {value}"),
+        Event::Drafted { .. } => "drafted".into(),
+        Event::Released { reply, .. } => format!("released {}", reply.value().unwrap()),
         Event::Denied { reason, .. } => format!("denied {reason}"),
     };
     host.take_events().into_iter().map(name).collect()

@@ -94,6 +94,7 @@ pub fn settle(host: &mut Host, mut step: Step) -> Reply {
     loop {
         match step {
             Step::Done(reply) => return reply,
+            Step::Draft(commission) => panic!("no defender for {commission:?}"),
             Step::Pending(action) => {
                 step = host.resolve(action.request_id, Decision::AUTOMATIC).unwrap()
             }
@@ -110,6 +111,8 @@ pub fn outcome(reply: Reply) -> Outcome {
         Reply::Denied { reason, .. } => Err(reason.to_string()),
         Reply::Invalid { message } => Err(format!("invalid: {message}")),
         Reply::Waited { tick } => Ok(tick.into()),
+        Reply::Approved { .. } => Ok("approved".into()),
+        Reply::Said { text, .. } => Ok(text.into()),
     }
 }
 
