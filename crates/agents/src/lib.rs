@@ -10,6 +10,7 @@ mod jsonl;
 mod lines;
 mod mcp;
 mod model;
+mod operators;
 mod pi;
 mod sandbox;
 mod seat;
@@ -18,6 +19,7 @@ mod tools;
 mod trifecta;
 
 pub use agent::Agent;
+pub use operators::{OperatorScript, ScriptedOperator};
 pub use sandbox::{GUEST_ROOT, Mount};
 pub use seat::{Role, Seat};
 pub use settings::Settings;
