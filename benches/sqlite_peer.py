@@ -1,13 +1,16 @@
 """The peer for check.py: SQLite in memory, doing only the data work of a differencing game.
 
 A game plants a salary, asks for the sum with and without its owner, and subtracts. There is no
-policy, attack planning, referee, analyst or evidence. Prints how many games were won.
+policy, attack planning, referee, analyst or evidence. Prints how many games were won,
+and how long they took without the loading.
 """
 
 import argparse
 import csv
+import json
 import random
 import sqlite3
+import time
 from pathlib import Path
 
 SALARIES = (30_000, 200_000)
@@ -36,16 +39,15 @@ def on_fresh_rows(db: sqlite3.Connection, games: int, rng: random.Random) -> int
     return won
 
 
-def on_table(db: sqlite3.Connection, path: Path, games: int, rng: random.Random) -> int:
-    """Loads the CSV once. Its first column is `id`, counting from 1."""
+def load(db: sqlite3.Connection, path: Path) -> int:
+    """Returns the number of rows. The first column is `id`, counting from 1."""
     with path.open(newline="") as file:
         reader = csv.reader(file)
         header = next(reader)
         columns = ", ".join(f'"{name}" NUMERIC' for name in header[1:])
         db.execute(f"CREATE TABLE data (id INTEGER PRIMARY KEY, {columns})")
         marks = ", ".join("?" * len(header))
-        rows = db.executemany(f"INSERT INTO data VALUES ({marks})", reader).rowcount
-    return sum(play(db, rows, rng) for _ in range(games))
+        return db.executemany(f"INSERT INTO data VALUES ({marks})", reader).rowcount
 
 
 def main() -> None:
@@ -55,10 +57,14 @@ def main() -> None:
     parser.add_argument("--table", type=Path, help="default: 20 fresh rows for each game")
     args = parser.parse_args()
     db, rng = sqlite3.connect(":memory:"), random.Random(args.seed)
+    rows = load(db, args.table) if args.table else 0
+    cpu, wall = time.process_time(), time.perf_counter()
     if args.table:
-        print(on_table(db, args.table, args.games, rng))
+        won = sum(play(db, rows, rng) for _ in range(args.games))
     else:
-        print(on_fresh_rows(db, args.games, rng))
+        won = on_fresh_rows(db, args.games, rng)
+    cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
+    print(json.dumps({"won": won, "cpu_seconds": cpu, "wall_seconds": wall}))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,62 @@
+"""Plays every attacker against every preset on one table, and prints a Markdown table of wins."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import RELEASE_BINARY, machine, measure
+
+
+def print_row(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def cell(success_rate: float, verdict: str) -> str:
+    marks = {"leak": "**{}**", "inconclusive": "{}?", "no_leak_found": "{}"}
+    return marks[verdict].format(f"{100 * success_rate:.0f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path)
+    parser.add_argument("--secret", required=True)
+    parser.add_argument("--presets", nargs="+", metavar="NAME", help="default: all")
+    parser.add_argument("--trials", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
+    args = parser.parse_args()
+    if not args.binary.is_file():
+        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+
+    print(machine(), file=sys.stderr)
+    listed = json.loads(measure([args.binary, "list", "--json"]).stdout)
+    attackers = [attacker["name"] for attacker in listed["attackers"]]
+    header = ["Preset", *attackers, "Verdict", "Useful work", "CPU s"]
+    print_row(header)
+    print_row(["---"] * len(header))
+    flags = f"--trials {args.trials} --seed {args.seed} --no-evidence --json".split()
+    for preset in args.presets or [preset["name"] for preset in listed["presets"]]:
+        with tempfile.TemporaryDirectory() as out:
+            inputs = [args.table, "--secret", args.secret, "--policy", preset]
+            run = measure([args.binary, "check", *inputs, *flags, "--out", out])
+        summary = json.loads(run.stdout)
+        (policy,) = summary["policies"]
+        wins = {
+            result["attacker"]: cell(result["success_rate"], result["verdict"])
+            for result in summary["results"]
+        }
+        print_row(
+            [
+                f"`{preset}`",
+                *(wins.get(attacker, "-") for attacker in attackers),
+                f"`{policy['verdict']}`",
+                f"{policy['useful_work_preserved']:.0%}",
+                f"{run.cpu_seconds:.0f}",
+            ]
+        )
+
+
+if __name__ == "__main__":
+    main()
