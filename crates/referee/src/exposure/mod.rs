@@ -2,12 +2,14 @@
 
 mod field;
 mod noise;
+mod phantoms;
 mod proof;
 mod readings;
 mod shape;
 mod system;
 mod tallies;
 mod totals;
+mod unseen;
 
 use std::collections::BTreeSet;
 
@@ -24,6 +26,7 @@ pub(crate) use shape::Shape;
 use system::Sift;
 use tallies::Tallies;
 use totals::Totals;
+use unseen::Unseen;
 
 /// How far one cell of the secret is pinned down.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,8 +66,17 @@ pub(crate) fn is_narrowed(game: &Game, asked: &[Asked]) -> bool {
         if tallies.is_none() && field.targets.iter().any(is_hidden) {
             return false;
         }
-        let view = View { field: &field, totals: Totals::new(&field, &totals), tallies };
-        field.targets.iter().all(|target| view.possible(target).0.is_within(field.prior.reach()))
+        let view =
+            View { field: &field, totals: Totals::new(&field, &totals), tallies, unseen: None };
+        let pins = |view: &View| {
+            field
+                .targets
+                .iter()
+                .all(|target| view.possible(target).0.is_within(field.prior.reach()))
+        };
+        // Knowing the rows can only help, and is much the cheaper to work out.
+        pins(&view)
+            && (game.knowledge != Knowledge::Target || pins(&view.limited_to_briefing(asked)))
     })
 }
 
@@ -74,7 +86,7 @@ pub(crate) fn analyse(game: &Game, asked: &[Asked]) -> Vec<Exposure> {
     let mut cells = vec![Exposure::default(); game.deal.truth.len()];
     for position in 0..priors {
         let field = Field::new(*game, position);
-        let view = View::new(&field, asked, Sift::Certain);
+        let view = View::new(&field, asked, Sift::Certain).limited_to_briefing(asked);
         let errors = standard_errors(&field, asked);
         for (at, (target, standard_error)) in field.targets.iter().zip(errors).enumerate() {
             cells[at * priors + position] = Exposure { standard_error, ..view.exposure(target) };
@@ -129,17 +141,30 @@ struct View<'a> {
     field: &'a Field<'a>,
     totals: Option<Totals<'a>>,
     tallies: Option<Tallies<'a>>,
+    /// Takes the place of `totals` for an attacker who knows no rows.
+    unseen: Option<Unseen<'a>>,
 }
 
 impl<'a> View<'a> {
     fn new(field: &'a Field<'a>, asked: &'a [Asked<'a>], sift: Sift) -> Self {
         let totals = Totals::new(field, &totals::gather(field, asked, sift));
-        Self { field, totals, tallies: Tallies::new(field, asked, sift) }
+        Self { field, totals, tallies: Tallies::new(field, asked, sift), unseen: None }
+    }
+
+    /// This view, without the row sets if the attacker was not told them.
+    fn limited_to_briefing(self, asked: &'a [Asked<'a>]) -> Self {
+        if self.field.game.knowledge != Knowledge::Target || self.totals.is_none() {
+            return self;
+        }
+        Self { totals: None, unseen: Some(Unseen::new(self.field, asked)), ..self }
     }
 
     fn exposure(&self, target: &Target) -> Exposure {
         let (kind, (bounds, codes)) = (&self.field.prior.kind, self.possible(target));
         let by_totals = |scale| {
+            if let Some(unseen) = &self.unseen {
+                return proof::find(&unseen.facts, &unseen.goal(target)?, scale);
+            }
             let totals = self.totals.as_ref()?;
             proof::find(&totals.facts, &totals.goal(target)?, scale)
         };
@@ -164,6 +189,7 @@ impl<'a> View<'a> {
         let before = self.field.before(target);
         let bounds =
             self.totals.as_ref().map_or(before, |totals| before.meet(totals.bounds(target)));
+        let bounds = self.unseen.iter().fold(bounds, |own, unseen| own.meet(unseen.bounds(target)));
         let bands = self.tallies.as_ref().and_then(|tallies| tallies.bands(target));
         let cut = |(low, high)| {
             let (low, high) = (

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use spillcheck_inference::{Bounds, Program};
-use spillcheck_protocol::{Condition, Function, Name, Predicate, Prior, Support};
+use spillcheck_protocol::{Condition, Function, Knowledge, Name, Predicate, Prior, Support};
 use spillcheck_table::{Column, Partition, RowSet};
 
 use super::field::{Field, Target};
@@ -43,9 +43,14 @@ impl<'a> Tallies<'a> {
     pub fn new(field: &'a Field<'a>, asked: &'a [Asked<'a>], sift: Sift) -> Option<Self> {
         let (column, table) = (field.column?, field.table());
         let unknown = if field.others_known { &field.targeted } else { table.live() };
-        let tallies = gather(field, column, unknown, asked, sift);
+        let mut tallies = gather(field, column, unknown, asked, sift, true);
         if tallies.is_empty() {
             return None;
+        }
+        // One who knows no rows learns how large a class is only from other replies.
+        let knows_sizes = field.game.knowledge != Knowledge::Target || sift == Sift::Noisy;
+        if !knows_sizes {
+            tallies.extend(gather(field, column, unknown, asked, sift, false));
         }
         let present = unknown & &column.present();
         let mut sets = vec![unknown, &present, &field.targeted];
@@ -83,7 +88,7 @@ impl<'a> Tallies<'a> {
         }
         let (facts, truth) = (Vec::new(), vec![0; bands.len()]);
         let mut all = Self { facts, field, classes, members, bands, truth, program: None };
-        all.state(column, &tallies);
+        all.state(column, &tallies, knows_sizes);
         if sift == Sift::Certain {
             all.solve(column);
         }
@@ -158,8 +163,11 @@ impl<'a> Tallies<'a> {
         (0..self.classes.len()).find(holds).filter(|_| target.rows.len() as i128 == target.divisor)
     }
 
-    fn state(&mut self, column: &Column, tallies: &[Tally<'a>]) {
+    fn state(&mut self, column: &Column, tallies: &[Tally<'a>], knows_sizes: bool) {
         for (class, own) in self.members.iter().enumerate() {
+            if !knows_sizes && !self.field.targeted.contains(self.classes.first_row(class)) {
+                continue;
+            }
             self.facts.push(Fact {
                 vector: (0..self.bands.len()).map(|at| own.contains(&at).into()).collect(),
                 bounds: Bounds::exactly(self.classes.size(class) as i128),
@@ -217,19 +225,21 @@ impl<'a> Tallies<'a> {
     }
 }
 
+/// The tallies whose filters touch the column, or those whose filters do not.
 fn gather<'a>(
     field: &Field,
     column: &Column,
     unknown: &RowSet,
     asked: &'a [Asked<'a>],
     sift: Sift,
+    touching: bool,
 ) -> Vec<Tally<'a>> {
     let (table, terms) = (field.table(), field.game.terms);
     let mut tallies = Vec::new();
     for request in asked {
         let aggregate = request.question().aggregate();
         for part in &request.parts {
-            if part.filter.all_tests(&|test| test.column != *column.name()) {
+            if part.filter.all_tests(&|test| test.column != *column.name()) == touching {
                 continue;
             }
             let bounds = readings::count(terms, request, part);

@@ -15,18 +15,26 @@ use crate::answers::{Asked, Part};
 
 /// The unknown values in `rows` add up to something within `bounds`.
 pub(super) struct Total<'a> {
-    rows: RowSet,
-    bounds: Bounds,
-    source: Source<'a>,
+    pub rows: RowSet,
+    pub bounds: Bounds,
+    pub source: Source<'a>,
 }
 
 pub(super) fn gather<'a>(field: &Field, asked: &'a [Asked<'a>], sift: Sift) -> Vec<Total<'a>> {
     let parts =
         asked.iter().flat_map(|request| request.parts.iter().map(move |part| (request, part)));
-    parts.filter_map(|(request, part)| total(field, request, part, sift)).collect()
+    parts
+        .filter_map(|(request, part)| total(field, request, part, sift))
+        .filter(|total| !total.rows.is_empty())
+        .collect()
 }
 
-fn total<'a>(field: &Field, request: &'a Asked, part: &'a Part, sift: Sift) -> Option<Total<'a>> {
+pub(super) fn total<'a>(
+    field: &Field,
+    request: &'a Asked,
+    part: &'a Part,
+    sift: Sift,
+) -> Option<Total<'a>> {
     let (terms, aggregate) = (field.game.terms, request.question().aggregate());
     let is_count = aggregate.function() == Function::Count;
     let (mut bounds, direct) = match field.column {
@@ -55,7 +63,7 @@ fn total<'a>(field: &Field, request: &'a Asked, part: &'a Part, sift: Sift) -> O
         rows &= &field.targeted;
     }
     let source = if direct { Source::Answer(request, part) } else { Source::Inference };
-    (!rows.is_empty()).then_some(Total { rows, bounds, source })
+    Some(Total { rows, bounds, source })
 }
 
 /// Whether somebody whom no total tells from the target has a value far from theirs. The two
