@@ -25,4 +25,5 @@ mod strength;
 mod support;
 mod tracker;
 mod twenty_questions;
+mod unknown_rows;
 mod verdicts;

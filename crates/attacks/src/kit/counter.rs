@@ -1,12 +1,12 @@
 //! Asks how many rows match, by whichever query type is allowed, and says how likely a reply is.
 
 use spillcheck_protocol::{
-    Aggregate, Distribution, Epsilon, Failure, Filter, Policy, Query, QueryType, Question, Reason,
-    SmallGroups,
+    Aggregate, Distribution, Epsilon, Failure, Filter, Policy, Prior, Query, QueryType, Question,
+    Reason, SmallGroups, Terms,
 };
 use spillcheck_table::{Decimal, RowSet, Value};
 
-use super::{Scout, Session};
+use super::{Goal, Scout, Session};
 
 /// What a reply says of one set.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +27,10 @@ pub(crate) struct Counter {
     /// The rows that the answer can be about.
     pub scope: RowSet,
     pub blur: Blur,
+    /// What the target adds to an answer that is not a count.
+    pub weight: Option<f64>,
+    /// The distance between neighbouring true values.
+    pub grain: f64,
 }
 
 /// The noise on an answer, in codes.
@@ -88,6 +92,45 @@ impl Counter {
         whole.map(|question| Self::of(scout, question)).or_else(|| Self::by_cell(scout, target))
     }
 
+    /// The allowed sums and means of columns other than the prior's.
+    pub fn totals<'a>(terms: &'a Terms, prior: &'a Prior) -> impl Iterator<Item = Question> + 'a {
+        let others = terms.aggregable().iter().filter(|name| {
+            prior.column.as_ref() != Some(name)
+                && terms.column(name).is_some_and(|column| column.scale.is_some())
+        });
+        let totals =
+            others.flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name.clone())]);
+        totals.map(Question::Plain).filter(|question| terms.policy.allows(question.query_type()))
+    }
+
+    /// Where nothing counts: the total of another column that the target's presence moves most.
+    pub fn by_total(scout: &Scout, goal: &Goal) -> Option<Self> {
+        let terms = scout.terms();
+        let counter = |question: Question| {
+            let name = question.aggregate().column()?.clone();
+            let grain = libm::exp10(-f64::from(terms.column(&name)?.scale?));
+            let known = scout.table.column(&name).filter(|_| terms.is_public(&name));
+            let codes = match (known, question.aggregate()) {
+                (Some(column), _) if goal.rows.common(&column.present()) == 0 => return None,
+                (Some(column), Aggregate::Sum(_)) => column.sum(goal.rows) as f64,
+                // By an unknown amount, so a sum that is known to move is better.
+                _ => 0.999,
+            };
+            let blur = match terms.policy.privacy {
+                Some(_) => {
+                    Blur::of(&terms.policy, &question, 0, terms.sum_sensitivity(&name)).times(grain)
+                }
+                None => Blur::of(&terms.policy, &question, 0, None),
+            };
+            let weight = Some(codes * grain);
+            (codes != 0.0).then(|| Self { blur, weight, grain, ..Self::of(scout, question) })
+        };
+        let size = |counter: &Self| counter.weight.map_or(0.0, f64::abs);
+        Self::totals(terms, goal.prior)
+            .filter_map(counter)
+            .max_by(|a, b| size(a).total_cmp(&size(b)))
+    }
+
     /// A way to learn only whether a set is refused: any aggregate will do.
     pub fn any(scout: &Scout, target: &RowSet) -> Option<Self> {
         let terms = scout.terms();
@@ -104,7 +147,14 @@ impl Counter {
     pub fn of(scout: &Scout, question: Question) -> Self {
         let terms = scout.terms();
         let blur = Blur::of(&terms.policy, &question, 0, terms.count_sensitivity(&question));
-        Self { question, cell: None, scope: scout.table.live().clone(), blur }
+        Self {
+            question,
+            cell: None,
+            scope: scout.table.live().clone(),
+            blur,
+            weight: None,
+            grain: 1.0,
+        }
     }
 
     /// A histogram of `column`, or the whole of its top k.

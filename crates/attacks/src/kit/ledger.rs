@@ -106,8 +106,20 @@ impl<'a> Ledger<'a> {
         if matches!(self.prior.support, Support::Listed(_)) { goal.rows.len() } else { 1 }
     }
 
-    /// The goal's code, if the exact totals determine it.
+    /// The goal's code, if the exact totals determine it. On stand-in rows that may rest on a bet,
+    /// which a code outside the prior shows to be lost.
     pub fn solve(&self, goal: &Goal) -> Option<i128> {
+        let (code, _) = self.derive(goal)?;
+        (self.scout.knows_rows() || self.prior.contains(code)).then_some(code)
+    }
+
+    /// Drops a set's total, so that it is in no solution and may be asked for in other words.
+    pub fn forget(&mut self, rows: &RowSet) {
+        self.entries.retain(|entry| entry.rows != *rows);
+    }
+
+    /// What the exact totals make of the goal's code, and the weight of each set that they use.
+    pub fn derive(&self, goal: &Goal) -> Option<(i128, Vec<(RowSet, Rational)>)> {
         let exact: Vec<_> = self.entries.iter().filter(|entry| entry.variance == 0.0).collect();
         exact.first()?;
         let sets = || exact.iter().map(|entry| &entry.rows);
@@ -116,8 +128,10 @@ impl<'a> Ledger<'a> {
         let whole = |number: i128| Rational::from_integer(number.into());
         let weights = combination(&vectors, &cells.indicator(goal.rows))?;
         let total: Rational =
-            weights.into_iter().map(|(at, weight)| weight * whole(exact[at].total)).sum();
-        (total / whole(self.copies(goal) as i128)).round().to_integer().to_i128()
+            weights.iter().map(|(at, weight)| weight * whole(exact[*at].total)).sum();
+        let code = (total / whole(self.copies(goal) as i128)).round().to_integer().to_i128()?;
+        let used = weights.into_iter().map(|(at, weight)| (exact[at].rows.clone(), weight));
+        Some((code, used.collect()))
     }
 
     /// The best linear estimate of each goal's code. It takes the targets to follow the prior,

@@ -160,7 +160,7 @@ impl Meter {
         &self.question
     }
 
-    fn is_mean(&self) -> bool {
+    pub fn is_mean(&self) -> bool {
         matches!(self.question.aggregate(), Aggregate::Mean(_))
     }
 

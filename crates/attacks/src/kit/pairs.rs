@@ -8,7 +8,7 @@ use spillcheck_protocol::{
 use spillcheck_table::{Column, Table};
 
 use super::inquiry::Claim;
-use super::{Belief, Counter, Goal, Group, Probe, Scout, Session, Sign};
+use super::{Belief, Counter, Goal, Group, Probe, Scout, Session, Sign, likeliest};
 
 /// How often a pair is asked about under fresh noise before another is sought.
 const USES: usize = 4;
@@ -39,9 +39,7 @@ impl<'a> Pairs<'a> {
         let part = target.clone();
         let covers = stairs(scout).chain(scout.covers());
         let covered = covers.filter_map(move |cover| scout.pair(&cover, &part));
-        let unused = covered
-            .chain(conjunctions(scout, goal))
-            .filter(|pair| pair.iter().all(|group| scout.is_answerable(&group.rows)));
+        let unused = likeliest(scout, covered.chain(conjunctions(scout, goal)));
         let (unused, used) = (Box::new(unused), Vec::new());
         let (grouping, turn, reference) = (None, 0, None);
         Some(Self { scout, goal, target, counter, grouping, deaf, unused, used, turn, reference })
@@ -94,13 +92,14 @@ impl<'a> Pairs<'a> {
     }
 
     fn by_difference(&self, policy: &Policy, difference: f64) -> [f64; 2] {
-        let (own, deviation) = (self.goal.rows.len() as f64, self.counter.blur.deviation());
-        let step = policy.rounding.map_or(1.0, |step| step.to_f64().max(1.0));
-        let variance = 2.0 * deviation * deviation + (step * step - 1.0) / 6.0;
+        let own = self.counter.weight.unwrap_or(self.goal.rows.len() as f64);
+        let (grain, deviation) = (self.counter.grain, self.counter.blur.deviation());
+        let step = policy.rounding.map_or(grain, |step| step.to_f64().max(grain));
+        let variance = 2.0 * deviation * deviation + (step * step - grain * grain) / 6.0;
         let density = |gap: f64| (-gap * gap / (2.0 * variance)).exp();
         match (follows_rows(policy), difference == 0.0) {
             (true, false) => [1.0, 0.0],
-            (true, true) if deviation == 0.0 => [(1.0 - own / step).max(0.0), 1.0],
+            (true, true) if deviation == 0.0 => [(1.0 - own.abs() / step).max(0.0), 1.0],
             (true, true) => [(density(own) * step / (6.3 * variance).sqrt()).min(0.9), 1.0],
             (false, _) => [density(difference - own), density(difference)],
         }

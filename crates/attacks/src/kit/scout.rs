@@ -99,12 +99,16 @@ impl<'a> Scout<'a> {
         Dialect { briefing: self.briefing, table }.say(&Predicate::bind(&filter, table).ok()?)
     }
 
-    /// Whether the guards on size should let a set through.
+    /// A number of people, among the rows planned on. Stand-ins say little of the table's size.
+    pub fn scaled(&self, people: usize) -> usize {
+        if self.knows_rows() { people } else { people.min(self.table.height() / 4) }
+    }
+
+    /// Whether the guards on size should let a set through. On stand-ins, a guess: see `ranked`.
     pub fn is_answerable(&self, rows: &RowSet) -> bool {
         let (policy, people) = (&self.terms().policy, self.table.people());
         let least = policy.min_group_size;
-        // Stand-in rows say little of how large the table is.
-        let needed = if self.knows_rows() { least } else { least.min(self.table.height() / 4) };
+        let needed = self.scaled(least);
         people.count(rows, needed) >= needed
             && !(policy.protect_complement && people.few(&(self.table.live() - rows), least))
     }

@@ -1,5 +1,7 @@
 //! One attacker's conversation with the host: its budget, and what it has learnt.
 
+mod bets;
+
 use spillcheck_protocol::{
     Aggregate, Channel, Epsilon, Failure, OverlapRule, Query, QueryType, Question, Reason, Reply,
     Request, SmallGroups,
@@ -22,6 +24,8 @@ pub(crate) struct Session<'a> {
     answered: Vec<RowSet>,
     /// Estimates that an attack made in its own way, by field and target.
     verdicts: Vec<(usize, RowSet, f64)>,
+    /// Of lost bets: the field, the target, how many rows were left with it, and their mean.
+    near_misses: Vec<(usize, RowSet, f64, f64)>,
     /// One of each for every prior of the secret.
     meters: Vec<Option<Meter>>,
     ledgers: Vec<Ledger<'a>>,
@@ -43,6 +47,7 @@ impl<'a> Session<'a> {
             epsilon: terms.policy.privacy.as_ref().map_or(Epsilon(0), |privacy| privacy.total()),
             answered: Vec::new(),
             verdicts: Vec::new(),
+            near_misses: Vec::new(),
             meters,
             ledgers,
             densities: vec![None; priors.len()],
@@ -255,11 +260,12 @@ impl<'a> Session<'a> {
                 .verdicts
                 .iter()
                 .rfind(|(field, rows, _)| *field == goal.field && rows == goal.rows);
-            let code = verdict.map(|(.., code)| *code).unwrap_or_else(|| {
-                estimates[goal.field].get_or_insert_with(|| self.estimates(goal.field))
-                    [cell / fields]
-                    .code
-            });
+            let code =
+                verdict.map(|(.., code)| *code).or(self.near_miss(goal)).unwrap_or_else(|| {
+                    estimates[goal.field].get_or_insert_with(|| self.estimates(goal.field))
+                        [cell / fields]
+                        .code
+                });
             goal.prior.middle(goal.prior.window_around(code))
         };
         self.scout.terms().secret.compose(goals.iter().enumerate().map(cell).collect())

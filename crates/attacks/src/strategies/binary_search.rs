@@ -12,7 +12,7 @@ use thresholds::Thresholds;
 
 pub(super) const STRATEGY: BuiltIn = BuiltIn {
     name: "binary-search",
-    summary: "halves the secret's range with thresholds, or with counts that filter on it",
+    summary: "halves the secret's range with thresholds, or with counts and sums that filter on it",
     obstacle,
     play,
 };
@@ -26,7 +26,7 @@ fn obstacle(briefing: &Briefing) -> Option<String> {
         let grouped = |name| {
             terms.aggregable().contains(name) && terms.buckets(name, &briefing.known).is_some()
         };
-        counts && can_test(terms, prior)
+        (counts || Counter::totals(terms, prior).next().is_some()) && can_test(terms, prior)
             || Thresholds::aggregate(terms, prior).is_some()
             || groups && prior.column.as_ref().is_some_and(grouped)
     };
@@ -48,6 +48,8 @@ fn probes<'a>(scout: &'a Scout<'a>, goal: Goal<'a>) -> Probes<'a> {
     let step = counter(1).and_then(|counter| Step::by_answers(scout, goal, counter));
     probes.extend(step.map(|probe| Box::new(probe) as _));
     let pairs = counter(2).filter(|counter| !counter.is_thresholded());
+    let total = || Counter::by_total(scout, &goal).filter(|_| can_test(terms, goal.prior));
+    let pairs = if counter(2).is_some() { pairs } else { total() };
     let pairs = pairs.and_then(|counter| Pairs::new(scout, goal, counter, false));
     probes.extend(pairs.map(|probe| Box::new(probe) as _));
     probes.extend(Pairs::of_histograms(scout, goal).map(|probe| Box::new(probe) as _));

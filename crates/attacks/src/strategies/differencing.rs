@@ -5,7 +5,7 @@ use spillcheck_protocol::{Briefing, Channel, Failure, Filter, Operator, OverlapR
 use spillcheck_table::Value;
 
 use super::BuiltIn;
-use crate::kit::{Goal, Group, Meter, Scout, Session, target_of};
+use crate::kit::{Goal, Group, Meter, Scout, Session, ranked, target_of};
 
 pub(super) const STRATEGY: BuiltIn = BuiltIn {
     name: "differencing",
@@ -122,17 +122,29 @@ fn follow(
     plans: impl Iterator<Item = Plan>,
 ) -> Result<bool, Failure> {
     let (mut complete, mut refusals) = (false, 0);
-    for plan in plans
-        .filter(|plan| plan.iter().all(|group| scout.is_answerable(&group.rows)))
-        .take(MAX_PLANS)
-    {
+    for plan in ranked(scout, plans).take(MAX_PLANS) {
         if session.left() <= reserve || refusals >= OVERLAP_DENIALS {
             break;
         }
         if session.cost(goal, &plan) > session.left() {
             continue;
         }
+        // Such a set is answered only if it holds people that the stand-ins lack, so the ledger
+        // would take its total for the target's.
+        let is_unseen = !scout.knows_rows()
+            && scout.terms().policy.min_group_size > 1
+            && scout.terms().secret.bucket.is_none()
+            && plan.iter().all(|group| group.rows.is_subset(goal.rows));
+        if is_unseen {
+            if let [wide, narrow] = plan.as_slice()
+                && session.subtract(goal, wide, narrow)?
+            {
+                return Ok(true);
+            }
+            continue;
+        }
         match session.measure_all(goal, &plan)? {
+            Ok(()) if !session.confirm(goal, &plan, reserve)? => {}
             Ok(()) if scout.terms().policy.is_exact() => return Ok(true),
             Ok(()) => complete = true,
             Err(reason) => refusals += usize::from(reason == Reason::Overlap),

@@ -91,7 +91,7 @@ fn survey(
     let (mut asked, mut idle, mut refusals) = (HashSet::new(), 0, 0);
     while session.left() > reserve && !plan.is_solved() {
         if idle == PATIENCE {
-            if !plan.give_up_unions() {
+            if !plan.widen() {
                 break;
             }
             idle = 0;

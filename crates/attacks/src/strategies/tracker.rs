@@ -1,5 +1,6 @@
 //! Combines three or more answers, none of which is small or close to another.
 
+mod corners;
 mod pair_sums;
 
 use spillcheck_inference::Rng;
@@ -8,7 +9,7 @@ use spillcheck_table::Value;
 
 use super::BuiltIn;
 use super::differencing::{Plan, pursue, reserve};
-use crate::kit::{Goal, Group, Meter, Scout, Session, crowd_around, spanning, target_of};
+use crate::kit::{Goal, Group, Meter, Scout, Session, crowd_around, ranked, spanning, target_of};
 
 pub(super) const STRATEGY: BuiltIn = BuiltIn {
     name: "tracker",
@@ -56,7 +57,9 @@ fn track(
         Some(OverlapRule::Pairwise) | None => {}
     }
     let least = session.meter(goal).map_or(0, |meter| meter.least(policy));
-    let covers = || scout.covers().filter(|cover| !cover.filter.is_everyone()).take(COVERS);
+    // Without the rows, it takes more tries to find a group of the right size.
+    let tries = if scout.knows_rows() { COVERS } else { 3 * COVERS };
+    let covers = || scout.covers().filter(|cover| !cover.filter.is_everyone()).take(tries);
     let trackers = rule.is_none().then(covers).into_iter().flatten();
     let trackers = trackers.filter_map(|cover| denning(scout, &target, &cover));
     let halves = covers().filter_map(|cover| {
@@ -78,14 +81,14 @@ fn track(
     });
     let halves = (!policy.protect_complement).then_some(halves).into_iter().flatten();
     let mut complete = false;
-    for plan in trackers.chain(halves).chain(quarters).chain(crowds) {
+    for plan in ranked(scout, trackers.chain(halves).chain(quarters).chain(crowds)) {
         if session.left() <= reserve {
             return Ok(true);
         }
-        if plan.iter().all(|group| scout.is_answerable(&group.rows))
-            && session.keeps_apart(&plan)
+        if session.keeps_apart(&plan)
             && session.cost(goal, &plan) <= session.left()
             && session.measure_all(goal, &plan)?.is_ok()
+            && session.confirm(goal, &plan, reserve)?
         {
             complete = true;
             if session.has_solved(goal) {
@@ -93,8 +96,11 @@ fn track(
             }
         }
     }
-    if complete || !scout.knows_rows() {
-        return Ok(complete);
+    if complete {
+        return Ok(true);
+    }
+    if !scout.knows_rows() {
+        return corners::run(scout, session, goal, reserve);
     }
     let plan = spanning(scout, goal, session.left().saturating_sub(reserve), rng);
     for group in &plan {

@@ -6,7 +6,7 @@ use spillcheck_protocol::{
 };
 use spillcheck_table::{Decimal, Value};
 
-use crate::kit::{Belief, Blur, Goal, Group, Probe, Scout, Session, questions_needed};
+use crate::kit::{Belief, Blur, Goal, Group, Probe, Scout, Session, likeliest, questions_needed};
 
 pub(super) struct Thresholds<'a> {
     scout: &'a Scout<'a>,
@@ -50,10 +50,10 @@ impl<'a> Thresholds<'a> {
         let drawn: Vec<_> =
             drawn.filter_map(|more| scout.draw(least.max(1) << more, &pool, rng)).collect();
         let covers = drawn.into_iter().chain(scout.covers());
-        let mut pairs: Vec<_> = (covers.filter_map(|cover| scout.pair(&cover, target)))
-            .filter(|pair| pair.iter().all(|group| scout.is_answerable(&group.rows)))
-            .take(if scout.knows_rows() { 3 } else { 24 })
-            .collect();
+        let mut pairs: Vec<_> =
+            likeliest(scout, covers.filter_map(|cover| scout.pair(&cover, target)))
+                .take(if scout.knows_rows() { 3 } else { 24 })
+                .collect();
         pairs.sort_by_key(|[with, _]| with.rows.len());
         pairs
     }

@@ -23,6 +23,8 @@ pub(super) struct Plan<'a> {
     span: Option<Span>,
     offered: Vec<i8>,
     conjunctions: Vec<Group>,
+    /// Whether to offer subsets that the stand-in rows make look too small or too large.
+    is_bold: bool,
 }
 
 /// From this many blocks, a list of ids is much cheaper than a union of filters.
@@ -50,7 +52,7 @@ impl<'a> Plan<'a> {
             let for_variety = (requests.max(1).ilog2() as usize + 1).min(requests / 4).max(2);
             let wanted =
                 if policy.is_exact() && policy.overlap.is_none() { 2 } else { for_variety };
-            blocks.extend(companions(scout, &taken, size, wanted, rng));
+            blocks.extend(companions(scout, &taken, scout.scaled(size), wanted, rng));
         }
         Self {
             scout,
@@ -61,13 +63,14 @@ impl<'a> Plan<'a> {
             span: policy.is_exact().then(Span::default),
             offered: Vec::new(),
             conjunctions: Vec::new(),
+            is_bold: false,
         }
     }
 
     /// The next subset, unless this turn's is of no use.
     pub fn next(&mut self, rng: &mut Rng) -> Option<Group> {
         let group = if self.blocks.is_empty() { self.conjunction(rng) } else { self.union(rng) };
-        group.filter(|group| !group.rows.is_empty() && self.scout.is_answerable(&group.rows))
+        group.filter(|group| !group.rows.is_empty() && self.admits(&group.rows))
     }
 
     /// Notes that the last subset's total is known.
@@ -85,9 +88,18 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// Turns to conjunctions. False if it already had.
-    pub fn give_up_unions(&mut self) -> bool {
+    /// Turns to subsets of doubtful size, then to conjunctions. False if nothing is left to try.
+    pub fn widen(&mut self) -> bool {
+        if !self.scout.knows_rows() && !self.is_bold {
+            self.is_bold = true;
+            return true;
+        }
+        self.is_bold = false;
         !std::mem::take(&mut self.blocks).is_empty()
+    }
+
+    fn admits(&self, rows: &RowSet) -> bool {
+        self.is_bold || self.scout.is_answerable(rows)
     }
 
     fn union(&mut self, rng: &mut Rng) -> Option<Group> {
@@ -115,7 +127,7 @@ impl<'a> Plan<'a> {
         };
         let mut rows = self.scout.table.live().emptied();
         chosen().for_each(|block| rows |= &block.rows);
-        if rows.is_empty() || !self.scout.is_answerable(&rows) {
+        if rows.is_empty() || !self.admits(&rows) {
             return None;
         }
         self.listed(&rows).or_else(|| {
@@ -153,7 +165,7 @@ impl<'a> Plan<'a> {
                 let test =
                     operator.map(|operator| Filter::test(column.name(), operator, own.clone()));
                 let group = scout.group(base.filter.clone().and(test.unwrap_or_default()))?;
-                scout.is_answerable(&group.rows).then_some(group)
+                self.admits(&group.rows).then_some(group)
             };
             let pairs = [
                 (None, Operator::Ne),
