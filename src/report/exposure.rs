@@ -1,5 +1,5 @@
 use spillcheck_game::LogReport;
-use spillcheck_referee::log::{Basis, Findings, Pinned, Unused};
+use spillcheck_referee::log::{Basis, Findings, Matching, Pinned, Unused};
 
 use super::Text;
 use super::query::Lens;
@@ -19,10 +19,18 @@ pub fn exposure(report: &LogReport, show_private: bool) -> Text {
     text.line(match found.exact {
         true => "The log is exact: no answer that was used differs from the table.".into(),
         false => format!(
-            "The log is noisy, rounded or out of date, so nothing is certain. These lines differ from the table: {}.",
+            "The log is noisy, rounded or out of date. These lines differ from the table: {}.",
             listed(&found.differing)
         ),
     });
+    if let Some(Matching { lines, near_misses, trusted }) = found.matching {
+        let counts =
+            format!("Lines that match: {lines}. Lines that miss by one step: {near_misses}.");
+        text.line(match trusted {
+            true => format!("{counts} Noise would give more misses than matches, so the matching lines are taken as exact. They pin what follows, for a reader who knows which they are."),
+            false => format!("{counts} Any match may be chance, so nothing is certain."),
+        });
+    }
     text.line("");
     let row = |label: &str, rows: usize| vec![label.to_string(), rows.to_string()];
     text.table([

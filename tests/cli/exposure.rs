@@ -88,6 +88,24 @@ fn estimates_do_not_depend_on_the_secret_cells_and_a_log_that_differs_pins_nobod
 }
 
 #[test]
+fn one_stale_line_leaves_the_proofs_of_the_others() {
+    let mut log = difference();
+    log.push((sum("pay", json!({"site": "Oslo"})), json!(1_000_000)));
+    let found = expose(&staff(), &log, "--secret pay --json").ok().says("taken as exact").json();
+    assert_eq!((pinned_rows(&found), &found["differing"]), (vec![7], &json!([3])));
+    assert_eq!(found["pinned"][0]["interval"], json!([pay(7), pay(7)]));
+}
+
+#[test]
+fn lines_that_match_by_chance_in_a_noisy_log_pin_nobody() {
+    let line = |n: usize| (sum("pay", json!({"id": n})), json!(pay(n) + n % 5 - 2));
+    let log: Vec<_> = (0..60).map(line).collect();
+    let found = expose(&staff(), &log, "--secret pay --json").ok().says("may be chance").json();
+    assert_eq!(found["matching"], json!({"lines": 12, "near_misses": 24, "trusted": false}));
+    assert!(pinned_rows(&found).is_empty());
+}
+
+#[test]
 fn means_and_thresholds_are_read_as_totals() {
     let total = |people: usize| (0..people).map(pay).sum::<usize>();
     let first = |people: usize| json!({"id": {"lt": people}});

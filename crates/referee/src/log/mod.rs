@@ -76,16 +76,29 @@ pub struct Step {
     pub weight: String,
 }
 
+/// How the lines that agree with the table were judged, in a log where others do not.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Matching {
+    pub lines: usize,
+    /// The lines that miss by the least possible. Noise makes about two for each chance match.
+    pub near_misses: usize,
+    /// Whether the matching lines were taken as exact: they are no fewer than the near misses.
+    pub trusted: bool,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Findings {
     pub rows: usize,
     /// The lines of the log.
     pub answers: usize,
     pub unused: BTreeMap<Unused, Vec<usize>>,
-    /// Whether every answer that was used agrees with the table. Only then is anything certain.
+    /// Whether every answer that was used agrees with the table.
     pub exact: bool,
     /// The lines that do not.
     pub differing: Vec<usize>,
+    /// Present if any line differs. Only trusted lines pin anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matching: Option<Matching>,
     /// How many estimates are within the tolerance of the table's value.
     pub recovered: usize,
     /// How many rows the best single guess for everyone matches.
@@ -121,15 +134,26 @@ impl<'a> Log<'a> {
     }
 
     /// Fails if the log is too large to solve, or too ill-conditioned.
-    pub fn findings(self, decoder: Decoder) -> Result<Findings, String> {
-        let Reader { table, prior, present, .. } = &self.reader;
-        let solve = |(quantity, claims): (&Quantity, &Vec<Claim>)| {
-            Solution::of(quantity.clone(), claims, prior, table.height(), decoder)
+    pub fn findings(mut self, decoder: Decoder) -> Result<Findings, String> {
+        let solutions = self.solve(decoder)?;
+        let (differing, matching) = self.compare();
+        let matching = (!differing.is_empty()).then_some(matching);
+        // Estimates use every line, as a reader must. Certainty comes from the true ones alone.
+        let sifted = match matching {
+            Some(Matching { trusted: true, .. }) => {
+                self.claims.retain(|_, claims| {
+                    claims.retain(|claim| differing.binary_search(&claim.line).is_err());
+                    !claims.is_empty()
+                });
+                Some(self.solve(decoder)?)
+            }
+            Some(_) => Some(Vec::new()),
+            None => None,
         };
-        let solutions = self.claims.iter().map(solve).collect::<Result<Vec<_>, _>>()?;
-        let differing = self.differing();
+        let exact = sifted.as_ref().unwrap_or(&solutions);
+        let Reader { table, prior, present, .. } = &self.reader;
         // True answers cannot disagree, and "nobody is pinned" must never come from rounding error.
-        if differing.is_empty() && !solutions.iter().all(|solution| solution.is_consistent) {
+        if !exact.iter().all(|solution| solution.is_consistent) {
             return Err(
                 "the answers are exact, but too nearly alike to be solved to the last digit".into(),
             );
@@ -140,6 +164,7 @@ impl<'a> Log<'a> {
             unused: self.unused.clone(),
             exact: differing.is_empty(),
             differing,
+            matching,
             recovered: 0,
             baseline: baseline(self.secret, prior),
             pinned: Vec::new(),
@@ -154,12 +179,12 @@ impl<'a> Log<'a> {
             let truth = self.secret.code(row).unwrap_or_default();
             findings.estimates[row] = prior.kind.value(code);
             findings.recovered += usize::from(2 * (code - truth).abs() <= prior.reach());
-            findings.basis[row] = match found {
-                None => Basis::Guess,
+            let is_asked = found.is_some();
+            let certain = if findings.exact { found } else { rows::conclude(row, exact, prior) };
+            findings.basis[row] = match certain {
+                _ if !is_asked => Basis::Guess,
                 Some(rows::Found { low, high, proof, .. })
-                    if findings.exact
-                        && high - low <= prior.reach()
-                        && (low..=high).contains(&truth) =>
+                    if high - low <= prior.reach() && (low..=high).contains(&truth) =>
                 {
                     let basis = if proof.is_some() { Basis::Proof } else { Basis::Bounds };
                     let interval = [low, high].map(|code| prior.kind.value(code));
@@ -170,29 +195,42 @@ impl<'a> Log<'a> {
                     });
                     basis
                 }
-                Some(_) => Basis::Estimate,
+                _ => Basis::Estimate,
             };
         }
-        if findings.exact && table.people().unit().is_some() {
-            findings.pinned_totals = self.pinned_totals(&solutions, &findings.basis);
+        if table.people().unit().is_some() {
+            findings.pinned_totals = self.pinned_totals(exact, &findings.basis);
         }
         Ok(findings)
     }
 
-    fn differing(&self) -> Vec<usize> {
-        let mut lines = Vec::new();
+    fn solve(&self, decoder: Decoder) -> Result<Vec<Solution>, String> {
+        let Reader { table, prior, .. } = &self.reader;
+        let solve = |(quantity, claims): (&Quantity, &Vec<Claim>)| {
+            Solution::of(quantity.clone(), claims, prior, table.height(), decoder)
+        };
+        self.claims.iter().map(solve).collect()
+    }
+
+    /// The lines that differ from the table, ascending, and what to make of the rest.
+    fn compare(&self) -> (Vec<usize>, Matching) {
+        // How far off each line's worst claim is, in steps of its answer.
+        let mut misses = BTreeMap::<usize, f64>::new();
         for (quantity, claims) in &self.claims {
             let codes = self.secret.codes().map(|code| code.map(|code| quantity.of(code)));
             let truth = Column::new("", spillcheck_table::Kind::WHOLE, codes);
-            let holds = |claim: &Claim| {
-                (claim.low..=claim.high)
-                    .contains(&(truth.sum(&claim.plus) - truth.sum(&claim.minus)))
-            };
-            lines.extend(claims.iter().filter(|claim| !holds(claim)).map(|claim| claim.line));
+            for claim in claims {
+                let sum = truth.sum(&claim.plus) - truth.sum(&claim.minus);
+                let gap = claim.low.saturating_sub(sum).max(sum.saturating_sub(claim.high));
+                let worst = misses.entry(claim.line).or_default();
+                *worst = worst.max(gap as f64 / claim.gain.max(1.0));
+            }
         }
-        lines.sort_unstable();
-        lines.dedup();
-        lines
+        let differing: Vec<_> =
+            misses.iter().filter(|(_, miss)| **miss > 0.0).map(|(line, _)| *line).collect();
+        let lines = misses.len() - differing.len();
+        let near_misses = misses.values().filter(|&&miss| miss > 0.0 && miss <= 1.0).count();
+        (differing, Matching { lines, near_misses, trusted: lines >= near_misses.max(1) })
     }
 
     fn pinned_totals(&self, solutions: &[Solution], basis: &[Basis]) -> Vec<usize> {
