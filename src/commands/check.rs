@@ -76,11 +76,15 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let pairs = scenarios
         .iter()
         .flat_map(|scenario| names.iter().map(move |name| Ok((scenario, scenario.policy(*name)?))));
-    let pairs = pairs.collect::<Result<_, Error>>()?;
-    let mut notes: Vec<_> = scenarios.iter().flat_map(|scenario| &scenario.notes).collect();
+    let pairs = pairs.collect::<Result<Vec<_>, Error>>()?;
+    let assumed = pairs.iter().flat_map(|(scenario, policy)| scenario.assumed_public(policy)).map(|name| {
+        format!("the list of values of `{name}` was read from the table and is assumed public: `privacy` does not hide that a value occurs. Declare the list in `secret.values`")
+    });
+    let mut notes: Vec<_> =
+        scenarios.iter().flat_map(|scenario| scenario.notes.clone()).chain(assumed).collect();
     notes.sort();
     notes.dedup();
-    notes.into_iter().for_each(|note| report::warn(note));
+    notes.iter().for_each(|note| report::warn(note));
 
     let out = args.out.unwrap_or_else(|| match (scenarios.as_slice(), args.inputs.as_slice()) {
         ([scenario], _) => default_out(&scenario.name),

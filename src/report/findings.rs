@@ -57,12 +57,13 @@ fn weak_groups(text: &mut Text, weak: &WeakGroups, lens: Lens) {
     }
     let (dominated, uniform, at_least) =
         (weak.dominated, weak.uniform, if weak.complete { "" } else { "at least " });
+    let (groups, share) = (plural(dominated), if uniform == 1 { "shares" } else { "share" });
     text.line(format!(
-        "In your real values, the policy answers for {at_least}{dominated} groups that one person dominates and {uniform} that share one value:"
+        "In your real values, the policy answers for {at_least}{dominated} {groups} that one person dominates and {uniform} that {share} one value:"
     ));
     let count = |people: usize| if lens.hidden { "<count>".into() } else { people.to_string() };
     let listed = if lens.hidden { MAX_GROUPS } else { 4 * MAX_GROUPS };
-    text.table(weak.groups.iter().take(listed).map(|group| {
+    let rows = weak.groups.iter().map(|group| {
         let finding = match &group.weakness {
             Weakness::Dominated(_) if lens.hidden => format!("one holds most of {}", group.column),
             Weakness::Dominated(share) => {
@@ -76,8 +77,25 @@ fn weak_groups(text: &mut Text, weak: &WeakGroups, lens: Lens) {
             lens.filter(&group.filter, false),
             format!("of {} people, {finding}", count(group.people)),
         ]
-    }));
-    if weak.groups.len() > listed {
-        text.line(format!("  and {} more", weak.groups.len() - listed));
+    });
+    // With values hidden, groups over the same columns read alike, and share a line.
+    let mut merged: Vec<(Vec<String>, usize)> = Vec::new();
+    for row in rows {
+        match merged.iter_mut().find(|(own, _)| *own == row) {
+            Some((_, times)) => *times += 1,
+            None => merged.push((row, 1)),
+        }
     }
+    let rest: usize = merged.iter().skip(listed).map(|(_, times)| times).sum();
+    text.table(merged.into_iter().take(listed).map(|(mut row, times)| {
+        row.extend(lens.hidden.then(|| format!("({times} {})", plural(times))));
+        row
+    }));
+    if rest > 0 {
+        text.line(format!("  and {rest} more"));
+    }
+}
+
+fn plural(groups: usize) -> &'static str {
+    if groups == 1 { "group" } else { "groups" }
 }

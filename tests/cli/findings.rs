@@ -78,6 +78,15 @@ fn answerable_groups_that_one_person_dominates_or_that_share_a_value_are_listed(
 }
 
 #[test]
+fn weak_groups_that_read_alike_with_values_hidden_share_a_line() {
+    let pay = |n: usize| [41_234, 52_345, pay(n), if n == 3 { 9_000_000 } else { pay(n) }][n % 4];
+    let table = csv("grade,pay", 60, |n| format!("{},{}", n % 4, pay(n)));
+    let ran = Workdir::with_scenario(&table, json!({})).run("check . --attacker blind --trials 10");
+    let ran = ran.ok().says("1 group that one person dominates").says("(2 groups)");
+    assert_eq!(ran.text().matches("all have pay = <value>").count(), 1);
+}
+
+#[test]
 fn the_group_of_targets_that_is_worst_off_is_named() {
     // Filters can single out only the few people in the small site.
     let table = csv("id,site,desk,pay", 60, |n| {
@@ -97,6 +106,18 @@ fn the_group_of_targets_that_is_worst_off_is_named() {
     let worst = result(&ran.json(), "differencing")["worst_off"].clone();
     assert_eq!((&worst["column"], number(&worst["success_rate"])), (&json!("site"), 1.0));
     ran.says("Worst off: targets with site = \"Pune\"");
+}
+
+#[test]
+fn privacy_notes_that_an_undeclared_list_of_values_is_assumed_public() {
+    let notes = |secret, policy: &str| {
+        let dir = Workdir::with_scenario(&staff(), json!({"secret": secret}));
+        let check = format!("check . --policy {policy} --attacker blind --trials 10");
+        dir.run(&check).ok().text().contains("is assumed public")
+    };
+    assert!(notes(json!({"column": "site"}), "dp"));
+    assert!(!notes(json!({"column": "site"}), "min-group"));
+    assert!(!notes(json!({"column": "site", "values": ["Oslo", "Lima", "Pune"]}), "dp"));
 }
 
 #[test]

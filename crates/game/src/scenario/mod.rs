@@ -174,6 +174,16 @@ impl Scenario {
         })
     }
 
+    /// Under `privacy`, the text secrets whose list of values was read from an owner's table, not declared.
+    pub fn assumed_public(&self, named: &crate::NamedPolicy) -> Vec<&str> {
+        let applies = self.is_real() && named.policy.privacy.is_some();
+        let text = self.rules.secret.priors.iter().filter(|prior| prior.kind.scale().is_none());
+        text.filter_map(|prior| prior.column.as_ref())
+            .filter(|name| applies && self.file.secret.stated(name).values.is_none())
+            .map(|name| &**name)
+            .collect()
+    }
+
     /// Whether the rows are an owner's, and so must not be shown or handed to outside agents.
     pub fn is_real(&self) -> bool {
         self.generator.is_none()
