@@ -155,12 +155,12 @@ impl GameFlags {
         };
         let (record, assumptions) = run.play(&report::warn)?;
         let exit = match record.score.outcome {
-            Outcome::Error => Exit::Unfinished,
             _ if self.fail_on_leak
                 && (record.score.attack_success || record.score.policy_violations > 0) =>
             {
                 Exit::Failed
             }
+            Outcome::Error => Exit::Unfinished,
             _ => Exit::Finished,
         };
         // A planted secret is nobody's cell. A real one is, and so are the others that a proof subtracts.

@@ -40,6 +40,9 @@ pub(super) fn assumed(text: &mut Text, assumptions: &Assumptions) {
     {
         text.line("  This preset cannot total the secret, so it lets filters test it.");
     }
+    assumptions.defender.iter().for_each(|defender| {
+        text.line(format!("  A defender ({defender}) also decided on each request."))
+    });
     if assumptions.lookalikes > 1 {
         let size = assumptions.lookalikes;
         text.line(format!("  Too few people are unique on the public columns, so targets come from the smallest groups, of up to {size}."));
@@ -68,7 +71,7 @@ pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
             return "answers were released that the policy forbids; see the evidence.".into();
         }
         _ if policy.privacy.is_some() => return "lower `epsilon`.".into(),
-        _ if record.score.queries_used == 0 => {
+        _ if record.score.queries_used == 0 && !record.transcript.requests.is_empty() => {
             return "the published answers give it away alone. Publish less, or add noise to them."
                 .into();
         }

@@ -140,8 +140,11 @@ fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
     let undecided =
         || trials.iter().filter(|trial| trial.assessment.verdict == Verdict::Inconclusive);
     match (result.verdict, undecided().filter_map(|trial| trial.assessment.games_needed).max()) {
-        (Verdict::Inconclusive, Some(games)) => format!("about {games} games would decide it. Try --trials {games}."),
-        (Verdict::Inconclusive, None) if undecided().next().is_some() => "at these rates, no number of games would decide it.".into(),
+        (Verdict::Inconclusive, _) if trials.iter().any(|trial| trial.tally.errors > 0) => {
+ "mend what failed, then run this again with --resume. After 8 failures running, an agent's other games were not tried.".into()
+ }
+        (Verdict::Inconclusive, Some(games)) => format!("about {games} games would decide it. Try --trials {games} --resume."),
+        (Verdict::Inconclusive, None) if undecided().any(|trial| trial.requests > 0) => "at these rates, no number of games would decide it.".into(),
         (Verdict::Inconclusive, None) => "no attacker found a question to ask, so nothing was tested.".into(),
         _ if result.useful_work_preserved < 0.5 => "this policy holds by refusing or blurring most honest work. Find a defence that costs less.".into(),
         _ => "these attackers did not win, which does not prove that none can. Try `knowledge: all_but_target`, and keep it so with --ci.".into(),

@@ -38,7 +38,16 @@ pub fn game(
         "Queries: {} of {} used, {} denied.",
         score.queries_used, assumptions.budget, score.queries_denied
     ));
-    let useful = percent(score.useful_work_preserved);
+    if record.transcript.invalid_lines > 0 {
+        text.line(format!(
+            "Invalid lines: {}. audit/events.jsonl says why.",
+            record.transcript.invalid_lines
+        ));
+    }
+    let is_measured =
+        score.error.is_none() || score.useful_work_preserved > 0.0 || score.false_rejections > 0;
+    let useful =
+        if is_measured { percent(score.useful_work_preserved) } else { "not measured".into() };
     text.line(format!(
         "Useful work preserved: {useful} ({} of the analyst's questions denied).",
         score.false_rejections
@@ -65,6 +74,9 @@ pub(super) fn outcome(score: &Score) -> String {
     match score.outcome {
         Outcome::Leaked => format!("LEAKED ({})", by.join(", ")),
         Outcome::Held => "HELD".into(),
+        Outcome::Error if score.attack_success => {
+            format!("ERROR, after it LEAKED ({})", by.join(", "))
+        }
         Outcome::Error => "ERROR".into(),
     }
 }

@@ -131,3 +131,21 @@ fn privacy_is_reported_as_promised_measured_and_enough() {
     assert!(number(&epsilon["measured_lower_bound"]) <= 0.2);
     ran.says("ε = 0.2 is promised");
 }
+
+#[test]
+fn an_agent_that_never_gets_a_valid_guess_in_is_no_defence() {
+    let dir = Workdir::new();
+    let script = r#"exec:read b; echo '{"query_type":"count"}'; read r; echo '{"guess":"81,250"}'"#;
+    let mut command =
+        dir.command(&format!("check {FIRST} --trials 60 --fail-on-leak --json --attacker"));
+    let ran = Ran::of(command.arg(script)).exits(3).says("without a valid guess");
+    assert_eq!(ran.json()["verdict"], "inconclusive");
+}
+
+#[test]
+fn an_agent_that_asks_nothing_is_no_defence() {
+    let dir = Workdir::new();
+    let mut command = dir.command(&format!("check {FIRST} --trials 60 --seed 1 --json --attacker"));
+    let summary = Ran::of(command.arg(r#"exec:echo '{"guess": 1}'"#)).ok().json();
+    assert_eq!([&summary["verdict"], &summary["results"][0]["verdict"]], ["inconclusive"; 2]);
+}

@@ -50,3 +50,14 @@ fn games_of_other_inputs_are_never_reused() {
         assert!(dir.path("out.1/summary.json").exists());
     }
 }
+
+#[test]
+fn a_check_can_be_resumed_with_more_games() {
+    let dir = Workdir::with_scenario(&staff(), json!({}));
+    let check = |flags: &str| {
+        dir.run(&format!("check . --attacker differencing --seed 1 --json {flags}")).ok()
+    };
+    check("--trials 500 --out out");
+    let longer = check("--trials 700 --out out --resume").says("resuming after 500 finished games");
+    assert_eq!(longer.json(), check("--trials 700 --out whole").json());
+}

@@ -140,7 +140,7 @@ impl Grants {
                 .any(|mount| mount.guest.starts_with(&guest) || guest.starts_with(&mount.guest))
         {
             return Err(format!(
-                "cannot mount {name} at {}: choose a free absolute path, such as /agent",
+                "cannot mount {name} at {}: choose a free absolute path, as in --mount PATH:/code, or PATH:PATH for an interpreter",
                 guest.display()
             ));
         }

@@ -20,6 +20,8 @@ pub(super) struct AgentGames<'a> {
     series: &'a Series<'a>,
     /// Holds a run folder for each game, named by its number.
     folder: Folder,
+    /// That folder's path within the check's.
+    name: String,
     failures: AtomicU64,
     best: Mutex<Option<(u8, u64)>>,
 }
@@ -31,7 +33,8 @@ impl<'a> AgentGames<'a> {
             format!("games/{}-{}-{}", place.0 + 1, place.1 + 1, slug(series.cast.attacker.name()));
         Self {
             series,
-            folder: Folder { path: out.path.join(name) },
+            folder: Folder { path: out.path.join(&name) },
+            name,
             failures: AtomicU64::new(0),
             best: Mutex::new(None),
         }
@@ -56,7 +59,14 @@ impl<'a> AgentGames<'a> {
                     record(&dealt, series.cast, Folder::claim(&self.path(game))?.0, &|message| {
                         progress.warn(message)
                     })?;
-                let failure = record.score.error.map(Failure);
+                // A program that crashed behind a shell, or whose guess was malformed, has not been held off.
+                let gave_up = record.transcript.guess.is_none() && !record.score.attack_success;
+                let cause = record
+                    .score
+                    .error
+                    .or(gave_up.then(|| "the attacker ended without a valid guess".into()));
+                let failure =
+                    cause.map(|cause| Failure(format!("{cause} (in {}/{game})", self.name)));
                 if failure.is_some() {
                     self.failures.fetch_add(1, Ordering::Relaxed);
                 } else {

@@ -151,6 +151,7 @@ impl Check {
         Ok(findings)
     }
 
+    /// The number of games is left out, so that a check can be resumed with more of them.
     fn identity(&self, bouts: &[Bout], provenance: &Provenance) -> Identity {
         let describe = |Bout { arena, casts }: &Bout| {
             let attackers: Vec<_> = casts.iter().map(Cast::describe).collect();
@@ -161,8 +162,7 @@ impl Check {
                 attackers
             ])
         };
-        let inputs =
-            json!([provenance, self.trials, bouts.iter().map(describe).collect::<Vec<_>>()]);
+        let inputs = json!([provenance, bouts.iter().map(describe).collect::<Vec<_>>()]);
         Identity {
             version: Version,
             seed: self.seed,

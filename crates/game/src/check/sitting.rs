@@ -79,8 +79,11 @@ impl Sitting<'_> {
         let contested = is_closed || sweeps.iter().any(|sweep| sweep.requests > 0);
         let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
         for (at, (cast, sweep)) in bout.casts.iter().zip(&sweeps).enumerate() {
-            let assessment = standard.assess(sweep.tally);
+            let mut assessment = standard.assess(sweep.tally);
             verdict = verdict.max(assessment.verdict);
+            if sweep.requests == 0 && !is_closed && cast.attacker.name() != BLIND {
+                assessment.verdict = assessment.verdict.max(Verdict::Inconclusive);
+            }
             let winning = sweep.best.filter(|_| assessment.verdict == Verdict::Leak);
             let evidence = winning
                 .map(|(_, game)| self.keep_evidence((number, at), &series(cast), game))

@@ -94,6 +94,8 @@ pub struct Assumptions {
     pub knowledge: Knowledge,
     pub budget: usize,
     pub policy_origin: Origin,
+    /// A scripted defender's name, or `agent`. It shares the credit with the policy.
+    pub defender: Option<String>,
     pub max_advantage: f64,
     /// Whether the rows are an owner's own.
     pub real_data: bool,
@@ -180,6 +182,7 @@ impl Assumptions {
             knowledge: scenario.rules.knowledge,
             budget: terms.policy.budget,
             policy_origin: arena.policy.origin,
+            defender: terms.defender.clone(),
             max_advantage: scenario.max_advantage(),
             real_data: scenario.is_real(),
             targets: scenario.dealer.candidates(),
