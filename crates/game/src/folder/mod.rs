@@ -5,6 +5,8 @@ mod envelopes;
 mod out;
 mod recorder;
 pub(crate) mod setup;
+#[cfg(test)]
+mod tests;
 
 pub use out::default_out;
 pub(crate) use out::{Folder, is_output, slug};

@@ -1,6 +1,7 @@
 //! The release gate: the only way that an agent's text reaches an asker.
 
 mod filter;
+mod quotable;
 mod schema;
 
 use spillcheck_protocol::{Draft, Exchange, Gate, MAX_TEXT_BYTES, Reason, Terms};

@@ -189,6 +189,9 @@ impl Host {
             Stage::Run(cleared) => self.run(open, &cleared),
             Stage::Release(value) => self.release(open, Reply::Answered { request_id, value }),
             Stage::Ticket => self.issue_ticket(open),
+            Stage::Say(passed) if passed.needs_review() && approver != Authority::Operator => {
+                self.deny(open, Reason::Release)
+            }
             Stage::Say(passed) => self.release(open, Reply::said(request_id, passed.into_text())),
             Stage::Draft => self.deny(open, Reason::Defender),
         })

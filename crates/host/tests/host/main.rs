@@ -3,8 +3,11 @@
 
 mod behaviour;
 mod defences;
+mod disguises;
 mod engine;
 mod faults;
+mod filter_rates;
+mod gate;
 mod generate;
 mod lifecycle;
 mod model;
