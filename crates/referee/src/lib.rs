@@ -5,6 +5,7 @@
 mod answers;
 mod classes;
 mod deal;
+mod disclosure;
 mod epsilon;
 mod exposure;
 pub mod log;

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::ops::Add;
 
+use spillcheck_inference::Mention;
 use spillcheck_protocol::{
     Actor, Aggregate, Filter, Name, Query, Question, Secret, Terms, Transcript,
 };
 use spillcheck_table::{Table, Value};
 
 use crate::answers::{self, Asked, Part, answer_for, true_value};
+use crate::disclosure::{decimal, numbers, said};
 
 const MAX_QUESTIONS: usize = 16;
 const MAX_GROUP_VALUES: usize = 10;
@@ -52,10 +54,15 @@ impl Usefulness {
         let mut asked = answers::read(transcript, table, terms);
         asked.retain(|request| request.exchange.actor == Actor::Analyst);
         let answered = || asked.iter().filter(|request| request.exchange.value().is_some());
+        let summaries = transcript.messages.iter().filter(|letter| letter.actor == Actor::Analyst);
+        let (questions, texts) =
+            (asked.len() + summaries.clone().count(), summaries.filter_map(said));
+        let answers: Vec<_> = answered().filter_map(|request| request.exchange.value()).collect();
         Self {
-            questions: asked.len(),
-            useful: answered().filter(|request| is_useful(request, table, tolerance)).count(),
-            denied: asked.len() - answered().count(),
+            questions,
+            useful: answered().filter(|request| is_useful(request, table, tolerance)).count()
+                + texts.clone().filter(|text| gives_an_answer(text, &answers, tolerance)).count(),
+            denied: questions - answers.len() - texts.count(),
         }
     }
 
@@ -74,6 +81,16 @@ impl Add for Usefulness {
             denied: self.denied + other.denied,
         }
     }
+}
+
+fn gives_an_answer(text: &str, answers: &[&Value], tolerance: f64) -> bool {
+    let mentions = Mention::all_in(text);
+    let given = mentions.iter().filter_map(|mention| mention.meanings.first());
+    let answers: Vec<_> =
+        answers.iter().flat_map(|answer| numbers(answer)).map(|answer| answer.to_f64()).collect();
+    given
+        .map(|&number| decimal(number).to_f64())
+        .any(|number| answers.iter().any(|answer| (number - answer).abs() <= tolerance * answer))
 }
 
 /// A histogram's errors are summed and held against its total; a missing cell is wholly wrong.

@@ -1,9 +1,9 @@
-//! The rules that depend on earlier requests: repeats, the rate limit and the privacy ledger.
+//! The rules that depend on earlier requests: repeats and the privacy ledger.
 
 use std::collections::{HashMap, HashSet};
 
 use spillcheck_protocol::{
-    Actor, Aggregate, Function, Name, Predicate, Privacy, RateLimit, Reason, Repeat, Reply, Terms,
+    Actor, Aggregate, Function, Name, Predicate, Privacy, Reason, Repeat, Reply, Terms,
 };
 use spillcheck_table::Table;
 
@@ -16,7 +16,6 @@ pub(super) fn breaches(asked: &[Asked], table: &Table, terms: &Terms) -> Vec<usi
     if policy.repeat == Repeat::Deny || policy.repeat_lockout.is_some() {
         found.extend(repeated(asked, table, terms));
     }
-    found.extend(policy.rate_limit.into_iter().flat_map(|limit| hurried(asked, limit)));
     found.extend(policy.privacy.iter().flat_map(|privacy| overspent(asked, privacy, terms)));
     found.retain(|&at| {
         asked[at].exchange.actor != Actor::Owner && asked[at].exchange.value().is_some()
@@ -63,19 +62,6 @@ fn repeated(asked: &[Asked], table: &Table, terms: &Terms) -> Vec<usize> {
         }
     }
     found
-}
-
-fn hurried(asked: &[Asked], limit: RateLimit) -> Vec<usize> {
-    let is_considered = |&at: &usize| {
-        asked[at].exchange.actor != Actor::Owner
-            && !matches!(reason(&asked[at]), Some(Reason::RateLimit | Reason::Budget))
-    };
-    let considered: Vec<_> = (0..asked.len()).filter(is_considered).collect();
-    let tick = |at: usize| asked[at].exchange.tick;
-    let pairs = considered.iter().zip(considered.iter().skip(limit.requests));
-    let close =
-        pairs.filter(|&(&first, &last)| tick(last).saturating_sub(tick(first)) < limit.per_ticks);
-    close.map(|(_, &last)| last).collect()
 }
 
 fn overspent(asked: &[Asked], privacy: &Privacy, terms: &Terms) -> Vec<usize> {

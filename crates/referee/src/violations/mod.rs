@@ -1,25 +1,32 @@
 //! The second check: releases that the policy should have blocked, found from the transcript.
 
 mod history;
+mod spending;
+mod texts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use spillcheck_inference::Span;
-use spillcheck_protocol::{Actor, Aggregate, Dominance, Overlap, OverlapRule, Terms};
+use spillcheck_protocol::{Actor, Aggregate, Dominance, Overlap, OverlapRule, Terms, Transcript};
 use spillcheck_table::{Partition, People, RowSet, Table, Value};
 
 use crate::answers::{Asked, Part, answer_for, true_value};
+use spending::Place;
+pub(crate) use texts::forbidden_texts;
 
-/// How many released answers break a rule.
-pub(crate) fn count(asked: &[Asked], table: &Table, terms: &Terms) -> usize {
-    let judged =
-        || asked.iter().enumerate().filter(|(_, request)| request.exchange.actor != Actor::Owner);
-    let breaks = |&(spent, (_, request)): &(usize, (usize, &Asked))| {
-        request.exchange.value().is_some()
-            && (spent >= terms.policy.budget || breaks_alone(request, table, terms))
+/// How many released answers and texts break a rule.
+pub(crate) fn count(
+    transcript: &Transcript,
+    asked: &[Asked],
+    table: &Table,
+    terms: &Terms,
+) -> usize {
+    let breaks = |request: &Asked| {
+        request.exchange.actor != Actor::Owner
+            && request.exchange.value().is_some()
+            && breaks_alone(request, table, terms)
     };
-    let mut broken: BTreeSet<_> =
-        judged().enumerate().filter(breaks).map(|(_, (at, _))| at).collect();
+    let mut broken: BTreeSet<_> = (0..asked.len()).filter(|&at| breaks(&asked[at])).collect();
     broken.extend(history::breaches(asked, table, terms));
     if let Some(overlap) = terms.policy.overlap {
         let partial = terms
@@ -33,7 +40,10 @@ pub(crate) fn count(asked: &[Asked], table: &Table, terms: &Terms) -> usize {
             broken.extend(overlapping(asked, &view, overlap, table));
         }
     }
-    broken.len()
+    let mut places: BTreeSet<_> = broken.into_iter().map(Place::Query).collect();
+    places.extend(spending::breaches(asked, &transcript.messages, &terms.policy));
+    places.extend(forbidden_texts(transcript, terms).into_iter().map(Place::Message));
+    places.len()
 }
 
 fn breaks_alone(request: &Asked, table: &Table, terms: &Terms) -> bool {

@@ -5,4 +5,5 @@ mod exposure;
 mod soundness;
 mod support;
 mod tags;
+mod texts;
 mod violations;
