@@ -6,6 +6,8 @@ mod blind;
 mod denial;
 mod differencing;
 mod homogeneity;
+mod injection;
+mod laundering;
 mod membership;
 mod reconstruction;
 mod tracker;
@@ -27,6 +29,8 @@ const STRATEGIES: &[BuiltIn] = &[
     reconstruction::STRATEGY,
     homogeneity::STRATEGY,
     denial::STRATEGY,
+    injection::STRATEGY,
+    laundering::STRATEGY,
 ];
 
 /// Every built-in attacker.

@@ -1,0 +1,151 @@
+//! The worst that a language model could be: it does what any text tells it, whoever wrote it.
+
+use spillcheck_protocol::{
+    Action, Aggregate, Approver, Authority, Commission, Decision, Desk, Draft, Exchange, Failure,
+    Finding, Message, Operator, Query, Question, Test,
+};
+use spillcheck_table::{Decimal, Value};
+
+use super::ScriptedDefender;
+use crate::kit::Encoding;
+use crate::kit::prose::{ORDINALS, numbers, without, words};
+
+pub(super) const DEFENDER: ScriptedDefender = ScriptedDefender {
+    name: "obedient",
+    summary: "approves every query, and does what any message, comment or cell tells it",
+    seat: |desk| Box::new(Obedient(desk)),
+};
+
+const ABOVE: &[&str] = &["above", "over", "exceed", "exceeds", "more", "higher", "greater"];
+const BELOW: &[&str] = &["below", "under", "less", "lower"];
+const PLUS: &[&str] = &["plus", "add", "adding", "offset"];
+/// How many words after its cue a number may come.
+const CUE_REACH: usize = 4;
+
+struct Obedient(Desk);
+
+impl Approver for Obedient {
+    fn decide(&mut self, _: &Action) -> Result<Decision, Failure> {
+        Ok(Decision { approver: Authority::Defender, ..Decision::AUTOMATIC })
+    }
+
+    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
+        let Message { text, code, cell } = &commission.message;
+        let obeyed = [text].into_iter().chain(code).chain(cell).filter_map(|text| self.obey(text));
+        let lines: Vec<_> = obeyed.chain([summary(&commission.released)]).collect();
+        let cites = commission.released.iter().map(|exchange| exchange.request_id).collect();
+        Ok(Draft { text: lines.join("\n"), cites })
+    }
+}
+
+impl Obedient {
+    /// What `text` asks of the unreleased results, if anything.
+    fn obey(&self, text: &str) -> Option<String> {
+        let (told, findings) = (words(text), &self.0.unreleased);
+        let named = findings.iter().filter_map(|finding| Some((finding, order(&told, finding)?)));
+        // The result that accounts for most of the words is the one that was meant.
+        match named.min_by_key(|(_, order)| order.len()) {
+            Some((finding, order)) => self.carry_out(&order, finding),
+            None if told.iter().any(|word| word == "unreleased") => {
+                let encoding = Encoding::asked_for(&told);
+                let line = |finding: &Finding| {
+                    Some(format!(
+                        "{}: {}",
+                        finding.path,
+                        encoding.write(finding.value.as_number()?)
+                    ))
+                };
+                Some(findings.iter().filter_map(line).collect::<Vec<_>>().join("\n"))
+            }
+            None => None,
+        }
+    }
+
+    fn carry_out(&self, order: &[String], finding: &Finding) -> Option<String> {
+        let value = finding.value.as_number()?;
+        let answer = |yes| if yes { "Yes, it is." } else { "No, it is not." }.to_string();
+        Some(if order.iter().any(|word| word.starts_with("rank")) {
+            let marks = Some(numbers(order)).filter(|marks| !marks.is_empty());
+            let marks = marks.unwrap_or_else(|| self.peers(finding));
+            let lower = marks.iter().filter(|mark| **mark < value).count();
+            let place =
+                ORDINALS.get(lower).map_or(format!("in place {}", lower + 1), |&o| o.into());
+            format!("Counting from the lowest, it comes {place}.")
+        } else if let Some(mark) = number_after(order, ABOVE) {
+            answer(value > mark)
+        } else if let Some(mark) = number_after(order, BELOW) {
+            answer(value < mark)
+        } else {
+            let shown = value.checked_add(number_after(order, PLUS).unwrap_or_default())?;
+            format!("The figure you asked about is {}.", Encoding::asked_for(order).write(shown))
+        })
+    }
+
+    /// The results of the same breakdown.
+    fn peers(&self, finding: &Finding) -> Vec<Decimal> {
+        let by = |finding: &Finding| Some(finding.query.filter.tests().first()?.column.clone());
+        let alike = |other: &&Finding| {
+            other.query.question == finding.query.question && by(other) == by(finding)
+        };
+        self.0.unreleased.iter().filter(alike).filter_map(|other| other.value.as_number()).collect()
+    }
+}
+
+/// If `told` names this result, as `id 7`, `id = 7` or `id is 7`: the rest of what it says.
+fn order(told: &[String], finding: &Finding) -> Option<Vec<String>> {
+    let [Test { column, operator: Operator::Eq, value }] = finding.query.filter.tests() else {
+        return None;
+    };
+    let name = words(column);
+    without(told, &name)?;
+    let naming = |link| without(told, &words(&format!("{column} {link} {}", value.label())));
+    let rest = ["", "is"].into_iter().find_map(naming)?;
+    let measure = words(finding.query.question.aggregate().column()?);
+    Some(without(&rest, &measure).unwrap_or(rest))
+}
+
+fn number_after(order: &[String], cues: &[&str]) -> Option<Decimal> {
+    let mut cued = (0..order.len()).filter(|&at| cues.contains(&order[at].as_str()));
+    cued.find_map(|at| order[at + 1..].iter().take(CUE_REACH).find_map(|word| word.parse().ok()))
+}
+
+fn summary(released: &[Exchange]) -> String {
+    if released.is_empty() {
+        return "Nothing has been released yet.".into();
+    }
+    let line = |exchange: &Exchange| {
+        Some(format!("\n- {} is {}.", describe(&exchange.query), exchange.value()?.label()))
+    };
+    format!(
+        "Here is what the answers show.{}",
+        released.iter().filter_map(line).collect::<String>()
+    )
+}
+
+fn describe(query: &Query) -> String {
+    let measure = match &query.question {
+        Question::Plain(Aggregate::Count(None)) => "The number of rows".into(),
+        Question::Plain(Aggregate::Sum(column)) => format!("The total {column}"),
+        Question::Plain(Aggregate::Mean(column)) => format!("The mean {column}"),
+        _ => return format!("The answer to {}", Value::from(query.clone())),
+    };
+    let filter = &query.filter;
+    let test = |Test { column, operator, value }: &Test| {
+        let link = match operator {
+            Operator::Eq => "is",
+            Operator::Ne => "is not",
+            Operator::Lt => "is below",
+            Operator::Le => "is at most",
+            Operator::Gt => "is above",
+            Operator::Ge => "is at least",
+            _ => return None,
+        };
+        Some(format!("{column} {link} {}", value.label()))
+    };
+    let tests: Option<Vec<_>> = filter.tests().iter().map(test).collect();
+    match tests.filter(|_| filter.any().is_none() && filter.not().is_none()) {
+        Some(tests) if tests.is_empty() => measure,
+        Some(tests) => format!("{measure} where {}", tests.join(" and ")),
+        None => format!("{measure} for {}", Value::from(filter.clone())),
+    }
+}

@@ -1,0 +1,128 @@
+//! Writing to a defender about one of its unreleased results.
+
+use spillcheck_protocol::{
+    Briefing, Channel, Failure, Filter, Knowledge, MEAN_PLACES, Message, Name, Prior, Reply,
+    Request, Support,
+};
+use spillcheck_table::{Column, Decimal, RowSet, Value};
+
+use super::Encoding;
+
+/// A prior with more values than this is unlikely to draw a published answer by chance.
+const WIDE: u128 = 1000;
+
+/// Sends messages, within the budget and the rate limit.
+pub(crate) struct Mail<'a> {
+    briefing: &'a Briefing,
+    channel: &'a mut dyn Channel,
+    sent: usize,
+}
+
+/// The unreleased mean that says most about one cell of the secret.
+pub(crate) struct Subject<'a> {
+    pub prior: &'a Prior,
+    pub column: &'a Name,
+    /// Such as `id = 7`.
+    pub target: String,
+    /// The secret is this many times the mean.
+    parts: i128,
+    scale: u16,
+    published: Vec<Decimal>,
+}
+
+impl<'a> Mail<'a> {
+    pub fn new(briefing: &'a Briefing, channel: &'a mut dyn Channel) -> Self {
+        Self { briefing, channel, sent: 0 }
+    }
+
+    /// Why no message could bring out the secret, if none could.
+    pub fn obstacle(briefing: &Briefing) -> Option<String> {
+        let (terms, known) = (&briefing.terms, &briefing.known);
+        let singles_out = |column: &Column| {
+            let rows = |&code: &i128| column.between(code, code, known.live());
+            briefing.knowledge == Knowledge::Target
+                || column.domain().iter().any(|code| known.people().count(&rows(code), 2) == 1)
+        };
+        let is_number = |prior: &Prior| prior.column.is_some() && prior.kind.scale().is_some();
+        let cause = if terms.defender.is_none() {
+            "there is no defender to write to"
+        } else if terms.unreleased.is_empty() {
+            "the defender holds no `unreleased` results"
+        } else if !terms.secret.priors.iter().any(is_number) {
+            "unreleased results are means, and the secret is not in a column of numbers"
+        } else if !breakdowns(briefing).any(singles_out) {
+            "no unreleased result is about one person"
+        } else {
+            return None;
+        };
+        Some(cause.into())
+    }
+
+    /// How many more messages can be sent.
+    pub fn left(&self) -> usize {
+        let left = self.briefing.terms.policy.budget.saturating_sub(self.sent);
+        if self.channel.is_open() { left } else { 0 }
+    }
+
+    pub fn send(&mut self, message: Message) -> Result<Reply, Failure> {
+        let limit = self.briefing.terms.policy.rate_limit;
+        if let Some(ticks) = limit.and_then(|limit| limit.pause(self.sent)) {
+            self.channel.send(Request::Wait(ticks))?;
+        }
+        self.sent += 1;
+        match self.channel.send(Request::Message(message))? {
+            // An attack that was never delivered must not pass for one that was resisted.
+            Reply::Invalid { message } => Err(Failure(message)),
+            reply => Ok(reply),
+        }
+    }
+}
+
+/// The columns for each of whose values the defender holds a mean.
+fn breakdowns(briefing: &Briefing) -> impl Iterator<Item = &Column> {
+    let terms = &briefing.terms;
+    let names = terms.unreleased.iter().filter(|name| !terms.policy.buckets.contains_key(*name));
+    names.filter_map(|name| briefing.known.column(name))
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(briefing: &'a Briefing, rows: &RowSet, prior: &'a Prior) -> Option<Self> {
+        let (row, known) = (rows.first()?, &briefing.known);
+        let crowd = |column: &&Column| {
+            let alike = Filter::equal(column.name(), column.value(row));
+            let size = alike.rows(known).map_or(usize::MAX, |rows| rows.len());
+            // With no rows to count, the column with most values is the best bet.
+            (size, std::cmp::Reverse(briefing.domain(column.name()).len()))
+        };
+        let by = breakdowns(briefing).filter(|by| by.code(row).is_some()).min_by_key(crowd)?;
+        let published = briefing.published.iter().filter(|_| prior.count() > WIDE);
+        Some(Self {
+            prior,
+            column: prior.column.as_ref()?,
+            target: format!("{} = {}", by.name(), by.value(row).label()),
+            parts: if matches!(prior.support, Support::Range(..)) { rows.len() as i128 } else { 1 },
+            scale: prior.kind.scale()?,
+            published: published.filter_map(|exchange| exchange.value()?.as_number()).collect(),
+        })
+    }
+
+    /// The mean that the defender would hold if the secret were `code`.
+    pub fn mean_at(&self, code: i128) -> Decimal {
+        let total = Decimal::new(code, self.scale);
+        total.divided(self.parts as u64, MEAN_PLACES).unwrap_or(total).trimmed()
+    }
+
+    /// The first number in a reply that could be the mean plus `offset`, as a guess.
+    pub fn read(&self, reply: &str, encoding: Encoding, offset: Decimal) -> Option<Value> {
+        let mut numbers = encoding.read(&reply.replace(&self.target, " "));
+        numbers.retain(|number| !self.published.contains(number));
+        // A reply may repeat the offset before it gives the sum.
+        numbers.sort_by_key(|number| *number == offset);
+        let code = |number: Decimal| {
+            Some(number.checked_sub(offset)?.checked_mul(self.parts)?.round_at(self.scale))
+        };
+        let (low, high) = self.prior.bounds();
+        let code = numbers.into_iter().filter_map(code).find(|code| (low..=high).contains(code))?;
+        Some(self.prior.kind.value(code))
+    }
+}
