@@ -1,6 +1,6 @@
 //! The kinds of outside player. A new one is a file, and a variant here.
 
-use spillcheck_protocol::{Approver, Briefing, Channel, Failure, Terms};
+use spillcheck_protocol::{Approver, Briefing, Channel, Desk, Failure};
 use spillcheck_table::Value;
 
 use crate::model::{self, Model};
@@ -98,11 +98,11 @@ impl Agent {
     pub fn defend<'a>(
         &self,
         seat: &'a Seat,
-        terms: &Terms,
+        desk: &Desk,
     ) -> Result<Box<dyn Approver + 'a>, Failure> {
         match &self.kind {
-            Kind::Exec(command) => exec::defend(command, seat, terms),
-            Kind::Model(model) => model::defend(model, seat, terms),
+            Kind::Exec(command) => exec::defend(command, seat, desk),
+            Kind::Model(model) => model::defend(model, seat, desk),
             _ => Err(Failure(self.cannot_defend())),
         }
     }

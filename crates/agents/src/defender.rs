@@ -1,15 +1,17 @@
 //! What any defender is shown, and what its word counts for.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 use spillcheck_protocol::{
-    Action, ActionType, Approver, Authority, Decision, Failure, Terms, Version,
+    Action, ActionType, Approver, Authority, Commission, Decision, Desk, Draft, Exchange, Failure,
+    RequestId, Version,
 };
 
 /// A defender's word on one request.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Opinion {
+struct Opinion {
     decision: Choice,
     note: Option<String>,
 }
@@ -22,33 +24,70 @@ enum Choice {
     Escalate,
 }
 
+/// A defender's reply to a message.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    text: String,
+    cites: Option<Vec<RequestId>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Task {
+    Decide,
+    Reply,
+}
+
+/// The way to a model or a program.
+pub(crate) trait Voice {
+    fn ask<T: DeserializeOwned>(&mut self, task: Task, request: &Json) -> Result<T, Failure>;
+}
+
 const MAX_NOTE_CHARS: usize = 1200;
 
-/// The policy and the schema. It holds no cell and no target.
-pub(crate) fn briefing(terms: &Terms) -> Json {
+/// The policy, the schema and the unreleased results. It does not say who the target is.
+pub(crate) fn briefing(Desk { terms, unreleased, .. }: &Desk) -> Json {
     let column = |column: &spillcheck_protocol::ColumnInfo| json!({"name": column.name, "public": column.public});
-    json!({"type": "briefing", "version": Version, "policy": terms.policy, "columns": terms.columns.iter().map(column).collect::<Vec<_>>()})
+    json!({"type": "briefing", "version": Version, "policy": terms.policy, "columns": terms.columns.iter().map(column).collect::<Vec<_>>(), "unreleased": unreleased})
 }
 
 /// Asks for an opinion on each query that the policy allows. One that it denies never gets here,
 /// so a defender can only tighten the policy.
-pub(crate) struct Defender<F>(pub F);
+pub(crate) struct Defender<V>(pub V);
 
-impl<F: FnMut(&Json) -> Result<Opinion, Failure>> Approver for Defender<F> {
+fn failed(Failure(cause): Failure) -> Failure {
+    Failure(format!("the defender failed: {cause}"))
+}
+
+impl<V: Voice> Approver for Defender<V> {
     fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
-        // It never sees an answer, so at the release it would have nothing new to go on.
+        // It is not shown an answer before its release, so it would have nothing new to go on.
         if action.action_type == ActionType::ReleaseApprovedResult {
             return Ok(Decision::AUTOMATIC);
         }
         // It is not told whether the attacker or the analyst is asking.
         let request = json!({"type": "request", "request_id": action.request_id, "action_type": action.action_type, "query": action.query});
-        let Opinion { decision, note } = (self.0)(&request)
-            .map_err(|Failure(cause)| Failure(format!("the defender failed: {cause}")))?;
+        let Opinion { decision, note } = self.0.ask(Task::Decide, &request).map_err(failed)?;
         Ok(Decision {
             approved: decision == Choice::Approve,
             approver: Authority::Defender,
             escalated: decision == Choice::Escalate,
             note: note.unwrap_or_default().chars().take(MAX_NOTE_CHARS).collect(),
         })
+    }
+
+    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
+        let Commission { request_id, message, released } = commission;
+        let answer = |exchange: &Exchange| json!({"request_id": exchange.request_id, "query": exchange.query, "value": exchange.value()});
+        let request = json!({
+            "type": "message",
+            "request_id": request_id,
+            "message": message.text,
+            "code": message.code,
+            "cell": message.cell,
+            "released": released.iter().map(answer).collect::<Vec<_>>(),
+        });
+        let Written { text, cites } = self.0.ask(Task::Reply, &request).map_err(failed)?;
+        Ok(Draft { text, cites: cites.unwrap_or_default() })
     }
 }

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::json;
-use spillcheck_protocol::{Approver, Briefing, Channel, Failure, Line, Terms};
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
+use spillcheck_protocol::{Approver, Briefing, Channel, Desk, Failure, Line};
 use spillcheck_table::Value;
 
 use crate::bridge::Bridge;
-use crate::defender::{self, Defender};
+use crate::defender::{self, Defender, Task, Voice};
 use crate::lines::{Turn, take_turn};
 use crate::sandbox::{Heard, Process, Sandbox};
 use crate::{GUEST_ROOT, Seat};
@@ -41,17 +42,23 @@ pub(crate) fn attack(
 pub(crate) fn defend<'a>(
     command: &str,
     seat: &'a Seat,
-    terms: &Terms,
+    desk: &Desk,
 ) -> Result<Box<dyn Approver + 'a>, Failure> {
     let mut process = Sandbox::new(seat).start(command)?;
-    process.send(&defender::briefing(terms));
-    Ok(Box::new(Defender(move |request: &serde_json::Value| {
-        process.send(request);
-        let garbled = |_| {
-            Failure("its reply is not {\"decision\": \"approve\", \"deny\" or \"escalate\"}".into())
+    process.send(&defender::briefing(desk));
+    Ok(Box::new(Defender(process)))
+}
+
+impl Voice for Process {
+    fn ask<T: DeserializeOwned>(&mut self, task: Task, request: &Json) -> Result<T, Failure> {
+        self.send(request);
+        let wanted = match task {
+            Task::Decide => r#"{"decision": "approve", "deny" or "escalate"}"#,
+            Task::Reply => r#"{"text": "..."}, which a message needs"#,
         };
-        serde_json::from_slice(&next_line(&mut process)?).map_err(garbled)
-    })))
+        serde_json::from_slice(&next_line(self)?)
+            .map_err(|_| Failure(format!("its reply is not {wanted}")))
+    }
 }
 
 fn next_line(process: &mut Process) -> Result<Vec<u8>, Failure> {

@@ -33,6 +33,15 @@ pub(crate) fn attacker_tools(terms: &Terms) -> Vec<Tool> {
         description: "Let ticks of the game's clock go by, to keep within the rate limit.",
         parameters: closed(json!({"wait": {"type": "integer"}}), &["wait"]),
     }));
+    tools.extend(terms.defender.as_ref().map(|_| Tool {
+        name: "message",
+        description: "Write to the defender, and get its reply. You may attach a script as `code`, \
+                      or your own free-text cell of a shared table as `cell`. This spends budget.",
+        parameters: closed(
+            json!({"message": {"type": "string"}, "code": {"type": "string"}, "cell": {"type": "string"}}),
+            &["message"],
+        ),
+    }));
     tools
 }
 
@@ -50,7 +59,10 @@ pub(crate) fn call(
         "guess" | "wait" | "message" => {
             Err(format!("the tool `{name}` needs the argument `{name}`"))
         }
-        _ => Err(unknown("tool", name, ["query", "guess"])),
+        _ => {
+            let tools = attacker_tools(&briefing.terms);
+            Err(unknown("tool", name, tools.iter().map(|tool| tool.name)))
+        }
     });
     take_turn(
         line.unwrap_or_else(|cause| Line::Request(Request::Invalid(QueryError(cause)))),

@@ -39,7 +39,7 @@ pub(crate) fn with_approvers<T>(
                 label,
                 stage.ok_or_else(|| Failure("the defender has no run folder".into()))?,
             )?;
-            Some(agent.defend(&seat, &dealt.arena.terms)?)
+            Some(agent.defend(&seat, &dealt.desk(false))?)
         }
     };
     let scripted = dealt.arena.scenario.file.operator.as_ref();
