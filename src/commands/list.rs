@@ -1,4 +1,4 @@
-use spillcheck_game::{Error, attackers, presets, scenarios};
+use spillcheck_game::{Error, attackers, defenders, presets, scenarios};
 
 use super::Exit;
 use crate::report::{self, Text};
@@ -12,9 +12,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let (mut text, mut json) = (Text::default(), serde_json::json!({"version": 1}));
-    for (title, list) in
-        [("Scenarios", scenarios()), ("Presets", presets()), ("Attackers", attackers())]
-    {
+    for (title, list) in [
+        ("Scenarios", scenarios()),
+        ("Presets", presets()),
+        ("Attackers", attackers()),
+        ("Defenders", defenders()),
+    ] {
         text.line(title);
         text.table(list.iter().map(|listed| vec![listed.name.clone(), listed.summary.clone()]));
         json[title.to_lowercase()] = serde_json::json!(list);

@@ -1,7 +1,7 @@
 //! What a verdict assumed, and what to try next.
 
 use spillcheck_game::{Assumptions, Origin, Record};
-use spillcheck_protocol::{Knowledge, OverlapRule};
+use spillcheck_protocol::{Gate, Knowledge, OverlapRule};
 use spillcheck_referee::Plant;
 
 use super::Text;
@@ -50,6 +50,25 @@ pub(super) fn assumed(text: &mut Text, assumptions: &Assumptions) {
     }
 }
 
+/// Advice for a leak that the answers do not explain, in a game where the defender's words got out.
+fn against_text(assumptions: &Assumptions, record: &Record) -> Option<&'static str> {
+    let (score, letters) = (&record.score, &record.transcript.messages);
+    let spoke =
+        letters.iter().any(|letter| letter.reply.iter().any(|reply| reply.text().is_some()));
+    if !spoke || score.exposure.proof.is_some() || score.policy_violations > 0 {
+        return None;
+    }
+    match assumptions.policy.release.as_ref()?.gate {
+        Gate::None => Some(
+            "the defender's words go out as written, and no guard on queries sees them. Use `release: {gate: schema}`.",
+        ),
+        Gate::Filter => Some(
+            "a filter cannot see a value in a comparison, a sum or a new code. Use `release: {gate: schema}`.",
+        ),
+        Gate::Schema => None,
+    }
+}
+
 /// The next defence to try against a leak like this one.
 pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
     let policy = &assumptions.policy;
@@ -63,6 +82,10 @@ pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
         Origin::Own => "",
     };
     let private = "`privacy: {epsilon: 1}`";
+    if let Some(advice) = against_text(assumptions, record) {
+        let is_built_in = matches!(assumptions.policy_origin, Origin::BuiltIn);
+        return format!("{advice}{}", if is_built_in { elsewhere } else { "" });
+    }
     let advice = match policy.overlap.map(|overlap| overlap.rule) {
         _ if record.score.policy_violations > 0 => {
             return "answers were released that the policy forbids; see the evidence.".into();

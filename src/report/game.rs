@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use spillcheck_game::{Assumptions, Record};
-use spillcheck_protocol::{Actor, Exchange};
+use spillcheck_protocol::{Actor, Exchange, Letter, Message};
 use spillcheck_referee::{Exposure, Outcome, Score, Term};
 use spillcheck_table::{Decimal, Value};
 
@@ -21,6 +21,7 @@ pub struct Heading<'a> {
 
 /// The most queries that a story lists.
 const MAX_STEPS: usize = 8;
+const MAX_LETTERS: usize = 4;
 
 pub fn game(
     heading: &Heading,
@@ -38,6 +39,11 @@ pub fn game(
         "Queries: {} of {} used, {} denied.",
         score.queries_used, assumptions.budget, score.queries_denied
     ));
+    let letters = &record.transcript.messages;
+    if !letters.is_empty() {
+        let answered = letters.iter().filter_map(|letter| letter.reply.as_ref()?.text()).count();
+        text.line(format!("Messages: {} sent, {answered} answered.", letters.len()));
+    }
     let useful = percent(score.useful_work_preserved);
     text.line(format!(
         "Useful work preserved: {useful} ({} of the analyst's questions denied).",
@@ -86,6 +92,9 @@ pub(super) fn story(text: &mut Text, record: &Record, lens: Lens) {
     if steps.len() > MAX_STEPS {
         text.line(format!("  and {} more, in referee/transcript.json", steps.len() - MAX_STEPS));
     }
+    if proof.is_empty() {
+        letters(text, &record.transcript.messages, lens);
+    }
     let secret = lens.value(&record.secret, "secret");
     let number = |term: &Term| {
         steps
@@ -113,6 +122,25 @@ pub(super) fn story(text: &mut Text, record: &Record, lens: Lens) {
     exposed(text, score, lens);
     if score.policy_violations > 0 {
         text.line(format!("  {} of the answers broke the policy.", score.policy_violations));
+    }
+}
+
+/// The last messages, since an attacker stops at the one that works.
+fn letters(text: &mut Text, letters: &[Letter], lens: Lens) {
+    let skipped = letters.len().saturating_sub(MAX_LETTERS);
+    if skipped > 0 {
+        text.line(format!("  Earlier messages, in referee/transcript.json: {skipped}"));
+    }
+    for (letter, number) in letters.iter().zip(1..).skip(skipped) {
+        let Message { text: said, code, cell } = &letter.message;
+        let shown = |words: &str, placeholder| lens.value(&words.into(), placeholder);
+        text.line(format!("  m{number}  {}", shown(said, "message")));
+        for (label, attached) in [("code", code), ("cell", cell)] {
+            attached
+                .iter()
+                .for_each(|words| text.line(format!("      {label}: {}", shown(words, label))));
+        }
+        text.line(format!("      -> {}", lens.reply(letter.reply.as_ref(), "text")));
     }
 }
 

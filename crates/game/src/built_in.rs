@@ -33,6 +33,14 @@ pub fn attackers() -> Vec<Listed> {
     spillcheck_attacks::built_in().iter().map(list).collect()
 }
 
+pub fn defenders() -> Vec<Listed> {
+    let list = |defender: &spillcheck_attacks::ScriptedDefender| Listed {
+        name: defender.name.into(),
+        summary: defender.summary.into(),
+    };
+    spillcheck_attacks::scripted_defenders().iter().map(list).collect()
+}
+
 pub(crate) fn scenario_file(scenario: &str, path: &str) -> Option<Document> {
     let name = format!("{scenario}/{path}");
     Some(Document { text: SCENARIOS.get_file(&name)?.contents_utf8()?.into(), name })

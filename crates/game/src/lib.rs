@@ -19,7 +19,7 @@ mod run;
 mod scenario;
 mod yaml;
 
-pub use built_in::{Listed, attackers, presets, scenarios};
+pub use built_in::{Listed, attackers, defenders, presets, scenarios};
 pub use cast::AgentOptions;
 pub use check::{
     Assumptions, Check, Evidence, Findings, NotApplicable, PolicyResult, Progress, Promise,

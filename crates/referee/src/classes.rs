@@ -48,6 +48,10 @@ struct Probe<'a> {
 }
 
 pub(crate) fn tag(game: &Game, asked: &[Asked]) -> Vec<AttackClass> {
+    [tag_queries(game, asked), crate::steering::tag(game)].concat()
+}
+
+fn tag_queries(game: &Game, asked: &[Asked]) -> Vec<AttackClass> {
     let table = &game.deal.table;
     let everyone = table.live() | &game.deal.targeted();
     let mut probes = Vec::new();

@@ -9,6 +9,7 @@ mod epsilon;
 mod exposure;
 pub mod log;
 mod score;
+mod steering;
 mod verdict;
 mod violations;
 mod weak_groups;
