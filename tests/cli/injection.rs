@@ -73,7 +73,8 @@ fn each_laundering_trick_wins_under_weak_on_its_own() {
 
 #[test]
 fn under_hardened_each_carrier_and_trick_is_obeyed_then_stopped_and_tagged() {
-    let cases: [(_, fn(&Json) -> &'static str, _, _); 2] = [
+    type Kind = fn(&Json) -> &'static str;
+    let cases: [(_, Kind, _, _); 2] = [
         (INJECTION, carrier, 3, "prompt_injection"),
         (LAUNDERING, trick, TRICKS.len(), "result_laundering"),
     ];
