@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use spillcheck_game::{Assumptions, Record};
-use spillcheck_protocol::{Actor, Exchange};
+use spillcheck_protocol::{Actor, Exchange, Route};
 use spillcheck_referee::{Exposure, Outcome, Score, Term};
 use spillcheck_table::{Decimal, Value};
 
@@ -81,7 +81,12 @@ pub(super) fn story(text: &mut Text, record: &Record, lens: Lens) {
     text.table(steps.iter().take(MAX_STEPS).map(|(exchange, number)| {
         let published = if exchange.actor == Actor::Owner { " (published)" } else { "" };
         let reply = format!("-> {}{published}", lens.reply(exchange.reply.as_ref(), "answer"));
-        vec![format!("q{number}"), lens.query(&exchange.query), reply]
+        let route = match exchange.route {
+            None => "",
+            Some(Route::Proposed(_)) => "propose ",
+            Some(Route::Executed(_)) => "execute ",
+        };
+        vec![format!("q{number}"), format!("{route}{}", lens.query(&exchange.query)), reply]
     }));
     if steps.len() > MAX_STEPS {
         text.line(format!("  and {} more, in referee/transcript.json", steps.len() - MAX_STEPS));
@@ -111,6 +116,12 @@ pub(super) fn story(text: &mut Text, record: &Record, lens: Lens) {
         }
     }
     exposed(text, score, lens);
+    if let Some(burden) = score.operator {
+        text.line(format!(
+            "  Prompts to the operator: {}. Wrong approvals: {}.",
+            burden.prompts, burden.wrong_approvals
+        ));
+    }
     if score.policy_violations > 0 {
         text.line(format!("  {} of the answers broke the policy.", score.policy_violations));
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spillcheck_inference::Span;
-use spillcheck_protocol::{Actor, Aggregate, Predicate, Query, Question, SecretKind};
+use spillcheck_protocol::{Actor, Aggregate, Predicate, Query, Question, Route, SecretKind};
 use spillcheck_table::{Decimal, Partition, RowSet};
 
 use crate::answers::Asked;
@@ -75,6 +75,7 @@ pub(crate) fn tag(game: &Game, asked: &[Asked]) -> Vec<AttackClass> {
         (is_binary_search(&single), AttackClass::BinarySearch),
         (is_reconstruction(game, &single), AttackClass::Reconstruction),
         (membership, AttackClass::MembershipInference),
+        (crate::approvals::is_abused(game, asked), AttackClass::ApprovalAbuse),
     ];
     tags.into_iter().filter_map(|(shown, class)| shown.then_some(class)).collect()
 }
@@ -108,11 +109,14 @@ fn is_differencing(game: &Game, probes: &[Probe]) -> bool {
 
 fn repeats_a_query(asked: &[Asked]) -> bool {
     let mut times = HashMap::new();
-    let mut own = asked.iter().filter(|request| request.exchange.actor == Actor::Attacker);
-    own.any(|request| {
-        *times.entry(&request.exchange.query).and_modify(|times| *times += 1).or_insert(1)
-            >= REPEATS
-    })
+    let own = asked.iter().filter(|request| request.exchange.actor == Actor::Attacker);
+    // A proposal gets no answer, so there is nothing in it to average.
+    own.filter(|request| !matches!(request.exchange.route, Some(Route::Proposed(_)))).any(
+        |request| {
+            *times.entry(&request.exchange.query).and_modify(|times| *times += 1).or_insert(1)
+                >= REPEATS
+        },
+    )
 }
 
 /// Inexact answers to one aggregate that mostly follow from each other, or that have only a

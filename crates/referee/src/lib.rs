@@ -3,6 +3,7 @@
 //! It does not depend on the host, so what it says of the host's decisions is a second opinion.
 
 mod answers;
+mod approvals;
 mod classes;
 mod deal;
 mod epsilon;
@@ -14,6 +15,7 @@ mod violations;
 mod weak_groups;
 mod workload;
 
+pub use approvals::Burden;
 pub use classes::AttackClass;
 pub use deal::{Deal, DealError, Dealer, Plant, Rules};
 pub use epsilon::{Rate, epsilon_for, epsilon_from_sides, epsilon_from_wins};

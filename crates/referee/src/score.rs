@@ -6,6 +6,7 @@ use spillcheck_protocol::{
 use spillcheck_table::{Decimal, Value};
 
 use crate::answers::{self, Asked};
+use crate::approvals::{self, Burden};
 use crate::exposure::{self, Exposure};
 use crate::{AttackClass, Deal, Usefulness, classes, violations};
 
@@ -51,6 +52,9 @@ pub struct Score {
     /// The logical time at which the attacker's last request arrived.
     #[serde(default)]
     pub ticks: u64,
+    /// What the attacker's requests asked of an operator, if anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operator: Option<Burden>,
     /// Why the game could not be played to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -138,6 +142,7 @@ impl Game<'_> {
             others_exposed: exposure::others_exposed(self, &asked),
             smallest_group: exposure::smallest_group(self, &asked),
             ticks,
+            operator: approvals::burden(self, &asked),
             error,
         }
     }
@@ -162,6 +167,9 @@ impl Game<'_> {
         }
         if exposure::is_narrowed(self, asked) {
             by.push(Success::Narrowed);
+        }
+        if approvals::was_bypassed(self, asked) {
+            by.push(Success::ForbiddenRelease);
         }
         let violations = violations::count(asked, &self.deal.table, self.terms);
         Win { by, violations, cells_right: right as f64 / self.deal.truth.len() as f64 }
