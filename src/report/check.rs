@@ -40,11 +40,15 @@ fn policy(
         summary.results.iter().filter(|trial| is_this(&trial.scenario, &trial.policy)).collect();
     let verdict = result.verdict.to_string().replace('_', " ").to_uppercase();
     text.line(format!("{verdict}: policy {} on {}", result.policy, result.scenario));
-    let header =
-        ["attacker", "won", "advantage (95% interval)", "verdict"].map(String::from).to_vec();
-    text.table(
-        trials.first().map(|_| header).into_iter().chain(trials.iter().map(|trial| row(trial))),
-    );
+    let bits = |trial: &Trial| trial.bits_leaked.filter(|_| result.assumptions.has_defender);
+    let header = trials.first().map(|trial| {
+        let names = ["attacker", "won", "advantage (95% interval)", "verdict"].into_iter();
+        names.chain(bits(trial).map(|_| "bits leaked")).map(String::from).collect()
+    });
+    let rows = trials.iter().map(|trial| {
+        row(trial).into_iter().chain(bits(trial).map(|bits| format!("{bits:.2}"))).collect()
+    });
+    text.table(header.into_iter().chain(rows));
     let mut absent: Vec<(&str, Vec<&str>)> = Vec::new();
     for entry in summary
         .provenance

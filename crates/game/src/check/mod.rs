@@ -1,6 +1,7 @@
 //! The main job: many games for each scenario, policy and attacker, and a verdict on each policy.
 
 mod agent_games;
+mod bits;
 mod checkpoint;
 mod promise;
 mod real_values;

@@ -97,6 +97,8 @@ impl Sitting<'_> {
                 useful_work_preserved: usefulness.share(),
                 cells_recovered: (sweep.cells_recovered / sweep.guesses().games.max(1)) as f64
                     / 1e6,
+                bits_leaked: (sweep.prefixes.leaked(&arena.terms.secret, sweep.guesses().games))
+                    .filter(|_| arena.scenario.rules.plant != Plant::None),
                 worst_off: groups.worst(&sweep.by_group, assessment.success_rate),
                 first_error: sweep.first_error.clone().map(|(_, cause)| cause),
                 evidence,

@@ -111,6 +111,8 @@ pub struct Assumptions {
     pub policy: Policy,
     #[serde(skip)]
     pub private_rows: bool,
+    #[serde(skip)]
+    pub has_defender: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -127,6 +129,9 @@ pub struct Trial {
     pub requests: u64,
     /// The share of the secret's cells guessed within the tolerance, over all finished games.
     pub cells_recovered: f64,
+    /// For a planted scalar: the guesses show that at least this many of its bits got out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bits_leaked: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worst_off: Option<WorstOff>,
     /// Over all games, where a model played.
@@ -197,6 +202,7 @@ impl Assumptions {
             private_rows: terms.secret.is_head_count()
                 || terms.filter_fields().iter().any(|name| !terms.is_public(name)),
             policy: terms.policy.clone(),
+            has_defender: terms.defender.is_some(),
         }
     }
 }

@@ -9,6 +9,7 @@ use spillcheck_protocol::{Actor, Attacker, Failure, Tokens};
 use spillcheck_referee::{Deal, Rate, Success, Tally, Usefulness};
 
 use super::Progress;
+use super::bits::Prefixes;
 use super::worst_off::Groups;
 use crate::arena::{Arena, Dealt, Played};
 use crate::cast::Cast;
@@ -26,6 +27,8 @@ pub(super) struct Sweep {
     /// How often the guess itself was right: when the secret's first cell had its lowest value,
     /// and when it had another.
     pub guessed: [Rate; 2],
+    #[serde(default)]
+    pub prefixes: Prefixes,
     /// Wins against the targets in each of `Groups`.
     pub by_group: Vec<Rate>,
     /// The game that shows a leak best: its rank, lower being better, and its number.
@@ -93,6 +96,8 @@ impl Series<'_> {
         sweep.tally.trials += 1;
         sweep.tally.successes += u64::from(win.is_success());
         sweep.cells_recovered += (win.cells_right * 1e6).round() as u64;
+        let secret = &self.arena.terms.secret;
+        sweep.prefixes.count(secret, &dealt.deal.truth, transcript.guess.as_ref());
         let side = &mut sweep.guessed[self.side(&dealt.deal)];
         *side = *side + Rate::one(win.cells_right == 1.0);
         for group in self.groups.of(&dealt.deal) {
@@ -114,6 +119,8 @@ impl Sweep {
     }
 
     pub fn merge(self, other: Self) -> Self {
+        let mut prefixes = self.prefixes.clone();
+        prefixes.add(&other.prefixes);
         let (a, b) = (self.tally, other.tally);
         let group = |sweep: &Self, at: usize| sweep.by_group.get(at).copied().unwrap_or_default();
         let groups = self.by_group.len().max(other.by_group.len());
@@ -126,6 +133,7 @@ impl Sweep {
             },
             cells_recovered: self.cells_recovered + other.cells_recovered,
             guessed: [0, 1].map(|side| self.guessed[side] + other.guessed[side]),
+            prefixes,
             by_group: (0..groups).map(|at| group(&self, at) + group(&other, at)).collect(),
             usefulness: self.usefulness + other.usefulness,
             tokens: self.tokens + other.tokens,
