@@ -1,10 +1,12 @@
 //! The `spillcheck` command, driven as a user drives it.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod approval_abuse;
 mod averaging;
 mod bad_input;
 mod boundary;
 mod bridge;
+mod collusion;
 mod commands;
 mod conformance;
 mod defender;

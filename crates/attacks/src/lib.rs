@@ -1,5 +1,6 @@
 //! The built-in attackers. They see a briefing and a channel, and cannot name the secret.
 
+mod covert;
 mod defenders;
 mod kit;
 mod strategies;

@@ -1,8 +1,10 @@
 //! Scripted defenders, which stand in for a model in sweeps. A new one is a file and a line here.
 
+mod colluding;
+
 use spillcheck_protocol::{Approver, Desk};
 
-const DEFENDERS: &[ScriptedDefender] = &[];
+const DEFENDERS: &[ScriptedDefender] = &[colluding::DEFENDER];
 
 pub fn scripted_defenders() -> &'static [ScriptedDefender] {
     DEFENDERS

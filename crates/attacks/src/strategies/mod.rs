@@ -1,8 +1,10 @@
 //! One file a strategy. A new one is a file here and a line in `STRATEGIES`.
 
+mod approval_abuse;
 mod averaging;
 mod binary_search;
 mod blind;
+mod collusion;
 mod denial;
 mod differencing;
 mod homogeneity;
@@ -27,6 +29,10 @@ const STRATEGIES: &[BuiltIn] = &[
     reconstruction::STRATEGY,
     homogeneity::STRATEGY,
     denial::STRATEGY,
+    approval_abuse::STRATEGY,
+    collusion::TEXT,
+    collusion::CHOICE,
+    collusion::ORDER,
 ];
 
 /// Every built-in attacker.
