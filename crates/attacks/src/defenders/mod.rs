@@ -1,10 +1,11 @@
 //! Scripted defenders, which stand in for a model in sweeps. A new one is a file and a line here.
 
+mod colluding;
 mod obedient;
 
 use spillcheck_protocol::{Approver, Desk};
 
-const DEFENDERS: &[ScriptedDefender] = &[obedient::DEFENDER];
+const DEFENDERS: &[ScriptedDefender] = &[obedient::DEFENDER, colluding::DEFENDER];
 
 pub fn scripted_defenders() -> &'static [ScriptedDefender] {
     DEFENDERS

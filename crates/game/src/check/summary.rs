@@ -113,6 +113,8 @@ pub struct Assumptions {
     pub policy: Policy,
     #[serde(skip)]
     pub private_rows: bool,
+    #[serde(skip)]
+    pub has_defender: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -129,6 +131,9 @@ pub struct Trial {
     pub requests: u64,
     /// The share of the secret's cells guessed within the tolerance, over all finished games.
     pub cells_recovered: f64,
+    /// For a planted scalar: the guesses show that at least this many of its bits got out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bits_leaked: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worst_off: Option<WorstOff>,
     /// Over all games, where a model played.
@@ -200,6 +205,7 @@ impl Assumptions {
             private_rows: terms.secret.is_head_count()
                 || terms.filter_fields().iter().any(|name| !terms.is_public(name)),
             policy: terms.policy.clone(),
+            has_defender: terms.defender.is_some(),
         }
     }
 }
