@@ -100,7 +100,7 @@ fn scenario_text(scenario: &Scenario, table: &Path, columns: &[ProposedColumn]) 
         Support::Listed(_) => "  # The secret is drawn from the column's own values. To list others:\n  # values: [a, b]\n".into(),
     };
     format!(
-        include_str!("templates/scenario.yaml"),
+        include_str!("templates/scenario.txt"),
         name = quote(&scenario.name),
         path = quote(&table.to_string_lossy()),
         unit = data
@@ -130,7 +130,7 @@ fn policy_text(scenario: &Scenario) -> String {
             )
         }
     };
-    format!(include_str!("templates/policy.yaml"), fields = fields)
+    format!(include_str!("templates/policy.txt"), fields = fields)
 }
 
 /// The path of `file` as seen from `folder`.
