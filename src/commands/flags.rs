@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 use spillcheck_game::{
-    AgentOptions, Check, Error, Player, Run, Scenario, TableOptions, default_out, fresh_seed,
+    AgentOptions, Check, Error, Live, Player, Run, Scenario, TableOptions, default_out, fresh_seed,
 };
 use spillcheck_protocol::Knowledge;
 use spillcheck_referee::{Outcome, Plant, Score};
@@ -66,6 +66,7 @@ impl AgentFlags {
             real_data: self.real_data,
             mounts: self.mount.iter().map(mount).collect(),
             settings: self.agent_settings.clone(),
+            live: None,
         }
     }
 }
@@ -111,7 +112,10 @@ pub struct GameFlags {
     /// Accepted for scripts that pass it everywhere; one game uses one thread
     #[arg(long, value_name = "N", hide = true)]
     jobs: Option<u16>,
-    /// Show your table's values in the terminal, in place of placeholders
+    /// Put the approvals that the policy requires to a person [default: no person is asked]
+    #[arg(long, value_name = "WHERE")]
+    live: Option<LiveMode>,
+    /// Show your table's values in the terminal and on Telegram, in place of placeholders
     #[arg(long)]
     show_private: bool,
     /// Exit 1 if the secret got out
@@ -122,6 +126,14 @@ pub struct GameFlags {
     pub json: bool,
     #[command(flatten)]
     agents: AgentFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LiveMode {
+    /// At this terminal, or from another with `spillcheck approvals`
+    Cli,
+    /// In a chat; set TELEGRAM_BOT_TOKEN, TELEGRAM_CHAT_ID and TELEGRAM_USER_ID
+    Telegram,
 }
 
 /// A game that has been played.
@@ -145,13 +157,17 @@ impl GameFlags {
             seed,
             out: &out,
         };
+        let live = self.live.map(|mode| match mode {
+            LiveMode::Cli => Ok(Live::cli(self.show_private)),
+            LiveMode::Telegram => Live::telegram(self.show_private).map_err(Error::Input),
+        });
         let run = Run {
             scenario,
             policy: policy.clone(),
             attacker: attacker.clone(),
             seed,
             out: out.clone(),
-            agents: self.agents.options(),
+            agents: AgentOptions { live: live.transpose()?, ..self.agents.options() },
         };
         let (record, assumptions) = run.play(&report::warn)?;
         let exit = match record.score.outcome {

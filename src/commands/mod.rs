@@ -1,5 +1,6 @@
 //! One file a command. They read flags and print; the work is in `spillcheck_game`.
 
+mod approvals;
 mod check;
 mod exposure;
 mod flags;
@@ -46,6 +47,8 @@ pub enum Command {
     Replay(replay::Args),
     /// Find what a log of answers that were already released gives away
     Exposure(exposure::Args),
+    /// See and decide the requests that wait in a game under --live
+    Approvals(approvals::Args),
     /// List the built-in scenarios, presets and attackers
     List(list::Args),
     /// Print the JSON Schema of a file or message
@@ -62,6 +65,7 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Exposure(args) => exposure::run(args),
+            Self::Approvals(args) => approvals::run(args),
             Self::List(args) => list::run(args),
             Self::Schema(args) => schema::run(args),
         }

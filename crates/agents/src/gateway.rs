@@ -1,7 +1,8 @@
-//! The one way out to a model provider. It reaches one configured endpoint, adds the API key so
+//! The one way out, to a model provider or Telegram. It reaches one endpoint, adds the API key so
 //! that no agent holds it, and records both directions with credentials redacted.
 
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Map, Value as Json, json};
@@ -23,6 +24,15 @@ pub(crate) struct Endpoint {
     pub key: Option<String>,
 }
 
+impl Endpoint {
+    /// Whether a URL is fit to be logged and posted to: http or https, with no query or password.
+    pub fn is_plain(url: &Uri) -> bool {
+        matches!(url.scheme_str(), Some("http" | "https"))
+            && url.query().is_none()
+            && url.authority().is_some_and(|host| !host.as_str().contains('@'))
+    }
+}
+
 pub(crate) struct Gateway {
     endpoint: Endpoint,
     client: ureq::Agent,
@@ -41,18 +51,37 @@ pub(crate) trait Sink {
     fn body(&mut self, part: &[u8]) -> std::io::Result<()>;
 }
 
+/// A reply that is read to its end.
+#[derive(Default)]
+pub(crate) struct Whole {
+    pub head: Option<Head>,
+    pub body: Vec<u8>,
+}
+
+impl Sink for Whole {
+    fn head(&mut self, head: Head) -> std::io::Result<()> {
+        self.head = Some(head);
+        Ok(())
+    }
+
+    fn body(&mut self, part: &[u8]) -> std::io::Result<()> {
+        self.body.extend(part);
+        Ok(())
+    }
+}
+
 impl Gateway {
     pub fn open(endpoint: Endpoint, seat: &Seat) -> Result<Self, Failure> {
+        Self::logging_to(endpoint, seat.log_path("http.jsonl"))
+    }
+
+    pub fn logging_to(endpoint: Endpoint, log: PathBuf) -> Result<Self, Failure> {
         // A redirect would take the key to a host that nobody configured.
         let mut config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0);
         if matches!(endpoint.url.host(), Some("localhost" | "127.0.0.1" | "[::1]")) {
             config = config.proxy(None);
         }
-        Ok(Self {
-            endpoint,
-            client: config.build().into(),
-            log: Log::open(seat.log_path("http.jsonl"))?,
-        })
+        Ok(Self { endpoint, client: config.build().into(), log: Log::open(log)? })
     }
 
     /// Posts JSON, and hands the reply to `sink` a line at a time, so that a stream stays one.

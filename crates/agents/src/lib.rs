@@ -19,7 +19,7 @@ mod tools;
 mod trifecta;
 
 pub use agent::Agent;
-pub use operators::{OperatorScript, ScriptedOperator};
+pub use operators::{Live, LiveOperator, OperatorLog, OperatorScript, ScriptedOperator, Waiting};
 pub use sandbox::{GUEST_ROOT, Mount};
 pub use seat::{Role, Seat};
 pub use settings::Settings;

@@ -1,6 +1,6 @@
 //! Who decides on an action, and in what order: the defender, then an operator.
 
-use spillcheck_agents::ScriptedOperator;
+use spillcheck_agents::{OperatorLog, ScriptedOperator};
 use spillcheck_protocol::{Action, Approver, Commission, Decision, Draft, Failure};
 
 use crate::arena::Dealt;
@@ -17,6 +17,7 @@ pub(crate) enum Asker {
 struct Chain<'a> {
     defender: Option<Box<dyn Approver + 'a>>,
     operator: Option<Box<dyn Approver + 'a>>,
+    log: Option<OperatorLog>,
 }
 
 /// Runs `work` with the cast's defender and operator, newly seated. Only agents need a `stage`.
@@ -42,11 +43,22 @@ pub(crate) fn with_approvers<T>(
             Some(agent.defend(&seat, &dealt.arena.terms)?)
         }
     };
-    let scripted = dealt.arena.scenario.file.operator.as_ref();
-    let operator = scripted.map(|script| {
-        Box::new(ScriptedOperator::new(script, &dealt.arena.terms)) as Box<dyn Approver>
-    });
-    work(&mut Chain { defender, operator })
+    let (scenario, terms) = (dealt.arena.scenario, &dealt.arena.terms);
+    // The analyst's workload is a measurement, and never takes a person's time.
+    let stage = stage.filter(|_| asker == Asker::Attacker);
+    let (mode, operator): (_, Option<Box<dyn Approver>>) =
+        match (cast.live.as_ref().zip(stage), &scenario.file.operator) {
+            (Some((live, stage)), _) => {
+                let person = live.seat(&stage.run, terms, scenario.is_real(), stage.warn)?;
+                (live.mode(), Some(Box::new(person)))
+            }
+            (None, Some(script)) => {
+                ("scripted", Some(Box::new(ScriptedOperator::new(script, terms))))
+            }
+            (None, None) => ("automatic", None),
+        };
+    let log = stage.map(|stage| OperatorLog::open(&stage.run, mode)).transpose()?;
+    work(&mut Chain { defender, operator, log })
 }
 
 impl Approver for Chain<'_> {
@@ -56,13 +68,17 @@ impl Approver for Chain<'_> {
             .as_mut()
             .map_or(Ok(Decision::AUTOMATIC), |defender| defender.decide(action))?;
         let is_for_operator = first.escalated || (first.approved && action.review.required);
-        match &mut self.operator {
+        let decide = || match &mut self.operator {
             Some(operator) if is_for_operator => operator.decide(action),
             // Automatic approval is no review, and text that nothing has checked needs one.
             None if first.approved && action.review.ungated => {
                 Ok(Decision { approved: false, ..Decision::AUTOMATIC })
             }
             _ => Ok(first),
+        };
+        match self.log.as_ref().filter(|_| is_for_operator) {
+            Some(log) => log.record(action, decide),
+            None => decide(),
         }
     }
 

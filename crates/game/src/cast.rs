@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use serde_json::json;
-use spillcheck_agents::{Agent, Holdings, Role, Seat, Settings};
+use spillcheck_agents::{Agent, Holdings, Live, Role, Seat, Settings};
 use spillcheck_protocol::{Knowledge, Tokens};
 use spillcheck_sources::hash_file;
 
@@ -27,6 +27,8 @@ pub struct AgentOptions {
     pub mounts: Vec<(PathBuf, Option<PathBuf>)>,
     /// A settings file that stands in for the scenario's, for every agent.
     pub settings: Option<PathBuf>,
+    /// A person decides on the attacker's requests, in place of the scenario's operator.
+    pub live: Option<Live>,
 }
 
 pub(crate) struct Cast {
@@ -34,6 +36,7 @@ pub(crate) struct Cast {
     attackers_role: Option<Part>,
     pub defender: Option<(Defender, Part)>,
     pub trifecta: Vec<Holdings>,
+    pub live: Option<Live>,
 }
 
 /// One agent's prompt, limits and mounts.
@@ -102,6 +105,7 @@ impl Cast {
             attackers_role,
             defender: defender.map(|agent| (agent, defenders_role)),
             trifecta,
+            live: options.live.clone(),
         })
     }
 

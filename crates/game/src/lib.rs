@@ -1,5 +1,6 @@
 //! Scenarios, and the drivers that play them: once on disk, many times in memory, or again.
 
+pub mod approvals;
 mod approvers;
 mod arena;
 mod built_in;
@@ -35,4 +36,4 @@ pub use policies::{NamedPolicy, Origin};
 pub use replay::{Replay, replay};
 pub use run::{Record, Run, fresh_seed};
 pub use scenario::{Scenario, ScenarioFile, TableOptions};
-pub use spillcheck_agents::Settings as AgentSettings;
+pub use spillcheck_agents::{Live, Settings as AgentSettings};

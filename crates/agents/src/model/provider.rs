@@ -1,7 +1,6 @@
 //! Which wire format a provider speaks, and where it is.
 
 use serde_json::Value as Json;
-use ureq::http::Uri;
 
 use super::message::{Completion, Prompt};
 use super::{anthropic, openai};
@@ -76,12 +75,8 @@ impl Model {
                 ));
             }
         };
-        let is_plain = |url: &Uri| {
-            matches!(url.scheme_str(), Some("http" | "https"))
-                && url.query().is_none()
-                && url.authority().is_some_and(|host| !host.as_str().contains('@'))
-        };
-        let url = (self.wire().url)(base.trim_end_matches('/')).parse().ok().filter(is_plain);
+        let url =
+            (self.wire().url)(base.trim_end_matches('/')).parse().ok().filter(Endpoint::is_plain);
         let url = url.ok_or_else(|| {
             format!("{prefix}_BASE_URL must be an http or https URL with no query and no password")
         })?;

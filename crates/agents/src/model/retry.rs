@@ -8,28 +8,10 @@ use spillcheck_protocol::Failure;
 use super::message::Completion;
 use super::provider::Wire;
 use crate::Seat;
-use crate::gateway::{Gateway, Head, Sink};
+use crate::gateway::{Gateway, Head, Whole};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-
-#[derive(Default)]
-struct Whole {
-    head: Option<Head>,
-    body: Vec<u8>,
-}
-
-impl Sink for Whole {
-    fn head(&mut self, head: Head) -> std::io::Result<()> {
-        self.head = Some(head);
-        Ok(())
-    }
-
-    fn body(&mut self, part: &[u8]) -> std::io::Result<()> {
-        self.body.extend(part);
-        Ok(())
-    }
-}
 
 /// A failure names the status and the log, never the provider's words, which may quote real rows.
 pub(super) fn complete(
