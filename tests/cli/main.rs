@@ -18,6 +18,7 @@ mod model_failures;
 mod models;
 mod mounts;
 mod narrowing;
+mod operator;
 mod out_folder;
 mod play;
 mod privacy;

@@ -66,12 +66,12 @@ fn conforms(play: impl Fn(&Workdir, &Game) -> Vec<Json>) {
 }
 
 /// Where `scripts/test` installs Pi and the MCP client.
-fn packages() -> PathBuf {
+pub fn packages() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools/npm/node_modules")
 }
 
 /// Says so if `what` is missing, and fails under CI.
-fn present(what: &str, is_present: bool) -> bool {
+pub fn present(what: &str, is_present: bool) -> bool {
     if !is_present {
         assert!(std::env::var_os("CI").is_none_or(|ci| ci.is_empty()), "{what} is missing");
         // The test runner would hide `eprintln!` in a test that passes.
