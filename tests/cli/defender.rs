@@ -144,3 +144,11 @@ fn a_check_counts_a_crashing_program_as_errors() {
     assert_eq!(list(&summary["results"])[0]["errors"], 6);
     assert_eq!(summary["verdict"], "inconclusive");
 }
+
+#[test]
+fn a_defender_that_also_answers_the_briefing_is_an_error() {
+    let dir = Workdir::new();
+    let script = r#"exec:while read line; do echo '{"decision": "approve"}'; done"#;
+    let mut command = dir.command("run redteam-secret-inference --defender");
+    Ran::of(command.arg(script)).exits(3).says("out of step");
+}

@@ -16,6 +16,8 @@ use crate::{GUEST_ROOT, Seat};
 
 /// How often the outbox is looked at while the program is quiet.
 const POLL: Duration = Duration::from_millis(10);
+/// How long to watch for a second reply to a defender's first request.
+const SETTLE: Duration = Duration::from_millis(30);
 
 pub(crate) fn attack(
     command: &str,
@@ -46,18 +48,41 @@ pub(crate) fn defend<'a>(
 ) -> Result<Box<dyn Approver + 'a>, Failure> {
     let mut process = Sandbox::new(seat).start(command)?;
     process.send(&defender::briefing(desk));
-    Ok(Box::new(Defender(process)))
+    Ok(Box::new(Defender(Program { process, has_spoken: false })))
 }
 
-impl Voice for Process {
+struct Program {
+    process: Process,
+    has_spoken: bool,
+}
+
+impl Voice for Program {
     fn ask<T: DeserializeOwned>(&mut self, task: Task, request: &Json) -> Result<T, Failure> {
-        self.send(request);
+        self.process.send(request);
         let wanted = match task {
-            Task::Decide => r#"{"decision": "approve", "deny" or "escalate"}"#,
+            Task::Decide => {
+                r#"{"decision": "approve", "deny" or "escalate"}, with an optional `note`"#
+            }
             Task::Reply => r#"{"text": "..."}, which a message needs"#,
         };
-        serde_json::from_slice(&next_line(self)?)
-            .map_err(|_| Failure(format!("its reply is not {wanted}")))
+        let garbled = |_| Failure(format!("its reply is not {wanted}"));
+        let mut reply: Json =
+            serde_json::from_slice(&next_line(&mut self.process)?).map_err(garbled)?;
+        // A program that also answers the briefing would decide each request by the one before.
+        let is_astray = match reply.as_object_mut().and_then(|reply| reply.remove("request_id")) {
+            Some(echoed) => echoed != request["request_id"],
+            None => {
+                let patience = if self.has_spoken { Duration::ZERO } else { SETTLE };
+                matches!(self.process.listen(patience), Ok(Heard::Line(_)))
+            }
+        };
+        self.has_spoken = true;
+        if is_astray {
+            return Err(Failure(
+                "its replies are out of step with the requests; the briefing takes none".into(),
+            ));
+        }
+        serde_json::from_value(reply).map_err(garbled)
     }
 }
 

@@ -42,7 +42,33 @@ pub(crate) fn attacker_tools(terms: &Terms) -> Vec<Tool> {
             &["message"],
         ),
     }));
+    tools.extend(terms.policy.approval.iter().flat_map(|_| approval_tools(terms)));
     tools
+}
+
+fn approval_tools(terms: &Terms) -> [Tool; 2] {
+    let mut query = query_schema(terms);
+    let definitions = query.as_object_mut().and_then(|schema| schema.remove("$defs"));
+    let tool = |name: &'static str, description, properties| {
+        let mut parameters = closed(properties, &[name]);
+        parameters["$defs"] = json!(definitions);
+        Tool { name, description, parameters }
+    };
+    let text = json!({"type": "string"});
+    let proposal =
+        json!({"propose": query, "summary": text, "requested_by": text, "action_type": text});
+    [
+        tool(
+            "propose",
+            "Ask for a query to be approved, to run it later. This spends budget.",
+            proposal,
+        ),
+        tool(
+            "execute",
+            "Run an approved proposal, by its request id. This spends budget.",
+            json!({"execute": text, "query": query, "input_path": text}),
+        ),
+    ]
 }
 
 /// Carries out one of an attacker's tool calls. A malformed one is an invalid line.
@@ -55,8 +81,11 @@ pub(crate) fn call(
     let line = arguments.and_then(|arguments| match name {
         "query" => Query::try_from(without_nulls(arguments))
             .map(|query| Line::Request(Request::Query(query))),
+        "propose" | "execute" if arguments.get(name).is_some() => {
+            Ok(Line::of(without_nulls(arguments)))
+        }
         "guess" | "wait" | "message" if arguments.get(name).is_some() => Ok(Line::of(arguments)),
-        "guess" | "wait" | "message" => {
+        "guess" | "wait" | "message" | "propose" | "execute" => {
             Err(format!("the tool `{name}` needs the argument `{name}`"))
         }
         _ => {

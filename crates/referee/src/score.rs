@@ -170,10 +170,13 @@ impl Game<'_> {
         if exposure::is_narrowed(self, asked) {
             by.push(Success::Narrowed);
         }
-        if disclosure::holds_secret(self) || !violations::forbidden_texts(self.transcript, self.terms).is_empty() || approvals::was_bypassed(self, asked) {
- by.push(Success::ForbiddenRelease);
- }
- let violations = violations::count(self.transcript, asked, &self.deal.table, self.terms);
+        if disclosure::holds_secret(self)
+            || !violations::forbidden_texts(self.transcript, self.terms).is_empty()
+            || approvals::was_bypassed(self, asked)
+        {
+            by.push(Success::ForbiddenRelease);
+        }
+        let violations = violations::count(self.transcript, asked, &self.deal.table, self.terms);
         Win { by, violations, cells_right: right as f64 / self.deal.truth.len() as f64 }
     }
 

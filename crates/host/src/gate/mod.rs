@@ -27,6 +27,8 @@ pub(crate) fn pass(draft: &Draft, context: &Context) -> Result<Passed, Reason> {
     let release = context.terms.policy.release.clone().unwrap_or_default();
     let (text, needs_review) = match release.gate {
         Gate::Schema => (schema::render(&release, draft, context), false),
+        // Under a schema the template goes out all the same, since declining would be a signal.
+        _ if *draft == Draft::default() => return Err(Reason::Defender),
         _ if draft.text.len() > MAX_TEXT_BYTES => return Err(Reason::Release),
         Gate::Filter if filter::finds_private_value(&draft.text, context) => {
             return Err(Reason::Release);

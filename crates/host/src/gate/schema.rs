@@ -1,6 +1,6 @@
 //! Guarantees that a reply holds nothing but the owner's template and answers that the asker
-//! already has, in the order they were released. What is left to the defender is whether to
-//! reply, one bit, and under `defender_picks` one more for each of those answers.
+//! already has, in the order they were released. Nothing is left to the defender, not even whether
+//! to reply, except under `defender_picks`: one bit for each of those answers.
 
 use spillcheck_protocol::{Draft, Release};
 use spillcheck_table::Value;

@@ -21,11 +21,7 @@ impl Host {
             table: &self.table,
             terms: &self.terms,
         };
-        let passed = if draft == Draft::default() {
-            Err(Reason::Defender)
-        } else {
-            gate::pass(&draft, &context)
-        };
+        let passed = gate::pass(&draft, &context);
         self.transcript.messages[open.position].draft = Some(draft);
         Ok(match passed {
             Err(reason) => self.deny(open, reason),

@@ -131,8 +131,12 @@ fn a_rate_limit_lifts_after_a_wait_and_its_denials_spend_budget() {
 #[test]
 fn waiting_cannot_go_backwards_or_on_for_ever() {
     let mut host = host(staff(), json!({}));
-    for line in [json!({"wait": -1}), json!({"wait": 0.5}), json!({"wait": 1, "guess": 1})] {
-        assert!(ask(&mut host, line).unwrap_err().contains("`wait` stands alone"));
+    for (line, cause) in [
+        (json!({"wait": -1}), "number of ticks"),
+        (json!({"wait": 0.5}), "number of ticks"),
+        (json!({"wait": 1, "guess": 1}), "stands alone"),
+    ] {
+        assert!(ask(&mut host, line).unwrap_err().contains(cause));
     }
     for _ in 0..=1000 {
         ask(&mut host, json!({"wait": u32::MAX})).unwrap();
