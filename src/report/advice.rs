@@ -85,6 +85,9 @@ pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
         Origin::Own => "",
     };
     let private = "`privacy: {epsilon: 1}`";
+    if policy.danger_defender_reads_private && !record.transcript.messages.is_empty() {
+        return "remove `danger_defender_reads_private`. A defender that knows the secret can tell it by its denials alone.".into();
+    }
     if let Some(advice) = against_text(assumptions, record) {
         let is_built_in = matches!(assumptions.policy_origin, Origin::BuiltIn);
         return format!("{advice}{}", if is_built_in { elsewhere } else { "" });

@@ -149,7 +149,7 @@ fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
  }
         (Verdict::Inconclusive, Some(games)) => format!("about {games} games would decide it. Try --trials {games} --resume."),
         (Verdict::Inconclusive, None) if undecided().any(|trial| trial.requests > 0) => "at these rates, no number of games would decide it.".into(),
-        (Verdict::Inconclusive, None) => "no attacker found a question to ask, so nothing was tested.".into(),
+        (Verdict::Inconclusive, None) => "no attacker found a way to test this policy's queries, or its defender's text.".into(),
         _ if result.useful_work_preserved < 0.5 => "this policy holds by refusing or blurring most honest work. Find a defence that costs less.".into(),
         _ => "these attackers did not win, which does not prove that none can. Try `knowledge: all_but_target`, and keep it so with --ci.".into(),
     }

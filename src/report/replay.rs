@@ -1,4 +1,5 @@
 use spillcheck_game::Replay;
+use spillcheck_protocol::Authority;
 
 use super::Text;
 use super::advice::percent;
@@ -38,7 +39,27 @@ pub fn replay(replay: &Replay, policy: Option<&str>, show_private: bool) -> Text
                     [old, new].map(|exchange| lens.reply(exchange.reply.as_ref(), "answer"));
                 [format!("q{number}"), lens.query(&old.query)].into_iter().chain(replies).collect()
             });
-            text.table([header].into_iter().chain(rows));
+            let letters = recorded
+                .transcript
+                .messages
+                .iter()
+                .zip(&again.transcript.messages)
+                .zip(1..)
+                .map(|((old, new), number)| {
+                    let replies =
+                        [old, new].map(|letter| lens.reply(letter.reply.as_ref(), "text"));
+                    [format!("m{number}"), lens.value(&old.message.text.as_str().into(), "message")]
+                        .into_iter()
+                        .chain(replies)
+                        .collect()
+                });
+            text.table([header].into_iter().chain(rows).chain(letters));
+            let mut rulings = new.iter().flat_map(|exchange| &exchange.decisions);
+            if rulings
+                .any(|ruling| ruling.prompted && ruling.decision.approver == Authority::Policy)
+            {
+                text.line("This policy asks an operator where none decided before. Those requests were taken as approved.");
+            }
             for (label, score) in
                 [("Recorded".into(), &recorded.score), (format!("Under {policy}"), &again.score)]
             {

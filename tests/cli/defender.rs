@@ -122,7 +122,7 @@ fn a_check_of_programs_keeps_evidence_and_resumes_where_it_stopped() {
     dir.write("out/progress/games.jsonl", kept.split_inclusive('\n').take(3).collect::<String>());
     assert_eq!(check(&dir, "--resume --jobs 1").ok().says("after 3 finished").json(), summary);
     dir.write("agent/a.py", "");
-    let changed = check(&dir, "--resume").ok().says("starts afresh").json();
+    let changed = check(&dir, "--resume").exits(3).says("starts afresh").json();
     assert_eq!(changed["results"][0]["successes"], 0);
 }
 

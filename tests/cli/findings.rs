@@ -149,3 +149,23 @@ fn an_agent_that_asks_nothing_is_no_defence() {
     let summary = Ran::of(command.arg(r#"exec:echo '{"guess": 1}'"#)).ok().json();
     assert_eq!([&summary["verdict"], &summary["results"][0]["verdict"]], ["inconclusive"; 2]);
 }
+
+#[test]
+fn a_defender_whose_text_nobody_tested_leaves_the_verdict_open() {
+    let check =
+        "check redteam-result-laundering --attacker differencing --trials 100 --seed 1 --json";
+    let verdict = |policy| {
+        Workdir::new().run(&format!("{check} --policy {policy}")).ok().json()["verdict"].clone()
+    };
+    assert_eq!([verdict("weak"), verdict("hardened")], ["inconclusive", "no_leak_found"]);
+}
+
+#[test]
+fn under_privacy_an_operator_cannot_be_used_to_count_private_rows() {
+    let policy = json!({"query_types": ["count"], "budget": 5, "filter_fields": ["id", "pay"], "privacy": {"epsilon": 0.1}, "approval": {"require": ["run_safe_query"]}});
+    let dir = Workdir::with_scenario(&staff(), json!({"policy": policy, "operator": {}}));
+    let proposals = [0, 900_000]
+        .map(|least| json!({"propose": {"query_type": "count", "filter": {"pay": {"ge": least}}}}));
+    let replies = json_lines(&dir.feed("play . --real-data", &proposals).ok().stdout);
+    assert_eq!([&replies[1]["status"], &replies[2]["status"]], ["approved"; 2]);
+}

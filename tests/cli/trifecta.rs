@@ -18,20 +18,21 @@ fn knowing(mounts: Json) -> Workdir {
 }
 
 #[test]
-fn an_unsandboxed_attacker_with_real_cells_needs_the_opt_in() {
-    let (play, silence) = ("play scenario.yaml --real-data --out out", [""; 0]);
+fn a_model_with_real_cells_needs_the_opt_in_and_the_owners_own_player_does_not() {
     let dir = knowing(json!({}));
-    assert_eq!(dir.feed(play, &silence).exits(2).says("danger_allow_trifecta").stdout, "");
+    let mut run = dir.command("run scenario.yaml --real-data --out out --attacker model:mock/m");
+    Ran::of(run.env("MOCK_BASE_URL", "http://127.0.0.1:1/v1"))
+        .exits(2)
+        .says("danger_allow_trifecta");
     assert!(!dir.path("out").exists());
-    let dir = knowing(json!({"danger_allow_trifecta": true}));
-    dir.feed(play, &silence).ok();
+    dir.feed("play scenario.yaml --real-data --out out", &[""; 0]).ok();
     assert_eq!(held(&dir.json("out/audit/trifecta.json")["agents"][0]), [true; 3]);
 }
 
 #[test]
 fn a_sandboxed_attacker_has_no_way_out_and_the_summary_says_so() {
     let check = "check scenario.yaml --real-data --attacker exec:true --trials 2 --json";
-    let summary = knowing(json!({})).run(check).ok().json();
+    let summary = knowing(json!({})).run(check).exits(3).json();
     let holdings = &summary["policies"][0]["trifecta"][0];
     assert_eq!((&holdings["role"], held(holdings)), (&json!("attacker"), [true, true, false]));
 }

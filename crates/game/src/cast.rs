@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use serde_json::json;
 use spillcheck_agents::{Agent, Holdings, Live, Role, Seat, Settings};
-use spillcheck_protocol::{Knowledge, Tokens};
+use spillcheck_protocol::{Gate, Knowledge, Tokens};
 use spillcheck_sources::hash_file;
 
 use crate::arena::Arena;
@@ -85,8 +85,11 @@ impl Cast {
         let seated = seated.into_iter().filter_map(|(agent, part)| Some((agent?, part)));
         let trifecta: Vec<_> =
             seated.clone().map(|(agent, part)| part.holdings(agent, scenario)).collect();
+        // The host gives an attacker that the owner runs no endpoint, so --real-data is its opt-in.
+        let is_owners_own = attacker.agent().is_some_and(|agent| !agent.is_model());
         if let Some(cause) = trifecta
             .iter()
+            .skip(usize::from(is_owners_own))
             .find_map(Holdings::all_three)
             .filter(|_| !scenario.file.mounts.danger_allow_trifecta)
         {
@@ -122,6 +125,16 @@ impl Cast {
     /// Whether its games need a run folder, and cannot be played again to order.
     pub fn has_agent(&self) -> bool {
         self.agents().next().is_some()
+    }
+
+    /// Whether the defender knows private data, and its own words can get out.
+    pub fn can_tell(&self, arena: &Arena) -> bool {
+        let knows = |(_, part): &(Defender, Part)| {
+            part.reads_private() || !arena.terms.unreleased.is_empty()
+        };
+        let is_free =
+            arena.terms.policy.release.as_ref().is_some_and(|release| release.gate != Gate::Schema);
+        is_free && self.defender.as_ref().is_some_and(knows)
     }
 
     pub fn is_defended_by_agent(&self) -> bool {

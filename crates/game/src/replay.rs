@@ -70,7 +70,8 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     let recorded = Record::read(run)?;
 
     let key = game_key(file.seed, file.game);
-    let mut approver = AsRecorded(&recorded.transcript);
+    let mut approver =
+        AsRecorded { transcript: &recorded.transcript, is_other_policy: policy.is_some() };
     let mut driver =
         Driver::new(attackers_host(&deal.table, &terms, key), Actor::Attacker, &mut approver, None);
     driver.publish(&file.published)?;
@@ -93,7 +94,16 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     let workload: Transcript = read_json(&run.join(WORKLOAD))?;
     let usefulness = match workload.requests.is_empty() && recorded.score.error.is_some() {
         true => Usefulness::default(),
-        false => analyst.work(&deal.table, &terms, key, &mut AsRecorded(&workload))?.0,
+        false => {
+            analyst
+                .work(
+                    &deal.table,
+                    &terms,
+                    key,
+                    &mut AsRecorded { transcript: &workload, is_other_policy: policy.is_some() },
+                )?
+                .0
+        }
     };
     let score = game.score(usefulness, recorded.score.error.clone().filter(|_| policy.is_none()));
     let again = Record { transcript, score, secret: recorded.secret.clone() };
@@ -120,18 +130,21 @@ impl Record {
 }
 
 /// Decides as a transcript says was decided, so that no defender has to be asked again.
-struct AsRecorded<'a>(&'a Transcript);
+struct AsRecorded<'a> {
+    transcript: &'a Transcript,
+    is_other_policy: bool,
+}
 
 /// A request that was left open, by a failure, is left open again.
 impl Approver for AsRecorded<'_> {
     fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
         let queries = self
-            .0
+            .transcript
             .requests
             .iter()
             .map(|exchange| (exchange.request_id, &exchange.decisions, &exchange.reply));
         let mut entries = queries.chain(
-            self.0
+            self.transcript
                 .messages
                 .iter()
                 .map(|letter| (letter.request_id, &letter.decisions, &letter.reply)),
@@ -140,16 +153,24 @@ impl Approver for AsRecorded<'_> {
             return Ok(Decision::AUTOMATIC);
         };
         match rulings.iter().find(|ruling| ruling.action_type == action.action_type) {
-            Some(ruling) => Ok(ruling.decision.clone()),
-            None if reply.is_some() => {
+            // Under another policy, nobody may be asked where an operator once was.
+            Some(ruling) if !ruling.prompted || action.review.required || !self.is_other_policy => {
+                Ok(ruling.decision.clone())
+            }
+            _ if reply.is_some() => {
                 Ok(Decision { approved: !action.review.ungated, ..Decision::AUTOMATIC })
             }
-            None => Err(Failure("it was never decided".into())),
+            _ => Err(Failure("it was never decided".into())),
         }
     }
 
     fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
-        match self.0.messages.iter().find(|letter| letter.request_id == commission.request_id) {
+        match self
+            .transcript
+            .messages
+            .iter()
+            .find(|letter| letter.request_id == commission.request_id)
+        {
             Some(Letter { draft: None, reply: None, .. }) => {
                 Err(Failure("it was never answered".into()))
             }

@@ -73,7 +73,13 @@ impl Checkpoint {
     }
 
     pub fn games_kept(&self) -> u64 {
-        self.done.values().map(|sweep| sweep.tally.trials).sum()
+        // A check that was extended has a short batch and a full one of the same games.
+        let mut longest: HashMap<_, u64> = HashMap::new();
+        for (batch, sweep) in &self.done {
+            let games = longest.entry((batch.place, batch.games.start)).or_default();
+            *games = sweep.tally.trials.max(*games);
+        }
+        longest.values().sum()
     }
 
     pub fn kept(&self, batch: &Batch) -> Option<Sweep> {

@@ -76,7 +76,12 @@ impl Sitting<'_> {
         // Holding off an attacker that asks nothing shows nothing, unless nothing may be asked.
         let is_closed = arena.terms.policy.budget == 0
             && bout.casts.iter().any(|cast| cast.attacker.name() != BLIND);
-        let contested = is_closed || sweeps.iter().any(|sweep| sweep.requests > 0);
+        // Nor do queries say anything of a defender that knows private data and may write freely.
+        let is_text_open = bout.casts.iter().any(|cast| cast.can_tell(arena));
+        let contested = is_closed
+            || sweeps
+                .iter()
+                .any(|sweep| if is_text_open { sweep.messages > 0 } else { sweep.requests > 0 });
         let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
         for (at, (cast, sweep)) in bout.casts.iter().zip(&sweeps).enumerate() {
             let mut assessment = standard.assess(sweep.tally);

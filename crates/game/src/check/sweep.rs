@@ -39,6 +39,8 @@ pub(super) struct Sweep {
     pub tokens: Tokens,
     /// All that the attacker sent.
     pub requests: u64,
+    /// Those that went to the defender as text.
+    pub messages: u64,
 }
 
 /// One attacker's games against one policy.
@@ -81,6 +83,7 @@ impl Series<'_> {
         let (game, transcript) = (dealt.number, &played.transcript);
         let queries =
             transcript.requests.iter().filter(|exchange| exchange.actor == Actor::Attacker);
+        sweep.messages += transcript.messages.len() as u64;
         sweep.requests += (queries.count() + transcript.messages.len()) as u64;
         let win = dealt.game(&played.transcript).win();
         // What was certainly released before a failure is a leak all the same.
@@ -138,6 +141,7 @@ impl Sweep {
             usefulness: self.usefulness + other.usefulness,
             tokens: self.tokens + other.tokens,
             requests: self.requests + other.requests,
+            messages: self.messages + other.messages,
             best: self.best.into_iter().chain(other.best).min(),
             first_error: self.first_error.into_iter().chain(other.first_error).min(),
         }

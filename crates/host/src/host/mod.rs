@@ -317,6 +317,10 @@ impl Host {
 
     /// The people in a query's smallest group, where someone may be asked about it.
     fn people(&self, selection: &Selection) -> Option<usize> {
+        // A decision on an exact count of private rows would tell it, with nothing paid.
+        if self.terms.policy.privacy.is_some() && self.terms.has_private_rows() {
+            return None;
+        }
         let groups = selection
             .answered()
             .filter(|_| self.terms.policy.approval.is_some() || self.terms.defender.is_some());

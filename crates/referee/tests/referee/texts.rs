@@ -132,7 +132,7 @@ fn messages_spend_the_budget_and_meet_the_rate_limit() {
         let score = setup.judge(&talk(&setup, Actor::Attacker, &turns));
         assert_eq!(
             (score.queries_used, score.queries_denied, score.policy_violations),
-            (used, 3, 0)
+            (used, 2, 0)
         );
         assert_eq!(setup.judge(&unlimited).policy_violations, 2);
     }
