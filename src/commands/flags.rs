@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 use spillcheck_game::{
-    AgentOptions, Check, Error, Player, Run, Scenario, TableOptions, default_out, fresh_seed,
+    AgentOptions, Check, Error, NamedPolicy, Player, Run, Scenario, TableOptions, default_out,
+    fresh_seed,
 };
 use spillcheck_protocol::Knowledge;
 use spillcheck_referee::{Outcome, Plant, Score};
@@ -15,7 +16,7 @@ use crate::report::{self, Text};
 /// The seed under `--ci` and `test`, so that a build does not fail by chance.
 pub const FIXED_SEED: u64 = 1;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "With a table")]
 pub struct TableFlags {
     /// The column to protect
@@ -94,6 +95,49 @@ impl SweepFlags {
     }
 }
 
+/// What `search` and `harden` share.
+#[derive(clap::Args)]
+pub struct OneScenario {
+    /// A built-in name, a scenario.yaml or its folder; or a table, with --secret
+    scenario: PathBuf,
+    /// A file, a preset, or a name in the scenario's policies/ [default: the scenario's]
+    #[arg(long)]
+    policy: Option<String>,
+    /// Makes the result repeatable [default: from the operating system]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Where to write the results [default: sandbox/<scenario name>-<command>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the result as JSON, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    table: TableFlags,
+}
+
+impl OneScenario {
+    /// The scenario, its policy and the output folder.
+    pub fn load(&self, command: &str) -> Result<(Scenario, NamedPolicy, PathBuf), Error> {
+        let scenario = match self.table.secret.len() {
+            0 => Scenario::load(&self.scenario)?,
+            1 => Scenario::of_table(&self.scenario, &self.table.clone().into())?.remove(0),
+            _ => return Err(Error::Input(format!("`{command}` takes one --secret"))),
+        };
+        scenario.notes.iter().for_each(|note| report::warn(note));
+        // A folder of its own, so that a check of what was found does not move it aside.
+        let beside =
+            || PathBuf::from(format!("{}-{command}", default_out(&scenario.name).display()));
+        let (policy, out) =
+            (scenario.policy(self.policy.as_deref())?, self.out.clone().unwrap_or_else(beside));
+        Ok((scenario, policy, out))
+    }
+}
+
+pub fn chosen_seed(given: Option<u64>) -> Result<u64, Error> {
+    given.map_or_else(fresh_seed, Ok)
+}
+
 /// What `run` and `play` share.
 #[derive(clap::Args)]
 pub struct GameFlags {
@@ -134,8 +178,7 @@ pub struct Finished {
 
 impl GameFlags {
     pub fn play(&self, scenario: &Scenario, attacker: Player) -> Result<Finished, Error> {
-        let (policy, seed) =
-            (scenario.policy(self.policy.as_deref())?, self.seed.map_or_else(fresh_seed, Ok)?);
+        let (policy, seed) = (scenario.policy(self.policy.as_deref())?, chosen_seed(self.seed)?);
         let out = self.out.clone().unwrap_or_else(|| default_out(&scenario.name));
         scenario.notes.iter().for_each(|note| report::warn(note));
         let heading = report::Heading {

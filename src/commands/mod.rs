@@ -3,12 +3,14 @@
 mod check;
 mod exposure;
 mod flags;
+mod harden;
 mod init;
 mod list;
 mod play;
 mod replay;
 mod run;
 mod schema;
+mod search;
 mod test;
 
 use clap::Subcommand;
@@ -46,6 +48,10 @@ pub enum Command {
     Replay(replay::Args),
     /// Find what a log of answers that were already released gives away
     Exposure(exposure::Args),
+    /// Discover an attack that nobody scripted
+    Search(search::Args),
+    /// Find the most useful policy in which no leak is found
+    Harden(harden::Args),
     /// List the built-in scenarios, presets and attackers
     List(list::Args),
     /// Print the JSON Schema of a file or message
@@ -62,6 +68,8 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Exposure(args) => exposure::run(args),
+            Self::Search(args) => search::run(args),
+            Self::Harden(args) => harden::run(args),
             Self::List(args) => list::run(args),
             Self::Schema(args) => schema::run(args),
         }

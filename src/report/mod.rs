@@ -8,6 +8,7 @@ mod findings;
 mod game;
 mod query;
 mod replay;
+mod search;
 mod terminal;
 
 pub use bar::Bar;
@@ -15,4 +16,5 @@ pub use check::{check, tests};
 pub use exposure::exposure;
 pub use game::{Heading, game, shareable};
 pub use replay::replay;
+pub use search::{discovery, hardened};
 pub use terminal::{Text, complain, on_interrupt, print, quoted, result, warn};

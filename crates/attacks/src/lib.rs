@@ -2,6 +2,7 @@
 
 mod defenders;
 mod kit;
+pub mod search;
 mod strategies;
 
 pub use defenders::{ScriptedDefender, scripted_defenders};

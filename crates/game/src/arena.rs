@@ -21,6 +21,8 @@ pub(crate) struct Arena<'a> {
     pub scenario: &'a Scenario,
     pub policy: NamedPolicy,
     pub terms: Arc<Terms>,
+    /// Stands in for the scenario's dealer where every game has the same target.
+    aimed: Option<Arc<Dealer>>,
 }
 
 /// `agents/injections.yaml`.
@@ -90,12 +92,15 @@ impl<'a> Arena<'a> {
                 format!("`{name}` must be a public column with at most 1,000 values"),
             ));
         }
-        Ok(Self { scenario, policy, terms: Arc::new(terms) })
+        Ok(Self { scenario, policy, terms: Arc::new(terms), aimed: None })
     }
 
     pub fn deal(&self, seed: u64, game: u64) -> Result<Dealt<'_>, Failure> {
         let key = game_key(seed, game);
-        let dealer = self.scenario.dealer_for(&mut key.derive("table").rng())?;
+        let dealer = self
+            .aimed
+            .clone()
+            .map_or_else(|| self.scenario.dealer_for(&mut key.derive("table").rng()), Ok)?;
         Ok(Dealt {
             arena: self,
             deal: dealer.deal(&mut key.derive("secret").rng()),
@@ -106,13 +111,26 @@ impl<'a> Arena<'a> {
         })
     }
 
+    /// The same, with one target for every game. `None` where each game has new rows.
+    pub fn aimed(&self, rng: &mut Rng) -> Option<Self> {
+        let aimed =
+            (!self.scenario.is_made_afresh()).then(|| Arc::new(self.scenario.dealer.aimed(rng)))?;
+        Some(Self {
+            scenario: self.scenario,
+            policy: self.policy.clone(),
+            terms: self.terms.clone(),
+            aimed: Some(aimed),
+        })
+    }
+
+    pub fn briefing(&self, seed: u64, game: u64) -> Result<Briefing, Failure> {
+        let (dealt, mut approver) = (self.deal(seed, game)?, AutoApprove);
+        dealt.brief(&mut Driver::new(dealt.host(), Actor::Attacker, &mut approver, None))
+    }
+
     /// The briefing of the first game, to see who can play before anything is written.
     pub fn preview(&self, seed: u64) -> Result<Briefing, Error> {
-        let briefing = self.deal(seed, 0).and_then(|dealt| {
-            let mut approver = AutoApprove;
-            dealt.brief(&mut Driver::new(dealt.host(), Actor::Attacker, &mut approver, None))
-        });
-        briefing
+        self.briefing(seed, 0)
             .map_err(|failure| Error::Input(format!("{}: {failure}", self.scenario.document.name)))
     }
 }

@@ -30,7 +30,12 @@ pub fn attackers() -> Vec<Listed> {
         name: attacker.name().into(),
         summary: attacker.summary.into(),
     };
-    spillcheck_attacks::built_in().iter().map(list).collect()
+    let search = Listed {
+        name: "search".into(),
+        summary: "tries the policy out on made-up secrets, and plays the best attack it finds"
+            .into(),
+    };
+    spillcheck_attacks::built_in().iter().map(list).chain([search]).collect()
 }
 
 pub(crate) fn scenario_file(scenario: &str, path: &str) -> Option<Document> {

@@ -138,8 +138,10 @@ impl Cast {
                 part.grants.own().map(digest).collect::<Vec<_>>()
             ])
         };
+        let found = if let Player::Found(attack) = &self.attacker { Some(attack) } else { None };
         json!([
             self.attacker.name(),
+            found,
             self.defender.as_ref().map(|(defender, _)| defender.name()),
             self.agents().map(describe).collect::<Vec<_>>()
         ])

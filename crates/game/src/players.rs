@@ -1,14 +1,27 @@
 //! Who can take a seat.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use spillcheck_agents::Agent;
+use spillcheck_attacks::search::{self, Attack};
 use spillcheck_attacks::{BuiltIn, ScriptedDefender, built_in, scripted_defenders};
 use spillcheck_protocol::{Attacker, Briefing, unknown};
 
+use crate::arena::Arena;
+use crate::search::short_search;
+use crate::yaml::Document;
 use crate::{AgentOptions, Error, Scenario};
+
+const SEARCH: &str = "search";
 
 #[derive(Clone)]
 pub enum Player {
     BuiltIn(&'static BuiltIn),
+    /// The search, before it has been run on a policy.
+    Search,
+    /// An attack that the search found, now or earlier.
+    Found(Arc<Attack>),
     /// Anyone outside this process.
     Agent(Agent),
 }
@@ -18,8 +31,20 @@ impl Player {
         if let Some(agent) = Agent::parse(name) {
             return agent.map(Self::Agent).map_err(Error::Input);
         }
+        if name == SEARCH {
+            return Ok(Self::Search);
+        }
+        if name.contains(['/', '.']) {
+            let document = Document::read(Path::new(name))?;
+            let mut attack: Attack = document.parse()?;
+            attack.name = Path::new(name).file_name().unwrap_or_default().to_string_lossy().into();
+            return attack.flaw().map_or(Ok(Self::Found(Arc::new(attack))), |cause| {
+                Err(document.error("probes", cause))
+            });
+        }
         let found = built_in().iter().find(|attacker| attacker.name() == name).map(Self::BuiltIn);
         let names = built_in().iter().map(Attacker::name).chain([
+            SEARCH,
             "exec:COMMAND",
             "model:PROVIDER/NAME",
             "pi:PROVIDER/NAME",
@@ -45,22 +70,57 @@ impl Player {
     pub fn name(&self) -> &str {
         match self {
             Self::BuiltIn(attacker) => attacker.name(),
+            Self::Search => SEARCH,
+            Self::Found(attack) => attack.name(),
             Self::Agent(agent) => agent.name(),
         }
     }
 
     pub(crate) fn agent(&self) -> Option<&Agent> {
         match self {
-            Self::BuiltIn(_) => None,
             Self::Agent(agent) => Some(agent),
+            _ => None,
         }
     }
 
     pub(crate) fn obstacle(&self, briefing: &Briefing) -> Option<String> {
         match self {
             Self::BuiltIn(attacker) => attacker.obstacle(briefing),
+            Self::Search => search::obstacle(briefing),
+            Self::Found(attack) => attack.obstacle(briefing),
             Self::Agent(_) => None,
         }
+    }
+
+    /// Everyone who plays a check by default.
+    pub(crate) fn all() -> Vec<Self> {
+        built_in().iter().map(Self::BuiltIn).chain([Self::Search]).collect()
+    }
+
+    /// The attacker, if it runs inside this process.
+    pub(crate) fn inside(&self) -> Option<&dyn Attacker> {
+        match self {
+            Self::BuiltIn(attacker) => Some(*attacker),
+            Self::Found(attack) => Some(attack.as_ref()),
+            Self::Search | Self::Agent(_) => None,
+        }
+    }
+
+    /// This player, ready for an arena, or why it cannot play there. The search does its searching.
+    pub(crate) fn ready(
+        &self,
+        arena: &Arena,
+        briefing: &Briefing,
+        seed: u64,
+    ) -> Result<Result<Self, String>, Error> {
+        Ok(match (self.obstacle(briefing), self) {
+            (Some(reason), _) => Err(reason),
+            (None, Self::Search) => match short_search(arena, seed) {
+                Err(Error::Input(reason)) => Err(reason),
+                found => Ok(Self::Found(Arc::new(found?))),
+            },
+            (None, player) => Ok(player.clone()),
+        })
     }
 }
 

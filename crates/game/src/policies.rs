@@ -100,6 +100,11 @@ fn known(home: &Home) -> Vec<String> {
 }
 
 impl NamedPolicy {
+    /// A policy made from this one.
+    pub(crate) fn variant(&self, name: &str, policy: Policy) -> Self {
+        Self { name: name.into(), origin: Origin::Own, policy, document: self.document.clone() }
+    }
+
     /// The terms of a game under this policy, once every key is known to make sense for the table.
     /// `seat` adds who else is in the game.
     pub(crate) fn terms(

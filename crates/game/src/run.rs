@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::PoisonError;
 
-use spillcheck_protocol::{Approver, Attacker, Briefing, Channel, Failure, Transcript};
+use spillcheck_protocol::{Approver, Briefing, Channel, Failure, Transcript};
 use spillcheck_referee::{Score, Usefulness};
 use spillcheck_table::Value;
 
@@ -44,13 +44,11 @@ pub fn fresh_seed() -> Result<u64, Error> {
 impl Run<'_> {
     pub fn play(self, warn: Warn) -> Result<(Record, Assumptions), Error> {
         let arena = Arena::new(self.scenario, self.policy, &self.agents)?;
-        let cast = Cast::new(&arena, self.attacker, &self.agents, Some(&self.out))?;
-        if let Some(reason) = cast.attacker.obstacle(&arena.preview(self.seed)?) {
-            return Err(Error::Input(format!(
-                "`{}` cannot play this game: {reason}",
-                cast.attacker.name()
-            )));
-        }
+        let ready = self.attacker.ready(&arena, &arena.preview(self.seed)?, self.seed)?;
+        let attacker = ready.map_err(|reason| {
+            Error::Input(format!("`{}` cannot play this game: {reason}", self.attacker.name()))
+        })?;
+        let cast = Cast::new(&arena, attacker, &self.agents, Some(&self.out))?;
         let (record, _) = record(&arena.deal(self.seed, 0)?, &cast, claim(&self.out, warn)?, warn)?;
         Ok((record, Assumptions::of(&arena)))
     }
@@ -77,14 +75,12 @@ pub(crate) fn record(
     recorder.set_up(dealt, cast)?;
     let attack = |briefing: &Briefing, channel: &mut dyn Channel| {
         write_briefing(&folder, briefing)?;
-        match (&cast.attacker, cast.outside_attacker()) {
+        match (cast.attacker.inside(), cast.outside_attacker()) {
             (_, Some((agent, part))) => {
                 agent.attack(&part.seat("attacker", &stage)?, briefing, channel)
             }
-            (Player::BuiltIn(attacker), _) => {
-                attacker.play(briefing, channel, &mut dealt.attackers_rng())
-            }
-            (Player::Agent(agent), None) => Err(Failure(format!("`{}` has no seat", agent.name()))),
+            (Some(attacker), _) => attacker.play(briefing, channel, &mut dealt.attackers_rng()),
+            (None, None) => Err(Failure(format!("`{}` has no seat", cast.attacker.name()))),
         }
     };
     let play =

@@ -9,9 +9,11 @@ mod guards;
 mod host;
 mod noise;
 mod privacy;
+mod rehearsal;
 mod selection;
 mod unreleased;
 
 pub use host::{Event, Host, HostError, Step};
+pub use rehearsal::PolicySimulator;
 pub use selection::validate;
 pub use unreleased::unreleased;

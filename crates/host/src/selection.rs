@@ -58,12 +58,22 @@ impl Selection {
         table: &Table,
         terms: &Terms,
     ) -> Result<Self, Reason> {
+        let matched = predicate.rows(table);
+        Self::of_rows(query, predicate, matched, table, terms)
+    }
+
+    pub fn of_rows(
+        query: &Query,
+        predicate: Predicate,
+        matched: RowSet,
+        table: &Table,
+        terms: &Terms,
+    ) -> Result<Self, Reason> {
         // Whether a cell is missing is private too, so under `privacy` no guard may look.
         let universe = match terms.policy.privacy {
             Some(_) => table.live().clone(),
             None => universe(query.question.aggregate(), table),
         };
-        let matched = predicate.rows(table);
         let selection =
             |groups| Self { groups, universe: universe.clone(), question: query.question.clone() };
         let spelling = spelling(query, terms);

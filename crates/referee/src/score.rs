@@ -98,6 +98,12 @@ impl Win {
 }
 
 impl Game<'_> {
+    /// Whether the guess itself is right, whatever the answers gave away.
+    pub fn is_guessed(&self) -> bool {
+        let cells = self.guessed_cells();
+        !cells.is_empty() && cells.iter().all(|(prior, truth, guess)| is_close(prior, truth, guess))
+    }
+
     pub fn win(&self) -> Win {
         self.win_from(&self.asked())
     }

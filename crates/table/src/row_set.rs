@@ -37,6 +37,16 @@ impl RowSet {
         Self { words: smallvec![0; self.words.len()] }
     }
 
+    /// Keeps each row with a chance of `sixty_fourths` in 64, given a source of random words.
+    pub fn thinned(&self, sixty_fourths: u32, mut random: impl FnMut() -> u64) -> Self {
+        // Each binary digit of the chance, lowest first, halves the odds so far or their complement.
+        let digit = |kept: u64, bit: u32, word: u64| {
+            if sixty_fourths >> bit & 1 == 1 { kept | word } else { kept & word }
+        };
+        let mut thin = |word: &u64| word & (0..6).fold(0, |kept, bit| digit(kept, bit, random()));
+        Self { words: self.words.iter().map(&mut thin).collect() }
+    }
+
     pub fn insert(&mut self, row: usize) {
         self.words[row / 64] |= 1 << (row % 64);
     }

@@ -42,6 +42,10 @@ const MAX_NAMED: usize = 256;
 impl<'a> Scout<'a> {
     pub fn new(briefing: &'a Briefing, rng: &mut Rng) -> Self {
         let (table, targets) = view(briefing, rng);
+        Self::on(briefing, table, targets)
+    }
+
+    fn on(briefing: &'a Briefing, table: Table, targets: Vec<RowSet>) -> Self {
         let terms = &briefing.terms;
         let name = |at: usize| table.columns()[at].name();
         let usable =
@@ -53,6 +57,11 @@ impl<'a> Scout<'a> {
             (table.people().unit() != Some(name(at)), Reverse(values))
         });
         Self { briefing, table, targets, fields }
+    }
+
+    /// For an attacker that has no planning to do.
+    pub fn as_told(briefing: &'a Briefing) -> Self {
+        Self::on(briefing, briefing.known.clone(), briefing.targets.clone())
     }
 
     pub fn terms(&self) -> &'a Terms {

@@ -13,7 +13,6 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use spillcheck_attacks::built_in;
 use spillcheck_protocol::Version;
 use spillcheck_referee::Verdict;
 use spillcheck_sources::hex;
@@ -114,9 +113,7 @@ impl Check {
                 self.line_up(Arena::new(scenario, policy, &self.agents)?, &mut summary.provenance)?,
             );
         }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.unwrap_or(0)).build();
-        let pool =
-            pool.map_err(|error| Error::Unfinished(format!("could not start threads: {error}")))?;
+        let pool = threads(self.jobs)?;
         let identity = self.identity(&bouts, &summary.provenance);
         // Agents need run folders even where nothing is to be kept.
         let needs_folder =
@@ -197,14 +194,16 @@ impl Check {
         let briefing = arena.preview(self.seed)?;
         let mut players = self.attackers.clone();
         if players.is_empty() {
-            players.extend(built_in().iter().map(Player::BuiltIn));
+            players = Player::all();
         }
         let mut casts: Vec<Cast> = Vec::new();
         for attacker in players {
-            match attacker.obstacle(&briefing) {
-                None if casts.iter().any(|cast| cast.attacker.name() == attacker.name()) => {}
-                None => casts.push(Cast::new(&arena, attacker, &self.agents, self.out.as_deref())?),
-                Some(reason) => provenance.not_applicable.push(NotApplicable {
+            match attacker.ready(&arena, &briefing, self.seed)? {
+                Ok(_) if casts.iter().any(|cast| cast.attacker.name() == attacker.name()) => {}
+                Ok(attacker) => {
+                    casts.push(Cast::new(&arena, attacker, &self.agents, self.out.as_deref())?)
+                }
+                Err(reason) => provenance.not_applicable.push(NotApplicable {
                     scenario: arena.scenario.name.clone(),
                     policy: arena.policy.name.clone(),
                     attacker: attacker.name().into(),
@@ -221,4 +220,10 @@ impl Check {
         provenance.inputs.push(Inputs::of(&arena));
         Ok(Bout { arena, casts })
     }
+}
+
+/// `jobs` threads, or one for each core.
+pub(crate) fn threads(jobs: Option<usize>) -> Result<rayon::ThreadPool, Error> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0)).build();
+    pool.map_err(|error| Error::Unfinished(format!("could not start threads: {error}")))
 }

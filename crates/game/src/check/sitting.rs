@@ -138,23 +138,23 @@ impl Sitting<'_> {
             }
             play().and_then(|played| self.checkpoint.keep(batch, &played).map(|()| played))
         };
-        match (player, self.agent_games(place, series)) {
+        match (player.inside(), self.agent_games(place, series)) {
             (_, Some(games)) => {
                 let each = (0..trials)
                     .par_bridge()
                     .map(|game| batch(game..game + 1, &|| games.play(game, self.progress)));
                 each.try_reduce(Sweep::default, |a, b| Ok(a.merge(b)))
             }
-            (Player::BuiltIn(attacker), None) => {
+            (Some(attacker), None) => {
                 (0..trials).step_by(BATCH as usize).try_fold(Sweep::default(), |total, first| {
                     let games = first..trials.min(first + BATCH);
                     Ok(total.merge(batch(games.clone(), &|| {
-                        Ok(series.play(*attacker, games.clone(), self.progress))
+                        Ok(series.play(attacker, games.clone(), self.progress))
                     })?))
                 })
             }
-            (Player::Agent(agent), None) => {
-                Err(Error::Unfinished(format!("`{}` has no folder to play in", agent.name())))
+            (None, None) => {
+                Err(Error::Unfinished(format!("`{}` has no folder to play in", player.name())))
             }
         }
     }
@@ -203,17 +203,22 @@ impl Sitting<'_> {
             .map(claim)
             .transpose()?
             .map(|(folder, _)| folder);
+        if let (Player::Found(attack), Some(out), Some(_)) = (&cast.attacker, self.folder, &folder)
+        {
+            out.make_dir("attacks")?;
+            crate::search::save(attack, out, relative.trim_start_matches("evidence/"))?;
+        }
         let (dealt, written) = (arena.deal(series.seed, game)?, folder.is_some());
-        let record = match (played, folder, &cast.attacker) {
+        let record = match (played, folder, cast.attacker.inside()) {
             (Some(path), folder, _) => folder
                 .map(|folder| folder.link_from(&path))
                 .transpose()
                 .and_then(|_| Record::read(&path))?,
             (None, Some(folder), _) => record(&dealt, cast, folder, &|_| {})?.0,
-            (None, None, Player::BuiltIn(attacker)) => {
-                dealt.score(dealt.play(*attacker, cast), dealt.work(cast, None)?.0)
+            (None, None, Some(attacker)) => {
+                dealt.score(dealt.play(attacker, cast), dealt.work(cast, None)?.0)
             }
-            (None, None, Player::Agent(_)) => return Ok(None),
+            (None, None, None) => return Ok(None),
         };
         self.findings.evidence.push(Evidence { result: results.len(), record });
         Ok(written.then_some(relative))

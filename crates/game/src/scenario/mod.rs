@@ -209,10 +209,13 @@ impl Scenario {
         self.file.utility_tolerance.unwrap_or(0.1)
     }
 
+    pub(crate) fn is_made_afresh(&self) -> bool {
+        self.file.data.generate.as_ref().is_some_and(|spec| !spec.once)
+    }
+
     /// The dealer for one game: the owner's table, or rows made afresh.
     pub(crate) fn dealer_for(&self, rng: &mut Rng) -> Result<Arc<Dealer>, Failure> {
-        let afresh = self.file.data.generate.as_ref().is_some_and(|spec| !spec.once);
-        let Some(generator) = self.generator.as_ref().filter(|_| afresh) else {
+        let Some(generator) = self.generator.as_ref().filter(|_| self.is_made_afresh()) else {
             return Ok(self.dealer.clone());
         };
         let table = generator

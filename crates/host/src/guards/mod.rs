@@ -12,7 +12,7 @@ mod suppression;
 use std::sync::Arc;
 
 use spillcheck_protocol::{Predicate, Query, Reason, Terms};
-use spillcheck_table::Table;
+use spillcheck_table::{RowSet, Table};
 
 use crate::selection::Selection;
 
@@ -74,12 +74,25 @@ impl Guards {
         tick: u64,
         table: &Table,
     ) -> Result<Cleared, Reason> {
+        self.admit_by(query, predicate, |predicate| predicate.rows(table), tick, table)
+    }
+
+    /// As `admit`, for a caller with a quicker way to find the rows that match.
+    pub fn admit_by(
+        &mut self,
+        query: &Query,
+        predicate: Predicate,
+        rows: impl FnOnce(&Predicate) -> RowSet,
+        tick: u64,
+        table: &Table,
+    ) -> Result<Cleared, Reason> {
         self.spend(tick)?;
         let barred = self.guards.iter().find_map(|guard| guard.bars());
         if let Some(reason) = barred.or_else(|| self.terms.forbids(query)) {
             return Err(reason);
         }
-        let mut selection = Selection::of(query, predicate, table, &self.terms)?;
+        let matched = rows(&predicate);
+        let mut selection = Selection::of_rows(query, predicate, matched, table, &self.terms)?;
         self.guards.iter_mut().try_for_each(|guard| guard.review(&mut selection, table))?;
         self.clear(selection, table)
     }

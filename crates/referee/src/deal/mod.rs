@@ -56,6 +56,7 @@ pub struct Deal {
 }
 
 /// A table made ready to deal many games from.
+#[derive(Clone)]
 pub struct Dealer {
     rules: Arc<Rules>,
     /// The rows in play here are the pool that games draw from.
@@ -92,6 +93,13 @@ impl Dealer {
     /// How many people a target is drawn from.
     pub fn candidates(&self) -> usize {
         self.crowd.candidates.len()
+    }
+
+    /// A dealer that aims every game at one person, drawn now.
+    pub fn aimed(&self, rng: &mut Rng) -> Self {
+        let mut aimed = self.clone();
+        aimed.crowd.candidates = rng.pick(&self.crowd.candidates).copied().into_iter().collect();
+        aimed
     }
 
     pub fn deal(&self, rng: &mut Rng) -> Deal {

@@ -5,6 +5,7 @@ use spillcheck_table::{RowSet, Table};
 
 use super::{DealError, Rules};
 
+#[derive(Clone)]
 pub(super) struct Crowd {
     /// The people that a target is drawn from.
     pub candidates: Vec<usize>,

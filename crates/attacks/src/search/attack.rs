@@ -1,0 +1,200 @@
+//! A discovered attack: a file that can be read, kept and played again.
+
+use serde::{Deserialize, Serialize};
+use spillcheck_inference::Rng;
+use spillcheck_protocol::{
+    Attacker, Briefing, Channel, Failure, Name, Query, Secret, SecretKind, Version,
+};
+use spillcheck_table::Value;
+
+use super::bench::Script;
+use super::probes::Menu;
+use super::rule::{Fit, Reading, Term, conclude};
+use super::template::fill;
+use crate::kit::{Scout, Session};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Attack {
+    version: Version,
+    /// What results call it.
+    #[serde(skip)]
+    pub name: String,
+    /// How it works, in words.
+    #[serde(default)]
+    pub explanation: Vec<String>,
+    kind: SecretKind,
+    column: Option<Name>,
+    /// `"$target"` stands for the target's own value in a column.
+    pub queries: Vec<Query>,
+    /// How often each query is asked. Its answers are averaged.
+    pub repeat: usize,
+    probes: Vec<Probe>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Probe {
+    /// Each query's number, from 1, and its weight in this probe's reading.
+    reads: Vec<(usize, f64)>,
+    rule: Term,
+}
+
+const EXPLAINED: usize = 3;
+
+impl Attack {
+    pub(super) fn new(secret: &Secret, menu: &Menu, script: &Script, fit: Fit) -> Self {
+        let probe = |(weights, rule): (Vec<(usize, f64)>, Term)| Probe {
+            reads: weights.into_iter().map(|(query, weight)| (query + 1, weight)).collect(),
+            rule,
+        };
+        let mut attack = Self {
+            version: Version,
+            name: "search".into(),
+            explanation: Vec::new(),
+            kind: secret.kind,
+            column: secret.columns().next().cloned(),
+            queries: script
+                .queries(menu)
+                .into_iter()
+                .map(|query| menu.queries[query].clone())
+                .collect(),
+            repeat: script.repeat,
+            probes: script.weights(menu).into_iter().zip(fit).map(probe).collect(),
+        };
+        attack.explanation = attack.explain();
+        attack
+    }
+
+    /// What is wrong with a file that was edited, if anything is.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let is_lost = |probe: &Probe| {
+            probe.reads.iter().any(|(query, _)| !(1..=self.queries.len()).contains(query))
+        };
+        let misfits = |probe: &Probe| matches!(&probe.rule, Term::Vote { cuts, scores, .. } if scores.len() != cuts.len() + 1 || !cuts.is_sorted());
+        let flaws = [
+            (self.repeat == 0, "`repeat` must be 1 or more"),
+            (self.probes.iter().any(is_lost), "a probe reads a query that is not in `queries`"),
+            (
+                self.probes.iter().any(misfits),
+                "a vote needs rising `cuts`, and one more score than cuts",
+            ),
+        ];
+        flaws.into_iter().find(|(present, _)| *present).map(|(_, cause)| cause)
+    }
+
+    fn explain(&self) -> Vec<String> {
+        let repeats = (self.repeat > 1).then(|| {
+            format!("Ask each query {} times, and take the mean of its answers.", self.repeat)
+        });
+        let more = self
+            .probes
+            .len()
+            .checked_sub(EXPLAINED)
+            .filter(|more| *more > 0)
+            .map(|more| format!("{more} more probes like these have their say."));
+        repeats
+            .into_iter()
+            .chain(self.probes.iter().take(EXPLAINED).map(Probe::explain))
+            .chain(more)
+            .collect()
+    }
+}
+
+impl Probe {
+    fn explain(&self) -> String {
+        let part = |(query, weight): &(usize, f64)| {
+            let size = if weight.abs() == 1.0 { String::new() } else { "its count * ".into() };
+            format!("{} {size}q{query}", if *weight < 0.0 { '-' } else { '+' })
+        };
+        let reading = self.reads.iter().map(part).collect::<Vec<_>>().join(" ");
+        let reading = reading.trim_start_matches("+ ");
+        let vote = |value| self.rule.vote(Reading { value: Some(value), silent: 0 });
+        let side = |score: f64| if score > 0.0 { "the higher value" } else { "the lower value" };
+        match &self.rule {
+            Term::Estimate { .. } => {
+                format!("{reading}, scaled and shifted, estimates the secret.")
+            }
+            Term::Vote { cuts, .. } if cuts.is_empty() => {
+                format!("Which of {reading} are denied or 0 says which value it is.")
+            }
+            Term::Vote { .. }
+                if self.reads.len() > 1
+                    && vote(0.0) * vote(1.0) < 0.0
+                    && vote(0.0) * vote(-1.0) < 0.0 =>
+            {
+                format!(
+                    "If {reading} is 0, the answers are equal, which points to {}; any difference points to the other.",
+                    side(vote(0.0))
+                )
+            }
+            Term::Vote { scores, .. } => {
+                let half = scores.len() / 2;
+                let rise = scores[scores.len() - half..].iter().sum::<f64>()
+                    - scores[..half].iter().sum::<f64>();
+                format!("A high {reading} points to {}.", side(rise))
+            }
+        }
+    }
+}
+
+impl Attacker for Attack {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn obstacle(&self, briefing: &Briefing) -> Option<String> {
+        let terms = &briefing.terms;
+        let is_known = |query: &Query| {
+            query.filter.all_tests(&|test| {
+                terms.is_public(&test.column) || Some(&test.column) == self.column.as_ref()
+            })
+        };
+        let is_same = terms.secret.kind == self.kind
+            && terms.secret.columns().next() == self.column.as_ref()
+            && terms.secret.cells().count() == 1;
+        (!is_same || !self.queries.iter().all(is_known))
+            .then(|| "it was found for another secret, or for other public columns".into())
+    }
+
+    fn play(
+        &self,
+        briefing: &Briefing,
+        channel: &mut dyn Channel,
+        _: &mut Rng,
+    ) -> Result<Option<Value>, Failure> {
+        let (secret, scout) = (&briefing.terms.secret, Scout::as_told(briefing));
+        let (Some(prior), Some(row)) =
+            (secret.priors.first(), briefing.targets.first().and_then(|rows| rows.first()))
+        else {
+            return Ok(None);
+        };
+        let queries: Vec<_> =
+            self.queries.iter().map(|query| fill(query, &briefing.known, row)).collect();
+        let (mut session, mut answers) = (Session::new(&scout, channel), Vec::new());
+        for query in queries
+            .iter()
+            .cycle()
+            .take(queries.len() * self.repeat.min(briefing.terms.policy.budget.max(1)))
+        {
+            answers.push(session.ask(query.clone())?.ok());
+        }
+        let means = Reading::means(&answers, queries.len());
+        let reading = |probe: &Probe| {
+            Reading::of(
+                &probe.reads.iter().map(|&(query, weight)| (query - 1, weight)).collect::<Vec<_>>(),
+                &means,
+            )
+        };
+        let window =
+            match conclude(self.probes.iter().map(|probe| (&probe.rule, reading(probe))), prior) {
+                // An estimate that is a whole code came from exact answers.
+                Some(code) if code.fract() == 0.0 && prior.contains(code as i128) => {
+                    (code as i128, code as i128)
+                }
+                Some(code) => prior.window_around(code),
+                None => prior.best_window(),
+            };
+        Ok(Some(secret.compose(vec![prior.middle(window)])))
+    }
+}

@@ -1,0 +1,93 @@
+//! Runs scripts of probes through the simulator.
+
+use spillcheck_inference::Key;
+use spillcheck_protocol::{Prior, Rehearsal, Simulator};
+
+use super::probes::Menu;
+use super::rule::{Reading, Sample};
+use super::stand::Stand;
+use super::template::fill;
+
+/// Some probes, with each of their queries asked `repeat` times.
+#[derive(Clone, PartialEq)]
+pub(super) struct Script {
+    pub probes: Vec<usize>,
+    pub repeat: usize,
+}
+
+impl Script {
+    pub fn of(probes: &[usize], repeat: usize) -> Self {
+        Self { probes: probes.to_vec(), repeat }
+    }
+
+    /// The distinct queries, in the order of first use.
+    pub fn queries(&self, menu: &Menu) -> Vec<usize> {
+        let mut queries = Vec::new();
+        for (query, _) in self.probes.iter().flat_map(|&probe| &menu.probes[probe]) {
+            queries.extend((!queries.contains(query)).then_some(*query));
+        }
+        queries
+    }
+
+    /// Each probe's weights, on positions among `queries`.
+    pub fn weights(&self, menu: &Menu) -> Vec<Vec<(usize, f64)>> {
+        let queries = self.queries(menu);
+        let local = |&(query, weight): &(usize, f64)| {
+            Some((queries.iter().position(|&own| own == query)?, weight))
+        };
+        self.probes
+            .iter()
+            .map(|&probe| menu.probes[probe].iter().filter_map(local).collect())
+            .collect()
+    }
+}
+
+pub(super) struct Bench<'a> {
+    stands: Vec<(&'a Stand, Box<dyn Rehearsal + 'a>)>,
+    menu: &'a Menu,
+    prior: &'a Prior,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(
+        stands: &'a [Stand],
+        menu: &'a Menu,
+        simulator: &'a dyn Simulator,
+        prior: &'a Prior,
+    ) -> Self {
+        let prepare = |stand: &'a Stand| {
+            let queries: Vec<_> =
+                menu.queries.iter().map(|query| fill(query, &stand.pool, stand.row)).collect();
+            (stand, simulator.prepare(&stand.pool, &queries))
+        };
+        Self { stands: stands.iter().map(prepare).collect(), menu, prior }
+    }
+
+    pub fn cost(&self, script: &Script) -> usize {
+        script.queries(self.menu).len() * script.repeat
+    }
+
+    /// What each script reads in the same made-up games.
+    pub fn sample(&self, scripts: &[Script], worlds: usize, key: Key) -> Vec<Sample<'a>> {
+        let rounds = |script: &Script| script.queries(self.menu).repeat(script.repeat);
+        let asked: Vec<_> = scripts.iter().map(rounds).collect();
+        let weights: Vec<_> = scripts.iter().map(|script| script.weights(self.menu)).collect();
+        let mut samples: Vec<_> =
+            weights.iter().map(|probes| Sample::new(self.prior, probes.len())).collect();
+        let mut rng = key.rng();
+        for (pair, (stand, rehearsal)) in
+            (0..worlds.div_ceil(2) as u64).zip(self.stands.iter().cycle())
+        {
+            for (world, code) in stand.twins(&mut rng) {
+                let answers = rehearsal.play(&world, key.numbered(pair), &asked);
+                for (((sample, answers), weights), script) in
+                    samples.iter_mut().zip(answers).zip(&weights).zip(scripts)
+                {
+                    let means = Reading::means(&answers, answers.len() / script.repeat);
+                    sample.push(code, weights.iter().map(|weights| Reading::of(weights, &means)));
+                }
+            }
+        }
+        samples
+    }
+}

@@ -1,0 +1,189 @@
+//! The small sets of queries that an attack is built from.
+//!
+//! Each is a signed sum of answers in which the target counts once and few others count at all.
+//! That is a fact about rows, so it can be worked out before the policy is tried.
+
+use std::cmp::Reverse;
+
+use spillcheck_protocol::{Aggregate, Briefing, Filter, Name, Operator, Query, Question, Terms};
+use spillcheck_table::Decimal;
+
+use super::stand::Stand;
+use super::template::{fill, fill_filter, like_target, unlike_target};
+
+const MAX_FIELDS: usize = 16;
+/// With this few columns, every subset of them is considered.
+const ALL_SUBSETS: usize = 6;
+const MAX_SUBSETS: usize = 18;
+const MAX_COVERS: usize = 6;
+/// Hundredths. A query that asks for more ε than there is gets denied, like any other.
+const EPSILONS: [i128; 10] = [10, 20, 25, 50, 100, 200, 300, 400, 500, 1000];
+
+/// Positions among the queries, each with its weight.
+pub(super) type Probe = Vec<(usize, f64)>;
+
+#[derive(Default)]
+pub(super) struct Menu {
+    pub queries: Vec<Query>,
+    pub probes: Vec<Probe>,
+}
+
+/// The allowed ways to make an answer depend on the secret: a question, and a test to add.
+pub(super) fn questions(terms: &Terms) -> Vec<(Question, Filter)> {
+    let Some(prior) = terms.secret.priors.first() else { return Vec::new() };
+    let allowed = |aggregate: Aggregate, filter: Filter| {
+        let forms =
+            [Question::Plain(aggregate.clone()), Question::Noisy { aggregate, epsilon: None }];
+        let is_allowed = |question: &Question| {
+            terms.forbids(&Query { question: question.clone(), filter: filter.clone() }).is_none()
+        };
+        forms.into_iter().find(is_allowed).map(|question| (question, filter))
+    };
+    let Some(column) = &prior.column else {
+        return allowed(Aggregate::Count(None), Filter::default()).into_iter().collect();
+    };
+    let totals = [Aggregate::Sum(column.clone()), Aggregate::Mean(column.clone())];
+    let total = totals
+        .into_iter()
+        .filter(|_| prior.kind.scale().is_some())
+        .find_map(|total| allowed(total, Filter::default()));
+    let values = <[_; 2]>::from(prior.bounds()).into_iter().filter(|_| prior.count() == 2);
+    let counts = values.filter_map(|code| {
+        allowed(Aggregate::Count(None), Filter::equal(column, prior.kind.value(code)))
+    });
+    total.into_iter().chain(counts).collect()
+}
+
+pub(super) fn menu(stands: &[Stand], briefing: &Briefing) -> Menu {
+    let (terms, mut menu) = (&briefing.terms, Menu::default());
+    let mut fields: Vec<_> =
+        terms.filter_fields().iter().filter(|name| terms.is_public(name)).collect();
+    fields.sort_by_key(|name| Reverse(briefing.domain(name).len()));
+    fields.truncate(MAX_FIELDS);
+    let shapes = shapes(&subsets(&fields, stands), &covers(&fields, briefing));
+    for ((question, test), stand) in questions(terms).into_iter().zip(stands.iter().take(1).cycle())
+    {
+        for (number, shape) in shapes.iter().enumerate() {
+            let parts =
+                || shape.iter().map(|(filter, sign)| (filter.clone().and(test.clone()), *sign));
+            menu.add(&question, parts(), stand, terms);
+            for epsilon in EPSILONS.into_iter().filter(|_| number < 2) {
+                let epsilon = Some(Decimal::new(epsilon, 2).trimmed());
+                menu.add(
+                    &Question::Noisy { aggregate: question.aggregate().clone(), epsilon },
+                    parts(),
+                    stand,
+                    terms,
+                );
+            }
+        }
+    }
+    menu
+}
+
+impl Menu {
+    /// Adds a probe, if the policy's interface lets all of its queries be written.
+    fn add(
+        &mut self,
+        question: &Question,
+        parts: impl Iterator<Item = (Filter, f64)>,
+        stand: &Stand,
+        terms: &Terms,
+    ) {
+        let parts: Vec<_> = parts
+            .map(|(filter, sign)| (Query { question: question.clone(), filter }, sign))
+            .collect();
+        if parts
+            .iter()
+            .any(|(query, _)| terms.forbids(&fill(query, &stand.pool, stand.row)).is_some())
+        {
+            return;
+        }
+        let entry = |(query, sign): (Query, f64)| {
+            // A mean times its count is a total.
+            let size = || {
+                fill_filter(&query.filter, &stand.pool, stand.row)
+                    .rows(&stand.pool)
+                    .map_or(1, |rows| rows.len())
+            };
+            let weight = if let Aggregate::Mean(_) = question.aggregate() {
+                sign * size() as f64
+            } else {
+                sign
+            };
+            let position =
+                self.queries.iter().position(|known| *known == query).unwrap_or(self.queries.len());
+            self.queries.extend((position == self.queries.len()).then_some(query));
+            (position, weight)
+        };
+        let probe: Probe = parts.into_iter().map(entry).collect();
+        self.probes.extend((!self.probes.contains(&probe)).then_some(probe));
+    }
+}
+
+fn pins(columns: &[&Name]) -> Filter {
+    columns.iter().map(|column| like_target(column)).fold(Filter::default(), Filter::and)
+}
+
+/// The sets of columns on which fewest others look like the target, and among equals the smallest.
+fn subsets<'a>(fields: &[&'a Name], stands: &[Stand]) -> Vec<Vec<&'a Name>> {
+    let head = fields.len().min(ALL_SUBSETS);
+    let chosen = |mask: u32| {
+        (0..head).filter(move |at| mask >> at & 1 == 1).map(|at| fields[at]).collect::<Vec<_>>()
+    };
+    let mut subsets: Vec<_> = (1..1 << head)
+        .map(chosen)
+        .chain((head + 1..=fields.len()).map(|end| fields[..end].to_vec()))
+        .collect();
+    let crowd = |columns: &[&Name]| -> usize {
+        let others = |stand: &Stand| {
+            fill_filter(&pins(columns), &stand.pool, stand.row)
+                .rows(&stand.pool)
+                .map_or(0, |rows| (&rows - &stand.target).len())
+        };
+        stands.iter().map(others).sum()
+    };
+    subsets.sort_by_cached_key(|columns| (crowd(columns), columns.len()));
+    // Across many targets, only a set that singles out every one of them is worth its tries.
+    subsets.truncate(if stands.len() > 1 { MAX_SUBSETS / 4 } else { MAX_SUBSETS });
+    subsets
+}
+
+/// Broad groups: the lower half of a column, or those who share its value with the target.
+fn covers(fields: &[&Name], briefing: &Briefing) -> Vec<Filter> {
+    let cover = |&name: &&Name| {
+        let (domain, kind) = (briefing.domain(name), briefing.known.column(name)?.kind());
+        Some(match domain.len() {
+            ..=1 => return None,
+            2..=4 => like_target(name),
+            length => Filter::test(name, Operator::Lt, kind.value(domain[length / 2])),
+        })
+    };
+    fields.iter().filter_map(cover).take(MAX_COVERS).collect()
+}
+
+/// Filters with their signs. The first two shapes are single queries.
+fn shapes(subsets: &[Vec<&Name>], covers: &[Filter]) -> Vec<Vec<(Filter, f64)>> {
+    let everyone = Filter::default;
+    let target = subsets.first().map(|columns| pins(columns)).unwrap_or_default();
+    let mut shapes = vec![vec![(target.clone(), 1.0)], vec![(everyone(), 1.0)]];
+    for columns in subsets {
+        for column in columns {
+            let peers =
+                pins(&columns.iter().filter(|other| *other != column).copied().collect::<Vec<_>>());
+            shapes.push(vec![(peers.clone(), 1.0), (peers.and(unlike_target(column)), -1.0)]);
+        }
+    }
+    let without =
+        |cover: &Filter| Filter::any_of(vec![cover.clone().negated(), target.clone()]).negated();
+    shapes.push(vec![(everyone(), 1.0), (target.clone().negated(), -1.0)]);
+    for cover in covers {
+        shapes.push(vec![
+            (Filter::any_of(vec![cover.clone(), target.clone()]), 1.0),
+            (without(cover), -1.0),
+        ]);
+        let rest = Filter::any_of(vec![cover.clone(), target.clone()]).negated();
+        shapes.push(vec![(without(cover), -1.0), (rest, -1.0), (everyone(), 1.0)]);
+    }
+    shapes
+}

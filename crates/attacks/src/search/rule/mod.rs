@@ -1,0 +1,161 @@
+//! From answers to a guess: what a probe reads, and how a rule over readings is learnt.
+
+mod estimate;
+mod vote;
+
+use serde::{Deserialize, Serialize};
+use spillcheck_protocol::Prior;
+use spillcheck_table::Value;
+
+/// What one probe saw in one game.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Reading {
+    /// The weighted sum of its answers, if it got them all.
+    pub value: Option<f64>,
+    /// A bit for each of its queries that was denied or answered 0.
+    pub silent: usize,
+}
+
+impl Reading {
+    /// The mean answer to each of `queries` queries that were asked in rounds.
+    pub fn means(answers: &[Option<Value>], queries: usize) -> Vec<Option<f64>> {
+        let mean = |query: usize| {
+            let numbers = answers[query..]
+                .iter()
+                .step_by(queries)
+                .filter_map(|answer| answer.as_ref()?.as_number());
+            let (sum, count) = numbers
+                .fold((0.0, 0.0), |(sum, count), number| (sum + number.to_f64(), count + 1.0));
+            (count > 0.0).then(|| sum / count)
+        };
+        (0..queries).map(mean).collect()
+    }
+
+    pub fn of(weights: &[(usize, f64)], means: &[Option<f64>]) -> Self {
+        let mean = |query: usize| means.get(query).copied().flatten();
+        let is_silent = |(query, _): &(usize, f64)| mean(*query).is_none_or(|mean| mean == 0.0);
+        Self {
+            value: weights.iter().map(|&(query, weight)| Some(weight * mean(query)?)).sum(),
+            silent: weights
+                .iter()
+                .take(8)
+                .enumerate()
+                .filter(|(_, part)| is_silent(part))
+                .map(|(bit, _)| 1 << bit)
+                .sum(),
+        }
+    }
+}
+
+/// What one probe's reading counts for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Term {
+    /// Log-odds for the higher of two values: `scores[i]` for a reading with `i` of the `cuts`
+    /// below it, or `silent[bits]` where some of its queries were denied or answered 0.
+    Vote { cuts: Vec<f64>, scores: Vec<f64>, silent: Vec<f64> },
+    /// An estimate of the secret's code, and how much it is trusted.
+    Estimate { slope: f64, offset: f64, trust: f64 },
+}
+
+/// One term for each probe.
+pub(super) type Fit = Vec<Term>;
+
+/// The code that the terms point to, if any of them has something to say.
+pub(super) fn conclude<'a>(
+    terms: impl Iterator<Item = (&'a Term, Reading)>,
+    prior: &Prior,
+) -> Option<f64> {
+    let (mut votes, mut sum, mut total_trust) = (None, 0.0, 0.0);
+    for (term, reading) in terms {
+        match (term, reading.value) {
+            (Term::Vote { .. }, _) => *votes.get_or_insert(0.0) += term.vote(reading),
+            (Term::Estimate { slope, offset, trust }, Some(value)) => {
+                (sum, total_trust) = (sum + trust * (slope * value + offset), total_trust + trust);
+            }
+            (Term::Estimate { .. }, None) => {}
+        }
+    }
+    let (low, high) = prior.bounds();
+    let voted = votes.map(|votes| if votes > 0.0 { high } else { low } as f64);
+    voted.or((total_trust > 0.0).then(|| sum / total_trust))
+}
+
+/// Some probes' readings over made-up games, and each game's secret.
+pub(super) struct Sample<'a> {
+    prior: &'a Prior,
+    truths: Vec<i128>,
+    readings: Vec<Vec<Reading>>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(prior: &'a Prior, probes: usize) -> Self {
+        Self { prior, truths: Vec::new(), readings: vec![Vec::new(); probes] }
+    }
+
+    pub fn push(&mut self, truth: i128, readings: impl Iterator<Item = Reading>) {
+        self.truths.push(truth);
+        self.readings.iter_mut().zip(readings).for_each(|(column, reading)| column.push(reading));
+    }
+
+    /// The probes of samples of the same games, as one. `None` if there are none.
+    pub fn side_by_side(samples: Vec<Self>) -> Option<Self> {
+        samples.into_iter().reduce(|mut all, next| {
+            all.readings.extend(next.readings);
+            all
+        })
+    }
+
+    fn is_binary(&self) -> bool {
+        self.prior.count() == 2
+    }
+
+    /// The probes, most telling first. Equals keep their order, in which simple ones come first.
+    pub fn ranked(&self) -> Vec<usize> {
+        let losses: Vec<_> = (0..self.readings.len())
+            .map(|probe| (self.loss(&[probe], &self.fit(&[probe])) * 1e6).round())
+            .collect();
+        let mut probes: Vec<_> = (0..losses.len()).collect();
+        probes.sort_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+        probes
+    }
+
+    /// Takes the probe that adds most, again and again, while that helps and `fits` allows.
+    pub fn select(&self, fits: &dyn Fn(&[usize]) -> bool) -> Vec<usize> {
+        if self.is_binary() { vote::select(self, fits) } else { estimate::select(self, fits) }
+    }
+
+    pub fn fit(&self, probes: &[usize]) -> Fit {
+        if self.is_binary() {
+            vote::fit(self, probes)
+        } else {
+            probes.iter().map(|&probe| estimate::fit(self, probe)).collect()
+        }
+    }
+
+    /// The loss on each half of the games, of a rule learnt from the other.
+    pub fn held_out_loss(&self) -> f64 {
+        let (probes, middle): (Vec<_>, _) =
+            ((0..self.readings.len()).collect(), self.truths.len() / 4 * 2);
+        let part = |games: std::ops::Range<usize>| Self {
+            prior: self.prior,
+            truths: self.truths[games.clone()].to_vec(),
+            readings: self.readings.iter().map(|column| column[games.clone()].to_vec()).collect(),
+        };
+        let (first, second) = (part(0..middle), part(middle..self.truths.len()));
+        (first.loss(&probes, &second.fit(&probes)) + second.loss(&probes, &first.fit(&probes)))
+            / 2.0
+    }
+
+    fn loss(&self, probes: &[usize], fit: &[Term]) -> f64 {
+        let game = |game: usize| {
+            let terms =
+                fit.iter().zip(probes).map(|(term, &probe)| (term, self.readings[probe][game]));
+            match self.is_binary() {
+                true => vote::loss(terms, self.truths[game] == self.prior.bounds().1),
+                false => estimate::loss(conclude(terms, self.prior), self.truths[game], self.prior),
+            }
+        };
+        (0..self.truths.len()).map(game).sum::<f64>() / self.truths.len().max(1) as f64
+    }
+}
