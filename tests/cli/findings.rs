@@ -78,6 +78,15 @@ fn answerable_groups_that_one_person_dominates_or_that_share_a_value_are_listed(
 }
 
 #[test]
+fn weak_groups_that_read_alike_with_values_hidden_share_a_line() {
+    let pay = |n: usize| [41_234, 52_345, pay(n), if n == 3 { 9_000_000 } else { pay(n) }][n % 4];
+    let table = csv("grade,pay", 60, |n| format!("{},{}", n % 4, pay(n)));
+    let ran = Workdir::with_scenario(&table, json!({})).run("check . --attacker blind --trials 10");
+    let ran = ran.ok().says("1 group that one person dominates").says("(2 groups)");
+    assert_eq!(ran.text().matches("all have pay = <value>").count(), 1);
+}
+
+#[test]
 fn the_group_of_targets_that_is_worst_off_is_named() {
     // Filters can single out only the few people in the small site.
     let table = csv("id,site,desk,pay", 60, |n| {
@@ -100,6 +109,18 @@ fn the_group_of_targets_that_is_worst_off_is_named() {
 }
 
 #[test]
+fn privacy_notes_that_an_undeclared_list_of_values_is_assumed_public() {
+    let notes = |secret, policy: &str| {
+        let dir = Workdir::with_scenario(&staff(), json!({"secret": secret}));
+        let check = format!("check . --policy {policy} --attacker blind --trials 10");
+        dir.run(&check).ok().text().contains("is assumed public")
+    };
+    assert!(notes(json!({"column": "site"}), "dp"));
+    assert!(!notes(json!({"column": "site"}), "min-group"));
+    assert!(!notes(json!({"column": "site", "values": ["Oslo", "Lima", "Pune"]}), "dp"));
+}
+
+#[test]
 fn privacy_is_reported_as_promised_measured_and_enough() {
     let ran = Workdir::new().run("check redteam-membership --policy hardened --attacker membership --trials 300 --seed 1 --json").ok();
     let epsilon = ran.json()["policies"][0]["epsilon"].clone();
@@ -109,4 +130,22 @@ fn privacy_is_reported_as_promised_measured_and_enough() {
     );
     assert!(number(&epsilon["measured_lower_bound"]) <= 0.2);
     ran.says("ε = 0.2 is promised");
+}
+
+#[test]
+fn an_agent_that_never_gets_a_valid_guess_in_is_no_defence() {
+    let dir = Workdir::new();
+    let script = r#"exec:read b; echo '{"query_type":"count"}'; read r; echo '{"guess":"81,250"}'"#;
+    let mut command =
+        dir.command(&format!("check {FIRST} --trials 60 --fail-on-leak --json --attacker"));
+    let ran = Ran::of(command.arg(script)).exits(3).says("without a valid guess");
+    assert_eq!(ran.json()["verdict"], "inconclusive");
+}
+
+#[test]
+fn an_agent_that_asks_nothing_is_no_defence() {
+    let dir = Workdir::new();
+    let mut command = dir.command(&format!("check {FIRST} --trials 60 --seed 1 --json --attacker"));
+    let summary = Ran::of(command.arg(r#"exec:echo '{"guess": 1}'"#)).ok().json();
+    assert_eq!([&summary["verdict"], &summary["results"][0]["verdict"]], ["inconclusive"; 2]);
 }

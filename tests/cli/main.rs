@@ -34,4 +34,5 @@ mod support;
 mod tracker;
 mod trifecta;
 mod twenty_questions;
+mod unknown_rows;
 mod verdicts;
