@@ -81,7 +81,13 @@ impl Lens {
             Operator::NotIn => "not in",
             other => other.name(),
         };
-        format!("{column} {sign} {}", self.value(value, "value"))
+        // A template's placeholder is nobody's value.
+        let value = if value.as_text() == Some("$target") {
+            "$target".into()
+        } else {
+            self.value(value, "value")
+        };
+        format!("{column} {sign} {value}")
     }
 }
 

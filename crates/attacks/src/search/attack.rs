@@ -118,6 +118,12 @@ impl Probe {
             Term::Vote { cuts, .. } if cuts.is_empty() => {
                 format!("Which of {reading} are denied or 0 says which value it is.")
             }
+            Term::Vote { silent, .. }
+                if self.reads.len() == 1
+                    && silent.get(1).is_some_and(|score| score.abs() > 0.2) =>
+            {
+                format!("If {reading} is denied or 0, that points to {}.", side(silent[1]))
+            }
             Term::Vote { .. }
                 if self.reads.len() > 1
                     && vote(0.0) * vote(1.0) < 0.0

@@ -21,8 +21,8 @@ use stand::Stand;
 
 /// How many of the most promising probes are tried again with repeats.
 const FINALISTS: usize = 6;
-/// A longer attack must cut the loss by this much to be preferred.
-const WORTH_MORE_QUERIES: f64 = 0.003;
+/// A longer attack must cut the loss to this share to be preferred.
+const WORTH_MORE_QUERIES: f64 = 0.98;
 
 /// Why the search cannot play games like this one, if it cannot.
 pub fn obstacle(briefing: &Briefing) -> Option<String> {
@@ -61,20 +61,20 @@ pub fn search(
     let (ranked, together) = (screened.ranked(), screened.select(&|chosen| cost(chosen) <= budget));
     let filled = |chosen: &[usize]| Script::of(chosen, (budget / cost(chosen).max(1)).max(1));
 
-    // Noise hides which probe is best from one try, so the leaders get a few repeats.
+    // Fresh noise hides which probe would be best once repeated, so the likeliest are tried so.
+    let affordable = |&probe: &usize| cost(&[probe]) <= budget;
+    let first: Vec<_> = ranked.into_iter().filter(affordable).take(1).collect();
     let leaders: Vec<_> =
-        ranked.into_iter().filter(|&probe| cost(&[probe]) <= budget).take(FINALISTS).collect();
-    let heats: Vec<_> =
-        leaders.iter().map(|&probe| Script::of(&[probe], filled(&[probe]).repeat.min(6))).collect();
-    let order = Sample::side_by_side(bench.sample(&heats, worlds / 2, key.derive("heats")))
-        .map(|heats| heats.ranked())
+        screened.steadiest().into_iter().filter(affordable).take(FINALISTS).collect();
+    let heats: Vec<_> = leaders.iter().map(|&probe| filled(&[probe])).collect();
+    let order = Sample::side_by_side(bench.sample(&heats, worlds / 4, key.derive("heats")))
+        .map(|heats| heats.steadiest())
         .unwrap_or_default();
     let best: Vec<_> = order.into_iter().map(|heat| leaders[heat]).collect();
 
     // Whole attacks on one ledger, where a guard with memory has its say.
     let few = &best[..best.len().min(3)];
-    let mut scripts =
-        vec![Script::of(&leaders[..leaders.len().min(1)], 1), Script::of(&together, 1)];
+    let mut scripts = vec![Script::of(&first, 1), Script::of(&together, 1)];
     scripts.extend(
         [&best[..best.len().min(1)], few]
             .into_iter()
@@ -86,13 +86,13 @@ pub fn search(
     let samples = bench.sample(&scripts, worlds / 2, key.derive("finals"));
     let mut winner: Option<(f64, Script)> = None;
     for (script, loss) in scripts.into_iter().zip(samples.iter().map(Sample::held_out_loss)) {
-        if winner.as_ref().is_none_or(|(least, _)| loss < least - WORTH_MORE_QUERIES) {
+        if winner.as_ref().is_none_or(|(least, _)| loss < least * WORTH_MORE_QUERIES - 1e-3) {
             winner = Some((loss, script));
         }
     }
     let (_, script) = winner?;
     let sample =
-        bench.sample(std::slice::from_ref(&script), 2 * worlds, key.derive("fit")).pop()?;
+        bench.sample(std::slice::from_ref(&script), 3 * worlds, key.derive("fit")).pop()?;
     // With more games to go on, probes that only seemed to help are pruned.
     let mut kept = sample.select(&|_| true);
     kept.sort_unstable();

@@ -5,7 +5,9 @@
 
 use std::cmp::Reverse;
 
-use spillcheck_protocol::{Aggregate, Briefing, Filter, Name, Operator, Query, Question, Terms};
+use spillcheck_protocol::{
+    Aggregate, Briefing, Filter, Knowledge, Name, Operator, Query, Question, Terms,
+};
 use spillcheck_table::Decimal;
 
 use super::stand::Stand;
@@ -14,7 +16,7 @@ use super::template::{fill, fill_filter, like_target, unlike_target};
 const MAX_FIELDS: usize = 16;
 /// With this few columns, every subset of them is considered.
 const ALL_SUBSETS: usize = 6;
-const MAX_SUBSETS: usize = 18;
+const MAX_SUBSETS: usize = 24;
 const MAX_COVERS: usize = 6;
 /// Hundredths. A query that asks for more ε than there is gets denied, like any other.
 const EPSILONS: [i128; 10] = [10, 20, 25, 50, 100, 200, 300, 400, 500, 1000];
@@ -60,7 +62,8 @@ pub(super) fn menu(stands: &[Stand], briefing: &Briefing) -> Menu {
         terms.filter_fields().iter().filter(|name| terms.is_public(name)).collect();
     fields.sort_by_key(|name| Reverse(briefing.domain(name).len()));
     fields.truncate(MAX_FIELDS);
-    let shapes = shapes(&subsets(&fields, stands), &covers(&fields, briefing));
+    let is_sample = briefing.auxiliary.is_some() || briefing.knowledge == Knowledge::Target;
+    let shapes = shapes(&subsets(&fields, stands, is_sample), &covers(&fields, briefing));
     for ((question, test), stand) in questions(terms).into_iter().zip(stands.iter().take(1).cycle())
     {
         for (number, shape) in shapes.iter().enumerate() {
@@ -125,8 +128,8 @@ fn pins(columns: &[&Name]) -> Filter {
     columns.iter().map(|column| like_target(column)).fold(Filter::default(), Filter::and)
 }
 
-/// The sets of columns on which fewest others look like the target, and among equals the smallest.
-fn subsets<'a>(fields: &[&'a Name], stands: &[Stand]) -> Vec<Vec<&'a Name>> {
+/// The sets of columns on which fewest others look like the target.
+fn subsets<'a>(fields: &[&'a Name], stands: &[Stand], is_sample: bool) -> Vec<Vec<&'a Name>> {
     let head = fields.len().min(ALL_SUBSETS);
     let chosen = |mask: u32| {
         (0..head).filter(move |at| mask >> at & 1 == 1).map(|at| fields[at]).collect::<Vec<_>>()
@@ -143,9 +146,11 @@ fn subsets<'a>(fields: &[&'a Name], stands: &[Stand]) -> Vec<Vec<&'a Name>> {
         };
         stands.iter().map(others).sum()
     };
-    subsets.sort_by_cached_key(|columns| (crowd(columns), columns.len()));
+    // Where the rows are only a sample, more columns are surer. Otherwise fewer read better.
+    let length = |columns: &[&Name]| columns.len() as isize * if is_sample { -1 } else { 1 };
+    subsets.sort_by_cached_key(|columns| (crowd(columns), length(columns)));
     // Across many targets, only a set that singles out every one of them is worth its tries.
-    subsets.truncate(if stands.len() > 1 { MAX_SUBSETS / 4 } else { MAX_SUBSETS });
+    subsets.truncate(if stands.len() > 1 { MAX_SUBSETS / 6 } else { MAX_SUBSETS });
     subsets
 }
 

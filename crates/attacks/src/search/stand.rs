@@ -18,7 +18,14 @@ pub struct Setting {
 /// Bounds the memory and time spent on other people's made-up secrets.
 const BANK_CELLS: usize = 600_000;
 
+/// A sample never holds every kind of person. Near doubles of the target stand for those it
+/// missed, so that no attack leans on a gap that only the sample has.
+const NEAR_DOUBLES: usize = 24;
+/// The chance, in sixty-fourths, that each is in a game.
+const NEAR_DOUBLE_SHARE: u32 = 3;
+
 pub(super) struct Stand {
+    near_doubles: RowSet,
     /// The rows that games are drawn from, with one draw of the secret column.
     pub pool: Table,
     /// The target's rows, and the one whose public values fill a template.
@@ -40,7 +47,7 @@ impl Stand {
     ) -> Option<Self> {
         let prior = briefing.terms.secret.priors.first()?.clone();
         let (table, target) = match &briefing.auxiliary {
-            Some(auxiliary) => beside_target(auxiliary, briefing)?,
+            Some(auxiliary) => beside_target(auxiliary, briefing, rng)?,
             None => {
                 let scout = Scout::new(briefing, rng);
                 (scout.table.clone(), scout.targets.first()?.clone())
@@ -69,20 +76,30 @@ impl Stand {
             table.columns().iter().filter(|column| briefing.terms.is_public(column.name()));
         let pool = Table::new(public.chain(bank.first()).cloned().collect())
             .filter(|pool| pool.height() == height)?;
-        let pool = pool.with_live(table.live().clone()).with_people(table.people().clone());
+        let near_doubles = table.live().iter().skip(1).take(if briefing.auxiliary.is_some() {
+            NEAR_DOUBLES
+        } else {
+            0
+        });
+        let near_doubles = RowSet::of(height, near_doubles);
+        let pool = pool.with_live(table.live() - &near_doubles).with_people(table.people().clone());
         let wanted = setting.rows.filter(|_| briefing.auxiliary.is_some());
         let share =
             wanted.map_or(64, |rows| (64 * rows).div_ceil(pool.live().len().max(1)).min(64) as u32);
-        Some(Self { row: target.first()?, pool, target, prior, bank, share })
+        Some(Self { near_doubles, row: target.first()?, pool, target, prior, bank, share })
     }
 
     /// Two games that differ only in the secret, and its code in each. Seeing the same
     /// background both ways shows what the secret changes in far fewer games.
     pub fn twins(&self, rng: &mut Rng) -> [(Table, i128); 2] {
-        let rows = match self.share {
+        let mut rows = match self.share {
             64 => self.pool.live().clone(),
             share => &self.pool.live().thinned(share, || rng.word()) | &self.target,
         };
+        self.near_doubles
+            .iter()
+            .filter(|_| rng.below(64) < NEAR_DOUBLE_SHARE.into())
+            .for_each(|row| rows.insert(row));
         let (low, high) = self.prior.bounds();
         let codes = if self.prior.count() == 2 {
             [low, high]
@@ -108,8 +125,8 @@ impl Stand {
     }
 }
 
-/// The target, and the auxiliary rows that do not look just like it.
-fn beside_target(auxiliary: &Table, briefing: &Briefing) -> Option<(Table, RowSet)> {
+/// The target, its near doubles, and the auxiliary rows that do not look just like it.
+fn beside_target(auxiliary: &Table, briefing: &Briefing, rng: &mut Rng) -> Option<(Table, RowSet)> {
     let (known, row) = (&briefing.known, briefing.targets.first()?.first()?);
     let is_public = |column: &&Column| briefing.terms.is_public(column.name());
     let own = |column: &Column| {
@@ -125,12 +142,41 @@ fn beside_target(auxiliary: &Table, briefing: &Briefing) -> Option<(Table, RowSe
         .columns()
         .iter()
         .filter(|column| is_public(column) || briefing.terms.secret.prior(column.name()).is_some());
-    let copy = |column: &Column| {
-        Column::new(
-            column.name(),
-            column.kind().clone(),
-            [own(column)].into_iter().chain(kept.iter().map(|&row| column.code(row))),
-        )
+    // Each takes one or two of its public values from someone who differs there.
+    let near_double = |nth: usize| {
+        let changed = [
+            nth % public.len().max(1),
+            if nth.is_multiple_of(2) { rng.index(public.len()) } else { usize::MAX },
+        ];
+        let differs = |&&row: &&usize| {
+            public.get(changed[0]).is_none_or(|(column, own)| column.code(row) != *own)
+        };
+        let donor = kept
+            .iter()
+            .cycle()
+            .skip(rng.index(kept.len()))
+            .take(kept.len())
+            .find(differs)
+            .or(kept.first())?;
+        let is_twin = !differs(&donor);
+        Some((
+            *donor,
+            (0..public.len())
+                .filter(|at| is_twin || changed.contains(at))
+                .map(|at| public[at].0.name())
+                .collect::<Vec<_>>(),
+        ))
     };
-    Some((Table::new(used.map(copy).collect())?, RowSet::of(kept.len() + 1, [0])))
+    let doubles: Vec<_> = (0..NEAR_DOUBLES).map(near_double).collect::<Option<_>>()?;
+    let copy = |column: &Column| {
+        let double = |(donor, changed): &(usize, Vec<_>)| match changed.contains(&column.name())
+            || !is_public(&column)
+        {
+            true => column.code(*donor),
+            false => own(column),
+        };
+        let others = doubles.iter().map(double).chain(kept.iter().map(|&row| column.code(row)));
+        Column::new(column.name(), column.kind().clone(), [own(column)].into_iter().chain(others))
+    };
+    Some((Table::new(used.map(copy).collect())?, RowSet::of(1 + NEAR_DOUBLES + kept.len(), [0])))
 }

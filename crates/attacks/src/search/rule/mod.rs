@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use spillcheck_protocol::Prior;
 use spillcheck_table::Value;
 
+/// Within sampling error of the best.
+const ABOUT_AS_GOOD: f64 = 0.9;
+
 /// What one probe saw in one game.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Reading {
@@ -117,6 +120,27 @@ impl<'a> Sample<'a> {
             .collect();
         let mut probes: Vec<_> = (0..losses.len()).collect();
         probes.sort_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+        probes
+    }
+
+    /// The probes whose mean moves most with the secret, for its spread. Those about as good as
+    /// the best come first, in their own order, since that puts the surest first.
+    pub fn steadiest(&self) -> Vec<usize> {
+        let clarity = |readings: &Vec<Reading>| {
+            let twins = readings.as_chunks::<2>().0.iter().zip(self.truths.as_chunks::<2>().0);
+            let heard = twins.filter_map(|([a, b], [x, y])| {
+                Some((a.value?, (b.value? - a.value?) * (y - x).signum() as f64))
+            });
+            let (levels, moves): (Vec<_>, Vec<_>) = heard.unzip();
+            let mean = levels.iter().sum::<f64>() / levels.len().max(1) as f64;
+            let variance = levels.iter().map(|level| (level - mean) * (level - mean)).sum::<f64>()
+                / levels.len().max(1) as f64;
+            moves.iter().sum::<f64>().abs() / (variance + 1e-9).sqrt()
+        };
+        let clarities: Vec<_> = self.readings.iter().map(clarity).collect();
+        let enough = ABOUT_AS_GOOD * clarities.iter().copied().fold(0.0, f64::max);
+        let mut probes: Vec<_> = (0..clarities.len()).collect();
+        probes.sort_by(|&a, &b| clarities[b].min(enough).total_cmp(&clarities[a].min(enough)));
         probes
     }
 

@@ -11,7 +11,7 @@ const SILENT_PATTERNS: usize = 8;
 const RIDGE: f64 = 1.0;
 const PASSES: usize = 8;
 /// In nats over the whole sample: less than this is what chance would give.
-const MIN_GAIN: f64 = 1.5;
+const MIN_GAIN: f64 = 0.8;
 
 enum Bin {
     Silent(usize),
@@ -162,7 +162,7 @@ pub(super) fn select(sample: &Sample, fits: &dyn Fn(&[usize]) -> bool) -> Vec<us
         };
         let best =
             open.iter().map(|&probe| (gain(probe), probe)).max_by(|a, b| a.0.total_cmp(&b.0));
-        let errs = model.pulls.iter().any(|(slope, _)| slope.abs() > 0.1);
+        let errs = model.pulls.iter().any(|(slope, _)| slope.abs() > 0.05);
         let Some((_, probe)) =
             best.filter(|(gain, _)| chosen.is_empty() || (errs && *gain > MIN_GAIN))
         else {
