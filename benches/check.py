@@ -32,7 +32,7 @@ class Case:
     targets: dict[str, float]
 
 
-def write_table(path: Path, seed: int) -> None:
+def write_table(path: Path, seed: int, rows: int = ROWS) -> None:
     """Ten columns: an id, three of text, five of numbers, and the secret."""
     rng = random.Random(seed)
     header = "id site department postcode grade age hired hours rating salary"
@@ -52,7 +52,7 @@ def write_table(path: Path, seed: int) -> None:
                 rng.randint(100, 500) / 100,
                 rng.randint(30_000, 200_000),
             )
-            for person in range(1, ROWS + 1)
+            for person in range(1, rows + 1)
         )
 
 

@@ -1,0 +1,75 @@
+"""Times `spillcheck check` on two cores against one, and on a table against a tenth of it.
+
+Run it on an idle machine: the gain from a second core is a ratio of wall times.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from itertools import islice
+from pathlib import Path
+
+from check import write_table
+from measure import RELEASE_BINARY, Run, machine, measure
+
+LEAST_SPEEDUP = 1.7
+MOST_GROWTH = 12
+
+
+def play(binary: Path, table: Path, games: int, jobs: int, seed: int) -> Run:
+    flags = f"--secret salary --attacker differencing --trials {games} --jobs {jobs} --seed {seed}"
+    with tempfile.TemporaryDirectory(dir=table.parent) as out:
+        run = measure([binary, "check", table, *flags.split(), "--json", "--out", out])
+    (result,) = json.loads(run.stdout)["results"]
+    if result["successes"] != games:
+        sys.exit(f"{table.name}: spillcheck won {result['successes']} of {games} games")
+    print(
+        f"  {table.stem:>9} {jobs:4} {run.wall_seconds:8.2f} {run.cpu_seconds:8.2f}"
+        f" {run.peak_mib:8.0f}",
+        flush=True,
+    )
+    return run
+
+
+def report(name: str, ratio: float, target: str, is_met: bool) -> None:
+    print(f"  {name:40} {ratio:5.2f} times; {target}: {'met' if is_met else 'MISSED'}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rows", type=int, default=1_000_000, help="of the larger table")
+    parser.add_argument("--games", type=int, default=2_000)
+    args = parser.parse_args()
+    if not args.binary.is_file():
+        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+    if args.rows < 1_000:
+        parser.error("--rows must be 1000 or more")
+
+    print(f"{machine()}; {args.games:,} games of differencing, loading included\n")
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (Path(folder, f"{rows}.csv") for rows in (args.rows // 10, args.rows))
+        write_table(large, args.seed, args.rows)
+        with large.open() as lines, small.open("w") as file:
+            file.writelines(islice(lines, args.rows // 10 + 1))
+        print(f"  {'rows':>9} jobs {'wall s':>8} {'CPU s':>8} {'peak MiB':>8}")
+        small_one, small_two, large_one, large_two = (
+            play(args.binary, table, args.games, jobs, args.seed)
+            for table in (small, large)
+            for jobs in (1, 2)
+        )
+    print()
+    for table, one, two in ((small, small_one, small_two), (large, large_one, large_two)):
+        speedup = one.wall_seconds / two.wall_seconds
+        name = f"Two cores on {int(table.stem):,} rows: speed"
+        report(name, speedup, f"at least {LEAST_SPEEDUP}", speedup >= LEAST_SPEEDUP)
+    for field in ("wall_seconds", "cpu_seconds", "peak_mib"):
+        growth = getattr(large_one, field) / getattr(small_one, field)
+        name = f"Ten times the rows: {field}"
+        report(name, growth, f"at most {MOST_GROWTH}", growth <= MOST_GROWTH)
+
+
+if __name__ == "__main__":
+    main()
