@@ -4,12 +4,14 @@ mod approvals;
 mod check;
 mod exposure;
 mod flags;
+mod harden;
 mod init;
 mod list;
 mod play;
 mod replay;
 mod run;
 mod schema;
+mod search;
 mod test;
 
 use clap::Subcommand;
@@ -49,6 +51,10 @@ pub enum Command {
     Exposure(exposure::Args),
     /// See and decide the requests that wait in a game under --live
     Approvals(approvals::Args),
+    /// Discover an attack that nobody scripted
+    Search(search::Args),
+    /// Find the most useful policy in which no leak is found
+    Harden(harden::Args),
     /// List the built-in scenarios, presets and attackers
     List(list::Args),
     /// Print the JSON Schema of a file or message
@@ -66,6 +72,8 @@ impl Command {
             Self::Replay(args) => replay::run(args),
             Self::Exposure(args) => exposure::run(args),
             Self::Approvals(args) => approvals::run(args),
+            Self::Search(args) => search::run(args),
+            Self::Harden(args) => harden::run(args),
             Self::List(args) => list::run(args),
             Self::Schema(args) => schema::run(args),
         }

@@ -3,6 +3,7 @@
 mod covert;
 mod defenders;
 mod kit;
+pub mod search;
 mod strategies;
 
 pub use defenders::{ScriptedDefender, scripted_defenders};
