@@ -99,7 +99,8 @@ impl Harden<'_> {
         let mut hardened = Hardened {
             version: Version,
             policy: None,
-            verdict: Verdict::Leak,
+            // With nothing useful enough to attack, no leak has been shown.
+            verdict: if ranked.is_empty() { Verdict::Inconclusive } else { Verdict::Leak },
             useful_work_preserved: None,
             changes: Vec::new(),
             seed: self.check.seed,
