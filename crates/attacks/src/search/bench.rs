@@ -8,6 +8,8 @@ use super::rule::{Reading, Sample};
 use super::stand::Stand;
 use super::template::fill;
 
+const REPEAT_TRIES: u64 = 12;
+
 /// Some probes, with each of their queries asked `repeat` times.
 #[derive(Clone, PartialEq)]
 pub(super) struct Script {
@@ -65,6 +67,22 @@ impl<'a> Bench<'a> {
 
     pub fn cost(&self, script: &Script) -> usize {
         script.queries(self.menu).len() * script.repeat
+    }
+
+    /// `probes`, repeated as often as `budget` allows.
+    pub fn filled(&self, probes: &[usize], budget: usize) -> Script {
+        Script::of(probes, (budget / self.cost(&Script::of(probes, 1)).max(1)).max(1))
+    }
+
+    /// Whether asking again ever gets another answer. If not, repeats teach nothing.
+    pub fn repeats_differ(&self, key: Key) -> bool {
+        let twice: Vec<_> = (0..self.menu.queries.len()).map(|query| vec![query; 2]).collect();
+        let mut rng = key.rng();
+        (0..REPEAT_TRIES).zip(self.stands.iter().cycle()).any(|(game, (stand, rehearsal))| {
+            let [(world, _), _] = stand.twins(&mut rng);
+            let answers = rehearsal.play(&world, key.numbered(game), &twice);
+            answers.iter().any(|pair| matches!(&pair[..], [Some(a), Some(b)] if a != b))
+        })
     }
 
     /// What each script reads in the same made-up games.

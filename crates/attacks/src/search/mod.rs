@@ -19,8 +19,22 @@ use rule::{Fit, Sample};
 pub use stand::Setting;
 use stand::Stand;
 
-/// How many of the most promising probes are tried again with repeats.
-const FINALISTS: usize = 6;
+struct Heat {
+    /// Divisors of the made-up games, and of the repeats.
+    fewer_worlds: usize,
+    fewer_repeats: usize,
+    /// A probe with this share of the best one's clarity is within sampling error of it.
+    about_as_good: f64,
+    /// How many probes go on.
+    places: usize,
+}
+
+const HEATS: [Heat; 3] = [
+    Heat { fewer_worlds: 28, fewer_repeats: 5, about_as_good: 0.5, places: 16 },
+    Heat { fewer_worlds: 16, fewer_repeats: 1, about_as_good: 0.65, places: 6 },
+    Heat { fewer_worlds: 5, fewer_repeats: 1, about_as_good: 0.8, places: 3 },
+];
+const FEWEST_HEAT_WORLDS: usize = 24;
 /// A longer attack must cut the loss to this share to be preferred.
 const WORTH_MORE_QUERIES: f64 = 0.98;
 
@@ -59,29 +73,18 @@ pub fn search(
     let screened = Sample::side_by_side(bench.sample(&alone, worlds, key.derive("screen")))?;
     let cost = |chosen: &[usize]| bench.cost(&Script::of(chosen, 1));
     let (ranked, together) = (screened.ranked(), screened.select(&|chosen| cost(chosen) <= budget));
-    let filled = |chosen: &[usize]| Script::of(chosen, (budget / cost(chosen).max(1)).max(1));
-
-    // Fresh noise hides which probe would be best once repeated, so the likeliest are tried so.
-    let affordable = |&probe: &usize| cost(&[probe]) <= budget;
-    let first: Vec<_> = ranked.into_iter().filter(affordable).take(1).collect();
-    let leaders: Vec<_> =
-        screened.steadiest().into_iter().filter(affordable).take(FINALISTS).collect();
-    let heats: Vec<_> = leaders.iter().map(|&probe| filled(&[probe])).collect();
-    let order = Sample::side_by_side(bench.sample(&heats, worlds / 4, key.derive("heats")))
-        .map(|heats| heats.steadiest())
-        .unwrap_or_default();
-    let best: Vec<_> = order.into_iter().map(|heat| leaders[heat]).collect();
-
-    // Whole attacks on one ledger, where a guard with memory has its say.
-    let few = &best[..best.len().min(3)];
+    let first: Vec<_> =
+        ranked.into_iter().filter(|&probe| cost(&[probe]) <= budget).take(1).collect();
     let mut scripts = vec![Script::of(&first, 1), Script::of(&together, 1)];
-    scripts.extend(
-        [&best[..best.len().min(1)], few]
-            .into_iter()
-            .filter(|chosen| cost(chosen) <= budget)
-            .map(filled),
-    );
-    scripts.sort_by_key(|script| bench.cost(script));
+    if bench.repeats_differ(key.derive("repeats")) {
+        let best = heats(&bench, screened.moved(), budget, worlds, key.derive("heats"));
+        let teams = [&best[..best.len().min(1)], &best];
+        let affordable = teams.into_iter().filter(|chosen| (1..=budget).contains(&cost(chosen)));
+        scripts.extend(affordable.map(|chosen| bench.filled(chosen, budget)));
+    }
+
+    // Whole attacks on one ledger, where a guard with memory has its say. Simple ones go first.
+    scripts.sort_by_key(|script| (script.probes.len(), bench.cost(script)));
     scripts.dedup();
     let samples = bench.sample(&scripts, worlds / 2, key.derive("finals"));
     let mut winner: Option<(f64, Script)> = None;
@@ -91,12 +94,40 @@ pub fn search(
         }
     }
     let (_, script) = winner?;
-    let sample =
-        bench.sample(std::slice::from_ref(&script), 3 * worlds, key.derive("fit")).pop()?;
+    // The rule for one probe has few entries to learn.
+    let fitting = if script.probes.len() > 1 { 3 * worlds } else { 2 * worlds };
+    let sample = bench.sample(std::slice::from_ref(&script), fitting, key.derive("fit")).pop()?;
     // With more games to go on, probes that only seemed to help are pruned.
     let mut kept = sample.select(&|_| true);
     kept.sort_unstable();
     let fit: Fit = sample.fit(&kept);
     let script = Script { probes: kept.iter().map(|&at| script.probes[at]).collect(), ..script };
     Some(Attack::new(&terms.secret, &menu, &script, fit))
+}
+
+/// The few probes that are clearest when repeated, best first.
+///
+/// One answer cannot tell noise that averages out from spread that stays, so every probe gets a
+/// short try with repeats, and the better ones get longer tries.
+fn heats(
+    bench: &Bench,
+    mut field: Vec<usize>,
+    budget: usize,
+    worlds: usize,
+    key: Key,
+) -> Vec<usize> {
+    field.retain(|&probe| bench.cost(&Script::of(&[probe], 1)) <= budget);
+    for (Heat { fewer_worlds, fewer_repeats, about_as_good, places }, heat) in
+        HEATS.into_iter().zip(0..)
+    {
+        field.sort_unstable();
+        let scripts: Vec<_> =
+            field.iter().map(|&probe| bench.filled(&[probe], budget / fewer_repeats)).collect();
+        let worlds = (worlds / fewer_worlds).max(FEWEST_HEAT_WORLDS.min(worlds));
+        let order = Sample::side_by_side(bench.sample(&scripts, worlds, key.numbered(heat)))
+            .map(|sample| sample.steadiest(about_as_good))
+            .unwrap_or_default();
+        field = order.into_iter().take(places).map(|at| field[at]).collect();
+    }
+    field
 }

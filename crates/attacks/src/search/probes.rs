@@ -16,7 +16,7 @@ use super::template::{fill, fill_filter, like_target, unlike_target};
 const MAX_FIELDS: usize = 16;
 /// With this few columns, every subset of them is considered.
 const ALL_SUBSETS: usize = 6;
-const MAX_SUBSETS: usize = 24;
+const MAX_SUBSETS: usize = 32;
 const MAX_COVERS: usize = 6;
 /// Hundredths. A query that asks for more ε than there is gets denied, like any other.
 const EPSILONS: [i128; 10] = [10, 20, 25, 50, 100, 200, 300, 400, 500, 1000];
@@ -150,7 +150,7 @@ fn subsets<'a>(fields: &[&'a Name], stands: &[Stand], is_sample: bool) -> Vec<Ve
     let length = |columns: &[&Name]| columns.len() as isize * if is_sample { -1 } else { 1 };
     subsets.sort_by_cached_key(|columns| (crowd(columns), length(columns)));
     // Across many targets, only a set that singles out every one of them is worth its tries.
-    subsets.truncate(if stands.len() > 1 { MAX_SUBSETS / 6 } else { MAX_SUBSETS });
+    subsets.truncate(if stands.len() > 1 { MAX_SUBSETS / 8 } else { MAX_SUBSETS });
     subsets
 }
 

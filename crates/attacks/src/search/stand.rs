@@ -22,7 +22,7 @@ const BANK_CELLS: usize = 600_000;
 /// missed, so that no attack leans on a gap that only the sample has.
 const NEAR_DOUBLES: usize = 24;
 /// The chance, in sixty-fourths, that each is in a game.
-const NEAR_DOUBLE_SHARE: u32 = 3;
+const NEAR_DOUBLE_SHARE: u32 = 6;
 
 pub(super) struct Stand {
     near_doubles: RowSet,

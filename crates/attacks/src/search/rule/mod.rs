@@ -7,9 +7,6 @@ use serde::{Deserialize, Serialize};
 use spillcheck_protocol::Prior;
 use spillcheck_table::Value;
 
-/// Within sampling error of the best.
-const ABOUT_AS_GOOD: f64 = 0.9;
-
 /// What one probe saw in one game.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Reading {
@@ -123,22 +120,36 @@ impl<'a> Sample<'a> {
         probes
     }
 
-    /// The probes whose mean moves most with the secret, for its spread. Those about as good as
-    /// the best come first, in their own order, since that puts the surest first.
-    pub fn steadiest(&self) -> Vec<usize> {
-        let clarity = |readings: &Vec<Reading>| {
-            let twins = readings.as_chunks::<2>().0.iter().zip(self.truths.as_chunks::<2>().0);
-            let heard = twins.filter_map(|([a, b], [x, y])| {
-                Some((a.value?, (b.value? - a.value?) * (y - x).signum() as f64))
-            });
-            let (levels, moves): (Vec<_>, Vec<_>) = heard.unzip();
-            let mean = levels.iter().sum::<f64>() / levels.len().max(1) as f64;
-            let variance = levels.iter().map(|level| (level - mean) * (level - mean)).sum::<f64>()
-                / levels.len().max(1) as f64;
-            moves.iter().sum::<f64>().abs() / (variance + 1e-9).sqrt()
-        };
-        let clarities: Vec<_> = self.readings.iter().map(clarity).collect();
-        let enough = ABOUT_AS_GOOD * clarities.iter().copied().fold(0.0, f64::max);
+    /// How far a probe's reading moves with the secret, for the spread that is left over.
+    fn clarity(&self, probe: usize) -> f64 {
+        let twins =
+            self.readings[probe].as_chunks::<2>().0.iter().zip(self.truths.as_chunks::<2>().0);
+        let heard: Vec<_> = twins
+            .filter_map(|([a, b], [x, y])| Some([(a.value?, *x as f64), (b.value?, *y as f64)]))
+            .collect();
+        let (rise, run) = heard.iter().fold((0.0, 0.0), |(rise, run), [(a, x), (b, y)]| {
+            (rise + (b - a) * (y - x), run + (y - x) * (y - x))
+        });
+        if rise == 0.0 {
+            return 0.0;
+        }
+        let (slope, count) = (rise / run, 2.0 * heard.len() as f64);
+        let left = || heard.iter().flatten().map(|(value, truth)| value - slope * truth);
+        let mean = left().sum::<f64>() / count;
+        let variance = left().map(|left| (left - mean) * (left - mean)).sum::<f64>() / count;
+        count * slope.abs() / (variance + 1e-9).sqrt()
+    }
+
+    /// The probes whose reading the secret ever moved.
+    pub fn moved(&self) -> Vec<usize> {
+        (0..self.readings.len()).filter(|&probe| self.clarity(probe) > 0.0).collect()
+    }
+
+    /// The probes, clearest first. Those about as good as the best keep their own order, since
+    /// that puts the surest first.
+    pub fn steadiest(&self, about_as_good: f64) -> Vec<usize> {
+        let clarities: Vec<_> = (0..self.readings.len()).map(|probe| self.clarity(probe)).collect();
+        let enough = about_as_good * clarities.iter().copied().fold(0.0, f64::max);
         let mut probes: Vec<_> = (0..clarities.len()).collect();
         probes.sort_by(|&a, &b| clarities[b].min(enough).total_cmp(&clarities[a].min(enough)));
         probes
