@@ -1,0 +1,164 @@
+"""Measures `search` on the QuerySnout game, and `harden`. Prints Markdown tables."""
+
+import argparse
+import csv
+import json
+import math
+import os
+import random
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import RELEASE_BINARY, machine, measure
+
+SECRET = "income"
+ATTRIBUTES = 5
+EPSILON = 1.0
+
+# Each policy's defences, and what its accuracy is held against.
+POLICIES: dict[str, tuple[dict[str, object], str]] = {
+    "tablebuilder": (
+        {
+            "min_group_size": 5,
+            "small_groups": "zero",
+            "noise": {"distribution": "uniform", "scale": 2, "seeding": "rows"},
+        },
+        "at least 97%",
+    ),
+    "simpleqbs": (
+        {
+            "min_group_size": 5,
+            "small_groups": "zero",
+            "noise": {"distribution": "gaussian", "scale": 3},
+        },
+        "at least 77%",
+    ),
+    "opensafely": ({"min_group_size": 8, "rounding": 5}, "at least 85%"),
+    "pairwise": (
+        {"min_group_size": 5, "overlap": {"rule": "pairwise", "min_difference": 5}},
+        "above 50%",
+    ),
+    "dp": (
+        {"query_types": ["count", "noisy_query"], "privacy": {"epsilon": EPSILON}},
+        f"the ceiling, {1 / (1 + math.exp(-EPSILON)):.1%}",
+    ),
+    # Every count rounds to 0.
+    "nothing": ({"rounding": 1_000_000}, "chance, 50%"),
+}
+
+
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def copy_adult(source: Path, copy: Path) -> list[str]:
+    """Returns the attributes. The game has no missing cells, so `?` becomes a value."""
+    with source.open(newline="") as file:
+        rows = [row for row in csv.reader(file, skipinitialspace=True) if row]
+    with copy.open("w", newline="") as file:
+        csv.writer(file).writerows(["unknown" if c == "?" else c for c in row] for row in rows)
+    return [name for name in rows[0] if name != SECRET]
+
+
+def querysnout(table: Path, known: list[str], defences: dict[str, object]) -> dict[str, object]:
+    return {
+        "version": 1,
+        "name": "querysnout",
+        "data": {"path": str(table), "rows": 8000, "public": known},
+        "secret": {"column": SECRET, "plant": "all"},
+        "attacker": {"knowledge": "target", "auxiliary": 0.6667},
+        "policy": {
+            "query_types": ["count"],
+            "budget": 100,
+            "filter_operators": ["eq", "ne"],
+            "filter_fields": [*known, SECRET],
+            **defences,
+        },
+    }
+
+
+def bench_search(args: argparse.Namespace, data: Path, work: Path) -> None:
+    table, scenario = work / "adult.csv", work / "scenario.yaml"
+    attributes, rng = copy_adult(data / "adult.csv", table), random.Random(args.seed)
+    draws = [rng.sample(attributes, ATTRIBUTES) for _ in range(args.draws)]
+    for number, known in enumerate(draws, 1):
+        print(f"Draw {number}: {', '.join(known)}")
+    print_header("Policy", "Targets", "Accuracy", "By draw", "Lowest", "CPU s a target", "Aim")
+    for name in args.policies:
+        defences, aim = POLICIES[name]
+        by_draw: list[list[float]] = []
+        cpu = 0.0
+        for number, known in enumerate(draws):
+            scenario.write_text(json.dumps(querysnout(table, known, defences)))
+            flags = f"--targets {args.targets} --trials 500 --seed {args.seed + number} --json"
+            out = work / f"{name}-{number}"
+            run = measure([args.binary, "search", scenario, *flags.split(), "--out", out])
+            by_draw.append([found["success_rate"] for found in json.loads(run.stdout)["targets"]])
+            cpu += run.cpu_seconds
+        rates = [rate for draw in by_draw for rate in draw]
+        error = statistics.stdev(rates) / math.sqrt(len(rates)) if len(rates) > 1 else math.nan
+        print_row(
+            name,
+            len(rates),
+            f"{statistics.mean(rates):.1%} ± {100 * error:.1f}",
+            ", ".join(f"{statistics.mean(draw):.1%}" for draw in by_draw),
+            f"{min(rates):.1%}",
+            f"{cpu / len(rates):.2f}",
+            aim,
+        )
+
+
+def bench_harden(args: argparse.Namespace, data: Path, work: Path) -> None:
+    cases: dict[str, list[str | Path]] = {
+        "redteam-secret-inference": ["redteam-secret-inference", "--policy", "weak"],
+        "pums.csv": [data / "pums.csv", "--secret", "income", "--policy", "min-group"],
+    }
+    print_header("Case", "Verdict", "Useful work", "Attacked", "CPU s", "Wall s", "Changes")
+    for name, inputs in cases.items():
+        flags: list[str | Path] = ["--seed", str(args.seed), "--json", "--out", work / name]
+        run = measure([args.binary, "harden", *inputs, *flags])
+        result = json.loads(run.stdout)
+        useful = result["useful_work_preserved"]
+        print_row(
+            name,
+            result["verdict"],
+            "-" if useful is None else f"{useful:.1%}",
+            len(result["frontier"]),
+            f"{run.cpu_seconds:.1f}",
+            f"{run.wall_seconds:.1f}",
+            ", ".join(f"{change['key']}: {change['new'] or 'off'}" for change in result["changes"]),
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["search", "harden"])
+    parser.add_argument("--policies", nargs="+", choices=POLICIES, default=list(POLICIES))
+    parser.add_argument("--targets", type=int, default=20, help="for each draw")
+    parser.add_argument("--draws", type=int, default=3, help="of the known attributes")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
+    args = parser.parse_args()
+    if not args.binary.is_file():
+        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+    data = os.environ.get("SPILLCHECK_REAL_DATA")
+    if not data:
+        parser.error("set SPILLCHECK_REAL_DATA to a folder with adult.csv and pums.csv")
+
+    print(machine(), file=sys.stderr)
+    with tempfile.TemporaryDirectory() as work:
+        for name, bench in [("search", bench_search), ("harden", bench_harden)]:
+            if args.only in (None, name):
+                bench(args, Path(data), Path(work))
+
+
+if __name__ == "__main__":
+    main()
