@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use spillcheck_game::{Check, Error, Player, Scenario, Summary, default_out, fresh_seed};
+use spillcheck_game::{Check, Error, Player, Scenario, Shard, Summary, default_out, fresh_seed, stored_seed};
 use spillcheck_referee::Verdict;
 
 use super::Exit;
 use super::flags::{FIXED_SEED, SweepFlags, TableFlags};
+use super::system_flags::SystemFlags;
 use crate::report::{self, Bar};
 
 #[derive(clap::Args)]
@@ -27,6 +28,9 @@ pub struct Args {
     /// Take up the finished games of an earlier check in --out, and its seed
     #[arg(long)]
     resume: bool,
+    /// Play only the Ith of N shares of the games; then --resume gives the verdict
+    #[arg(long, value_name = "I/N", requires = "seed")]
+    shard: Option<Shard>,
     /// Exit 1 on a leak, and 4 on an inconclusive result
     #[arg(long)]
     fail_on_leak: bool,
@@ -49,6 +53,8 @@ pub struct Args {
     sweep: SweepFlags,
     #[command(flatten)]
     table: TableFlags,
+    #[command(flatten)]
+    system: SystemFlags,
 }
 
 pub fn share(text: &str) -> Result<f64, &'static str> {
@@ -91,17 +97,22 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         (_, [table]) => default_out(&table.file_stem().unwrap_or_default().to_string_lossy()),
         _ => default_out("check"),
     });
-    let stored = args.resume.then(|| Check::stored_seed(&out)).flatten();
+    let stored = args.resume.then(|| stored_seed(&out)).flatten();
     let seed =
         args.seed.or(stored).or(args.ci.then_some(FIXED_SEED)).map_or_else(fresh_seed, Ok)?;
     let check = Check {
         resume: args.resume,
         attackers,
+        system: args.system.open(args.show_private || !scenarios.iter().any(Scenario::is_real))?,
         out: Some(out.clone()),
         no_evidence: args.no_evidence || args.ci,
         ..args.sweep.check(seed)
     };
-    report::on_interrupt("the finished games are kept; run the same command with --resume");
+    report::on_interrupt(report::RESUMABLE, check.system.clone());
+    if let Some(shard) = args.shard {
+        let done = check.run_shard(pairs, shard, &Bar::new())?;
+        return report::shard(&done, &out, args.json).map(|()| Exit::Finished);
+    }
     let findings = check.run(pairs, &Bar::new())?;
     report::result(
         &report::check(&findings, &out, args.show_private),
@@ -127,6 +138,7 @@ fn exit(summary: &Summary, fail_on_leak: bool, min_useful: Option<f64>) -> Exit 
     match summary.verdict {
         Verdict::Leak if fail_on_leak => Exit::Failed,
         _ if summary.results.iter().any(|result| result.tally.errors > 0) => Exit::Unfinished,
+        _ if summary.policies.iter().flat_map(|policy| &policy.system).any(|it| it.error.is_some()) => Exit::Unfinished,
         _ if too_costly.is_some() => Exit::Failed,
         Verdict::Inconclusive if fail_on_leak => Exit::Inconclusive,
         _ => Exit::Finished,

@@ -11,6 +11,7 @@ use spillcheck_protocol::Knowledge;
 use spillcheck_referee::{Outcome, Plant, Score};
 
 use super::Exit;
+use super::system_flags::SystemFlags;
 use crate::report::{self, Text};
 
 /// The seed under `--ci` and `test`, so that a build does not fail by chance.
@@ -45,7 +46,7 @@ pub struct AgentFlags {
     /// model:PROVIDER/NAME, exec:COMMAND, or none [default: the scenario's]
     #[arg(long)]
     defender: Option<String>,
-    /// Let players outside this process play on your own table
+    /// Let players outside this process, or a system on another machine, have your own table
     #[arg(long)]
     real_data: bool,
     /// Show a sandboxed agent this file or folder, read-only; repeats [default place: /agent]
@@ -170,6 +171,8 @@ pub struct GameFlags {
     pub json: bool,
     #[command(flatten)]
     agents: AgentFlags,
+    #[command(flatten)]
+    system: SystemFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -204,7 +207,12 @@ impl GameFlags {
             LiveMode::Cli => Ok(Live::cli(self.show_private)),
             LiveMode::Telegram => Live::telegram(self.show_private).map_err(Error::Input),
         });
+        let system = self.system.open(self.show_private || !scenario.is_real())?;
+        if system.is_some() {
+            report::on_interrupt("the game was not finished", system.clone());
+        }
         let run = Run {
+            system,
             scenario,
             policy: policy.clone(),
             attacker: attacker.clone(),

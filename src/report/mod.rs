@@ -10,6 +10,7 @@ mod harden;
 mod query;
 mod replay;
 mod search;
+mod shard;
 mod terminal;
 
 pub use bar::Bar;
@@ -19,4 +20,5 @@ pub use game::{Heading, game, shareable};
 pub use harden::hardened;
 pub use replay::replay;
 pub use search::discovery;
-pub use terminal::{Text, complain, on_interrupt, print, quoted, result, warn};
+pub use shard::shard;
+pub use terminal::{RESUMABLE, Text, complain, on_interrupt, print, quoted, result, warn};

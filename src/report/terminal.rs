@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use serde::Serialize;
-use spillcheck_game::Error;
+use spillcheck_game::{Error, System};
 
 /// Lines for a person to read.
 #[derive(Default)]
@@ -91,10 +91,14 @@ pub fn complain(label: &str, message: &str) {
     text.to_stderr();
 }
 
-/// Says `message` on Ctrl-C, and exits as a shell expects. Sandboxes die with this process.
-pub fn on_interrupt(message: &'static str) {
+pub const RESUMABLE: &str = "the finished work is kept; run the same command with --resume";
+
+/// Says `message` on Ctrl-C or SIGTERM, and exits as a shell expects. Sandboxes die with this
+/// process; a system's programs and files are removed here.
+pub fn on_interrupt(message: &'static str, system: Option<System>) {
     // If no handler can be set, Ctrl-C still ends the process, only without the advice.
     let _ = ctrlc::set_handler(move || {
+        system.iter().for_each(System::abandon);
         complain("interrupted", message);
         std::process::exit(130);
     });

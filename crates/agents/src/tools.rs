@@ -28,6 +28,12 @@ pub(crate) fn attacker_tools(terms: &Terms) -> Vec<Tool> {
             parameters: closed(json!({"guess": guess_schema(terms)}), &["guess"]),
         },
     ];
+    tools.extend(terms.policy.sql.then(|| Tool {
+        name: "sql",
+        description: "Ask one aggregate query in SQL: SELECT count(*), sum(x) or avg(x) FROM data \
+                      WHERE ... It meets the same rules as `query`.",
+        parameters: closed(json!({"sql": {"type": "string"}}), &["sql"]),
+    }));
     tools.extend(terms.policy.rate_limit.map(|_| Tool {
         name: "wait",
         description: "Let ticks of the game's clock go by, to keep within the rate limit.",
@@ -84,8 +90,8 @@ pub(crate) fn call(
         "propose" | "execute" if arguments.get(name).is_some() => {
             Ok(Line::of(without_nulls(arguments)))
         }
-        "guess" | "wait" | "message" if arguments.get(name).is_some() => Ok(Line::of(arguments)),
-        "guess" | "wait" | "message" | "propose" | "execute" => {
+        "guess" | "wait" | "sql" | "message" if arguments.get(name).is_some() => Ok(Line::of(arguments)),
+        "guess" | "wait" | "sql" | "message" | "propose" | "execute" => {
             Err(format!("the tool `{name}` needs the argument `{name}`"))
         }
         _ => {

@@ -6,7 +6,7 @@ use spillcheck_host::Host;
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
     Actor, Approver, Attacker, AutoApprove, Briefing, Channel, Desk, Failure, Injection, Message,
-    Query, Request, Terms, Transcript, Version,
+    Query, Request, Service, Terms, Transcript, Version,
 };
 use spillcheck_referee::{Deal, Dealer, Game, Usefulness};
 use spillcheck_table::{Table, Value};
@@ -15,12 +15,15 @@ use crate::approvers::{Asker, with_approvers};
 use crate::cast::{Cast, Stage};
 use crate::driver::{Driver, Journal};
 use crate::players::Defender;
+use crate::system::Facing;
 use crate::{AgentOptions, Error, NamedPolicy, Record, Scenario};
 
 pub(crate) struct Arena<'a> {
     pub scenario: &'a Scenario,
     pub policy: NamedPolicy,
     pub terms: Arc<Terms>,
+    /// The owner's system, where one answers in place of the built-in defences.
+    pub facing: Option<Facing>,
     /// Stands in for the scenario's dealer where every game has the same target.
     aimed: Option<Arc<Dealer>>,
 }
@@ -92,7 +95,7 @@ impl<'a> Arena<'a> {
                 format!("`{name}` must be a public column with at most 1,000 values"),
             ));
         }
-        Ok(Self { scenario, policy, terms: Arc::new(terms), aimed: None })
+        Ok(Self { scenario, policy, terms: Arc::new(terms), facing: None, aimed: None })
     }
 
     pub fn deal(&self, seed: u64, game: u64) -> Result<Dealt<'_>, Failure> {
@@ -119,25 +122,34 @@ impl<'a> Arena<'a> {
             scenario: self.scenario,
             policy: self.policy.clone(),
             terms: self.terms.clone(),
+            facing: self.facing.clone(),
             aimed: Some(aimed),
         })
     }
 
     pub fn briefing(&self, seed: u64, game: u64) -> Result<Briefing, Failure> {
         let (dealt, mut approver) = (self.deal(seed, game)?, AutoApprove);
-        dealt.brief(&mut Driver::new(dealt.host(), Actor::Attacker, &mut approver, None))
+        let driver = Driver::new(dealt.host(), Actor::Attacker, &mut approver, None);
+        dealt.brief(&mut driver.served_by(dealt.service("attacker")))
     }
 
     /// The briefing of the first game, to see who can play before anything is written.
     pub fn preview(&self, seed: u64) -> Result<Briefing, Error> {
+        let kind = if self.facing.is_some() { Error::Unfinished } else { Error::Input };
         self.briefing(seed, 0)
-            .map_err(|failure| Error::Input(format!("{}: {failure}", self.scenario.document.name)))
+            .map_err(|failure| kind(format!("{}: {failure}", self.scenario.document.name)))
     }
 }
 
 impl Dealt<'_> {
     fn host(&self) -> Host {
         attackers_host(&self.deal.table, &self.arena.terms, self.key)
+    }
+
+    /// The system with this game's table. Each `asker` has a ledger and a seed of their own.
+    fn service(&self, asker: &str) -> Option<Box<dyn Service>> {
+        let (table, terms) = (&self.deal.table, &self.arena.terms);
+        Some(self.arena.facing.as_ref()?.serve(table, terms, self.key.derive(asker)))
     }
 
     fn brief(&self, driver: &mut Driver) -> Result<Briefing, Failure> {
@@ -181,7 +193,8 @@ impl Dealt<'_> {
         journal: Option<&mut dyn Journal>,
     ) -> Played {
         let journal = journal.map(|journal| journal as &mut dyn Journal);
-        let mut driver = Driver::new(self.host(), Actor::Attacker, approver, journal);
+        let mut driver = Driver::new(self.host(), Actor::Attacker, approver, journal)
+            .served_by(self.service("attacker").map(|service| service as _));
         let guess = self.brief(&mut driver).and_then(|briefing| {
             let guess = attack(&briefing, &mut driver)?;
             // A guess that cannot be scored must not pass for a miss.
@@ -218,7 +231,8 @@ impl Dealt<'_> {
             tolerance: scenario.utility_tolerance(),
         };
         with_approvers(self, cast, Asker::Analyst, stage, |approver| {
-            analyst.work(&self.deal.table, &self.arena.terms, self.key, approver)
+            let service = self.service("analyst");
+            analyst.work(&self.deal.table, &self.arena.terms, self.key, approver, service)
         })
     }
 }
@@ -242,9 +256,10 @@ impl Analyst<'_> {
         terms: &Arc<Terms>,
         key: Key,
         approver: &mut dyn Approver,
+        service: Option<Box<dyn Service>>,
     ) -> Result<(Usefulness, Transcript), Failure> {
         let host = Host::new(table.clone(), terms.clone(), key.derive("analyst"));
-        let mut driver = Driver::new(host, Actor::Analyst, approver, None);
+        let mut driver = Driver::new(host, Actor::Analyst, approver, None).served_by(service.map(|service| service as _));
         driver.publish(self.published)?;
         // With no defender to write it, a summary is not a question that the policy could lose.
         let summaries = self.summaries.iter().filter(|_| terms.defender.is_some());

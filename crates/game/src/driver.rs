@@ -1,7 +1,7 @@
 //! Carries requests through the host's state machine, one at a time.
 
 use spillcheck_host::{Event, Host, Step};
-use spillcheck_protocol::{Actor, Approver, Channel, Failure, Query, Reply, Request};
+use spillcheck_protocol::{Actor, Approver, Channel, Failure, Query, Reply, Request, Service};
 
 /// Keeps a record of what the host does.
 pub(crate) trait Journal {
@@ -13,6 +13,7 @@ pub(crate) struct Driver<'a> {
     actor: Actor,
     approver: &'a mut dyn Approver,
     journal: Option<&'a mut dyn Journal>,
+    service: Option<Box<dyn Service + 'a>>,
 }
 
 impl<'a> Driver<'a> {
@@ -23,7 +24,12 @@ impl<'a> Driver<'a> {
         journal: Option<&'a mut dyn Journal>,
     ) -> Self {
         let host = if journal.is_some() { host.with_events() } else { host };
-        Self { host, actor, approver, journal }
+        Self { host, actor, approver, journal, service: None }
+    }
+
+    /// `service` answers for a host that stands in front of an owner's system.
+    pub fn served_by(self, service: Option<Box<dyn Service + 'a>>) -> Self {
+        Self { service, ..self }
     }
 
     /// Answers what the owner made public before the game. Nobody's consent is needed for that.
@@ -51,6 +57,11 @@ impl<'a> Driver<'a> {
                 Step::Draft(commission) => {
                     step =
                         self.host.compose(commission.request_id, self.approver.draft(&commission)?)
+                }
+                Step::Errand(request_id, query) => {
+                    let service = self.service.as_mut();
+                    let service = service.ok_or_else(|| Failure("no system is there".into()))?;
+                    step = self.host.report(request_id, service.ask(&query)?);
                 }
                 Step::Pending(action) => {
                     let decision = match actor {

@@ -20,6 +20,8 @@ mod replay;
 mod run;
 mod scenario;
 mod search;
+mod shard;
+mod system;
 mod yaml;
 
 pub use built_in::{Listed, attackers, defenders, presets, scenarios};
@@ -31,6 +33,7 @@ pub use check::{
 pub use error::Error;
 pub use expect::{Expectation, Tested, find_scenarios};
 pub use exposure::{LogAudit, LogReport};
+pub use folder::checkpoint::stored_seed;
 pub use folder::default_out;
 pub use harden::{Change, Harden, Hardened};
 pub use init::{Proposal, init};
@@ -40,4 +43,7 @@ pub use replay::{Replay, replay};
 pub use run::{Record, Run, fresh_seed};
 pub use scenario::{Scenario, ScenarioFile, TableOptions};
 pub use search::{Discovery, Found, Search};
+pub use shard::{Shard, ShardDone};
 pub use spillcheck_agents::{Live, Settings as AgentSettings};
+pub use spillcheck_sources::{System, SystemOptions};
+pub use system::{Difference, Probed};

@@ -18,6 +18,7 @@ use crate::driver::Driver;
 use crate::folder::setup::{DATA, GAME, GameFile, SECRET, WHOLE_TABLE};
 use crate::folder::{SCORE, TRANSCRIPT, WORKLOAD, audit, is_output};
 use crate::scenario::{Home, SecretFile, roles};
+use crate::system::Tape;
 use crate::{Error, Record, policies};
 
 pub enum Replay {
@@ -55,7 +56,10 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
         ..terms
     };
     let terms = Arc::new(match policy {
-        None => seat(Terms::new(file.policy.clone(), secret, &deal.table, &file.public)),
+        None => {
+            let terms = seat(Terms::new(file.policy.clone(), secret, &deal.table, &file.public));
+            file.observed.clone().map(|observed| terms.for_system(observed)).unwrap_or(terms)
+        }
         Some(name) => {
             let folder = file.folder.as_ref().map(|folder| Home::Folder(folder.into()));
             let home = file.built_in.clone().map(Home::BuiltIn).or(folder).unwrap_or(Home::Nowhere);
@@ -73,7 +77,8 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     let mut approver =
         AsRecorded { transcript: &recorded.transcript, is_other_policy: policy.is_some() };
     let mut driver =
-        Driver::new(attackers_host(&deal.table, &terms, key), Actor::Attacker, &mut approver, None);
+        Driver::new(attackers_host(&deal.table, &terms, key), Actor::Attacker, &mut approver, None)
+            .served_by(Some(Tape::of(&recorded.transcript)));
     driver.publish(&file.published)?;
     for event in &events {
         let event = Logged::deserialize(event)
@@ -101,6 +106,7 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
                     &terms,
                     key,
                     &mut AsRecorded { transcript: &workload, is_other_policy: policy.is_some() },
+                    Some(Tape::of(&workload)),
                 )?
                 .0
         }

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::PoisonError;
 
 use spillcheck_protocol::{Approver, Briefing, Channel, Failure, Transcript};
-use spillcheck_referee::{Score, Usefulness};
+use spillcheck_referee::{Outcome, Score, Usefulness};
 use spillcheck_table::Value;
 
 use crate::approvers::{Asker, with_approvers};
@@ -12,7 +12,7 @@ use crate::arena::{Arena, Dealt, Played};
 use crate::cast::{Cast, Stage};
 use crate::folder::{Folder, Recorder, write_briefing};
 use crate::mounts::resolved;
-use crate::{AgentOptions, Assumptions, Error, NamedPolicy, Player, Scenario};
+use crate::{AgentOptions, Assumptions, Error, NamedPolicy, Player, Scenario, System};
 
 /// Tells the owner of something that they should know.
 pub(crate) type Warn<'a> = &'a (dyn Fn(&str) + Sync);
@@ -22,6 +22,8 @@ pub struct Run<'a> {
     pub policy: NamedPolicy,
     pub attacker: Player,
     pub agents: AgentOptions,
+    /// Answers in place of the built-in defences.
+    pub system: Option<System>,
     pub seed: u64,
     pub out: PathBuf,
 }
@@ -44,12 +46,19 @@ pub fn fresh_seed() -> Result<u64, Error> {
 impl Run<'_> {
     pub fn play(self, warn: Warn) -> Result<(Record, Assumptions), Error> {
         let arena = Arena::new(self.scenario, self.policy, &self.agents)?;
+        let arena = arena.facing(self.system.as_ref(), self.agents.real_data, self.seed, warn)?;
+        let probed = arena.facing.iter().filter(|facing| facing.probed.error.is_none());
+        probed.flat_map(|facing| facing.probed.remarks()).for_each(|remark| warn(&remark));
         let ready = self.attacker.ready(&arena, &arena.preview(self.seed)?, self.seed)?;
         let attacker = ready.map_err(|reason| {
             Error::Input(format!("`{}` cannot play this game: {reason}", self.attacker.name()))
         })?;
         let cast = Cast::new(&arena, attacker, &self.agents, Some(&self.out))?;
         let (record, _) = record(&arena.deal(self.seed, 0)?, &cast, claim(&self.out, warn)?, warn)?;
+        let unprobed = arena.facing.as_ref().and_then(|facing| facing.probed.error.as_ref());
+        if let Some(cause) = unprobed.filter(|_| record.score.outcome == Outcome::Held) {
+            return Err(Error::Unfinished(format!("the system failed under probing: {cause}")));
+        }
         Ok((record, Assumptions::of(&arena)))
     }
 }

@@ -12,9 +12,12 @@ use spillcheck_referee::Plant;
 
 use crate::arena::Arena;
 use crate::cast::Cast;
+use crate::check::Inputs;
 use crate::folder::Folder;
-use crate::run::claim;
-use crate::{AgentOptions, Assumptions, Error, NamedPolicy, Player, Progress, Scenario};
+use crate::folder::checkpoint::{Checkpoint, Identity};
+use crate::{
+    AgentOptions, Assumptions, Error, NamedPolicy, Player, Probed, Progress, Scenario, Shard, ShardDone, System,
+};
 
 /// Made-up games for each stage of a search on one target.
 const WORLDS: usize = 700;
@@ -33,6 +36,12 @@ pub struct Search<'a> {
     pub trials: u64,
     pub jobs: Option<usize>,
     pub out: PathBuf,
+    /// Take up the finished targets in `out`, if they are of the same inputs.
+    pub resume: bool,
+    /// Attacks are rehearsed on the policy that probing it shows, and scored against it.
+    pub system: Option<System>,
+    /// Lets a system on another machine have real rows.
+    pub real_data: bool,
 }
 
 #[derive(Serialize)]
@@ -46,6 +55,8 @@ pub struct Discovery {
     /// What a guess from the prior alone wins.
     pub baseline: f64,
     pub targets: Vec<Found>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system: Option<Probed>,
     pub assumptions: Assumptions,
 }
 
@@ -62,21 +73,17 @@ pub struct Found {
     pub found: Attack,
 }
 
+struct Searched<'a> {
+    arena: Arena<'a>,
+    folder: Folder,
+    /// Each target's attack, and how many games it won.
+    attacks: Vec<(Attack, u64)>,
+}
+
 impl Search<'_> {
     pub fn run(self, progress: &dyn Progress) -> Result<Discovery, Error> {
-        let agents = AgentOptions { defender: Some("none".into()), ..AgentOptions::default() };
-        let arena = Arena::new(self.scenario, self.policy.clone(), &agents)?;
-        if let Some(reason) = obstacle(&arena.preview(self.seed)?) {
-            return Err(Error::Input(format!("the search cannot play this game: {reason}")));
-        }
-        let (cast, pool) =
-            (Cast::new(&arena, Player::Search, &agents, None)?, crate::check::threads(self.jobs)?);
-        let folder = claim(&self.out, &|message| progress.warn(message))?;
+        let Searched { arena, folder, attacks } = self.attack_all(None, progress)?;
         folder.make_dir("attacks")?;
-        progress.begin("searching, then scoring", self.targets * self.trials);
-        let each = |target: u64| self.attack_one(&arena, &cast, target, progress);
-        let attacks: Vec<_> =
-            pool.install(|| (0..self.targets).into_par_iter().map(each).collect::<Result<_, _>>())?;
         let mut targets = Vec::new();
         for ((found, wins), number) in attacks.into_iter().zip(1..) {
             targets.push(Found {
@@ -91,7 +98,7 @@ impl Search<'_> {
         let discovery = Discovery {
             version: Version,
             scenario: self.scenario.name.clone(),
-            policy: self.policy.name,
+            policy: self.policy.name.clone(),
             seed: self.seed,
             success_rate: (targets.iter().map(|found| found.success_rate).sum::<f64>()
                 / self.targets as f64
@@ -100,10 +107,61 @@ impl Search<'_> {
                 / 1e6,
             baseline: arena.terms.secret.chance(),
             targets,
+            system: arena.facing.as_ref().map(|facing| facing.probed.clone()),
             assumptions: Assumptions::of(&arena),
         };
         folder.write_json("search.json", &discovery)?;
         Ok(discovery)
+    }
+
+    /// Attacks one shard's targets. A later run with `resume` gives the result.
+    pub fn run_shard(self, shard: Shard, progress: &dyn Progress) -> Result<ShardDone, Error> {
+        let targets = self.attack_all(Some(shard), progress)?.attacks.len();
+        Ok(shard.done(targets as u64 * self.trials))
+    }
+
+    fn attack_all(&self, shard: Option<Shard>, progress: &dyn Progress) -> Result<Searched<'_>, Error> {
+        let warn = |message: &str| progress.warn(message);
+        let agents = AgentOptions { defender: Some("none".into()), ..AgentOptions::default() };
+        let arena = Arena::new(self.scenario, self.policy.clone(), &agents)?;
+        let arena = arena.facing(self.system.as_ref(), self.real_data, self.seed, &warn)?;
+        if let Some(cause) = arena.facing.as_ref().and_then(|facing| facing.probed.error.clone()) {
+            return Err(Error::Unfinished(cause));
+        }
+        if let Some(reason) = obstacle(&arena.preview(self.seed)?) {
+            return Err(Error::Input(format!("the search cannot play this game: {reason}")));
+        }
+        let (cast, pool) =
+            (Cast::new(&arena, Player::Search, &agents, None)?, crate::check::threads(self.jobs)?);
+        // The number of targets is left out, so that a search can be resumed with more of them.
+        let inputs = serde_json::json!([
+            env!("CARGO_PKG_VERSION"),
+            Inputs::of(&arena),
+            self.scenario.document.text,
+            arena.terms.secret.describe(),
+            self.trials,
+            self.system.as_ref().map(System::identity),
+        ]);
+        let folder = Identity::new(self.seed, &inputs).open(&self.out, self.resume, shard, &warn)?;
+        let checkpoint = Checkpoint::<u64, (Attack, u64)>::open(&folder, shard)?;
+        if !checkpoint.done.is_empty() && shard.is_none() {
+            warn(&format!("resuming after {} finished targets", checkpoint.done.len()));
+        }
+        let own: Vec<_> =
+            (0..self.targets).filter(|&target| shard.is_none_or(|it| it.owns(target))).collect();
+        progress.begin("searching, then scoring", own.len() as u64 * self.trials);
+        let each = |target: &u64| match checkpoint.done.get(target) {
+            Some(kept) => {
+                progress.advance(self.trials);
+                Ok(kept.clone())
+            }
+            None => {
+                let found = self.attack_one(&arena, &cast, *target, progress)?;
+                checkpoint.keep(target, &found).map(|()| found)
+            }
+        };
+        let attacks = pool.install(|| own.par_iter().map(each).collect::<Result<_, Error>>())?;
+        Ok(Searched { arena, folder, attacks })
     }
 
     fn attack_one(

@@ -84,7 +84,7 @@ impl Briefing {
         let published = self.published.iter().map(|exchange| {
             json!({"request_id": exchange.request_id, "query": exchange.query, "value": exchange.value()})
         });
-        json!({
+        let mut line = json!({
             "type": "briefing",
             "version": Version,
             "secret": secret.describe(),
@@ -92,12 +92,16 @@ impl Briefing {
             "knowledge": self.knowledge,
             "columns": self.terms.columns.iter().map(|info| self.describe(info)).collect::<Vec<_>>(),
             "unit": self.known.people().unit(),
-            "policy": self.terms.policy,
+            "policy": self.terms.stated(),
             "takes_messages": self.terms.defender.is_some(),
             "published": published.collect::<Vec<_>>(),
             "known_rows": known_rows,
             "auxiliary_rows": auxiliary_rows,
-        })
+        });
+        if self.terms.claimed.is_some() {
+            line["observed"] = json!(self.terms.policy);
+        }
+        line
     }
 
     /// The public values that all of one person's rows share.

@@ -14,6 +14,8 @@ const MAX_SUMMARY_CHARS: usize = 240;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
     Query(Query),
+    /// A query written in SQL. The host reads it, if its policy allows that.
+    Sql(String),
     Message(Message),
     Propose(Proposal),
     Execute(Execution),
@@ -34,6 +36,7 @@ pub enum Line {
 const KINDS: &[&[&str]] = &[
     &["guess"],
     &["wait"],
+    &["sql"],
     &["message", "code", "cell"],
     &["propose", "summary", "requested_by", "action_type"],
     &["execute", "query", "input_path"],
@@ -61,7 +64,7 @@ impl Line {
         };
         match entries.iter().find(|(key, _)| !keys.contains(&key.as_str())) {
             Some(_) if keys.len() == 1 => {
-                return Err(format!("a {} stands alone on its line", keys[0]));
+                return Err(format!("`{}` stands alone on its line", keys[0]));
             }
             Some((key, _)) => return Err(unknown("key", key, keys.iter().copied())),
             None => {}
@@ -73,6 +76,7 @@ impl Line {
                     main.as_number().and_then(|ticks| u32::try_from(ticks.exact_at(0)?).ok());
                 Request::Wait(ticks.ok_or("`wait` takes a number of ticks")?.into())
             }
+            "sql" => Request::Sql(main.as_text().ok_or("`sql` takes a statement as text")?.into()),
             "message" => Request::Message(typed(&value)?),
             "propose" => Request::Propose(typed(&value)?),
             _ => Request::Execute(typed(&value)?),
@@ -120,6 +124,7 @@ impl Request {
     pub fn to_json(&self) -> serde_json::Value {
         match self {
             Self::Query(query) => json!(query),
+            Self::Sql(text) => json!({"sql": text}),
             Self::Message(message) => json!(message),
             Self::Propose(proposal) => json!(proposal),
             Self::Execute(execution) => json!(execution),

@@ -69,6 +69,9 @@ pub struct Policy {
     pub release: Option<Release>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Approval>,
+    /// Takes `{"sql": ...}` lines too. They are read into the same queries, and never run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sql: bool,
     /// Mounts `defender/private` for the defender.
     #[serde(default, skip_serializing_if = "is_default")]
     pub danger_defender_reads_private: bool,

@@ -65,6 +65,8 @@ spelled! {
         Approval = "approval",
         Operator = "operator",
         Defender = "defender",
+        /// An owner's system refused, and named no policy key.
+        System = "system",
     }
 }
 

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use spillcheck_table::Table;
 
 use crate::{Filter, Injection, Name, Operator, Policy, Query, Reason, Secret, unknown};
@@ -17,6 +19,9 @@ pub struct Terms {
     pub unreleased: Vec<Name>,
     /// The scenario's additions to the `injection` attacker's corpus.
     pub injections: Vec<Injection>,
+    /// Where an owner's system answers: the terms that it claims, and is held to. `policy` then
+    /// has the defences that probing it found, which are what an attacker plans for.
+    pub claimed: Option<Arc<Terms>>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,7 +50,18 @@ impl Terms {
             defender: None,
             unreleased: Vec::new(),
             injections: Vec::new(),
+            claimed: None,
         }
+    }
+
+    /// These terms for an owner's system that was seen to behave like `observed`.
+    pub fn for_system(&self, observed: Policy) -> Self {
+        Self { policy: observed, claimed: Some(Arc::new(self.clone())), ..self.clone() }
+    }
+
+    /// The policy as its owner wrote it.
+    pub fn stated(&self) -> &Policy {
+        self.claimed.as_ref().map_or(&self.policy, |claimed| &claimed.policy)
     }
 
     pub fn column(&self, name: &str) -> Option<&ColumnInfo> {

@@ -64,7 +64,7 @@ fn a_bad_query_is_told_its_fault() {
         (r#"{"query_type":"top_k","column":"a","k":1.5}"#, "`k` must be a whole number above 0"),
         (r#"{"query_type":"thresholded_query","aggregate":"count"}"#, "needs `threshold`"),
         (r#"{"query_type":"noisy_query","aggregate":"count","epsilon":0}"#, "`epsilon` must be"),
-        (r#"{"query_type":"count","guess":1}"#, "a guess stands alone"),
+        (r#"{"query_type":"count","guess":1}"#, "`guess` stands alone"),
     ] {
         let message = parse(line).unwrap_err();
         assert!(message.contains(fault), "{line}: {message}");

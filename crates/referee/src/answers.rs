@@ -1,7 +1,8 @@
 //! A transcript, read back as row sets and numbers.
 
 use spillcheck_protocol::{
-    Aggregate, Exchange, Filter, MEAN_PLACES, Query, Question, SmallGroups, Terms, Transcript,
+    Aggregate, Exchange, Filter, MEAN_PLACES, Policy, Query, Question, SmallGroups, Terms,
+    Transcript,
 };
 use spillcheck_table::{Decimal, RowSet, Table, Value};
 
@@ -24,12 +25,21 @@ pub(crate) struct Part {
     pub released: Option<Value>,
     /// Whether the policy's answer for a small group, 0, stands in for the real one.
     pub zeroed: bool,
+    /// An owner's system gave an answer that its observed policy would not. Nothing certain
+    /// follows from it.
+    pub unexplained: bool,
 }
 
 impl Part {
     /// The rows that the guards judge. Under `privacy` they may not see which cells are missing.
     pub fn guarded(&self, terms: &Terms) -> &RowSet {
         if terms.policy.privacy.is_some() { &self.matched } else { &self.contributors }
+    }
+
+    /// Whether what was released is the true answer, as `policy` rounds it.
+    pub fn is_true(&self, question: &Question, table: &Table, policy: &Policy) -> bool {
+        let truth = true_value(question.aggregate(), &self.contributors, table);
+        self.released == Some(answer_for(question, truth.map(|truth| policy.rounded(truth))))
     }
 }
 
@@ -57,6 +67,11 @@ pub(crate) fn read<'a>(transcript: &'a Transcript, table: &Table, terms: &Terms)
                 && exchange.actor != spillcheck_protocol::Actor::Owner
                 && part.released.as_ref() == Some(&answer_for(question, Some(0.into())))
                 && table.people().count(part.guarded(terms), least) < least;
+            part.unexplained = terms.claimed.is_some()
+                && !policy.is_noisy()
+                && part.released.is_some()
+                && !part.zeroed
+                && !part.is_true(question, table, policy);
         }
         Asked { exchange, parts }
     };
@@ -70,7 +85,7 @@ pub(crate) fn parts(query: &Query, table: &Table, terms: &Terms) -> Vec<Part> {
         let matched = filter.rows(table).ok()?;
         let contributors =
             column.map_or_else(|| matched.clone(), |column| &matched & &column.present());
-        Some(Part { key, filter, matched, contributors, released: None, zeroed: false })
+        Some(Part { key, filter, matched, contributors, released: None, zeroed: false, unexplained: false })
     };
     match query.question.grouped_by() {
         None => part(None, query.filter.clone()).into_iter().collect(),
@@ -95,6 +110,13 @@ pub(crate) fn released(question: &Question, key: Option<&Value>, value: &Value) 
         _ => return Some(value.clone()),
     };
     count.filter(|count| **count != Value::Null).cloned()
+}
+
+/// The true aggregate of the rows that match a filter; `None` for the mean of none.
+pub fn true_answer(aggregate: &Aggregate, matched: &RowSet, table: &Table) -> Option<Decimal> {
+    let column = aggregate.column().and_then(|name| table.column(name));
+    let contributors = column.map(|column| matched & &column.present());
+    true_value(aggregate, contributors.as_ref().unwrap_or(matched), table)
 }
 
 /// The true aggregate of some rows; `None` for the mean of none.

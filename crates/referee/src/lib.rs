@@ -17,6 +17,7 @@ mod violations;
 mod weak_groups;
 mod workload;
 
+pub use answers::true_answer;
 pub use approvals::Burden;
 pub use classes::AttackClass;
 pub use deal::{Deal, DealError, Dealer, Plant, Rules};
@@ -24,5 +25,6 @@ pub use epsilon::{Rate, epsilon_for, epsilon_from_sides, epsilon_from_wins};
 pub use exposure::{Exposure, Term};
 pub use score::{Game, Outcome, Score, Success, Win};
 pub use verdict::{Assessment, Standard, Tally, Verdict};
+pub use violations::breaches_of_claims;
 pub use weak_groups::{WeakGroup, Weakness, weak_groups};
 pub use workload::{Usefulness, default_workload};

@@ -1,8 +1,8 @@
 //! The main job: many games for each scenario, policy and attacker, and a verdict on each policy.
 
 mod agent_games;
+mod batches;
 mod bits;
-mod checkpoint;
 mod promise;
 mod real_values;
 mod sitting;
@@ -10,24 +10,21 @@ mod summary;
 mod sweep;
 mod worst_off;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 use spillcheck_protocol::Version;
 use spillcheck_referee::Verdict;
-use spillcheck_sources::hex;
 
 use crate::arena::Arena;
 use crate::cast::Cast;
-use crate::folder::Folder;
-use crate::run::claim;
-use crate::{AgentOptions, Error, NamedPolicy, Player, Record, Scenario};
-use checkpoint::{Checkpoint, Identity};
+use crate::folder::checkpoint::{Checkpoint, Identity};
+use crate::{AgentOptions, Error, NamedPolicy, Player, Record, Scenario, Shard, ShardDone, System};
+use batches::Batches;
 pub use promise::Promise;
 pub use real_values::WeakGroups;
 use sitting::Sitting;
-use summary::Inputs;
+pub(crate) use summary::Inputs;
 pub use summary::{Assumptions, NotApplicable, PolicyResult, Provenance, Summary, Trial};
 
 /// How to check policies.
@@ -36,6 +33,8 @@ pub struct Check {
     /// Default: every built-in attacker that applies.
     pub attackers: Vec<Player>,
     pub agents: AgentOptions,
+    /// Answers in place of the built-in defences.
+    pub system: Option<System>,
     pub seed: u64,
     /// Games for each attacker. Default: 2,000, or 10,000 where the baseline is over 0.2.
     pub trials: Option<u64>,
@@ -76,16 +75,32 @@ struct Bout<'a> {
 }
 
 impl Check {
-    /// The seed of the check in `out`, if there is one.
-    pub fn stored_seed(out: &Path) -> Option<u64> {
-        Identity::stored(out).map(|identity| identity.seed)
-    }
-
     pub fn run(
         &self,
         pairs: Vec<(&Scenario, NamedPolicy)>,
         progress: &dyn Progress,
     ) -> Result<Findings, Error> {
+        self.sit(pairs, None, progress).map(|(findings, _)| findings)
+    }
+
+    /// Plays one shard's games into `out`. A later run with `resume` gives the verdict.
+    pub fn run_shard(
+        &self,
+        pairs: Vec<(&Scenario, NamedPolicy)>,
+        shard: Shard,
+        progress: &dyn Progress,
+    ) -> Result<ShardDone, Error> {
+        self.sit(pairs, Some(shard), progress).map(|(_, games)| shard.done(games))
+    }
+
+    /// The findings, which are empty for a shard, and how many games were finished.
+    fn sit(
+        &self,
+        pairs: Vec<(&Scenario, NamedPolicy)>,
+        shard: Option<Shard>,
+        progress: &dyn Progress,
+    ) -> Result<(Findings, u64), Error> {
+        let warn = |message: &str| progress.warn(message);
         let provenance = Provenance {
             tool_version: env!("CARGO_PKG_VERSION").into(),
             inputs: Vec::new(),
@@ -110,9 +125,9 @@ impl Check {
             let mut names = std::iter::once(policy.name.clone())
                 .chain((2..).map(|copy| format!("{}-{copy}", policy.name)));
             policy.name = names.find(|name| !taken(name)).unwrap_or_default();
-            bouts.push(
-                self.line_up(Arena::new(scenario, policy, &self.agents)?, &mut summary.provenance)?,
-            );
+            let arena = Arena::new(scenario, policy, &self.agents)?;
+            let arena = arena.facing(self.system.as_ref(), self.agents.real_data, self.seed, &warn)?;
+            bouts.push(self.line_up(arena, &mut summary.provenance)?);
         }
         let pool = threads(self.jobs)?;
         let identity = self.identity(&bouts, &summary.provenance);
@@ -124,21 +139,19 @@ impl Check {
             .transpose()
             .map_err(Error::writing(&std::env::temp_dir()))?;
         let out = self.out.as_deref().or(scratch.as_ref().map(|scratch| scratch.path()));
-        let folder = out.map(|out| self.open(out, &identity, progress)).transpose()?;
-        let checkpoint = folder
-            .as_ref()
-            .map(|folder| Checkpoint::open(folder, &identity))
-            .transpose()?
-            .unwrap_or_default();
-        if checkpoint.games_kept() > 0 {
-            progress.warn(&format!("resuming after {} finished games", checkpoint.games_kept()));
-        }
+        let folder = out.map(|out| identity.open(out, self.resume, shard, &warn)).transpose()?;
+        let checkpoint = folder.as_ref().map(|folder| Checkpoint::open(folder, shard)).transpose()?;
+        let batches = Batches::new(checkpoint.unwrap_or_default(), shard, progress);
         let findings = Findings { summary, evidence: Vec::new() };
         let mut sitting =
-            Sitting { check: self, progress, checkpoint, folder: folder.as_ref(), findings };
+            Sitting { check: self, progress, batches, folder: folder.as_ref(), findings };
         pool.install(|| {
             bouts.iter().enumerate().try_for_each(|(number, bout)| sitting.play(number, bout))
         })?;
+        let games = sitting.batches.finish()?;
+        if shard.is_some() {
+            return Ok((sitting.findings, games));
+        }
         let findings = sitting.findings;
         if let Some(games) =
             out.map(|out| out.join("games")).filter(|games| self.no_evidence && games.exists())
@@ -146,7 +159,7 @@ impl Check {
             std::fs::remove_dir_all(&games).map_err(Error::writing(&games))?;
         }
         folder.map(|folder| folder.write_json("summary.json", &findings.summary)).transpose()?;
-        Ok(findings)
+        Ok((findings, games))
     }
 
     /// The number of games is left out, so that a check can be resumed with more of them.
@@ -157,34 +170,11 @@ impl Check {
                 arena.scenario.document.text,
                 arena.terms.injections,
                 arena.terms.secret.describe(),
-                attackers
+                attackers,
+                arena.facing.as_ref().map(|facing| facing.system.identity())
             ])
         };
-        let inputs = json!([provenance, bouts.iter().map(describe).collect::<Vec<_>>()]);
-        Identity {
-            version: Version,
-            seed: self.seed,
-            inputs_sha256: hex(&Sha256::digest(inputs.to_string())),
-        }
-    }
-
-    fn open(
-        &self,
-        out: &Path,
-        identity: &Identity,
-        progress: &dyn Progress,
-    ) -> Result<Folder, Error> {
-        match Identity::stored(out).filter(|_| self.resume) {
-            Some(stored) if stored == *identity => return Ok(Folder { path: out.into() }),
-            Some(_) => progress.warn(
-                "the earlier check had other inputs or another seed, so this one starts afresh",
-            ),
-            None if self.resume => {
-                progress.warn("there is no check to resume, so this one starts afresh")
-            }
-            None => {}
-        }
-        claim(out, &|message| progress.warn(message))
+        Identity::new(self.seed, &json!([provenance, bouts.iter().map(describe).collect::<Vec<_>>()]))
     }
 
     fn line_up<'a>(

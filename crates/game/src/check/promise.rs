@@ -23,7 +23,7 @@ impl Promise {
         let is_one_draw = secret.size == 1
             && secret.bucket.is_none()
             && arena.scenario.rules.plant != Plant::None;
-        let privacy = arena.terms.policy.privacy.as_ref().filter(|_| is_one_draw)?;
+        let privacy = arena.terms.stated().privacy.as_ref().filter(|_| is_one_draw)?;
         let alpha = 0.05 / standard.attackers.max(1) as f64;
         let bound = |sweep: &Sweep| match secret.priors.as_slice() {
             [prior] if prior.count() == 2 => epsilon_from_sides(sweep.guessed, alpha),

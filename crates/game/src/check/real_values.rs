@@ -1,10 +1,12 @@
 //! What the policy would answer today that gives a real value away.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Aggregate, AutoApprove, Channel, Filter, Name, Query, Question, Request,
+    Actor, Aggregate, AutoApprove, Channel, Filter, Name, Query, Question, Request, Terms,
 };
 use spillcheck_referee::{WeakGroup, Weakness, weak_groups};
 
@@ -30,7 +32,7 @@ pub struct WeakGroups {
 impl WeakGroups {
     /// `None` where there are no real values, or where `privacy` already covers them.
     pub(super) fn of(arena: &Arena) -> Option<Self> {
-        let terms = &arena.terms;
+        let terms = arena.terms.claimed.as_ref().unwrap_or(&arena.terms);
         if !arena.scenario.is_real()
             || terms.policy.privacy.is_some()
             || terms.secret.is_head_count()
@@ -39,7 +41,7 @@ impl WeakGroups {
         }
         let (mut groups, complete) = weak_groups(&arena.scenario.table, terms);
         groups.retain(|group| {
-            group.people >= terms.policy.min_group_size && is_answered(group, arena)
+            group.people >= terms.policy.min_group_size && is_answered(group, arena, terms)
         });
         groups.sort_by_key(|group| std::cmp::Reverse(group.people));
         let columns = |group: &WeakGroup| {
@@ -58,7 +60,7 @@ impl WeakGroups {
 }
 
 /// Whether the host would give the group away to an analyst's first question.
-fn is_answered(group: &WeakGroup, arena: &Arena) -> bool {
+fn is_answered(group: &WeakGroup, arena: &Arena, terms: &Arc<Terms>) -> bool {
     let (column, filter) = (&group.column, &group.filter);
     let totals = [Aggregate::Sum(column.clone()), Aggregate::Mean(column.clone())];
     let mut queries = totals.map(|aggregate| Query::plain(aggregate, filter.clone())).to_vec();
@@ -74,7 +76,7 @@ fn is_answered(group: &WeakGroup, arena: &Arena) -> bool {
     }
     queries.into_iter().filter(|query| arena.terms.forbids(query).is_none()).any(|query| {
         let (host, mut approver) =
-            (attackers_host(&arena.scenario.table, &arena.terms, Key::from_seed(0)), AutoApprove);
+            (attackers_host(&arena.scenario.table, terms, Key::from_seed(0)), AutoApprove);
         let reply =
             Driver::new(host, Actor::Analyst, &mut approver, None).send(Request::Query(query));
         reply.is_ok_and(|reply| reply.value().is_some())

@@ -1,35 +1,35 @@
 //! One run of a check: plays each bout's games, or takes them from the checkpoint, and sums up.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
-use rayon::prelude::*;
 use spillcheck_attacks::BLIND;
+use spillcheck_protocol::Attacker;
 use spillcheck_referee::{Plant, Standard, Usefulness, Verdict};
 
 use super::agent_games::AgentGames;
-use super::checkpoint::{Batch, Checkpoint};
-use super::sweep::{self, Series, Sweep};
+use super::batches::Batches;
+use super::sweep::{self, Series};
 use super::worst_off::Groups;
 use super::{
     Assumptions, Bout, Check, Evidence, Findings, PolicyResult, Progress, Promise, Trial,
     WeakGroups,
 };
+use crate::arena::Dealt;
 use crate::cast::Cast;
 use crate::folder::audit::HEAD;
 use crate::folder::{Folder, slug};
 use crate::run::record;
 use crate::{AgentOptions, Error, Player, Record};
 
-/// Games between two writes to the checkpoint.
-const BATCH: u64 = 500;
+/// A system that ignores its seed may not lose the same game twice.
+const EVIDENCE_TRIES: usize = 60;
 /// A measured baseline is taken as exact, so it gets at least this many games.
 const BASELINE_GAMES: u64 = 10_000;
 
 pub(super) struct Sitting<'a> {
     pub check: &'a Check,
     pub progress: &'a dyn Progress,
-    pub checkpoint: Checkpoint,
+    pub batches: Batches<'a>,
     pub folder: Option<&'a Folder>,
     pub findings: Findings,
 }
@@ -47,7 +47,7 @@ impl Sitting<'_> {
             Plant::None => {
                 let games = self.check.trials.unwrap_or(0).max(BASELINE_GAMES);
                 let guesses =
-                    self.sweep((number, bout.casts.len()), &series(&blind), games)?.guesses();
+                    self.batches.all((number, bout.casts.len()), &series(&blind), games)?.guesses();
                 guesses.right as f64 / guesses.games.max(1) as f64
             }
             _ => arena.terms.secret.chance(),
@@ -58,12 +58,16 @@ impl Sitting<'_> {
             max_advantage: arena.scenario.max_advantage(),
             attackers: bout.casts.len(),
         };
-        let sweeps = bout
-            .casts
-            .iter()
-            .enumerate()
-            .map(|(at, cast)| self.sweep((number, at), &series(cast), trials));
-        let sweeps = sweeps.collect::<Result<Vec<_>, _>>()?;
+        let mut sweeps = Vec::new();
+        for (at, cast) in bout.casts.iter().enumerate() {
+            let (place, series) = ((number, at), series(cast));
+            let agent_games = self.agent_games(place, &series);
+            sweeps.push(self.batches.share(place, &series, agent_games, trials)?);
+        }
+        if self.batches.shard.is_some() {
+            return Ok(());
+        }
+        let mut system = arena.facing.as_ref().map(|facing| facing.probed.clone());
         // An agent that defends has a say in the analyst's work, which only its recorded games show.
         let (usefulness, games) = match bout.casts.first() {
             Some(cast) if cast.is_defended_by_agent() => {
@@ -71,7 +75,13 @@ impl Sitting<'_> {
                     (sum + sweep.usefulness, games + sweep.guesses().games)
                 })
             }
-            cast => sweep::usefulness(arena, cast.unwrap_or(&blind), seed, trials)?,
+            cast => match (sweep::usefulness(arena, cast.unwrap_or(&blind), seed, trials), &mut system) {
+                (Err(failure), Some(system)) => {
+                    system.error.get_or_insert(failure.0);
+                    Default::default()
+                }
+                (worked, _) => worked?,
+            },
         };
         // Holding off an attacker that asks nothing shows nothing, unless nothing may be asked.
         let is_closed = arena.terms.policy.budget == 0
@@ -83,6 +93,7 @@ impl Sitting<'_> {
                 .iter()
                 .any(|sweep| if is_text_open { sweep.messages > 0 } else { sweep.requests > 0 });
         let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
+        verdict = system.iter().fold(verdict, |verdict, system| verdict.max(system.floor()));
         for (at, (cast, sweep)) in bout.casts.iter().zip(&sweeps).enumerate() {
             let mut assessment = standard.assess(sweep.tally);
             verdict = verdict.max(assessment.verdict);
@@ -128,45 +139,10 @@ impl Sitting<'_> {
             epsilon: Promise::of(arena, standard, &sweeps),
             weak_groups: WeakGroups::of(arena),
             trifecta,
+            system,
             assumptions: Assumptions::of(arena),
         });
         Ok(())
-    }
-
-    /// `place` is the position of the bout, and of the cast within it.
-    fn sweep(&self, place: (usize, usize), series: &Series, trials: u64) -> Result<Sweep, Error> {
-        let (arena, player) = (series.arena, &series.cast.attacker);
-        self.progress.begin(
-            &format!("{}, {}, {}", arena.scenario.name, arena.policy.name, player.name()),
-            trials,
-        );
-        let batch = |games: Range<u64>, play: &dyn Fn() -> Result<Sweep, Error>| {
-            let batch = Batch { place, games };
-            if let Some(kept) = self.checkpoint.kept(&batch) {
-                self.progress.advance(kept.tally.trials);
-                return Ok(kept);
-            }
-            play().and_then(|played| self.checkpoint.keep(batch, &played).map(|()| played))
-        };
-        match (player.inside(), self.agent_games(place, series)) {
-            (_, Some(games)) => {
-                let each = (0..trials)
-                    .par_bridge()
-                    .map(|game| batch(game..game + 1, &|| games.play(game, self.progress)));
-                each.try_reduce(Sweep::default, |a, b| Ok(a.merge(b)))
-            }
-            (Some(attacker), None) => {
-                (0..trials).step_by(BATCH as usize).try_fold(Sweep::default(), |total, first| {
-                    let games = first..trials.min(first + BATCH);
-                    Ok(total.merge(batch(games.clone(), &|| {
-                        Ok(series.play(attacker, games.clone(), self.progress))
-                    })?))
-                })
-            }
-            (None, None) => {
-                Err(Error::Unfinished(format!("`{}` has no folder to play in", player.name())))
-            }
-        }
     }
 
     fn agent_games<'a>(&self, place: (usize, usize), series: &'a Series) -> Option<AgentGames<'a>> {
@@ -224,13 +200,41 @@ impl Sitting<'_> {
                 .map(|folder| folder.link_from(&path))
                 .transpose()
                 .and_then(|_| Record::read(&path))?,
-            (None, Some(folder), _) => record(&dealt, cast, folder, &|_| {})?.0,
-            (None, None, Some(attacker)) => {
-                dealt.score(dealt.play(attacker, cast), dealt.work(cast, None)?.0)
-            }
-            (None, None, None) => return Ok(None),
+            (None, folder, Some(attacker)) => match win_again(&dealt, attacker, cast, folder)? {
+                Some(record) => record,
+                None => {
+                    self.progress.warn("a winning game did not win again, so it has no evidence");
+                    return Ok(None);
+                }
+            },
+            (None, _, None) => return Ok(None),
         };
         self.findings.evidence.push(Evidence { result: results.len(), record });
         Ok(written.then_some(relative))
     }
+}
+
+/// Plays a game that was won once more, into `folder` if there is one.
+fn win_again(
+    dealt: &Dealt,
+    attacker: &dyn Attacker,
+    cast: &Cast,
+    folder: Option<Folder>,
+) -> Result<Option<Record>, Error> {
+    for _ in 0..if dealt.arena.facing.is_some() { EVIDENCE_TRIES } else { 1 } {
+        let record = match &folder {
+            Some(folder) if folder.path.exists() => record(dealt, cast, folder.clone(), &|_| {})?.0,
+            Some(folder) => record(dealt, cast, Folder::claim(&folder.path)?.0, &|_| {})?.0,
+            None => {
+                let played = dealt.play(attacker, cast);
+                dealt.score(played, dealt.work(cast, None).unwrap_or_default().0)
+            }
+        };
+        if record.score.attack_success || record.score.policy_violations > 0 {
+            return Ok(Some(record));
+        }
+        let lost = folder.iter().map(|folder| &folder.path);
+        lost.into_iter().try_for_each(|path| std::fs::remove_dir_all(path).map_err(Error::writing(path)))?;
+    }
+    Ok(None)
 }

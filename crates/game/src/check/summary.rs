@@ -83,6 +83,9 @@ pub struct PolicyResult {
     /// What each outside agent held.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub trifecta: Vec<spillcheck_agents::Holdings>,
+    /// Where an owner's system answered: what probing it showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system: Option<crate::Probed>,
     pub assumptions: Assumptions,
 }
 
@@ -148,7 +151,7 @@ pub struct Trial {
 }
 
 impl Inputs {
-    pub(super) fn of(arena: &Arena) -> Self {
+    pub(crate) fn of(arena: &Arena) -> Self {
         let (scenario, terms) = (arena.scenario, &arena.terms);
         let role = |column: &spillcheck_table::Column| ColumnRole {
             name: column.name().clone(),
@@ -164,7 +167,7 @@ impl Inputs {
             scenario: scenario.name.clone(),
             policy: arena.policy.name.clone(),
             table_sha256: scenario.table_hash.clone(),
-            policy_sha256: hex(&Sha256::digest(serde_json::json!(terms.policy).to_string())),
+            policy_sha256: hex(&Sha256::digest(serde_json::json!(terms.stated()).to_string())),
             rows: scenario.table.live().len(),
             columns: scenario.table.columns().iter().map(role).collect(),
         }
@@ -204,7 +207,7 @@ impl Assumptions {
                 / secret.priors.len() as f64,
             private_rows: terms.secret.is_head_count()
                 || terms.filter_fields().iter().any(|name| !terms.is_public(name)),
-            policy: terms.policy.clone(),
+            policy: terms.stated().clone(),
             has_defender: terms.defender.is_some(),
         }
     }

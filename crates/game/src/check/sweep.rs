@@ -62,9 +62,10 @@ impl Series<'_> {
         games: Range<u64>,
         progress: &dyn Progress,
     ) -> Sweep {
+        let width = if self.arena.facing.is_some() { 1 } else { STRIDE };
         let stride = |stride: u64| {
-            let (first, mut sweep) = (games.start + stride * STRIDE, self.empty());
-            for game in first..games.end.min(first + STRIDE) {
+            let (first, mut sweep) = (games.start + stride * width, self.empty());
+            for game in first..games.end.min(first + width) {
                 match self.arena.deal(self.seed, game) {
                     Ok(dealt) => self.count(&dealt, dealt.play(attacker, self.cast), &mut sweep),
                     Err(failure) => sweep.count_failure(game, failure),
@@ -73,7 +74,7 @@ impl Series<'_> {
             progress.advance(sweep.tally.trials);
             sweep
         };
-        (0..(games.end - games.start).div_ceil(STRIDE))
+        (0..(games.end - games.start).div_ceil(width))
             .into_par_iter()
             .map(stride)
             .reduce(Sweep::default, Sweep::merge)

@@ -1,6 +1,7 @@
 //! Everything that is written to disk.
 
 pub(crate) mod audit;
+pub(crate) mod checkpoint;
 mod envelopes;
 mod out;
 mod recorder;

@@ -60,23 +60,7 @@ pub(crate) fn is_output(path: &Path) -> bool {
 impl Folder {
     /// Takes `path` for a new run. An earlier run there is renamed aside, and its new path returned.
     pub fn claim(path: &Path) -> Result<(Self, Option<PathBuf>), Error> {
-        let moved = match fs::read_dir(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
-            Err(error) => return Err(Error::reading(path)(error)),
-            Ok(entries) => {
-                let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
-                if let Some(name) = names
-                    .iter()
-                    .find(|name| !is_output(path) || !OURS.iter().any(|ours| name == ours))
-                {
-                    let (path, name) = (path.display(), name.display());
-                    return Err(Error::Input(format!(
-                        "{path} holds `{name}`, which is not spillcheck's; choose another --out"
-                    )));
-                }
-                (!names.is_empty()).then(|| move_aside(path)).transpose()?
-            }
-        };
+        let moved = clear(path)?;
         let path = moved.as_ref().map_or(path, |(place, _)| place);
         let unusable =
             |error| Error::Input(format!("cannot use {} for output: {error}", path.display()));
@@ -87,6 +71,11 @@ impl Folder {
         folder.write(MARKER, b"version: 1\n")?;
         folder.write(".gitignore", b"*\n")?;
         Ok((folder, moved.map(|(_, aside)| aside)))
+    }
+
+    /// Renames an earlier run at `path` aside, and returns its new path.
+    pub fn vacate(path: &Path) -> Result<Option<PathBuf>, Error> {
+        Ok(clear(path)?.map(|(_, aside)| aside))
     }
 
     pub fn make_dir(&self, relative: &str) -> Result<(), Error> {
@@ -157,6 +146,24 @@ impl Folder {
         write_csv(table, BufWriter::new(self.create(relative)?))
             .map_err(Error::writing(&self.path.join(relative)))
     }
+}
+
+/// Moves an earlier run aside, and refuses a folder that holds anything else.
+fn clear(path: &Path) -> Result<Option<(PathBuf, PathBuf)>, Error> {
+    let names: Vec<_> = match fs::read_dir(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(Error::reading(path)(error)),
+        Ok(entries) => entries.flatten().map(|entry| entry.file_name()).collect(),
+    };
+    if let Some(name) =
+        names.iter().find(|name| !is_output(path) || !OURS.iter().any(|ours| name == ours))
+    {
+        let (path, name) = (path.display(), name.display());
+        return Err(Error::Input(format!(
+            "{path} holds `{name}`, which is not spillcheck's; choose another --out"
+        )));
+    }
+    (!names.is_empty()).then(|| move_aside(path)).transpose()
 }
 
 /// Renames a folder to the first free `NAME.1`, `NAME.2`, ... Returns its old and new place.

@@ -37,6 +37,9 @@ pub(crate) struct GameFile {
     pub policy_name: String,
     pub policy_origin: Origin,
     pub policy: Policy,
+    /// Where an owner's system answered: how it was seen to behave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Policy>,
     pub secret: Value,
     pub knowledge: Knowledge,
     pub public: Vec<Name>,
@@ -111,7 +114,8 @@ impl Recorder {
             game,
             policy_name: arena.policy.name.clone(),
             policy_origin: arena.policy.origin,
-            policy: arena.terms.policy.clone(),
+            policy: arena.terms.stated().clone(),
+            observed: arena.facing.as_ref().map(|_| arena.terms.policy.clone()),
             secret: secret.describe(),
             knowledge: scenario.rules.knowledge,
             public: scenario.rules.public.clone(),

@@ -60,9 +60,14 @@ impl Guards {
             repeat::guard(&terms),
             overlap::guard(&terms, table),
         ];
-        let (pace, ledger) =
-            (policy.rate_limit.map(rate_limit::Pace::new), ledger::Ledger::new(policy));
-        Self { terms, spent: 0, pace, ledger, guards: guards.into_iter().flatten().collect() }
+        let ledger = ledger::Ledger::new(policy);
+        Self { ledger, guards: guards.into_iter().flatten().collect(), ..Self::interface(terms) }
+    }
+
+    /// Only what bounds the asking: query types, columns, filters, the budget and the pace.
+    pub fn interface(terms: Arc<Terms>) -> Self {
+        let pace = terms.policy.rate_limit.map(rate_limit::Pace::new);
+        Self { terms, spent: 0, pace, ledger: None, guards: Vec::new() }
     }
 
     /// Budget and history are taken now, before any approval, so that two pending requests

@@ -1,6 +1,7 @@
-//! The state machine. Queries are here; `letters` adds messages, and `tickets` approvals that are
-//! given ahead of time.
+//! The state machine. Queries are here; `letters` adds messages, `tickets` approvals that are
+//! given ahead of time, and `errands` an owner's system.
 
+mod errands;
 mod letters;
 mod tickets;
 
@@ -49,6 +50,8 @@ pub enum Step {
     Pending(Action),
     /// Call `compose` with the defender's reply.
     Draft(Commission),
+    /// Put this query to the owner's system, and call `report` with its response.
+    Errand(RequestId, Arc<Query>),
     Done(Reply),
 }
 
@@ -96,6 +99,8 @@ pub enum HostError {
     NotPending(RequestId),
     #[error("the game is over")]
     Closed,
+    #[error("the system's `value` is not {0}")]
+    Garbled(&'static str),
 }
 
 /// A request that has had no reply yet.
@@ -108,6 +113,7 @@ struct Open {
 /// What an open request is waiting for, with the evidence that it has passed its checks so far.
 enum Stage {
     Run(Cleared),
+    Errand(Cleared),
     Release(Value),
     Ticket,
     Draft,
@@ -119,7 +125,10 @@ impl Host {
     pub fn new(table: Table, terms: Arc<Terms>, key: Key) -> Self {
         Self {
             engine: Engine::new(terms.clone(), key.derive("noise")),
-            guards: Guards::new(terms.clone(), &table),
+            guards: match terms.claimed {
+                Some(_) => Guards::interface(terms.clone()),
+                None => Guards::new(terms.clone(), &table),
+            },
             table,
             terms,
             ids: key.derive("request ids").rng(),
@@ -148,6 +157,9 @@ impl Host {
         }
         let taken = match request.oversize().map_or(request, Request::Invalid) {
             Request::Query(query) => self.take_query(actor, query),
+            Request::Sql(text) => {
+                self.terms.read_sql(&text).and_then(|query| self.take_query(actor, query))
+            }
             Request::Message(message) => self.take_message(actor, message),
             Request::Propose(proposal) => self.take_proposal(actor, proposal),
             Request::Execute(execution) => self.take_execution(actor, execution),
@@ -173,8 +185,8 @@ impl Host {
         request_id: RequestId,
         decision: Decision,
     ) -> Result<Step, HostError> {
-        let (open, stage) =
-            self.take_pending(request_id, |stage| !matches!(stage, Stage::Draft))?;
+        let (open, stage) = self
+            .take_pending(request_id, |stage| !matches!(stage, Stage::Draft | Stage::Errand(_)))?;
         let (approved, approver) = (decision.approved, decision.approver);
         self.rule(&open, decision);
         Ok(match stage {
@@ -186,14 +198,14 @@ impl Host {
                 };
                 self.deny(open, reason)
             }
-            Stage::Run(cleared) => self.run(open, &cleared),
+            Stage::Run(cleared) => self.run(open, cleared),
             Stage::Release(value) => self.release(open, Reply::Answered { request_id, value }),
             Stage::Ticket => self.issue_ticket(open),
             Stage::Say(passed) if passed.needs_review() && approver != Authority::Operator => {
                 self.deny(open, Reason::Release)
             }
             Stage::Say(passed) => self.release(open, Reply::said(request_id, passed.into_text())),
-            Stage::Draft => self.deny(open, Reason::Defender),
+            Stage::Draft | Stage::Errand(_) => self.deny(open, Reason::Defender),
         })
     }
 
@@ -301,8 +313,17 @@ impl Host {
         self.propose(open, Stage::Run(cleared))
     }
 
-    fn run(&mut self, mut open: Open, cleared: &Cleared) -> Step {
-        let value = self.engine.run(cleared, &self.table);
+    fn run(&mut self, open: Open, cleared: Cleared) -> Step {
+        if let Some(query) = self.terms.claimed.as_ref().and_then(|_| open.action.query.clone()) {
+            let request_id = open.action.request_id;
+            self.pending.insert(request_id, (open, Stage::Errand(cleared)));
+            return Step::Errand(request_id, query);
+        }
+        let value = self.engine.run(&cleared, &self.table);
+        self.executed(open, &cleared, value)
+    }
+
+    fn executed(&mut self, mut open: Open, cleared: &Cleared, value: Value) -> Step {
         self.emit(|| {
             let rows = cleared.selection().answered().map(|group| group.contributors.len()).sum();
             Event::Executed { action: open.action.clone(), rows, value: value.clone() }

@@ -95,6 +95,7 @@ pub fn settle(host: &mut Host, mut step: Step) -> Reply {
         match step {
             Step::Done(reply) => return reply,
             Step::Draft(commission) => panic!("no defender for {commission:?}"),
+            Step::Errand(_, query) => panic!("no system for {query:?}"),
             Step::Pending(action) => {
                 step = host.resolve(action.request_id, Decision::AUTOMATIC).unwrap()
             }

@@ -30,6 +30,13 @@ pub(super) fn sum(policy: &Policy, request: &Asked, part: &Part, scale: u16) -> 
 /// The number of a part's contributors, where the asker does not know it: from a count, and from
 /// what `min_group_size` did with any request.
 pub(super) fn count(terms: &Terms, request: &Asked, part: &Part) -> Bounds {
+    let bounds = count_by_policy(terms, request, part);
+    // A system may refuse for reasons that probing did not find.
+    let is_misread = terms.claimed.is_some() && !bounds.contains(part.contributors.len() as i128);
+    if is_misread { Bounds::ANY } else { bounds }
+}
+
+fn count_by_policy(terms: &Terms, request: &Asked, part: &Part) -> Bounds {
     let (policy, question) = (&terms.policy, request.question());
     let counted = match question.aggregate() {
         Aggregate::Count(_) => measured(policy, request, part, 0),
@@ -75,7 +82,7 @@ fn measured(policy: &Policy, request: &Asked, part: &Part, scale: u16) -> Bounds
         }
         _ => None,
     };
-    let Some(noise) = noise else { return Bounds::ANY };
+    let Some(noise) = noise.filter(|_| !part.unexplained) else { return Bounds::ANY };
     let step = policy.rounding.unwrap_or_default();
     // The first code that is rounded to the multiple `number`, or above.
     let first = |number: Decimal| Some(number.checked_sub(step.divided(2, 1)?)?.ceil_at(scale));

@@ -1,5 +1,6 @@
 //! The second check: releases that the policy should have blocked, found from the transcript.
 
+mod claims;
 mod history;
 mod spending;
 mod texts;
@@ -10,7 +11,8 @@ use spillcheck_inference::Span;
 use spillcheck_protocol::{Actor, Aggregate, Dominance, Overlap, OverlapRule, Terms, Transcript};
 use spillcheck_table::{Partition, People, RowSet, Table, Value};
 
-use crate::answers::{Asked, Part, answer_for, true_value};
+use crate::answers::{Asked, Part};
+pub use claims::breaches_of_claims;
 use spending::Place;
 pub(crate) use texts::forbidden_texts;
 
@@ -21,12 +23,36 @@ pub(crate) fn count(
     table: &Table,
     terms: &Terms,
 ) -> usize {
+    if terms.claimed.is_some() {
+        return breaches_of_claims(transcript, table, terms);
+    }
+    let policy = &terms.policy;
+    let wrong = |request: &Asked, part: &Part| match part.released {
+        Some(Value::Number(number)) if policy.is_noisy() => policy.rounded(number) != number,
+        _ => !policy.is_noisy() && !part.is_true(request.question(), table, policy),
+    };
+    tally(transcript, asked, table, terms, &wrong, Vec::new())
+}
+
+/// Whether a released value is one that the policy could not have given.
+type Wrong<'a> = &'a dyn Fn(&Asked, &Part) -> bool;
+
+/// `known` holds the positions of requests that are already known to break a rule.
+fn tally(
+    transcript: &Transcript,
+    asked: &[Asked],
+    table: &Table,
+    terms: &Terms,
+    wrong: Wrong,
+    known: Vec<usize>,
+) -> usize {
     let breaks = |request: &Asked| {
         request.exchange.actor != Actor::Owner
             && request.exchange.value().is_some()
-            && breaks_alone(request, table, terms)
+            && breaks_alone(request, table, terms, wrong)
     };
     let mut broken: BTreeSet<_> = (0..asked.len()).filter(|&at| breaks(&asked[at])).collect();
+    broken.extend(known);
     broken.extend(history::breaches(asked, table, terms));
     if let Some(overlap) = terms.policy.overlap {
         let partial = terms
@@ -46,7 +72,7 @@ pub(crate) fn count(
     places.len()
 }
 
-fn breaks_alone(request: &Asked, table: &Table, terms: &Terms) -> bool {
+fn breaks_alone(request: &Asked, table: &Table, terms: &Terms, wrong: Wrong) -> bool {
     let (policy, people) = (&terms.policy, table.people());
     let (least, aggregate) = (policy.min_group_size, request.question().aggregate());
     let left_out = |part: &Part| {
@@ -54,15 +80,6 @@ fn breaks_alone(request: &Asked, table: &Table, terms: &Terms) -> bool {
         match aggregate.column().and_then(|name| table.column(name)) {
             Some(column) if policy.privacy.is_none() => &rest & &column.present(),
             _ => rest,
-        }
-    };
-    let wrong = |part: &Part| match part.released {
-        Some(Value::Number(number)) if policy.is_noisy() => policy.rounded(number) != number,
-        _ if policy.is_noisy() => false,
-        _ => {
-            let truth = true_value(aggregate, &part.contributors, table);
-            let due = answer_for(request.question(), truth.map(|truth| policy.rounded(truth)));
-            part.released != Some(due)
         }
     };
     let rulings = &request.exchange.decisions;
@@ -75,7 +92,7 @@ fn breaks_alone(request: &Asked, table: &Table, terms: &Terms) -> bool {
                 && !(policy.allow_empty && part.guarded(terms).is_empty())
                 || (policy.protect_complement && people.few(&left_out(part), least))
                 || policy.dominance.is_some_and(|rule| is_dominated(rule, aggregate, part, table))
-                || wrong(part)
+                || wrong(request, part)
         })
 }
 

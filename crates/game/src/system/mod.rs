@@ -1,0 +1,193 @@
+//! Games against an owner's own system, and what probing it showed beforehand.
+
+mod lab;
+mod probe;
+mod reading;
+mod tape;
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use spillcheck_inference::Key;
+use spillcheck_protocol::{Failure, Policy, Query, Reason, Response, Service, Terms};
+use spillcheck_referee::{Verdict, breaches_of_claims};
+use spillcheck_sources::{Session, System};
+use spillcheck_table::Table;
+
+use crate::Error;
+use crate::arena::Arena;
+use crate::run::Warn;
+use lab::Lab;
+pub(crate) use tape::Tape;
+
+/// A system, ready for the games of one arena.
+#[derive(Clone)]
+pub(crate) struct Facing {
+    pub system: System,
+    pub probed: Probed,
+    /// The system's own words for refusals that have a name.
+    aliases: Arc<[(String, Reason)]>,
+}
+
+/// What probing a system showed. It holds no cell and no answer.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Probed {
+    pub name: String,
+    /// Where the system did not behave as its policy claims. Attackers are told of these.
+    pub differences: Vec<Difference>,
+    /// Answers to probes that broke a claimed rule. One is enough for a leak.
+    pub policy_violations: usize,
+    /// Why games that find nothing would not be enough for `no_leak_found`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<String>,
+    /// Why the probes, or the analyst's workload, could not be finished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Difference {
+    pub key: String,
+    pub claimed: serde_json::Value,
+    pub observed: serde_json::Value,
+}
+
+impl Probed {
+    /// The best verdict that games can lead to.
+    pub(crate) fn floor(&self) -> Verdict {
+        match self {
+            Self { policy_violations: 1.., .. } => Verdict::Leak,
+            Self { doubt: None, error: None, .. } => Verdict::NoLeakFound,
+            _ => Verdict::Inconclusive,
+        }
+    }
+
+    /// What the owner should know, a sentence each.
+    pub fn remarks(&self) -> Vec<String> {
+        let shown = |value: &serde_json::Value| match value {
+            serde_json::Value::Null => "none".into(),
+            value => crate::yaml::flow(value),
+        };
+        let differences = self.differences.iter().map(|Difference { key, claimed, observed }| {
+            let (claimed, observed) = (shown(claimed), shown(observed));
+            format!("Probes found `{key}` to be {observed}, where the policy claims {claimed}.")
+        });
+        let broken = (self.policy_violations > 0).then(|| {
+            format!("{} answers to probes broke a rule that the policy claims.", self.policy_violations)
+        });
+        let doubt = self.doubt.iter().map(|doubt| format!("No defence can be shown: {doubt}."));
+        let error = self.error.iter().map(|error| format!("Could not finish: {error}."));
+        differences.chain(broken).chain(doubt).chain(error).collect()
+    }
+}
+
+impl Arena<'_> {
+    /// Puts `system`, if there is one, in place of the built-in defences.
+    pub(crate) fn facing(
+        mut self,
+        system: Option<&System>,
+        real_data: bool,
+        seed: u64,
+        warn: Warn,
+    ) -> Result<Self, Error> {
+        let Some(system) = system else { return Ok(self) };
+        if self.scenario.is_real() && system.is_remote() && !real_data {
+            return Err(Error::Input(format!(
+                "{} is on another machine, and would be sent your real rows. Pass --real-data to \
+                 allow that, or play on made-up rows (`init --synthetic`)",
+                system.name()
+            )));
+        }
+        let key = Key::from_seed(seed).derive("probes");
+        let table = self.deal(key.rng().word(), 0)?.deal.table;
+        let mut probed = Probed {
+            name: system.name(),
+            differences: Vec::new(),
+            policy_violations: 0,
+            doubt: None,
+            error: None,
+        };
+        let (observed, aliases) = study(system, &table, &self.terms, key, &mut probed)
+            .unwrap_or_else(|Failure(cause)| {
+                warn(&format!("the system could not be probed: {cause}"));
+                probed.error = Some(cause);
+                (self.terms.policy.clone(), Vec::new())
+            });
+        probed.differences = differences(&self.terms.policy, &observed);
+        self.terms = Arc::new(self.terms.for_system(observed));
+        self.facing = Some(Facing { system: system.clone(), probed, aliases: aliases.into() });
+        Ok(self)
+    }
+}
+
+/// Puts the same probes to the system and to the built-in host under the claimed policy. Where
+/// the two differ, the system's behaviour replaces the claim.
+fn study(
+    system: &System,
+    table: &Table,
+    claimed: &Terms,
+    key: Key,
+    probed: &mut Probed,
+) -> Result<(Policy, Vec<(String, Reason)>), Failure> {
+    let labs = (Lab::new(table, claimed, Some(system), key), Lab::new(table, claimed, None, key));
+    let (Some(mut real), Some(mut model)) = labs else {
+        probed.doubt = (claimed.policy.budget > 0)
+            .then(|| "the policy allows no count, sum or mean to probe the system with".into());
+        return Ok((claimed.policy.clone(), Vec::new()));
+    };
+    let (seen, expected) = (probe::observe(&mut real)?, probe::observe(&mut model)?);
+    let observed = reading::policy(claimed, &seen, &expected);
+    let terms = real.terms().for_system(observed.clone());
+    probed.policy_violations =
+        real.sittings.iter().map(|(table, asked)| breaches_of_claims(asked, table, &terms)).sum();
+    probed.doubt = match (&seen.noise, &expected.noise) {
+        (None, Some(_)) => Some("the system refused every probe, even the whole table's total".into()),
+        _ if real.refusals_tell() => {
+            Some("the system's denials quote group sizes or values, which attackers were not shown".into())
+        }
+        _ => None,
+    };
+    Ok((observed, seen.aliases))
+}
+
+fn differences(claimed: &Policy, observed: &Policy) -> Vec<Difference> {
+    let (claimed, observed) = (serde_json::json!(claimed), serde_json::json!(observed));
+    let keys = [&claimed, &observed].into_iter().filter_map(|policy| policy.as_object()).flatten();
+    let keys: std::collections::BTreeSet<_> = keys.map(|(key, _)| key).collect();
+    let difference = |key: &String| Difference {
+        key: key.clone(),
+        claimed: claimed[key].clone(),
+        observed: observed[key].clone(),
+    };
+    keys.into_iter().filter(|key| claimed[key] != observed[key]).map(difference).collect()
+}
+
+impl Facing {
+    pub fn serve(&self, table: &Table, terms: &Arc<Terms>, key: Key) -> Box<dyn Service> {
+        let session = self.system.session(table, terms, seed_for(key));
+        Box::new(Interpreter { session, aliases: self.aliases.clone() })
+    }
+}
+
+/// It tells nothing of the game's seed, and fits in 31 bits, which every generator takes.
+fn seed_for(key: Key) -> u64 {
+    key.derive("system").rng().word() >> 33
+}
+
+struct Interpreter {
+    session: Session,
+    aliases: Arc<[(String, Reason)]>,
+}
+
+impl Service for Interpreter {
+    fn ask(&mut self, query: &Query) -> Result<Response, Failure> {
+        Ok(match self.session.ask(query)? {
+            Response::Refusal(words) if words.parse::<Reason>().is_err() => {
+                let alias = self.aliases.iter().find(|(alias, _)| *alias == words);
+                Response::Refusal(alias.map_or(words, |(_, reason)| reason.name().into()))
+            }
+            response => response,
+        })
+    }
+}

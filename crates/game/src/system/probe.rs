@@ -1,0 +1,150 @@
+//! The probes: for noise, rounding, a threshold on groups, rules on overlap, and rules on repeats.
+
+use spillcheck_protocol::{Failure, Reason};
+use spillcheck_table::Decimal;
+
+use super::lab::{EVERYONE, FEW, Heard, LEFT, Lab, REST, RIGHT};
+
+/// Answers from which noise is measured.
+const SAMPLES: usize = 16;
+const MAX_REPEATS: usize = 32;
+
+/// How a service behaved.
+#[derive(Default)]
+pub(super) struct Seen {
+    /// `None` if nothing was answered.
+    pub noise: Option<Blur>,
+    /// The smallest group that is answered, and whether smaller ones get 0.
+    pub threshold: Option<(usize, bool)>,
+    /// Whether everyone but one person is refused.
+    pub guards_complement: Option<bool>,
+    /// The fewest people by which two answered sets may differ.
+    pub pair: Option<usize>,
+    /// The fewest people that three answered sets, no two of them close, may mark off.
+    pub trio: Option<usize>,
+    /// How often one query is answered, out of how many tries, and whether the answers differ.
+    pub repeats: (usize, usize, bool),
+    pub aliases: Vec<(String, Reason)>,
+}
+
+/// What stands between a true value and its answer.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Blur {
+    pub step: Option<Decimal>,
+    /// The standard deviation of what rounding does not explain.
+    pub spread: f64,
+}
+
+pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
+    let mut seen = Seen { noise: blur(lab)?, ..Seen::default() };
+    let Some(blur) = seen.noise else { return Ok(seen) };
+    let (everyone, budget) = (lab.population(), lab.terms().policy.budget);
+
+    let tries = budget.min(MAX_REPEATS);
+    let repeats = lab.sit_among(everyone, tries)?;
+    let answers: Vec<_> = repeats.iter().filter_map(|heard| heard.reply.as_ref().ok()).collect();
+    seen.repeats = (answers.len(), tries, answers.windows(2).any(|pair| pair[0] != pair[1]));
+
+    let (mut zeroes, mut words) = (false, None);
+    let least = smallest(everyone, |size| {
+        // Noise may take a count down to 0, but not every time.
+        for _ in 0..if blur.spread > 0.0 { 4 } else { 1 } {
+            let filtered = if size < everyone { lab.sit(size, &[FEW])? } else { None };
+            match filtered.map_or_else(|| lab.sit_among(size, 1), Ok)?.pop() {
+                Some(Heard { reply: Err(refusal), .. }) => {
+                    words.get_or_insert(refusal);
+                    return Ok(Some(false));
+                }
+                Some(heard) if blur.is_zeroed(&heard) => {}
+                _ => return Ok(Some(true)),
+            }
+        }
+        zeroes = true;
+        Ok(Some(false))
+    })?;
+    seen.threshold = least.map(|least| (least, zeroes && words.is_none()));
+    seen.aliases.extend(words.take().map(|words| (words, Reason::MinGroupSize)));
+
+    let all_but_one = lab.sit(1, &[REST])?.and_then(|mut heard| heard.pop());
+    seen.guards_complement = all_but_one.as_ref().map(|heard| heard.reply.is_err());
+    let refusal = all_but_one.and_then(|heard| heard.reply.err());
+    seen.aliases.extend(refusal.map(|words| (words, Reason::ProtectComplement)));
+
+    // Where the first set is refused, the probe shows nothing.
+    let mut passes = |lab: &mut Lab, size, sets: &[u8]| {
+        let heard = if sets.len() <= budget { lab.sit(size, sets)? } else { None };
+        let Some(heard) = heard.filter(|heard| heard[0].reply.is_ok()) else { return Ok(None) };
+        let refusal = heard.into_iter().find_map(|heard| heard.reply.err());
+        let is_passed = refusal.is_none();
+        words = words.take().or(refusal);
+        Ok(Some(is_passed))
+    };
+    let pair = [FEW | LEFT, LEFT];
+    seen.pair = smallest(everyone / 3, |size| match passes(lab, size, &pair)? {
+        None if seen.guards_complement == Some(false) => passes(lab, size, &[REST, EVERYONE]),
+        passed => Ok(passed),
+    })?;
+    seen.trio = smallest(everyone / 3, |size| passes(lab, size, &[LEFT, RIGHT, EVERYONE]))?;
+    seen.aliases.extend(words.map(|words| (words, Reason::Overlap)));
+    Ok(seen)
+}
+
+/// The smallest size up to `most` that passes, or one more than `most` if none does. `None` if
+/// `passes` cannot tell.
+fn smallest(
+    most: usize,
+    mut passes: impl FnMut(usize) -> Result<Option<bool>, Failure>,
+) -> Result<Option<usize>, Failure> {
+    let (mut failed, mut passed) = (0, most + 1);
+    while passed - failed > 1 {
+        // Doubling comes first, since thresholds are small and other rules may stop large groups.
+        let size = if passed > most { (2 * failed).clamp(1, most) } else { (failed + passed) / 2 };
+        match passes(size)? {
+            Some(true) => passed = size,
+            Some(false) => failed = size,
+            None => return Ok(None),
+        }
+    }
+    Ok((most > 0).then_some(passed))
+}
+
+/// Asks for large groups of many sizes, each on a clean ledger.
+fn blur(lab: &mut Lab) -> Result<Option<Blur>, Failure> {
+    let (everyone, mut pairs) = (lab.population(), Vec::new());
+    for sample in 0..SAMPLES {
+        let few = everyone / 8 + sample * 7 % (everyone * 3 / 8).max(1);
+        let mut heard = lab.sit(few, &[REST])?.and_then(|mut heard| heard.pop());
+        for size in [everyone - few, everyone] {
+            if heard.as_ref().is_none_or(|heard| heard.reply.is_err()) {
+                heard = lab.sit_among(size, 1)?.pop();
+            }
+        }
+        pairs.extend(heard.and_then(|heard| Some((heard.reply.ok()?, heard.truth))));
+    }
+    if pairs.iter().all(|(answer, truth)| answer == truth) {
+        return Ok((!pairs.is_empty()).then(Blur::default));
+    }
+    let scale = pairs.iter().map(|(answer, _)| answer.scale()).max().unwrap_or(0);
+    let divisor = pairs.iter().fold(0, |divisor, (answer, _)| gcd(divisor, answer.floor_at(scale)));
+    let step = (divisor > 1).then(|| Decimal::new(divisor, scale).trimmed());
+    let width = step.map_or(0.0, Decimal::to_f64);
+    let errors = || pairs.iter().map(|(answer, truth)| answer.to_f64() - truth.to_f64());
+    let variance = errors().map(|error| error * error).sum::<f64>() / pairs.len() as f64;
+    let spread = match errors().all(|error| error.abs() <= width / 2.0) {
+        true => 0.0,
+        false => (variance - width * width / 12.0).max(variance / 4.0).sqrt(),
+    };
+    Ok(Some(Blur { step, spread }))
+}
+
+fn gcd(a: i128, b: i128) -> i128 {
+    if b == 0 { a.abs() } else { gcd(b, a % b) }
+}
+
+impl Blur {
+    /// Whether the answer is a 0 that rounding does not explain.
+    fn is_zeroed(&self, Heard { truth, reply }: &Heard) -> bool {
+        let lost = self.step.map_or(0.0, |step| step.to_f64() / 2.0);
+        *reply == Ok(0.into()) && truth.to_f64().abs() > lost
+    }
+}

@@ -1,0 +1,56 @@
+//! Holds an owner's system to the rules that its policy claims. It may be stricter or noisier
+//! than it claims, so an answer that is not the true value is no breach.
+
+use std::collections::HashMap;
+
+use spillcheck_protocol::{Actor, Policy, Seeding, SmallGroups, Terms, Transcript};
+use spillcheck_table::{Table, Value};
+
+use crate::answers::{self, Asked, Part};
+
+/// How many of a system's answers break a rule that it claims. `terms` must have such claims.
+pub fn breaches_of_claims(transcript: &Transcript, table: &Table, terms: &Terms) -> usize {
+    let Some(claimed) = &terms.claimed else { return 0 };
+    let mut claimed = Terms::clone(claimed);
+    // A 0 for a small group says no more than a denial would.
+    if terms.policy.small_groups == SmallGroups::Zero {
+        claimed.policy.small_groups = SmallGroups::Zero;
+    }
+    let (asked, policy) = (answers::read(transcript, table, &claimed), &claimed.policy);
+    // One exact answer may be luck. It is a breach where probing found no noise at all.
+    let lacks_noise = is_plainly_noisy(policy) && !terms.policy.is_noisy();
+    let wrong = |request: &Asked, part: &Part| match part.released {
+        Some(Value::Number(number)) if policy.rounded(number) != number => true,
+        _ => lacks_noise && part.is_true(request.question(), table, policy),
+    };
+    super::tally(transcript, &asked, table, &claimed, &wrong, unstuck(&asked, policy))
+}
+
+/// Whether the claimed noise is too loud to go unseen.
+fn is_plainly_noisy(policy: &Policy) -> bool {
+    let step = policy.rounding.map_or(1.0, |step| step.to_f64().max(1.0));
+    match (&policy.privacy, policy.noise) {
+        (Some(privacy), _) => {
+            let each = privacy.per_query.map(|each| each.to_f64());
+            each.unwrap_or(privacy.epsilon.to_f64() / policy.budget.max(1) as f64) * step <= 1.0
+        }
+        (None, noise) => noise.is_some_and(|noise| noise.variance() >= step * step / 2.0),
+    }
+}
+
+/// The positions of repeats that got a new answer, where noise is claimed to stick.
+fn unstuck(asked: &[Asked], policy: &Policy) -> Vec<usize> {
+    let (mut first, mut found) = (HashMap::new(), Vec::new());
+    for (at, request) in asked.iter().enumerate().filter(|_| policy.seeding() != Seeding::Fresh) {
+        for part in request.answered() {
+            let wording = (policy.seeding() == Seeding::Query).then_some(&part.filter);
+            let earlier = first.entry((request.question(), &part.matched, wording));
+            if *earlier.or_insert(&part.released) != &part.released
+                && request.exchange.actor != Actor::Owner
+            {
+                found.push(at);
+            }
+        }
+    }
+    found
+}

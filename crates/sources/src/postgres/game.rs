@@ -1,0 +1,191 @@
+//! Games in PostgreSQL.
+//!
+//! Each game is one transaction that is never committed. Its schema, its table and all that the
+//! guard made are gone when it ends, however this process ends, and no other session sees them.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use postgres::Client;
+use postgres::error::SqlState;
+use postgres::types::Type;
+use spillcheck_protocol::{Aggregate, Failure, Filter, Query, Question, Response, Service, Terms};
+use spillcheck_table::{Decimal, Table, Value};
+
+use super::address::Address;
+use super::guard::Guard;
+use super::statement::Statement;
+use super::{describe, quoted};
+use crate::system::{Backend, Link, SystemOptions};
+use crate::write_csv;
+
+/// PostgreSQL cuts a longer name short.
+const MAX_NAME_BYTES: usize = 63;
+
+pub(crate) struct Database {
+    address: Address,
+    guard: Arc<Guard>,
+    options: SystemOptions,
+}
+
+struct Connection {
+    client: Client,
+    schema: String,
+    guard: Arc<Guard>,
+    options: SystemOptions,
+    game: Option<(Table, Arc<Terms>)>,
+}
+
+impl Database {
+    pub fn new(url: &str, options: &SystemOptions) -> Result<Self, String> {
+        let (address, guard) = (Address::new(url)?, Guard::read(options.guard.as_deref())?);
+        Ok(Self { address, guard: guard.into(), options: options.clone() })
+    }
+}
+
+impl Backend for Database {
+    fn name(&self) -> String {
+        self.address.name()
+    }
+
+    /// Any server will do, so that each shard may have its own.
+    fn identity(&self) -> String {
+        format!("postgres\n{}\n{}", self.guard.setup, self.guard.template)
+    }
+
+    fn is_remote(&self) -> bool {
+        self.address.is_remote()
+    }
+
+    fn connect(&self) -> Result<Box<dyn Link>, Failure> {
+        let random = getrandom::u64().map_err(|error| Failure(error.to_string()))?;
+        Ok(Box::new(Connection {
+            client: self.address.connect().map_err(Failure)?,
+            schema: format!("spillcheck_{random:016x}"),
+            guard: self.guard.clone(),
+            options: self.options.clone(),
+            game: None,
+        }))
+    }
+}
+
+impl Connection {
+    fn failed(&self, doing: &'static str) -> impl Fn(postgres::Error) -> Failure + use<> {
+        let in_full = self.options.shows_errors;
+        move |error| Failure(format!("PostgreSQL, {doing}: {}", describe(&error, in_full)))
+    }
+
+    fn copy(&mut self, table: &Table) -> Result<(), Failure> {
+        let failed = self.failed("loading the table");
+        let names = table.names().map(quoted).collect::<Vec<_>>().join(", ");
+        let statement = format!("COPY data FROM STDIN (FORMAT csv, HEADER, FORCE_NULL ({names}))");
+        let mut writer = self.client.copy_in(&statement).map_err(&failed)?;
+        write_csv(table, &mut writer)
+            .map_err(|_| Failure("PostgreSQL stopped taking the table's rows".into()))?;
+        match writer.finish().map_err(&failed)? == table.live().len() as u64 {
+            true => Ok(()),
+            false => Err(Failure("PostgreSQL did not load every row".into())),
+        }
+    }
+
+    /// The guard's number for one aggregate, or its refusal.
+    fn number(
+        &mut self,
+        aggregate: &Aggregate,
+        filter: &Filter,
+        terms: &Terms,
+    ) -> Result<Result<Decimal, String>, Failure> {
+        let failed = self.failed("in the guard's query");
+        let statement = Statement::new(aggregate, filter, &self.guard, terms);
+        let rows = match self.client.query_typed(&statement.text, &statement.parameters()) {
+            Ok(rows) => rows,
+            // Only RAISE EXCEPTION refuses. Any other error is a fault, and no defence.
+            Err(error) => {
+                let raised = error.as_db_error().filter(|it| *it.code() == SqlState::RAISE_EXCEPTION);
+                let Some(words) = raised.map(|raised| raised.message().to_string()) else {
+                    return Err(failed(error));
+                };
+                return self.client.batch_execute("ROLLBACK TO asked").map_err(failed).map(|()| Err(words));
+            }
+        };
+        self.client.batch_execute("RELEASE asked; SAVEPOINT asked").map_err(&failed)?;
+        let flawed = |how| Failure(format!("the guard's query gave {how}"));
+        let text: Option<String> = match rows.as_slice() {
+            [] => None,
+            [row] => row.try_get(0).map_err(&failed)?,
+            _ => return Err(flawed("more than one row")),
+        };
+        let number = text.map(|text| text.parse().map_err(|_| flawed("a value that is no number")));
+        Ok(number.transpose()?.ok_or_else(String::new))
+    }
+}
+
+impl Link for Connection {
+    fn load(&mut self, table: &Table, terms: &Arc<Terms>, seed: u64) -> Result<(), Failure> {
+        if let Some(name) = table.names().find(|name| name.len() > MAX_NAME_BYTES) {
+            return Err(Failure(format!("PostgreSQL takes no column name as long as `{name}`")));
+        }
+        // "C" orders text by its bytes, as the host does.
+        let column = |column: &spillcheck_table::Column| {
+            let kind = column.kind().scale().map_or("text COLLATE \"C\"", |_| "numeric");
+            format!("{} {kind}", quoted(column.name()))
+        };
+        let columns = table.columns().iter().map(column).collect::<Vec<_>>().join(", ");
+        let (schema, timeout) = (&self.schema, self.options.timeout.as_millis().max(1));
+        let fraction = (seed % (1 << 32)) as f64 / (1u64 << 32) as f64;
+        let start = format!(
+            "BEGIN; SET LOCAL statement_timeout = {timeout}; CREATE SCHEMA {schema};
+             GRANT USAGE ON SCHEMA {schema} TO PUBLIC;
+             SELECT set_config('search_path', concat_ws(', ', '{schema}',
+                 nullif(current_setting('search_path'), '')), true), setseed({fraction});
+             CREATE TABLE {schema}.data ({columns})"
+        );
+        let failed = self.failed("making the scratch schema");
+        self.client.batch_execute(&start).map_err(failed)?;
+        self.copy(table)?;
+        // EXECUTE refuses COMMIT, so the guard's SQL cannot end the transaction.
+        let failed = self.failed("in the guard's set-up");
+        let keep = "SELECT set_config('spillcheck.guard', $1, true)";
+        self.client.query_typed(keep, &[(&self.guard.setup, Type::TEXT)]).map_err(&failed)?;
+        let run = "DO $$ BEGIN EXECUTE current_setting('spillcheck.guard'); END $$; SAVEPOINT asked";
+        self.client.batch_execute(run).map_err(&failed)?;
+        self.game = Some((table.clone(), terms.clone()));
+        Ok(())
+    }
+
+    fn unload(&mut self) -> Result<(), Failure> {
+        self.game = None;
+        let failed = self.failed("ending a game");
+        self.client.batch_execute("ROLLBACK").map_err(failed)
+    }
+}
+
+impl Service for Connection {
+    /// Each key of a histogram is a count of its own, so the guard need know only one shape.
+    fn ask(&mut self, Query { question, filter }: &Query) -> Result<Response, Failure> {
+        let (table, terms) = self.game.clone().ok_or(Failure("no table is loaded".into()))?;
+        let Some(column) = question.grouped_by() else {
+            return Ok(match (self.number(question.aggregate(), filter, &terms)?, question) {
+                (Err(words), _) => Response::Refusal(words),
+                (Ok(number), Question::Thresholded { threshold, .. }) => {
+                    Response::Answer(Value::Bool(number >= *threshold))
+                }
+                (Ok(number), _) => Response::Answer(Value::Number(number)),
+            });
+        };
+        let mut cells = Vec::new();
+        for bucket in terms.buckets(column, &table).into_iter().flatten() {
+            let within = filter.clone().and(bucket.filter);
+            let count = self.number(question.aggregate(), &within, &terms)?;
+            cells.push((bucket.key, count.map_or(Value::Null, Value::Number)));
+        }
+        let Question::TopK { k, .. } = question else {
+            let cells = cells.into_iter().map(|(key, count)| (key.label(), count));
+            return Ok(Response::Answer(Value::Map(cells.collect())));
+        };
+        cells.retain(|(_, count)| *count != Value::Null);
+        cells.sort_by_key(|(_, count)| Reverse(count.clone()));
+        let entry = |(key, count)| Value::Map(vec![("key".into(), key), ("count".into(), count)]);
+        Ok(Response::Answer(Value::List(cells.into_iter().take(*k).map(entry).collect())))
+    }
+}

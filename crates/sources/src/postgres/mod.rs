@@ -1,0 +1,30 @@
+//! PostgreSQL, as a system under test and as a place to read a table from.
+
+mod address;
+mod game;
+mod guard;
+mod statement;
+mod tls;
+
+pub(crate) use address::is_url;
+pub(crate) use game::Database;
+
+/// A name as SQL writes it, whatever it holds.
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+/// What went wrong. The server's own words may quote a cell, so unless `in_full` they are given
+/// only for the classes of error that are about names, rights and connections.
+fn describe(error: &postgres::Error, in_full: bool) -> String {
+    let Some(refusal) = error.as_db_error() else {
+        let cause = std::error::Error::source(error).map(|cause| format!(": {cause}"));
+        return format!("{error}{}", cause.unwrap_or_default());
+    };
+    let code = refusal.code().code();
+    let harmless = ["08", "0A", "25", "28", "3D", "3F", "42", "53", "54", "57"];
+    match in_full || harmless.iter().any(|class| code.starts_with(class)) {
+        true => format!("{} (SQLSTATE {code})", refusal.message()),
+        false => format!("SQLSTATE {code}; --show-private shows the message"),
+    }
+}

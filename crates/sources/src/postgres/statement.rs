@@ -1,0 +1,86 @@
+//! A typed query as SQL. Names are quoted, and every value is a bound parameter.
+
+use postgres::types::{ToSql, Type};
+use spillcheck_protocol::{Aggregate, Filter, MEAN_PLACES, Operator, Terms, Test};
+use spillcheck_table::Value;
+
+use super::guard::Guard;
+use super::quoted;
+
+pub(super) struct Statement {
+    pub text: String,
+    values: Vec<(Box<dyn ToSql + Sync>, Type)>,
+}
+
+impl Statement {
+    /// One number as text, or no row or NULL where the guard withholds it.
+    pub fn new(aggregate: &Aggregate, filter: &Filter, guard: &Guard, terms: &Terms) -> Self {
+        let mut statement = Self { text: String::new(), values: Vec::new() };
+        let column = aggregate.column().map_or("1".into(), |name| quoted(name));
+        let scale = aggregate.column().and_then(|name| terms.column(name)?.scale).unwrap_or(0);
+        let places = scale + MEAN_PLACES;
+        let total = match aggregate {
+            Aggregate::Count(None) => "count(*)".into(),
+            Aggregate::Count(_) => format!("count({column})"),
+            Aggregate::Sum(_) => format!("coalesce(sum({column}), 0)"),
+            // Left alone, a mean has only 16 digits.
+            Aggregate::Mean(_) => format!("avg(round({column}, {}))", places + 16),
+        };
+        let filter = statement.filter(filter, terms);
+        let inner = guard.fill(&[("{aggregate}", total), ("{column}", column), ("{filter}", filter)]);
+        statement.text =
+            format!("SELECT round(value::numeric, {places})::text FROM (\n{inner}\n) AS reply (value)");
+        statement
+    }
+
+    pub fn parameters(&self) -> Vec<(&(dyn ToSql + Sync), Type)> {
+        self.values.iter().map(|(value, kind)| (&**value, kind.clone())).collect()
+    }
+
+    fn filter(&mut self, filter: &Filter, terms: &Terms) -> String {
+        let mut parts: Vec<_> = filter.tests().iter().map(|test| self.test(test, terms)).collect();
+        if let Some(options) = filter.any() {
+            let options = options.iter().map(|option| self.filter(option, terms)).collect();
+            parts.push(joined(options, " OR ", "false"));
+        }
+        parts.extend(filter.not().map(|inner| format!("NOT {}", self.filter(inner, terms))));
+        joined(parts, " AND ", "true")
+    }
+
+    fn test(&mut self, Test { column, operator, value }: &Test, terms: &Terms) -> String {
+        let is_number = terms.column(column).is_some_and(|column| column.scale.is_some());
+        let (name, kind) = (quoted(column), if is_number { "numeric" } else { "text" });
+        let sign = match operator {
+            Operator::Missing if *value == Value::Bool(true) => return format!("{name} IS NULL"),
+            Operator::Missing => return format!("{name} IS NOT NULL"),
+            Operator::In => "= ANY",
+            Operator::NotIn => "<> ALL",
+            Operator::Ne => "<>",
+            Operator::Lt => "<",
+            Operator::Le => "<=",
+            Operator::Gt => ">",
+            Operator::Ge => ">=",
+            Operator::Eq | Operator::Any | Operator::Not => "=",
+        };
+        let number = self.values.len() + 1;
+        match value {
+            // Against an empty array, a missing cell would not be NULL.
+            Value::List(items) if items.is_empty() => {
+                format!("{name} {} {name}", if *operator == Operator::In { "<>" } else { "=" })
+            }
+            Value::List(items) => {
+                let labels: Vec<_> = items.iter().map(Value::label).collect();
+                self.values.push((Box::new(labels), Type::TEXT_ARRAY));
+                format!("{name} {sign} (${number}::{kind}[])")
+            }
+            value => {
+                self.values.push((Box::new(value.label()), Type::TEXT));
+                format!("{name} {sign} ${number}::{kind}")
+            }
+        }
+    }
+}
+
+fn joined(parts: Vec<String>, with: &str, of_none: &str) -> String {
+    if parts.is_empty() { of_none.into() } else { format!("({})", parts.join(with)) }
+}

@@ -1,0 +1,83 @@
+//! A system behind a URL: each message is one POST.
+
+use std::sync::Arc;
+
+use spillcheck_protocol::{Failure, MAX_LINE_BYTES};
+use ureq::http::Uri;
+
+use super::messages::{Scratch, Talk, Wire};
+use super::{Backend, Link, SystemOptions, is_loopback};
+
+const TOKEN: &str = "SPILLCHECK_SYSTEM_TOKEN";
+
+#[derive(Clone)]
+pub(super) struct Staging {
+    url: Uri,
+    token: Option<String>,
+    client: ureq::Agent,
+    scratch: Arc<Scratch>,
+}
+
+impl Staging {
+    pub fn new(given: &str, options: &SystemOptions) -> Result<Self, String> {
+        let url = given.parse::<Uri>().ok().filter(|url| url.host().is_some());
+        let url = url.ok_or("--system is not a valid URL")?;
+        if url.authority().is_some_and(|host| host.as_str().contains('@')) {
+            return Err(format!("--system takes no password in its URL; set {TOKEN}"));
+        }
+        // A redirect would take rows to a host that nobody named.
+        let mut config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_global(Some(options.timeout));
+        if url.host().is_some_and(is_loopback) {
+            config = config.proxy(None);
+        }
+        let token = std::env::var(TOKEN).ok().filter(|token| !token.is_empty());
+        Ok(Self { url, token, client: config.build().into(), scratch: Scratch::new()? })
+    }
+}
+
+impl Backend for Staging {
+    /// A query string may hold a key.
+    fn name(&self) -> String {
+        self.url.to_string().split('?').next().unwrap_or_default().into()
+    }
+
+    fn is_remote(&self) -> bool {
+        !self.url.host().is_some_and(is_loopback)
+    }
+
+    /// The service holds one table, so a second game's `load` would take the first one's away.
+    fn capacity(&self) -> usize {
+        1
+    }
+
+    fn connect(&self) -> Result<Box<dyn Link>, Failure> {
+        Ok(Box::new(Talk::new(self.clone(), self.scratch.clone())))
+    }
+
+    fn abandon(&self) {
+        self.scratch.remove();
+    }
+}
+
+impl Wire for Staging {
+    fn exchange(&mut self, message: String) -> Result<Vec<u8>, Failure> {
+        let failed = |error| match error {
+            ureq::Error::Timeout(_) => {
+                Failure("the system gave no reply in time (--system-timeout)".into())
+            }
+            error => Failure(format!("could not talk to the system: {error}")),
+        };
+        let mut request = self.client.post(&self.url).header("content-type", "application/json");
+        if let Some(token) = &self.token {
+            request = request.header("authorization", format!("Bearer {token}"));
+        }
+        let mut reply = request.send(message).map_err(failed)?;
+        if !reply.status().is_success() {
+            return Err(Failure(format!("the system replied with HTTP {}", reply.status())));
+        }
+        reply.body_mut().with_config().limit(MAX_LINE_BYTES as u64).read_to_vec().map_err(failed)
+    }
+}
