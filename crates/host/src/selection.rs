@@ -74,8 +74,7 @@ impl Selection {
             Some(_) => table.live().clone(),
             None => universe(query.question.aggregate(), table),
         };
-        let selection =
-            |groups| Self { groups, universe: universe.clone(), question: query.question.clone() };
+        let question = query.question.clone();
         let spelling = spelling(query, terms);
         let group = |key: Option<Value>, predicate, matched: RowSet| Group {
             spelling: spelling
@@ -88,7 +87,7 @@ impl Selection {
             fate: Fate::Answer,
         };
         let Some(column) = query.question.grouped_by() else {
-            return Ok(selection(vec![group(None, predicate, matched)]));
+            return Ok(Self { groups: vec![group(None, predicate, matched)], universe, question });
         };
         let mut groups = Vec::new();
         for bucket in terms.buckets(column, table).ok_or(Reason::Buckets)? {
@@ -96,7 +95,7 @@ impl Selection {
             let rows = own.within(table, &matched);
             groups.push(group(Some(bucket.key), predicate.clone().and(own), rows));
         }
-        Ok(selection(groups))
+        Ok(Self { groups, universe, question })
     }
 
     /// The groups whose value will be computed and released.
@@ -123,7 +122,7 @@ impl Group {
         };
         let key = root.derive(aggregate.function().name()).derive(column.map_or("", |name| name));
         match &self.spelling {
-            _ if !by_wording => key.absorb(self.contributors.words()),
+            _ if !by_wording => absorb_rows(key, &self.contributors),
             Some(spelling) => key.derive("spelled").derive(spelling),
             None => absorb(key, &self.predicate),
         }
@@ -153,6 +152,15 @@ fn universe(aggregate: &Aggregate, table: &Table) -> RowSet {
         Some(column) => table.live() & &column.present(),
         None => table.live().clone(),
     }
+}
+
+/// A small set is far quicker to hash as a list of its rows than as a bit for every row.
+fn absorb_rows(key: Key, rows: &RowSet) -> Key {
+    if rows.len() >= rows.words().len() {
+        return key.absorb(rows.words());
+    }
+    // Shorter than the words, so that the two forms cannot be mistaken for each other.
+    key.absorb(&rows.iter().map(|row| row as u64).collect::<Vec<_>>())
 }
 
 fn absorb(key: Key, predicate: &Predicate) -> Key {
