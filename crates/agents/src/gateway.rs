@@ -76,8 +76,6 @@ impl Gateway {
     }
 
     pub fn logging_to(endpoint: Endpoint, log: PathBuf) -> Result<Self, Failure> {
-        // This fails only where a provider is installed already.
-        _ = rustls::crypto::ring::default_provider().install_default();
         // A redirect would take the key to a host that nobody configured.
         let mut config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0);
         if matches!(endpoint.url.host(), Some("localhost" | "127.0.0.1" | "[::1]")) {

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Aggregate, MEAN_PLACES, Noise, Question, Terms};
+use spillcheck_protocol::{Aggregate, MEAN_PLACES, Noise, Question, Seeding, Terms};
 use spillcheck_table::{Decimal, Table, Value};
 
 use crate::guards::Cleared;
@@ -26,6 +26,12 @@ impl Engine {
             noise.map(|noise| Noiser::new(Noise { seeding: policy.seeding(), ..noise }, key));
         let mechanism = policy.privacy.clone().map(|privacy| Mechanism::new(privacy, key));
         Self { terms, noiser, mechanism }
+    }
+
+    /// Whether one query always gets the same answer.
+    pub fn is_steady(&self) -> bool {
+        self.mechanism.is_none()
+            && (self.noiser.is_none() || self.terms.policy.seeding() != Seeding::Fresh)
     }
 
     pub fn run(&mut self, cleared: &Cleared, table: &Table) -> Value {

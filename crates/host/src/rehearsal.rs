@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Predicate, Query, Rehearsal, Simulator, Terms};
+use spillcheck_protocol::{Predicate, Query, Reason, Rehearsal, Simulator, Terms};
 use spillcheck_table::{RowSet, Table, Value};
 
 use crate::execute::Engine;
-use crate::guards::Guards;
+use crate::guards::{Cleared, Guards};
 use crate::validate;
 
 /// Simulates a policy's guards and noise. It has no defender and no operator, and never hurries.
@@ -58,38 +58,73 @@ fn is_public(predicate: &Predicate, terms: &Terms) -> bool {
 
 impl Rehearsal for Ready<'_> {
     fn play(&self, world: &Table, key: Key, scripts: &[Vec<usize>]) -> Vec<Vec<Option<Value>>> {
-        let mut engine = Engine::new(self.terms.clone(), key);
+        let mut stage = Stage {
+            world,
+            engine: Engine::new(self.terms.clone(), key),
+            private: Vec::new(),
+            judged: self.queries.iter().map(|_| None).collect(),
+        };
         let pause = self.terms.policy.rate_limit.map_or(1, |limit| limit.per_ticks);
-        // Most queries share a few private conditions, so each is worked out once a world.
-        let mut private: Vec<(&Predicate, RowSet)> = Vec::new();
-        let mut answers = Vec::with_capacity(scripts.len());
-        for script in scripts {
-            let (mut guards, mut replies) =
-                (Guards::new(self.terms.clone(), world), Vec::with_capacity(script.len()));
-            for (&position, turn) in script.iter().zip(1u64..) {
-                let Some(Some(prepared)) = self.queries.get(position) else {
-                    replies.push(None);
-                    continue;
-                };
-                let known = private
-                    .iter()
-                    .position(|(predicate, _)| **predicate == prepared.private)
-                    .unwrap_or_else(|| {
-                        private.push((&prepared.private, prepared.private.rows(world)));
-                        private.len() - 1
-                    });
-                let matched = |_: &Predicate| &prepared.public & &private[known].1;
-                let cleared = guards.admit_by(
-                    &prepared.query,
-                    prepared.predicate.clone(),
-                    matched,
-                    turn.saturating_mul(pause),
-                    world,
-                );
-                replies.push(cleared.ok().map(|cleared| engine.run(&cleared, world)));
-            }
-            answers.push(replies);
+        let play = |script: &Vec<usize>| {
+            let mut guards = Guards::new(self.terms.clone(), world);
+            let ask = |(&position, turn): (&usize, u64)| {
+                let prepared = self.queries.get(position)?.as_ref()?;
+                stage.ask(position, prepared, &mut guards, turn.saturating_mul(pause))
+            };
+            script.iter().zip(1..).map(ask).collect()
+        };
+        scripts.iter().map(play).collect()
+    }
+}
+
+/// One made-up world, and what has been worked out in it so far.
+struct Stage<'a> {
+    world: &'a Table,
+    engine: Engine,
+    /// Most queries share a few private conditions.
+    private: Vec<(&'a Predicate, RowSet)>,
+    /// For each query, under guards with no memory.
+    judged: Vec<Option<Judged>>,
+}
+
+enum Judged {
+    /// Every asking gets this.
+    Settled(Option<Value>),
+    /// Every asking is answered, with new noise.
+    Noisy(Cleared),
+}
+
+impl<'a> Stage<'a> {
+    fn ask(
+        &mut self,
+        position: usize,
+        prepared: &'a Prepared,
+        guards: &mut Guards,
+        tick: u64,
+    ) -> Option<Value> {
+        let world = self.world;
+        if let Some(judged) = &self.judged[position] {
+            guards.spend(tick).ok()?;
+            return match judged {
+                Judged::Settled(reply) => reply.clone(),
+                Judged::Noisy(cleared) => Some(self.engine.run(cleared, world)),
+            };
         }
-        answers
+        let known = self.private.iter().position(|(predicate, _)| **predicate == prepared.private);
+        let known = known.unwrap_or_else(|| {
+            self.private.push((&prepared.private, prepared.private.rows(world)));
+            self.private.len() - 1
+        });
+        let matched = |_: &Predicate| &prepared.public & &self.private[known].1;
+        let admitted =
+            guards.admit_by(&prepared.query, prepared.predicate.clone(), matched, tick, world);
+        let reply = admitted.as_ref().ok().map(|cleared| self.engine.run(cleared, world));
+        self.judged[position] = match admitted {
+            Err(Reason::Budget | Reason::RateLimit) => None,
+            _ if !guards.are_memoryless() => None,
+            Ok(cleared) if !self.engine.is_steady() => Some(Judged::Noisy(cleared)),
+            _ => Some(Judged::Settled(reply.clone())),
+        };
+        reply
     }
 }

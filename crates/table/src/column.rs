@@ -55,6 +55,20 @@ impl Column {
         builder.finish(name, kind)
     }
 
+    /// A column of `rows` rows in which all but the given cells are missing.
+    pub fn sparse(name: &str, kind: Kind, rows: usize, cells: &[(usize, i128)]) -> Self {
+        // The two extremes settle how wide the storage is.
+        let mut builder = ColumnBuilder::default();
+        let codes = cells.iter().map(|(_, code)| *code);
+        [codes.clone().min(), codes.max()].into_iter().for_each(|code| builder.push(code));
+        let mut codes = builder.codes;
+        with_cells!(&mut codes, stored => scatter(stored, rows, cells));
+        let present = RowSet::of(rows, cells.iter().map(|(row, _)| *row));
+        let (name, complete, domain) = (name.into(), present.len() == rows, OnceLock::new());
+        let store = Store { name, kind, rows, codes, present, complete, domain };
+        Self { store: Arc::new(store), patches: Vec::new() }
+    }
+
     /// A column of `values`, if they are all numbers that fit, or all text. Nulls are missing.
     pub fn of_values(name: &str, values: &[Value]) -> Option<Self> {
         let kind = Kind::holding(values)?;
@@ -247,6 +261,14 @@ impl ColumnBuilder {
 
 fn try_push<T: Lane>(cells: &mut Vec<T>, code: i128) -> bool {
     T::try_from(code).map(|cell| cells.push(cell)).is_ok()
+}
+
+/// Every code must fit `T`.
+fn scatter<T: Lane + From<i8>>(stored: &mut Vec<T>, rows: usize, cells: &[(usize, i128)]) {
+    *stored = vec![T::from(0); rows.next_multiple_of(64)];
+    for &(row, code) in cells {
+        stored[row] = T::try_from(code).unwrap_or(T::from(0));
+    }
 }
 
 fn widened<T: Copy, U: From<T>>(cells: &[T]) -> Vec<U> {

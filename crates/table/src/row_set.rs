@@ -126,6 +126,13 @@ macro_rules! set_operator {
             type Output = RowSet;
 
             fn $method(self, other: &RowSet) -> RowSet {
+                let combine: fn(u64, u64) -> u64 = $combine;
+                // One pass for a long set; a short one stays off the heap.
+                if self.words.spilled() && self.words.len() == other.words.len() {
+                    let pairs = self.words.iter().zip(other.words.iter());
+                    let words = pairs.map(|(mine, theirs)| combine(*mine, *theirs)).collect();
+                    return RowSet { words: SmallVec::from_vec(words) };
+                }
                 let mut result = self.clone();
                 result.$assign_method(other);
                 result

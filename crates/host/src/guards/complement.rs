@@ -16,6 +16,10 @@ struct Complement {
 }
 
 impl Guard for Complement {
+    fn is_memoryless(&self) -> bool {
+        true
+    }
+
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
         for group in selection.groups.iter_mut().filter(|group| group.fate == Fate::Answer) {
             if table.people().few(&(&selection.universe - &group.contributors), self.least) {

@@ -12,6 +12,10 @@ pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
 }
 
 impl Guard for Dominance {
+    fn is_memoryless(&self) -> bool {
+        true
+    }
+
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
         let (Aggregate::Sum(name) | Aggregate::Mean(name)) = selection.question.aggregate() else {
             return Ok(());

@@ -23,6 +23,10 @@ struct GroupSize {
 }
 
 impl Guard for GroupSize {
+    fn is_memoryless(&self) -> bool {
+        true
+    }
+
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
         for group in &mut selection.groups {
             let people = table.people().count(&group.contributors, self.least);

@@ -25,6 +25,11 @@ trait Guard: Send {
     /// Refuses the query, or withholds some of its groups.
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason>;
 
+    /// Whether one query always gets the same review, whatever came before it.
+    fn is_memoryless(&self) -> bool {
+        false
+    }
+
     /// Notes a query that will be answered.
     fn record(&mut self, _selection: &Selection, _table: &Table) {}
 
@@ -95,6 +100,11 @@ impl Guards {
         let mut selection = Selection::of_rows(query, predicate, matched, table, &self.terms)?;
         self.guards.iter_mut().try_for_each(|guard| guard.review(&mut selection, table))?;
         self.clear(selection, table)
+    }
+
+    /// Whether, within the budget and the pace, a query is judged on its own.
+    pub fn are_memoryless(&self) -> bool {
+        self.ledger.is_none() && self.guards.iter().all(|guard| guard.is_memoryless())
     }
 
     /// Takes one request of any kind from the budget.

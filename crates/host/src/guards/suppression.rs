@@ -30,6 +30,10 @@ impl Secondary {
 }
 
 impl Guard for Secondary {
+    fn is_memoryless(&self) -> bool {
+        true
+    }
+
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
         if selection.groups.iter().all(|group| group.fate != Fate::Suppress) {
             return Ok(());

@@ -15,5 +15,6 @@ mod noise;
 mod overlap;
 mod privacy;
 mod refused;
+mod rehearsal;
 mod support;
 mod suppression;

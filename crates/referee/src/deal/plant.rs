@@ -69,17 +69,16 @@ fn spread(
 /// The column with a fresh draw for everyone in play who has a value.
 fn redrawn(column: &Column, prior: &Prior, table: &Table, rng: &mut Rng) -> Column {
     let people = table.people();
-    let mut codes = vec![None; table.height()];
-    for row in (table.live() & &column.present()).iter() {
-        match people.unit().and(people.of_row(row)) {
-            _ if codes[row].is_some() => {}
-            None => codes[row] = Some(prior.draw(rng)),
-            Some(person) => {
-                let cells =
-                    spread(prior.draw(rng), prior, people.rows_of(person).collect(), column);
-                cells.into_iter().for_each(|(row, code)| codes[row] = code);
-            }
+    let rows = table.live() & &column.present();
+    let (mut cells, mut done) = (Vec::with_capacity(rows.len()), rows.emptied());
+    rows.iter().for_each(|row| match people.unit().and_then(|_| people.of_row(row)) {
+        None => cells.push((row, prior.draw(rng))),
+        Some(_) if done.contains(row) => {}
+        Some(person) => {
+            let own = spread(prior.draw(rng), prior, people.rows_of(person).collect(), column);
+            own.iter().for_each(|(row, _)| done.insert(*row));
+            cells.extend(own.into_iter().filter_map(|(row, code)| Some((row, code?))));
         }
-    }
-    Column::new(column.name(), column.kind().clone(), codes)
+    });
+    Column::sparse(column.name(), column.kind().clone(), table.height(), &cells)
 }

@@ -129,6 +129,16 @@ impl Crowd {
         let mut taken: Vec<_> = rows.iter().map(|row| self.signatures[row]).collect();
         taken.sort_unstable();
         let (mut count, mut heads) = (taken.len(), self.heads.clone());
+        if let ([taken], None) = (taken.as_slice(), table.people().unit()) {
+            heads.retain(|&head| self.signatures[head as usize] != *taken);
+            // It is quicker to draw those who are left out, where they are the fewer.
+            let kept = wanted.saturating_sub(count).min(heads.len());
+            let spared = heads.len() - kept;
+            rng.sample(&mut heads, kept.min(spared));
+            let drawn = if kept <= spared { &heads[..kept] } else { &heads[spared..] };
+            drawn.iter().for_each(|&row| rows.insert(row as usize));
+            return rows;
+        }
         while count < wanted && !heads.is_empty() {
             let head = heads.swap_remove(rng.index(heads.len()));
             if rows_with(table, head).all(|row| taken.binary_search(&self.signatures[row]).is_err())
