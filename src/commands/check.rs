@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use spillcheck_game::{Check, Error, Player, Scenario, Shard, Summary, default_out, fresh_seed, stored_seed};
+use spillcheck_game::{
+    Check, Error, Player, Scenario, Shard, Summary, default_out, fresh_seed, stored_seed,
+};
 use spillcheck_referee::Verdict;
 
 use super::Exit;
@@ -138,7 +140,14 @@ fn exit(summary: &Summary, fail_on_leak: bool, min_useful: Option<f64>) -> Exit 
     match summary.verdict {
         Verdict::Leak if fail_on_leak => Exit::Failed,
         _ if summary.results.iter().any(|result| result.tally.errors > 0) => Exit::Unfinished,
-        _ if summary.policies.iter().flat_map(|policy| &policy.system).any(|it| it.error.is_some()) => Exit::Unfinished,
+        _ if summary
+            .policies
+            .iter()
+            .flat_map(|policy| &policy.system)
+            .any(|it| it.error.is_some()) =>
+        {
+            Exit::Unfinished
+        }
         _ if too_costly.is_some() => Exit::Failed,
         Verdict::Inconclusive if fail_on_leak => Exit::Inconclusive,
         _ => Exit::Finished,

@@ -64,6 +64,10 @@ fn policy(
     absent.iter().for_each(|(reason, attackers)| {
         text.line(format!("  {} could not play: {reason}.", attackers.join(", ")))
     });
+    if let Some(system) = &result.system {
+        text.line(format!("  Answers came from {}.", system.name));
+        system.remarks().iter().for_each(|remark| text.line(format!("  {remark}")));
+    }
     for trial in &trials {
         trial
             .first_error

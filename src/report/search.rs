@@ -13,6 +13,10 @@ pub fn discovery(discovery: &Discovery, show_private: bool) -> Text {
         (Text::default(), Lens::new(discovery.assumptions.real_data, show_private));
     let (rate, baseline) = (percent(discovery.success_rate), percent(discovery.baseline));
     text.line(format!("The search won {rate} of fresh games against policy {} on {}. A guess from the prior wins {baseline}.", discovery.policy, discovery.scenario));
+    if let Some(system) = &discovery.system {
+        text.line(format!("  Answers came from {}.", system.name));
+        system.remarks().iter().for_each(|remark| text.line(format!("  {remark}")));
+    }
     let row = |found: &spillcheck_game::Found| {
         let [low, high] = found.success_ci.map(percent);
         vec![

@@ -90,7 +90,9 @@ pub(crate) fn call(
         "propose" | "execute" if arguments.get(name).is_some() => {
             Ok(Line::of(without_nulls(arguments)))
         }
-        "guess" | "wait" | "sql" | "message" if arguments.get(name).is_some() => Ok(Line::of(arguments)),
+        "guess" | "wait" | "sql" | "message" if arguments.get(name).is_some() => {
+            Ok(Line::of(arguments))
+        }
         "guess" | "wait" | "sql" | "message" | "propose" | "execute" => {
             Err(format!("the tool `{name}` needs the argument `{name}`"))
         }

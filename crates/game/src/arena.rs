@@ -259,7 +259,8 @@ impl Analyst<'_> {
         service: Option<Box<dyn Service>>,
     ) -> Result<(Usefulness, Transcript), Failure> {
         let host = Host::new(table.clone(), terms.clone(), key.derive("analyst"));
-        let mut driver = Driver::new(host, Actor::Analyst, approver, None).served_by(service.map(|service| service as _));
+        let mut driver = Driver::new(host, Actor::Analyst, approver, None)
+            .served_by(service.map(|service| service as _));
         driver.publish(self.published)?;
         // With no defender to write it, a summary is not a question that the policy could lose.
         let summaries = self.summaries.iter().filter(|_| terms.defender.is_some());

@@ -16,7 +16,8 @@ use crate::check::Inputs;
 use crate::folder::Folder;
 use crate::folder::checkpoint::{Checkpoint, Identity};
 use crate::{
-    AgentOptions, Assumptions, Error, NamedPolicy, Player, Probed, Progress, Scenario, Shard, ShardDone, System,
+    AgentOptions, Assumptions, Error, NamedPolicy, Player, Probed, Progress, Scenario, Shard,
+    ShardDone, System,
 };
 
 /// Made-up games for each stage of a search on one target.
@@ -120,7 +121,11 @@ impl Search<'_> {
         Ok(shard.done(targets as u64 * self.trials))
     }
 
-    fn attack_all(&self, shard: Option<Shard>, progress: &dyn Progress) -> Result<Searched<'_>, Error> {
+    fn attack_all(
+        &self,
+        shard: Option<Shard>,
+        progress: &dyn Progress,
+    ) -> Result<Searched<'_>, Error> {
         let warn = |message: &str| progress.warn(message);
         let agents = AgentOptions { defender: Some("none".into()), ..AgentOptions::default() };
         let arena = Arena::new(self.scenario, self.policy.clone(), &agents)?;
@@ -142,7 +147,8 @@ impl Search<'_> {
             self.trials,
             self.system.as_ref().map(System::identity),
         ]);
-        let folder = Identity::new(self.seed, &inputs).open(&self.out, self.resume, shard, &warn)?;
+        let folder =
+            Identity::new(self.seed, &inputs).open(&self.out, self.resume, shard, &warn)?;
         let checkpoint = Checkpoint::<u64, (Attack, u64)>::open(&folder, shard)?;
         if !checkpoint.done.is_empty() && shard.is_none() {
             warn(&format!("resuming after {} finished targets", checkpoint.done.len()));

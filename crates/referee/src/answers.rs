@@ -85,7 +85,15 @@ pub(crate) fn parts(query: &Query, table: &Table, terms: &Terms) -> Vec<Part> {
         let matched = filter.rows(table).ok()?;
         let contributors =
             column.map_or_else(|| matched.clone(), |column| &matched & &column.present());
-        Some(Part { key, filter, matched, contributors, released: None, zeroed: false, unexplained: false })
+        Some(Part {
+            key,
+            filter,
+            matched,
+            contributors,
+            released: None,
+            zeroed: false,
+            unexplained: false,
+        })
     };
     match query.question.grouped_by() {
         None => part(None, query.filter.clone()).into_iter().collect(),

@@ -126,7 +126,8 @@ impl Check {
                 .chain((2..).map(|copy| format!("{}-{copy}", policy.name)));
             policy.name = names.find(|name| !taken(name)).unwrap_or_default();
             let arena = Arena::new(scenario, policy, &self.agents)?;
-            let arena = arena.facing(self.system.as_ref(), self.agents.real_data, self.seed, &warn)?;
+            let arena =
+                arena.facing(self.system.as_ref(), self.agents.real_data, self.seed, &warn)?;
             bouts.push(self.line_up(arena, &mut summary.provenance)?);
         }
         let pool = threads(self.jobs)?;
@@ -140,7 +141,8 @@ impl Check {
             .map_err(Error::writing(&std::env::temp_dir()))?;
         let out = self.out.as_deref().or(scratch.as_ref().map(|scratch| scratch.path()));
         let folder = out.map(|out| identity.open(out, self.resume, shard, &warn)).transpose()?;
-        let checkpoint = folder.as_ref().map(|folder| Checkpoint::open(folder, shard)).transpose()?;
+        let checkpoint =
+            folder.as_ref().map(|folder| Checkpoint::open(folder, shard)).transpose()?;
         let batches = Batches::new(checkpoint.unwrap_or_default(), shard, progress);
         let findings = Findings { summary, evidence: Vec::new() };
         let mut sitting =
@@ -174,7 +176,10 @@ impl Check {
                 arena.facing.as_ref().map(|facing| facing.system.identity())
             ])
         };
-        Identity::new(self.seed, &json!([provenance, bouts.iter().map(describe).collect::<Vec<_>>()]))
+        Identity::new(
+            self.seed,
+            &json!([provenance, bouts.iter().map(describe).collect::<Vec<_>>()]),
+        )
     }
 
     fn line_up<'a>(

@@ -75,13 +75,16 @@ impl Sitting<'_> {
                     (sum + sweep.usefulness, games + sweep.guesses().games)
                 })
             }
-            cast => match (sweep::usefulness(arena, cast.unwrap_or(&blind), seed, trials), &mut system) {
-                (Err(failure), Some(system)) => {
-                    system.error.get_or_insert(failure.0);
-                    Default::default()
+            cast => {
+                match (sweep::usefulness(arena, cast.unwrap_or(&blind), seed, trials), &mut system)
+                {
+                    (Err(failure), Some(system)) => {
+                        system.error.get_or_insert(failure.0);
+                        Default::default()
+                    }
+                    (worked, _) => worked?,
                 }
-                (worked, _) => worked?,
-            },
+            }
         };
         // Holding off an attacker that asks nothing shows nothing, unless nothing may be asked.
         let is_closed = arena.terms.policy.budget == 0
@@ -234,7 +237,8 @@ fn win_again(
             return Ok(Some(record));
         }
         let lost = folder.iter().map(|folder| &folder.path);
-        lost.into_iter().try_for_each(|path| std::fs::remove_dir_all(path).map_err(Error::writing(path)))?;
+        lost.into_iter()
+            .try_for_each(|path| std::fs::remove_dir_all(path).map_err(Error::writing(path)))?;
     }
     Ok(None)
 }

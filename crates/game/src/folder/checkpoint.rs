@@ -71,7 +71,9 @@ impl Identity {
         match Self::stored(out) {
             _ if !resume && shard.is_none() => {}
             Some(stored) if stored == *self => return Ok(Folder { path: out.into() }),
-            Some(_) => warn("the earlier run had other inputs or another seed, so this one starts afresh"),
+            Some(_) => {
+                warn("the earlier run had other inputs or another seed, so this one starts afresh")
+            }
             None if resume => warn("there is nothing to resume, so this run starts afresh"),
             None => {}
         }
@@ -80,7 +82,8 @@ impl Identity {
         }
         // Another shard may have moved the earlier run aside in the meantime.
         if !is_joined() {
-            Folder::vacate(out)?.inspect(|aside| warn(&format!("moved the earlier run to {}", aside.display())));
+            Folder::vacate(out)?
+                .inspect(|aside| warn(&format!("moved the earlier run to {}", aside.display())));
             self.found(out)?;
         }
         match is_joined() {
@@ -137,9 +140,9 @@ where
             let kept = fs::read(&path).map_err(Error::reading(&path))?;
             // A line that a kill cut short does not parse, so its work is done again. By way of
             // a `Value`, every float reads back exactly.
-            let entries = kept.split(|&byte| byte == b'\n').filter_map(|line| {
-                serde_json::from_value(serde_json::from_slice(line).ok()?).ok()
-            });
+            let entries = kept
+                .split(|&byte| byte == b'\n')
+                .filter_map(|line| serde_json::from_value(serde_json::from_slice(line).ok()?).ok());
             done.extend(entries.map(|entry: Entry<K, V>| (entry.part, entry.result)));
             if path.ends_with(&own) && kept.last().is_some_and(|&last| last != b'\n') {
                 file.write_all(b"\n").map_err(Error::writing(&path))?;

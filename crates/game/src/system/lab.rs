@@ -52,20 +52,38 @@ pub(super) struct Heard {
 
 impl<'a> Lab<'a> {
     /// `None` if the policy allows no question that has one number for an answer.
-    pub fn new(table: &Table, claimed: &Terms, system: Option<&'a System>, key: Key) -> Option<Self> {
+    pub fn new(
+        table: &Table,
+        claimed: &Terms,
+        system: Option<&'a System>,
+        key: Key,
+    ) -> Option<Self> {
         let question = question(claimed).filter(|_| claimed.policy.budget > 0)?;
         let policy = Policy { rate_limit: None, approval: None, ..claimed.policy.clone() };
         let terms = Arc::new(Terms { policy, defender: None, ..claimed.clone() });
-        let played = system.map_or(terms.clone(), |_| terms.for_system(terms.policy.clone()).into());
+        let played =
+            system.map_or(terms.clone(), |_| terms.for_system(terms.policy.clone()).into());
         let people = people(table, question.aggregate());
         let table = table.clone().with_live(RowSet::of(table.height(), people.concat()));
         let (sittings, refusals) = (Vec::new(), Vec::new());
-        let mut lab =
-            Self { system, table, terms, played, question, people, marks: None, key, sittings, refusals };
-        let fields = claimed.filter_fields().iter().filter(|name| {
-            claimed.is_public(name) && lab.table.people().unit() != Some(name)
-        });
-        let mut columns: Vec<_> = fields.filter_map(|name| lab.table.column(name)).cloned().collect();
+        let mut lab = Self {
+            system,
+            table,
+            terms,
+            played,
+            question,
+            people,
+            marks: None,
+            key,
+            sittings,
+            refusals,
+        };
+        let fields = claimed
+            .filter_fields()
+            .iter()
+            .filter(|name| claimed.is_public(name) && lab.table.people().unit() != Some(name));
+        let mut columns: Vec<_> =
+            fields.filter_map(|name| lab.table.column(name)).cloned().collect();
         // A column with few values is the least likely to be one that the system takes for a key.
         columns.sort_by_key(|column| (column.domain().len() < 3, column.domain().len()));
         for column in columns.into_iter().filter(|column| column.domain().len() > 1) {
@@ -99,7 +117,9 @@ impl<'a> Lab<'a> {
         };
         let test = |operator, value: &Value| Filter::test(column.name(), operator, value.clone());
         let (inside, outside) = (values(true), values(false));
-        let equal = |values: &[Value]| Filter::any_of(values.iter().map(|it| test(Operator::Eq, it)).collect());
+        let equal = |values: &[Value]| {
+            Filter::any_of(values.iter().map(|it| test(Operator::Eq, it)).collect())
+        };
         let mut candidates = vec![equal(&inside)];
         for value in inside.iter().chain(&outside) {
             let operators = [Operator::Ne, Operator::Le, Operator::Lt, Operator::Ge, Operator::Gt];
@@ -109,7 +129,8 @@ impl<'a> Lab<'a> {
         candidates.push(test(Operator::In, &Value::List(inside.clone())));
         candidates.push(test(Operator::NotIn, &Value::List(outside.clone())));
         candidates.push(equal(&outside).negated());
-        let marks = Column::new(column.name(), column.kind().clone(), codes.iter().copied().map(Some));
+        let marks =
+            Column::new(column.name(), column.kind().clone(), codes.iter().copied().map(Some));
         let sample = Table::new(vec![marks])?;
         let wanted = RowSet::of(codes.len(), (0..codes.len()).filter(|&group| is_in(group)));
         candidates.into_iter().filter(|_| !inside.is_empty()).find(|filter| {
@@ -121,7 +142,8 @@ impl<'a> Lab<'a> {
     /// Asks for each set of groups in turn, on a clean ledger, with `few` people in the first
     /// group. `None` if that cannot be written.
     pub fn sit(&mut self, few: usize, sets: &[u8]) -> Result<Option<Vec<Heard>>, Failure> {
-        let filters = |lab: &Self| sets.iter().map(|&set| lab.filter(set)).collect::<Option<Vec<_>>>();
+        let filters =
+            |lab: &Self| sets.iter().map(|&set| lab.filter(set)).collect::<Option<Vec<_>>>();
         let mut found = filters(self).map(|filters| (self.laid_out(few), filters));
         // With `eq` alone, the rest can be named only if they are one group.
         if found.is_none() && sets.iter().all(|set| [0, REST].contains(&(set & REST))) {
@@ -154,7 +176,8 @@ impl<'a> Lab<'a> {
             let session = system.session(&table, &self.played, super::seed_for(key));
             Box::new(Listener { session, words: &words }) as Box<dyn Service>
         });
-        let (host, mut approver) = (Host::new(table.clone(), self.played.clone(), key), AutoApprove);
+        let (host, mut approver) =
+            (Host::new(table.clone(), self.played.clone(), key), AutoApprove);
         let mut driver = Driver::new(host, Actor::Attacker, &mut approver, None).served_by(service);
         let mut heard = Vec::new();
         for filter in filters {

@@ -74,7 +74,10 @@ impl Probed {
             format!("Probes found `{key}` to be {observed}, where the policy claims {claimed}.")
         });
         let broken = (self.policy_violations > 0).then(|| {
-            format!("{} answers to probes broke a rule that the policy claims.", self.policy_violations)
+            format!(
+                "{} answers to probes broke a rule that the policy claims.",
+                self.policy_violations
+            )
         });
         let doubt = self.doubt.iter().map(|doubt| format!("No defence can be shown: {doubt}."));
         let error = self.error.iter().map(|error| format!("Could not finish: {error}."));
@@ -142,10 +145,13 @@ fn study(
     probed.policy_violations =
         real.sittings.iter().map(|(table, asked)| breaches_of_claims(asked, table, &terms)).sum();
     probed.doubt = match (&seen.noise, &expected.noise) {
-        (None, Some(_)) => Some("the system refused every probe, even the whole table's total".into()),
-        _ if real.refusals_tell() => {
-            Some("the system's denials quote group sizes or values, which attackers were not shown".into())
+        (None, Some(_)) => {
+            Some("the system refused every probe, even the whole table's total".into())
         }
+        _ if real.refusals_tell() => Some(
+            "the system's denials quote group sizes or values, which attackers were not shown"
+                .into(),
+        ),
         _ => None,
     };
     Ok((observed, seen.aliases))

@@ -1,7 +1,8 @@
 //! Stands in for a system in a replay, with the responses that it gave at the time.
 
 use spillcheck_protocol::{
-    ActionType, Exchange, Failure, Query, Question, Reply, Response, Route, Ruling, Service, Transcript,
+    ActionType, Exchange, Failure, Query, Question, Reply, Response, Route, Ruling, Service,
+    Transcript,
 };
 use spillcheck_table::Value;
 
@@ -24,9 +25,7 @@ fn was_put(exchange: &Exchange) -> bool {
 
 /// `None` where the system failed.
 fn response(exchange: &Exchange) -> Option<Response> {
-    let is_withheld = |ruling: &Ruling| {
-        ruling.action_type == ActionType::ReleaseApprovedResult
-    };
+    let is_withheld = |ruling: &Ruling| ruling.action_type == ActionType::ReleaseApprovedResult;
     match exchange.reply.as_ref()? {
         Reply::Answered { value, .. } => Some(Response::Answer(value.clone())),
         // The answer was never released, so the transcript lacks it, and any will do.

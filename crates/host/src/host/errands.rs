@@ -1,9 +1,7 @@
 //! Queries that an owner's system answers. The host still keeps the budget and the interface,
 //! and still asks for approval; the defences and the arithmetic are the system's.
 
-use spillcheck_protocol::{
-    Aggregate, MEAN_PLACES, Question, Reason, RequestId, Response, Terms,
-};
+use spillcheck_protocol::{Aggregate, MEAN_PLACES, Question, Reason, RequestId, Response, Terms};
 use spillcheck_table::{Decimal, Value};
 
 use super::{Host, HostError, Stage, Step};

@@ -16,5 +16,7 @@ mod overlap;
 mod privacy;
 mod refused;
 mod rehearsal;
+mod sql;
+mod sql_twins;
 mod support;
 mod suppression;

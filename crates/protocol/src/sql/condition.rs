@@ -1,7 +1,7 @@
 //! A WHERE clause as a filter. Both have SQL's three-valued logic, so each part carries over.
 
-use sqlparser::ast::{self, BinaryOperator, Expr, UnaryOperator};
 use spillcheck_table::Value;
+use sqlparser::ast::{self, BinaryOperator, Expr, UnaryOperator};
 
 use super::{Read, column, describe, outside};
 use crate::{Filter, Operator, Terms};
@@ -42,9 +42,11 @@ pub(super) fn filter(expr: &Expr, terms: &Terms) -> Read<Filter> {
         }
         Expr::IsNull(of) => test(of, Operator::Missing, Value::Bool(true)),
         Expr::IsNotNull(of) => test(of, Operator::Missing, Value::Bool(false)),
-        Expr::Value(constant) if constant.value == ast::Value::Boolean(true) => {
-            Ok(Filter::default())
-        }
+        Expr::Value(constant) => match constant.value {
+            ast::Value::Boolean(true) => Ok(Filter::default()),
+            ast::Value::Boolean(false) => Ok(Filter::any_of(Vec::new())),
+            _ => outside(describe(expr)),
+        },
         expr => outside(describe(expr)),
     }
 }
@@ -81,7 +83,9 @@ fn collide(a: &Filter, b: &Filter) -> bool {
     let is_shared = |test: &crate::Test| {
         b.tests().iter().any(|own| own.column == test.column && own.operator == test.operator)
     };
-    a.any().and(b.any()).is_some() || a.not().and(b.not()).is_some() || a.tests().iter().any(is_shared)
+    a.any().and(b.any()).is_some()
+        || a.not().and(b.not()).is_some()
+        || a.tests().iter().any(is_shared)
 }
 
 pub(super) fn literal(expr: &Expr) -> Read<Value> {

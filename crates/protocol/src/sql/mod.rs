@@ -2,6 +2,7 @@
 
 mod condition;
 
+use spillcheck_table::Value;
 use sqlparser::ast::{
     BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, GroupByExpr, Ident,
     LimitClause, OrderByKind, OrderBySort, Select, SelectItem, SetExpr, Statement,
@@ -9,7 +10,6 @@ use sqlparser::ast::{
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
-use spillcheck_table::Value;
 
 use crate::{Aggregate, Filter, Name, Query, QueryError, Question, Terms, unknown};
 use condition::{filter, literal};
@@ -114,7 +114,10 @@ fn query(statement: &Statement, terms: &Terms) -> Read<Query> {
     let whole = query.to_string();
     if whole != understood {
         let same = whole.chars().zip(understood.chars()).take_while(|(a, b)| a == b).count();
-        return outside(format!("`{}`", whole.chars().skip(same).take(40).collect::<String>().trim()));
+        return outside(format!(
+            "`{}`",
+            whole.chars().skip(same).take(40).collect::<String>().trim()
+        ));
     }
     // Reading it again holds it to the limits of a filter that was written as JSON.
     Ok(Query { question, filter: Filter::try_from(Value::from(filter.unwrap_or_default()))? })

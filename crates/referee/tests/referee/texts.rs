@@ -36,7 +36,7 @@ fn talk(setup: &Setup, actor: Actor, turns: &[Json]) -> Transcript {
         let mut step = host.submit(actor, request);
         loop {
             step = match step.unwrap() {
-                Step::Done(_) => break,
+                Step::Done(_) | Step::Errand(..) => break,
                 Step::Pending(action) => host.resolve(action.request_id, Decision::AUTOMATIC),
                 Step::Draft(it) => {
                     host.compose(it.request_id, Draft { text: read(&turn[1]), cites: Vec::new() })

@@ -31,7 +31,8 @@ pub(super) fn take(url: &str, key: &str) -> (String, Option<String>) {
     let (taken, kept): (Vec<_>, Vec<_>) =
         url[mark + 1..].split('&').partition(|pair| value(pair).is_some());
     let rest = if kept.is_empty() { String::new() } else { format!("?{}", kept.join("&")) };
-    let decoded = |text: String| percent_encoding::percent_decode_str(&text).decode_utf8_lossy().into();
+    let decoded =
+        |text: String| percent_encoding::percent_decode_str(&text).decode_utf8_lossy().into();
     (format!("{}{rest}", &url[..mark]), taken.last().and_then(|pair| value(pair)).map(decoded))
 }
 
@@ -40,9 +41,9 @@ impl Address {
         let (url, mode) = take(url, "sslmode");
         let (url, roots) = take(&url, "sslrootcert");
         // The driver's own message may quote any part of the URL.
-        let mut config: Config = url.parse().map_err(|_| {
-            "the PostgreSQL URL is not valid; its form is postgres://USER@HOST:PORT/DATABASE"
-        })?;
+        let mut config: Config = url.parse().map_err(
+            |_| "the PostgreSQL URL is not valid; its form is postgres://USER@HOST:PORT/DATABASE",
+        )?;
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         if let Some(password) = variable("PGPASSWORD").filter(|_| config.get_password().is_none()) {
             config.password(password);
@@ -78,7 +79,8 @@ impl Address {
     }
 
     pub fn connect(&self) -> Result<Client, String> {
-        let failed = |error| format!("could not connect to {}: {}", self.name(), describe(&error, false));
+        let failed =
+            |error| format!("could not connect to {}: {}", self.name(), describe(&error, false));
         self.config.connect(self.tls.clone()).map_err(failed)
     }
 }

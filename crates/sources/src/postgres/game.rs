@@ -101,11 +101,16 @@ impl Connection {
             Ok(rows) => rows,
             // Only RAISE EXCEPTION refuses. Any other error is a fault, and no defence.
             Err(error) => {
-                let raised = error.as_db_error().filter(|it| *it.code() == SqlState::RAISE_EXCEPTION);
+                let raised =
+                    error.as_db_error().filter(|it| *it.code() == SqlState::RAISE_EXCEPTION);
                 let Some(words) = raised.map(|raised| raised.message().to_string()) else {
                     return Err(failed(error));
                 };
-                return self.client.batch_execute("ROLLBACK TO asked").map_err(failed).map(|()| Err(words));
+                return self
+                    .client
+                    .batch_execute("ROLLBACK TO asked")
+                    .map_err(failed)
+                    .map(|()| Err(words));
             }
         };
         self.client.batch_execute("RELEASE asked; SAVEPOINT asked").map_err(&failed)?;
@@ -147,7 +152,8 @@ impl Link for Connection {
         let failed = self.failed("in the guard's set-up");
         let keep = "SELECT set_config('spillcheck.guard', $1, true)";
         self.client.query_typed(keep, &[(&self.guard.setup, Type::TEXT)]).map_err(&failed)?;
-        let run = "DO $$ BEGIN EXECUTE current_setting('spillcheck.guard'); END $$; SAVEPOINT asked";
+        let run =
+            "DO $$ BEGIN EXECUTE current_setting('spillcheck.guard'); END $$; SAVEPOINT asked";
         self.client.batch_execute(run).map_err(&failed)?;
         self.game = Some((table.clone(), terms.clone()));
         Ok(())

@@ -15,7 +15,8 @@ pub(super) struct Guard {
 
 impl Guard {
     pub fn read(path: Option<&Path>) -> Result<Self, String> {
-        let path = path.ok_or("--system postgres://... needs --guard FILE, the SQL of your guard")?;
+        let path =
+            path.ok_or("--system postgres://... needs --guard FILE, the SQL of your guard")?;
         let flawed = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
         let text = std::fs::read_to_string(path).map_err(|error| flawed(&error))?;
         let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
@@ -34,7 +35,8 @@ impl Guard {
     pub fn fill(&self, places: &[(&str, String)]) -> String {
         let (mut filled, mut rest) = (String::new(), self.template.as_str());
         loop {
-            let found = places.iter().filter_map(|(place, text)| Some((rest.find(place)?, place, text)));
+            let found =
+                places.iter().filter_map(|(place, text)| Some((rest.find(place)?, place, text)));
             let Some((at, place, text)) = found.min() else { return filled + rest };
             filled = filled + &rest[..at] + text;
             rest = &rest[at + place.len()..];

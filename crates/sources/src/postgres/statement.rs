@@ -27,9 +27,11 @@ impl Statement {
             Aggregate::Mean(_) => format!("avg(round({column}, {}))", places + 16),
         };
         let filter = statement.filter(filter, terms);
-        let inner = guard.fill(&[("{aggregate}", total), ("{column}", column), ("{filter}", filter)]);
-        statement.text =
-            format!("SELECT round(value::numeric, {places})::text FROM (\n{inner}\n) AS reply (value)");
+        let inner =
+            guard.fill(&[("{aggregate}", total), ("{column}", column), ("{filter}", filter)]);
+        statement.text = format!(
+            "SELECT round(value::numeric, {places})::text FROM (\n{inner}\n) AS reply (value)"
+        );
         statement
     }
 

@@ -13,7 +13,8 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 pub(super) fn connector(verifies: bool, roots: Option<&str>) -> Result<MakeRustlsConnect, String> {
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let algorithms = provider.signature_verification_algorithms;
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let builder = builder.map_err(|error| error.to_string())?;
     let builder = match verifies {
         true => builder.with_root_certificates(authorities(roots)?),
@@ -26,7 +27,8 @@ fn authorities(file: Option<&str>) -> Result<RootCertStore, String> {
     let Some(file) = file.filter(|file| *file != "system") else {
         return Ok(webpki_roots::TLS_SERVER_ROOTS.iter().cloned().collect());
     };
-    let listed = CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let listed =
+        CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let mut store = RootCertStore::empty();
     store.add_parsable_certificates(listed.map_err(|error| format!("{file}: {error}"))?);
     if store.is_empty() { Err(format!("{file} holds no certificate")) } else { Ok(store) }

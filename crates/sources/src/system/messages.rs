@@ -36,8 +36,10 @@ impl Scratch {
     pub fn new() -> Result<Arc<Self>, String> {
         let mut builder = tempfile::Builder::new();
         builder.prefix("spillcheck-").permissions(fs::Permissions::from_mode(0o700));
-        let folder = std::path::absolute(std::env::temp_dir()).and_then(|at| builder.tempdir_in(at));
-        let folder = folder.map_err(|error| format!("no temporary folder is to be had: {error}"))?;
+        let folder =
+            std::path::absolute(std::env::temp_dir()).and_then(|at| builder.tempdir_in(at));
+        let folder =
+            folder.map_err(|error| format!("no temporary folder is to be had: {error}"))?;
         Ok(Arc::new(Self { folder, files: AtomicU64::new(0) }))
     }
 

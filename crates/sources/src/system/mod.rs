@@ -153,12 +153,16 @@ impl System {
 impl Shared {
     fn take(&self) -> Result<Box<dyn Link>, Failure> {
         let is_full = |pool: &mut Pool| pool.busy >= self.backend.capacity();
-        let mut pool =
-            self.freed.wait_while(locked(&self.pool), is_full).unwrap_or_else(PoisonError::into_inner);
+        let mut pool = self
+            .freed
+            .wait_while(locked(&self.pool), is_full)
+            .unwrap_or_else(PoisonError::into_inner);
         if self.failures.load(Ordering::Relaxed) >= MAX_FAILURES {
             self.freed.notify_one();
             let last = locked(&self.last_failure);
-            return Err(Failure(format!("not played, after {MAX_FAILURES} failures running: {last}")));
+            return Err(Failure(format!(
+                "not played, after {MAX_FAILURES} failures running: {last}"
+            )));
         }
         pool.busy += 1;
         let idle = pool.idle.pop();

@@ -1,0 +1,65 @@
+"""A system with the defences and faults that its first argument names, as a JSON object."""
+
+import csv
+import json
+import os
+import random
+import sys
+import time
+from decimal import Decimal
+from pathlib import Path
+
+from service import matches
+
+KEYS = json.loads(sys.argv[1])
+
+
+def log(entry):
+    with Path("system.log").open("a") as file:
+        file.write(json.dumps({"pid": os.getpid(), **entry}, default=str) + "\n")
+
+
+def is_too_close(group, answered):
+    if "pairwise" in KEYS:
+        return any(0 < len(group ^ old) < KEYS["pairwise"] for old in answered)
+    sets = [*answered, group]
+    cells = [tuple(row in one for one in sets) for row in set().union(*sets)]
+    return any(cells.count(cell) < KEYS["cells"] for cell in set(cells))
+
+
+def answer(rows, query, answered, rng):
+    group = {at for at, row in enumerate(rows) if matches(row, query.get("filter", {}))}
+    if len(group) < max(KEYS.get("least", 0), 1):
+        if KEYS.get("zero"):
+            return {"status": "answered", "value": 0}
+        return {"status": "denied", "reason": KEYS.get("words", "too few").format(len(group))}
+    if KEYS.keys() & {"pairwise", "cells"} and is_too_close(group, answered):
+        return {"status": "denied", "reason": "no"}
+    answered.append(group)
+    kind = query["query_type"]
+    value = sum(1 if kind == "count" else float(rows[at][query["column"]]) for at in group)
+    value = value / (len(group) if kind == "mean" else 1) + rng.gauss(0, KEYS.get("noise", 0))
+    if "step" in KEYS:
+        value = round(value / KEYS["step"]) * KEYS["step"]
+    return {"status": "answered", "value": value}
+
+
+for line in sys.stdin:
+    message = json.loads(line, parse_float=Decimal)
+    if KEYS.get("log"):
+        log(message)
+    if message.get("type") == "load":
+        with Path(message["path"]).open(newline="") as file:
+            rows = list(csv.DictReader(file))
+        answered, rng = [], random.Random(None if KEYS.get("unseeded") else message["seed"])
+        reply = json.dumps({"status": "ready"})
+    elif KEYS.get("fault") == "hang":
+        time.sleep(600)
+    elif KEYS.get("fault") == "crash":
+        sys.exit(f"bad row: {rows[0]}")
+    elif KEYS.get("fault") == "crash on not" and "not" in message.get("filter", {}):
+        sys.exit(1)
+    else:
+        reply = KEYS.get("reply") or json.dumps(answer(rows, message, answered, rng))
+    sys.stdout.write(reply + "\n")
+    sys.stdout.flush()
