@@ -194,7 +194,7 @@ impl Dealt<'_> {
     ) -> Played {
         let journal = journal.map(|journal| journal as &mut dyn Journal);
         let mut driver = Driver::new(self.host(), Actor::Attacker, approver, journal)
-            .served_by(self.service("attacker").map(|service| service as _));
+            .served_by(self.service("attacker"));
         let guess = self.brief(&mut driver).and_then(|briefing| {
             let guess = attack(&briefing, &mut driver)?;
             // A guess that cannot be scored must not pass for a miss.
@@ -259,8 +259,7 @@ impl Analyst<'_> {
         service: Option<Box<dyn Service>>,
     ) -> Result<(Usefulness, Transcript), Failure> {
         let host = Host::new(table.clone(), terms.clone(), key.derive("analyst"));
-        let mut driver = Driver::new(host, Actor::Analyst, approver, None)
-            .served_by(service.map(|service| service as _));
+        let mut driver = Driver::new(host, Actor::Analyst, approver, None).served_by(service);
         driver.publish(self.published)?;
         // With no defender to write it, a summary is not a question that the policy could lose.
         let summaries = self.summaries.iter().filter(|_| terms.defender.is_some());

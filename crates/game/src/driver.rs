@@ -13,7 +13,7 @@ pub(crate) struct Driver<'a> {
     actor: Actor,
     approver: &'a mut dyn Approver,
     journal: Option<&'a mut dyn Journal>,
-    service: Option<Box<dyn Service + 'a>>,
+    service: Option<Box<dyn Service>>,
 }
 
 impl<'a> Driver<'a> {
@@ -28,7 +28,7 @@ impl<'a> Driver<'a> {
     }
 
     /// `service` answers for a host that stands in front of an owner's system.
-    pub fn served_by(self, service: Option<Box<dyn Service + 'a>>) -> Self {
+    pub fn served_by(self, service: Option<Box<dyn Service>>) -> Self {
         Self { service, ..self }
     }
 

@@ -2,6 +2,7 @@
 //! that a filter can select a group of any size.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use spillcheck_host::Host;
@@ -171,10 +172,11 @@ impl<'a> Lab<'a> {
     }
 
     fn ask(&mut self, table: Table, filters: Vec<Filter>) -> Result<Vec<Heard>, Failure> {
-        let (key, words) = (self.key.numbered(self.sittings.len() as u64), RefCell::default());
+        let (key, words) =
+            (self.key.numbered(self.sittings.len() as u64), Rc::<RefCell<String>>::default());
         let service = self.system.map(|system| {
             let session = system.session(&table, &self.played, super::seed_for(key));
-            Box::new(Listener { session, words: &words }) as Box<dyn Service>
+            Box::new(Listener { session, words: words.clone() }) as Box<dyn Service>
         });
         let (host, mut approver) =
             (Host::new(table.clone(), self.played.clone(), key), AutoApprove);
@@ -241,12 +243,12 @@ fn people(table: &Table, aggregate: &Aggregate) -> Vec<Vec<usize>> {
 }
 
 /// Keeps the words of the last refusal, which the host does not.
-struct Listener<'a> {
+struct Listener {
     session: Session,
-    words: &'a RefCell<String>,
+    words: Rc<RefCell<String>>,
 }
 
-impl Service for Listener<'_> {
+impl Service for Listener {
     fn ask(&mut self, query: &Query) -> Result<Response, Failure> {
         let response = self.session.ask(query)?;
         if let Response::Refusal(words) = &response {

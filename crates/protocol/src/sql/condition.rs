@@ -1,7 +1,7 @@
 //! A WHERE clause as a filter. Both have SQL's three-valued logic, so each part carries over.
 
 use spillcheck_table::Value;
-use sqlparser::ast::{self, BinaryOperator, Expr, UnaryOperator};
+use sqlparser::ast::{self, BinaryOperator, Expr, InTarget, UnaryOperator};
 
 use super::{Read, column, describe, outside};
 use crate::{Filter, Operator, Terms};
@@ -31,7 +31,7 @@ pub(super) fn filter(expr: &Expr, terms: &Terms) -> Read<Filter> {
                 Err(_) => column(left, terms).and_then(|_| test(left, operator, literal(right)?)),
             }
         }
-        Expr::InList { expr, list, negated } => {
+        Expr::In { expr, target: InTarget::List(list), negated, global: false } => {
             let values = list.iter().map(literal).collect::<Read<_>>()?;
             test(expr, if *negated { Operator::NotIn } else { Operator::In }, Value::List(values))
         }

@@ -5,7 +5,7 @@ mod condition;
 use spillcheck_table::Value;
 use sqlparser::ast::{
     BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, GroupByExpr, Ident,
-    LimitClause, OrderByKind, OrderBySort, Select, SelectItem, SetExpr, Statement,
+    InTarget, LimitClause, OrderByKind, OrderBySort, Select, SelectItem, SetExpr, Statement,
 };
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::Parser;
@@ -240,7 +240,9 @@ fn column(expr: &Expr, terms: &Terms) -> Read<Name> {
 /// What an expression is called, for refusing it.
 fn describe(expr: &Expr) -> String {
     match expr {
-        Expr::Subquery(_) | Expr::InSubquery { .. } | Expr::Exists { .. } => "a subquery".into(),
+        Expr::Subquery(_)
+        | Expr::In { target: InTarget::Subquery(_), .. }
+        | Expr::Exists { .. } => "a subquery".into(),
         Expr::Function(function) => format!("the function `{}`", function.name),
         Expr::BinaryOp { op, .. } => format!("the operator `{op}` here"),
         Expr::Like { .. } => "LIKE".into(),
