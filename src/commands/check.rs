@@ -110,7 +110,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         no_evidence: args.no_evidence || args.ci,
         ..args.sweep.check(seed)
     };
-    report::on_interrupt(report::RESUMABLE, check.system.clone());
+    report::on_interrupt(report::RESUMABLE, check.system.as_ref());
     if let Some(shard) = args.shard {
         let done = check.run_shard(pairs, shard, &Bar::new())?;
         return report::shard(&done, &out, args.json).map(|()| Exit::Finished);

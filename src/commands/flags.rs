@@ -209,7 +209,7 @@ impl GameFlags {
         });
         let system = self.system.open(self.show_private || !scenario.is_real())?;
         if system.is_some() {
-            report::on_interrupt("the game was not finished", system.clone());
+            report::on_interrupt("the game was not finished", system.as_ref());
         }
         let run = Run {
             system,

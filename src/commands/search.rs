@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         system: args.system.open(show_private || !scenario.is_real())?,
         real_data,
     };
-    report::on_interrupt(report::RESUMABLE, search.system.clone());
+    report::on_interrupt(report::RESUMABLE, search.system.as_ref());
     if let Some(shard) = args.shard {
         let done = search.run_shard(shard, &Bar::new())?;
         return report::shard(&done, &out, input.json).map(|()| Exit::Finished);

@@ -95,10 +95,11 @@ pub const RESUMABLE: &str = "the finished work is kept; run the same command wit
 
 /// Says `message` on Ctrl-C or SIGTERM, and exits as a shell expects. Sandboxes die with this
 /// process; a system's programs and files are removed here.
-pub fn on_interrupt(message: &'static str, system: Option<System>) {
+pub fn on_interrupt(message: &'static str, system: Option<&System>) {
+    let abandon = system.map(System::abandoner);
     // If no handler can be set, Ctrl-C still ends the process, only without the advice.
     let _ = ctrlc::set_handler(move || {
-        system.iter().for_each(System::abandon);
+        abandon.iter().for_each(|abandon| abandon());
         complain("interrupted", message);
         std::process::exit(130);
     });

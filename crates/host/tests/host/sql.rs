@@ -41,7 +41,7 @@ fn whatever_is_outside_the_subset_is_refused_by_name() {
         ("SELECT sum(pay) OVER () FROM data".into(), "OVER"),
         ("SELECT sum(pay ORDER BY age) FROM data".into(), "ORDER BY"),
         ("SELECT sum(pay) FROM data LIMIT 1".into(), "LIMIT"),
-        ("SELECT sum(pay) FROM data SORT BY age".into(), "SORT BY"),
+        ("SELECT sum(pay) FROM data WHERE TRUE SORT BY age".into(), "SORT BY"),
         ("SELECT sum(pay) FROM data a JOIN data b ON true".into(), "JOIN"),
         ("SELECT sum(pay) FROM data TABLESAMPLE SYSTEM (1)".into(), "`FROM data`"),
         ("SELECT sum(pay) FROM pg_authid".into(), "`FROM data`"),

@@ -144,9 +144,11 @@ impl System {
         Session { system, table, terms, seed, state: State::Unloaded }
     }
 
-    /// Ends its programs and removes their copies of the table, for a process that is about to exit.
-    pub fn abandon(&self) {
-        self.0.backend.abandon();
+    /// What to call if the process must exit at once: it ends the system's programs and removes
+    /// their copies of the table. Dropping the last clone does the same.
+    pub fn abandoner(&self) -> impl Fn() + Send + use<> {
+        let shared = Arc::downgrade(&self.0);
+        move || shared.upgrade().into_iter().for_each(|shared| shared.backend.abandon())
     }
 }
 
