@@ -16,6 +16,7 @@ mod findings;
 mod harden;
 mod homogeneity;
 mod injection;
+mod manual;
 mod membership;
 mod messages;
 mod meters;
