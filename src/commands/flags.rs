@@ -4,40 +4,17 @@ use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 use spillcheck_game::{
-    AgentOptions, Check, Error, Live, NamedPolicy, Player, Run, Scenario, TableOptions,
-    default_out, fresh_seed,
+    AgentOptions, Check, Error, Live, NamedPolicy, Player, Run, Scenario, default_out, fresh_seed,
 };
 use spillcheck_protocol::Knowledge;
 use spillcheck_referee::{Outcome, Plant, Score};
 
 use super::Exit;
+pub use super::table_flags::TableFlags;
 use crate::report::{self, Text};
 
 /// The seed under `--ci` and `test`, so that a build does not fail by chance.
 pub const FIXED_SEED: u64 = 1;
-
-#[derive(Clone, clap::Args)]
-#[command(next_help_heading = "With a table")]
-pub struct TableFlags {
-    /// The column to protect
-    #[arg(long, value_name = "COLUMN")]
-    pub secret: Vec<String>,
-    /// The columns an attacker could know, separated by commas [default: all but the secret]
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', requires = "secret")]
-    public: Option<Vec<String>>,
-    /// Rows that share this column's value are one person
-    #[arg(long, value_name = "COLUMN", requires = "secret")]
-    unit: Option<String>,
-    /// Read this column as text, whatever it holds
-    #[arg(long, value_name = "COLUMN", requires = "secret")]
-    text: Vec<String>,
-}
-
-impl From<TableFlags> for TableOptions {
-    fn from(TableFlags { secret, public, unit, text }: TableFlags) -> Self {
-        Self { secrets: secret, public, unit, text }
-    }
-}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "With agents")]

@@ -12,6 +12,7 @@ mod replay;
 mod run;
 mod schema;
 mod search;
+mod table_flags;
 mod test;
 
 use clap::Subcommand;
