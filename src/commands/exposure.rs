@@ -5,7 +5,7 @@ use spillcheck_referee::log::Decoder;
 use spillcheck_table::Decimal;
 
 use super::Exit;
-use super::flags::TableFlags;
+use super::table_flags::TableFlags;
 use crate::report;
 
 #[derive(clap::Args)]

@@ -3,17 +3,20 @@ use std::path::PathBuf;
 use spillcheck_game::{Error, init};
 
 use super::Exit;
-use super::flags::TableFlags;
+use super::table_flags::TableFlags;
 use crate::report::{self, Text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV file
+    /// CSV, TSV, an Excel workbook, Parquet or JSON Lines
     #[arg(requires = "secret")]
     table: PathBuf,
     /// The scenario's folder [default: the table's name]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Generate rows of a like shape in place of the table's, so that the scenario can be shared
+    #[arg(long)]
+    synthetic: bool,
     /// Print what was proposed as JSON
     #[arg(long)]
     json: bool,
@@ -22,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let proposal = init(&args.table, &args.flags.into(), args.out.as_deref())?;
+    let proposal = init(&args.table, &args.flags.into(), args.out.as_deref(), args.synthetic)?;
     proposal.notes.iter().for_each(|note| report::warn(note));
     let mut text = Text::default();
     text.line(format!("Read {} rows and {} columns.", proposal.rows, proposal.columns.len()));

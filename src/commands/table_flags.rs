@@ -1,6 +1,6 @@
 //! Flags that say how to read a table, and what its columns are.
 
-use spillcheck_game::TableOptions;
+use spillcheck_game::{ReadOptions, TableOptions};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "With a table")]
@@ -17,10 +17,45 @@ pub struct TableFlags {
     /// Read this column as text, whatever it holds
     #[arg(long, value_name = "COLUMN", requires = "secret")]
     text: Vec<String>,
+    /// A workbook's sheet, by name or number [default: the only one]
+    #[arg(long, value_name = "NAME", requires = "secret")]
+    sheet: Option<String>,
+    /// What stands between cells: a sign, `tab` or `space` [default: found among , ; | and tab]
+    #[arg(long, value_name = "SIGN", requires = "secret")]
+    separator: Option<String>,
+    /// The text's encoding, such as windows-1250 [default: UTF-8, UTF-16 or Windows-1252]
+    #[arg(long, value_name = "NAME", requires = "secret")]
+    encoding: Option<String>,
+    /// The line of the column names, or 0 for none [default: the first below any titles]
+    #[arg(long, value_name = "N", requires = "secret")]
+    header_row: Option<u64>,
+    /// The decimal mark in numbers such as 1,234: point or comma
+    #[arg(long, value_name = "MARK", requires = "secret")]
+    decimal: Option<String>,
+    /// The order in dates such as 03/04/2024: dmy, mdy or ymd
+    #[arg(long, value_name = "ORDER", requires = "secret")]
+    dates: Option<String>,
+    /// One more spelling of a missing cell, such as -999; repeats
+    #[arg(long, value_name = "TEXT", allow_negative_numbers = true, requires = "secret")]
+    missing: Vec<String>,
+    /// Number the columns whose name repeats: pay, pay_2
+    #[arg(long, requires = "secret")]
+    rename_duplicates: bool,
 }
 
 impl From<TableFlags> for TableOptions {
-    fn from(TableFlags { secret, public, unit, text }: TableFlags) -> Self {
-        Self { secrets: secret, public, unit, text }
+    fn from(flags: TableFlags) -> Self {
+        let read = ReadOptions {
+            sheet: flags.sheet,
+            separator: flags.separator,
+            encoding: flags.encoding,
+            header_row: flags.header_row,
+            decimal: flags.decimal,
+            dates: flags.dates,
+            missing: flags.missing,
+            text: flags.text,
+            rename_duplicates: flags.rename_duplicates,
+        };
+        Self { secrets: flags.secret, public: flags.public, unit: flags.unit, read }
     }
 }

@@ -38,6 +38,8 @@ mod search;
 mod secrets;
 mod strength;
 mod support;
+mod synthetic;
+mod tables;
 mod tracker;
 mod trifecta;
 mod twenty_questions;

@@ -41,3 +41,4 @@ pub use run::{Record, Run, fresh_seed};
 pub use scenario::{Scenario, ScenarioFile, TableOptions};
 pub use search::{Discovery, Found, Search};
 pub use spillcheck_agents::{Live, Settings as AgentSettings};
+pub use spillcheck_sources::ReadOptions;

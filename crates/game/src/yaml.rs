@@ -1,12 +1,17 @@
 //! Reading YAML with errors that name the line, and writing it with every text quoted.
 
 use std::fmt::Display;
+use std::io::Read;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use spillcheck_protocol::unknown;
 
 use crate::Error;
+
+const MAX_BYTES: u64 = 16 << 20;
+const LIMITS: &str = "the file is past a limit on YAML: 16 MiB, 128 levels of nesting, 1,000,000 \
+                      values, and 10,000 aliases that repeat at most 1,000,000 items in all";
 
 /// A scenario or policy file's text, kept so that later errors can point into it.
 #[derive(Clone, Debug)]
@@ -17,13 +22,30 @@ pub(crate) struct Document {
 
 impl Document {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = std::fs::read_to_string(path).map_err(Error::reading(path))?;
-        Ok(Self { name: path.display().to_string(), text })
+        let (name, mut bytes) = (path.display().to_string(), Vec::new());
+        let file = std::fs::File::open(path).map_err(Error::reading(path))?;
+        if file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(Error::reading(path))? as u64
+            > MAX_BYTES
+        {
+            return Err(Error::Input(format!("{name}: {LIMITS}")));
+        }
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Self { name, text }),
+            Err(_) => Err(Error::Input(format!("{name}: the text is not UTF-8"))),
+        }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        let budget = serde_saphyr::budget! {
+            max_depth: 128,
+            max_nodes: 1_000_000,
+            max_events: 3_000_000,
+            max_aliases: 10_000,
+            enforce_alias_anchor_ratio: false,
+        };
         // Without strict booleans, the country code NO would be false.
-        let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+        let options =
+            serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: budget };
         serde_saphyr::from_str_with_options(&self.text, options).map_err(|error| {
             let line = error.location().map(|location| location.line() as usize);
             self.error_at(line, self.explain(&error, line))
@@ -35,6 +57,9 @@ impl Document {
             error.without_snippet()
         {
             return unknown("key", field, expected.iter().copied());
+        }
+        if is_past_limit(error) {
+            return LIMITS.into();
         }
         let message = error.to_string();
         let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
@@ -73,6 +98,17 @@ impl Document {
             Some(line) => format!("{}, line {line}: {cause}", self.name),
             None => format!("{}: {cause}", self.name),
         })
+    }
+}
+
+fn is_past_limit(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::Error::*;
+    match error.without_snippet() {
+        AliasError { error, .. } => is_past_limit(error),
+        Budget { .. } | AliasReplayLimitExceeded { .. } | AliasReplayStackDepthExceeded { .. } => {
+            true
+        }
+        _ => false,
     }
 }
 

@@ -1,12 +1,62 @@
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
 /// A table could not be read. The message names the place and the cause, never a cell.
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: std::io::Error },
-    #[error("{}, line {line}: {cause}", path.display())]
-    Line { path: PathBuf, line: u64, cause: String },
+    #[error("{}, {place}: {cause}", path.display())]
+    At { path: PathBuf, place: String, cause: String },
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: String },
+}
+
+/// Where a row is, counted from 1 as an editor or a spreadsheet shows it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Place {
+    Line(u64),
+    Row(u64),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Line(line) => write!(f, "line {line}"),
+            Self::Row(row) => write!(f, "row {row}"),
+        }
+    }
+}
+
+/// A `ReadError` that has yet to be told its file.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    place: Option<Place>,
+    cause: String,
+}
+
+impl Fault {
+    pub fn at(place: Place, cause: impl Into<String>) -> Self {
+        Self { place: Some(place), cause: cause.into() }
+    }
+
+    pub fn in_file(self, path: &Path) -> ReadError {
+        let (path, cause) = (path.into(), self.cause);
+        match self.place {
+            Some(place) => ReadError::At { path, place: place.to_string(), cause },
+            None => ReadError::File { path, cause },
+        }
+    }
+}
+
+impl From<String> for Fault {
+    fn from(cause: String) -> Self {
+        Self { place: None, cause }
+    }
+}
+
+impl From<&str> for Fault {
+    fn from(cause: &str) -> Self {
+        String::from(cause).into()
+    }
 }

@@ -1,47 +1,138 @@
-use std::collections::HashSet;
+//! Reads an owner's table.
+
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 use spillcheck_table::{Column, Table};
 
-use crate::ReadError;
-use crate::typing::{Cells, Mixed};
+use crate::error::{Fault, Place};
+use crate::limits::{self, MAX_BYTES, Room};
+use crate::names::{self, counted, listed};
+use crate::options::Choices;
+use crate::sheet::Sheet;
+use crate::{ReadError, ReadOptions, formats, typing};
 
 /// A table, and what a user should know of how it was read.
 pub struct Loaded {
     pub table: Table,
     /// SHA-256 of the file.
     pub hash: String,
-    /// Columns that are mostly numbers but were read as text.
-    pub mixed: Vec<Mixed>,
+    /// The text columns that hold dates, in ISO 8601.
+    pub dates: Vec<String>,
+    pub doubts: Vec<Doubt>,
+    /// The first says what was read. The rest say what was skipped or respelled.
     pub notes: Vec<String>,
 }
 
-/// Reads an owner's CSV file. Columns named in `text` stay text whatever they hold.
-pub fn read_table(path: &Path, text: &[String]) -> Result<Loaded, ReadError> {
-    let sheet = Sheet::read(path, true)?;
-    if sheet.lines.is_empty() {
-        return Err(file_error(path, "the table has a header and no rows"));
-    }
-    let (mut mixed, mut notes) = (Vec::new(), Vec::new());
-    if sheet.blank_rows > 0 {
-        notes.push(format!("skipped {} rows in which every cell is empty", sheet.blank_rows));
-    }
-    let typed = |(name, cells): (&String, Cells)| match text.contains(name) {
-        true => cells.as_text(name, true),
-        false => cells.infer(name, &sheet.lines, &mut mixed, &mut notes),
+/// A column that was left as text because its type is unclear. A game must not depend on it.
+#[derive(Clone, Debug)]
+pub struct Doubt {
+    pub column: String,
+    /// The place, the cause, and the flag that settles it.
+    pub message: String,
+}
+
+/// Reads a file in any of the formats, which is told from its bytes and not from its name.
+pub fn read_table(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadError> {
+    let io_error = |source| ReadError::Io { path: path.into(), source };
+    let file = File::open(path).map_err(io_error)?;
+    let size = file.metadata().map_err(io_error)?.len();
+    limits::check_file(size).map_err(|cause| Fault::from(cause).in_file(path))?;
+    let mut bytes = Vec::with_capacity(size as usize);
+    // A pipe has no size to check beforehand.
+    (&file).take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(io_error)?;
+    let read = || {
+        limits::check_file(bytes.len() as u64)?;
+        let choices = options.choices().map_err(|(_, cause)| cause)?;
+        let hash = hex(&Sha256::digest(&bytes));
+        load(path, formats::read(file, bytes, options, choices)?, hash, options, choices)
     };
-    let columns = sheet.names.iter().zip(sheet.columns).map(typed).collect();
-    let table = assemble(path, columns)?;
-    if let (Some(column), Some(line)) = (totalled(&table), sheet.lines.last()) {
+    read().map_err(|fault| fault.in_file(path))
+}
+
+/// Types rows that come from no file, as a file's are typed. Messages call them `origin`, and the
+/// hash is of the names and cells.
+pub fn read_rows(
+    origin: &Path,
+    names: &[String],
+    rows: impl IntoIterator<Item = Vec<Option<String>>>,
+    options: &ReadOptions,
+) -> Result<Loaded, ReadError> {
+    let read = || {
+        let choices = options.choices().map_err(|(_, cause)| cause)?;
+        let mut sheet = Sheet::new("database rows", Place::Row, Room::for_file(MAX_BYTES));
+        let mut hasher = Sha256::new();
+        let mut absorb = |text: &str| {
+            hasher.update((text.len() as u64).to_le_bytes());
+            hasher.update(text);
+        };
+        absorb(&names.len().to_string());
+        names.iter().for_each(|name| absorb(name));
+        names.iter().try_for_each(|name| sheet.add_column(name))?;
+        sheet.columns.iter_mut().for_each(|cells| cells.native = true);
+        for (row, line) in rows.into_iter().zip(1..) {
+            if row.len() != names.len() {
+                return Err(sheet.fault(line, "the row does not have a cell for each column"));
+            }
+            let cells = row.iter().map(|cell| cell.as_deref().unwrap_or_default());
+            cells.clone().for_each(&mut absorb);
+            sheet.add_row(line, cells)?;
+        }
+        load(origin, sheet, hex(&hasher.finalize()), options, choices)
+    };
+    read().map_err(|fault| fault.in_file(origin))
+}
+
+fn load(
+    path: &Path,
+    mut sheet: Sheet,
+    hash: String,
+    options: &ReadOptions,
+    choices: Choices,
+) -> Result<Loaded, Fault> {
+    let Some(&last) = sheet.lines.last() else {
+        return Err("the table has a header and no rows".into());
+    };
+    sheet.drop_margins();
+    names::settle(&mut sheet.names, options.rename_duplicates, &mut sheet.notes)?;
+    let typed = typing::columns(&mut sheet, options, choices)?;
+    let table = Table::new(typed.columns).ok_or("its columns differ in length")?;
+    let mut notes = vec![summary(path, &sheet.form, &table, &typed.dates)];
+    notes.append(&mut sheet.notes);
+    if let Some(column) = totalled(&table) {
         notes.push(format!(
-            "line {line} looks like a row of totals: its `{}` is the sum of the rows above. \
+            "{} looks like a row of totals: its `{}` is the sum of the rows above. \
              It was read as a person; remove it if it is not one",
+            (sheet.place)(last),
             column.name()
         ));
     }
-    Ok(Loaded { table, hash: sheet.hash, mixed, notes })
+    let doubt =
+        |(column, fault): (_, Fault)| Doubt { column, message: fault.in_file(path).to_string() };
+    let doubts = typed.doubts.into_iter().map(doubt).collect();
+    Ok(Loaded { table, hash, dates: typed.dates, doubts, notes })
+}
+
+fn summary(path: &Path, form: &[String], table: &Table, dates: &[String]) -> String {
+    let type_of = |column: &Column| match dates.iter().any(|name| **name == **column.name()) {
+        true => "date",
+        false => column.kind().name(),
+    };
+    let group = |wanted: &str| {
+        let columns = table.columns().iter().filter(|column| type_of(column) == wanted);
+        let names: Vec<_> = columns.map(Column::name).collect();
+        (!names.is_empty()).then(|| format!("{wanted}: {}", listed(&names)))
+    };
+    format!(
+        "read {} and {} from {} ({}); {}",
+        counted(table.height(), "row"),
+        counted(table.columns().len(), "column"),
+        path.file_name().unwrap_or(path.as_os_str()).display(),
+        form.join(", "),
+        ["number", "date", "text"].into_iter().filter_map(group).collect::<Vec<_>>().join("; ")
+    )
 }
 
 /// A column whose last cell is the sum of the rest, as under a spreadsheet.
@@ -56,148 +147,15 @@ fn totalled(table: &Table) -> Option<&Column> {
     })
 }
 
-/// Reads back what `write_csv` wrote, given each column's decimal places or `None` for text.
-pub fn read_written(path: &Path, scales: &[Option<u16>]) -> Result<Table, ReadError> {
-    let sheet = Sheet::read(path, false)?;
-    if sheet.names.len() != scales.len() {
-        return Err(file_error(path, "its columns are not the ones that were recorded"));
-    }
-    let typed = |((name, cells), scale): ((&String, Cells), &Option<u16>)| match scale {
-        Some(scale) => cells.as_numbers(name, *scale),
-        None => cells.as_text(name, false),
-    };
-    assemble(path, sheet.names.iter().zip(sheet.columns).zip(scales).map(typed).collect())
-}
-
 /// The SHA-256 of a file, in hexadecimal.
 pub fn hash_file(path: &Path) -> std::io::Result<String> {
-    let mut file = Hashing { inner: std::fs::File::open(path)?, hasher: Sha256::new() };
+    let mut file = Hashing { inner: File::open(path)?, hasher: Sha256::new() };
     std::io::copy(&mut file, &mut std::io::sink())?;
     Ok(hex(&file.hasher.finalize()))
 }
 
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn assemble(path: &Path, columns: Vec<Column>) -> Result<Table, ReadError> {
-    Table::new(columns).ok_or_else(|| file_error(path, "its columns differ in length"))
-}
-
-fn file_error(path: &Path, cause: &str) -> ReadError {
-    ReadError::File { path: path.into(), cause: cause.into() }
-}
-
-/// A file's cells as text, a column at a time.
-#[derive(Default)]
-struct Sheet {
-    names: Vec<String>,
-    columns: Vec<Cells>,
-    /// The line on which each row starts.
-    lines: Vec<u64>,
-    blank_rows: usize,
-    hash: String,
-}
-
-impl Sheet {
-    /// With `tidy`, padding is trimmed and blank rows are skipped.
-    fn read(path: &Path, tidy: bool) -> Result<Self, ReadError> {
-        let io_error = |source| ReadError::Io { path: path.into(), source };
-        let line_error = |line, cause: String| ReadError::Line { path: path.into(), line, cause };
-        let bytes = std::fs::read(path).map_err(io_error)?;
-        let mut lines = Lines { bytes: &bytes, counted: 0, line: 1 };
-        let mut reader = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(bytes.as_slice());
-        let (mut sheet, mut record) = (Self::default(), csv::StringRecord::new());
-        loop {
-            let start = reader.position().byte() as usize;
-            let line = lines.of_record(start);
-            match reader.read_record(&mut record) {
-                Ok(true) => {}
-                Ok(false) => break,
-                Err(_) => return Err(line_error(line, "the text is not UTF-8".into())),
-            }
-            let end = reader.position().byte() as usize;
-            if end == bytes.len() && ends_inside_quotes(&bytes[start..]) {
-                return Err(line_error(line, "a quote is opened and never closed".into()));
-            }
-            let cells = || record.iter().map(|cell| if tidy { cell.trim() } else { cell });
-            if tidy && cells().all(str::is_empty) {
-                sheet.blank_rows += usize::from(record.len() > 1);
-            } else if sheet.names.is_empty() {
-                sheet.name_columns(cells()).map_err(|cause| line_error(line, cause))?;
-            } else if record.len() != sheet.names.len() {
-                let (found, wanted) = (record.len(), sheet.names.len());
-                return Err(line_error(
-                    line,
-                    format!("the row has {found} cells, but the header has {wanted}"),
-                ));
-            } else {
-                sheet.columns.iter_mut().zip(cells()).for_each(|(column, cell)| column.push(cell));
-                sheet.lines.push(line);
-            }
-        }
-        if sheet.names.is_empty() {
-            return Err(file_error(path, "the file is empty"));
-        }
-        sheet.hash = hex(&Sha256::digest(&bytes));
-        Ok(sheet)
-    }
-
-    fn name_columns<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<(), String> {
-        let mut seen = HashSet::new();
-        for (position, name) in names.enumerate() {
-            let name =
-                if name.is_empty() { format!("column_{}", position + 1) } else { name.into() };
-            if !seen.insert(name.clone()) {
-                let first = self.names.iter().position(|earlier| *earlier == name).unwrap_or(0);
-                return Err(format!(
-                    "columns {} and {} have the same name; rename one",
-                    first + 1,
-                    position + 1
-                ));
-            }
-            self.names.push(name);
-            self.columns.push(Cells::default());
-        }
-        Ok(())
-    }
-}
-
-/// The CSV reader lets an unclosed quote swallow the rest of the file as one cell.
-fn ends_inside_quotes(record: &[u8]) -> bool {
-    let (mut inside, mut may_open) = (false, true);
-    for &byte in record {
-        (inside, may_open) = match byte {
-            b'"' if inside => (false, true),
-            b'"' if may_open => (true, false),
-            _ => (inside, matches!(byte, b',' | b'\n' | b'\r')),
-        };
-    }
-    inside
-}
-
-/// Line numbers as an editor shows them. The CSV reader's own lag behind blank lines and CRLF.
-struct Lines<'a> {
-    bytes: &'a [u8],
-    counted: usize,
-    line: u64,
-}
-
-impl Lines<'_> {
-    fn of_record(&mut self, start: usize) -> u64 {
-        let breaks = self.bytes[start..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
-        let start = (start + breaks.count()).max(self.counted);
-        let ends_line = |&at: &usize| match self.bytes[at] {
-            b'\r' => self.bytes.get(at + 1) != Some(&b'\n'),
-            byte => byte == b'\n',
-        };
-        self.line += (self.counted..start).filter(ends_line).count() as u64;
-        self.counted = start;
-        self.line
-    }
 }
 
 struct Hashing<R> {

@@ -1,7 +1,15 @@
+//! The plain CSV of a run folder.
+
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::path::Path;
 
-use spillcheck_table::{Table, Value};
+use spillcheck_table::{Column, Decimal, Kind, Table, Value};
+
+use crate::ReadError;
+use crate::cells::Cells;
+use crate::error::Fault;
+use crate::limits;
 
 /// Writes the rows in play: UTF-8, commas, one header row, and nothing in a missing cell.
 pub fn write_csv(table: &Table, out: impl Write) -> io::Result<()> {
@@ -22,4 +30,36 @@ pub fn write_csv(table: &Table, out: impl Write) -> io::Result<()> {
         writer.write_record(None::<&[u8]>)?;
     }
     writer.flush()
+}
+
+/// Reads back what `write_csv` wrote, given each column's decimal places or `None` for text.
+/// Nothing is guessed or tidied.
+pub fn read_written(path: &Path, scales: &[Option<u16>]) -> Result<Table, ReadError> {
+    let io_error = |source| ReadError::Io { path: path.into(), source };
+    let file = std::fs::File::open(path).map_err(io_error)?;
+    let size = file.metadata().map_err(io_error)?.len();
+    let read = || -> Result<Table, Fault> {
+        limits::check_file(size)?;
+        let changed = |_| "it is not the CSV that was recorded";
+        let mut reader = csv::Reader::from_reader(file);
+        let names = reader.headers().map_err(changed)?.clone();
+        if names.len() != scales.len() {
+            return Err("its columns are not the ones that were recorded".into());
+        }
+        let mut columns: Vec<_> = scales.iter().map(|_| Cells::default()).collect();
+        let mut row = csv::StringRecord::new();
+        while reader.read_record(&mut row).map_err(changed)? {
+            columns.iter_mut().zip(&row).for_each(|(cells, cell)| cells.push(cell));
+        }
+        let typed = |((name, cells), scale): ((&str, Cells), &Option<u16>)| match *scale {
+            Some(scale) => {
+                let code = |cell: &str| Some(cell.parse::<Decimal>().ok()?.round_at(scale));
+                Column::new(name, Kind::Number { scale }, cells.iter().map(code))
+            }
+            None => cells.as_text(name, str::is_empty),
+        };
+        let columns = names.iter().zip(columns).zip(scales).map(typed).collect();
+        Ok(Table::new(columns).ok_or("its columns differ in length")?)
+    };
+    read().map_err(|fault| fault.in_file(path))
 }

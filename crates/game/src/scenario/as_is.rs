@@ -6,7 +6,8 @@ use spillcheck_protocol::{Name, Prior};
 use spillcheck_table::{Column, Decimal, Table, Value};
 
 use super::secret::Flaw;
-use super::{SecretFile, TableOptions, read, refuse_mixed, roles};
+use super::source::{read, refuse_doubts, spelled};
+use super::{SecretFile, TableOptions, roles};
 use crate::Error;
 
 pub(crate) struct AsIs {
@@ -30,16 +31,17 @@ pub(crate) fn load(
             "give --secret once: the column that the answers are about".into(),
         ));
     };
-    let private = [Name::from(name.as_str())];
     let flawed = |(_, cause): Flaw| Error::Input(format!("{}: {cause}", path.display()));
-    let source = read(path, &options.text)?;
-    let table = source.1.table.clone();
+    let source = read(path, &options.read)?;
+    let table = source.table.clone();
+    let private = [spelled(name, &table)];
+    let name = &*private[0];
     let public: Option<Vec<_>> = options
         .public
         .as_ref()
-        .map(|names| names.iter().map(|name| Name::from(name.as_str())).collect());
+        .map(|names| names.iter().map(|name| spelled(name, &table)).collect());
     let public = roles::public(public.as_deref(), &private, &table).map_err(flawed)?;
-    refuse_mixed(&source, |used| used == name || public.iter().any(|own| &**own == used))?;
+    refuse_doubts(&source, |used| used == name || public.iter().any(|own| &**own == used))?;
 
     let is_number = table.column(name).is_some_and(|column| column.kind().scale().is_some());
     let value = |text: &String| match text.parse::<Decimal>() {
@@ -49,8 +51,8 @@ pub(crate) fn load(
     stated.values = values.map(|values| values.iter().map(value).collect());
     stated.column = Some(private[0].clone());
     let (secret, table) = stated.bind(table, |_| None).map_err(flawed)?;
-    let table = roles::with_unit(table, options.unit.as_deref().map(Name::from).as_ref())
-        .map_err(flawed)?;
+    let unit = options.unit.as_deref().map(|unit| spelled(unit, &table));
+    let table = roles::with_unit(table, unit.as_ref()).map_err(flawed)?;
     let (prior, secret) = (secret.priors.into_iter().next().zip(table.column(name).cloned()))
         .ok_or_else(|| Error::Input(format!("{}: no column `{name}`", path.display())))?;
     let outside = secret.codes().flatten().filter(|&code| !prior.contains(code)).count();
@@ -60,5 +62,5 @@ pub(crate) fn load(
             path.display()
         )));
     }
-    Ok(AsIs { table, public, secret, prior, notes: source.1.notes })
+    Ok(AsIs { table, public, secret, prior, notes: source.notes })
 }

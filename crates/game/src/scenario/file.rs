@@ -10,6 +10,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use spillcheck_protocol::{Filter, Knowledge, Name, Policy, Query, SecretKind, Version};
 use spillcheck_referee::Plant;
+use spillcheck_sources::ReadOptions;
 use spillcheck_table::{Decimal, Value};
 
 use super::generate::Generate;
@@ -61,7 +62,7 @@ pub struct ScenarioFile {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Data {
-    /// A CSV file, relative to the scenario.
+    /// CSV, TSV, an Excel workbook, Parquet or JSON Lines, relative to the scenario.
     pub path: Option<PathBuf>,
     /// Made-up rows, drawn afresh for each game.
     pub generate: Option<Generate>,
@@ -73,7 +74,43 @@ pub(crate) struct Data {
     pub public: Option<Vec<Name>>,
     /// Columns to read as text, whatever they hold.
     #[serde(default)]
-    pub text: Vec<String>,
+    text: Vec<String>,
+    /// A workbook's sheet, by name or number. Default: the only one.
+    sheet: Option<Value>,
+    /// A sign, `tab` or `space`. Default: found among comma, semicolon, bar and tab.
+    separator: Option<String>,
+    /// Such as `windows-1250`. Default: UTF-8, UTF-16 or Windows-1252, whichever fits.
+    encoding: Option<String>,
+    /// The line of the column names, or 0 for none. Default: the first below any titles.
+    header_row: Option<u64>,
+    /// The decimal mark in numbers such as 1,234: `point` or `comma`.
+    decimal: Option<String>,
+    /// The order in dates such as 03/04/2024: `dmy`, `mdy` or `ymd`.
+    dates: Option<String>,
+    /// More spellings of a missing cell.
+    #[serde(default)]
+    missing: Vec<Value>,
+    /// Number the columns whose name repeats: `pay`, `pay_2`.
+    #[serde(default)]
+    rename_duplicates: bool,
+}
+
+impl Data {
+    pub fn read_options(&self) -> ReadOptions {
+        // YAML reads a bare `null` as nothing, but here it can only be the word.
+        let word = |value: &Value| value.as_text().map_or_else(|| value.to_string(), String::from);
+        ReadOptions {
+            sheet: self.sheet.as_ref().map(word),
+            separator: self.separator.clone(),
+            encoding: self.encoding.clone(),
+            header_row: self.header_row,
+            decimal: self.decimal.clone(),
+            dates: self.dates.clone(),
+            missing: self.missing.iter().map(word).collect(),
+            text: self.text.clone(),
+            rename_duplicates: self.rename_duplicates,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -2,9 +2,10 @@
 
 pub(crate) mod as_is;
 mod file;
-mod generate;
+pub(crate) mod generate;
 pub(crate) mod roles;
 mod secret;
+mod source;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{Failure, Name, Query, unknown};
 use spillcheck_referee::{Dealer, Rules, default_workload};
-use spillcheck_sources::{Loaded, read_table};
+use spillcheck_sources::{Loaded, ReadOptions};
 use spillcheck_table::Table;
 
 use crate::yaml::Document;
@@ -21,6 +22,7 @@ pub use file::ScenarioFile;
 pub(crate) use file::{PolicyChoice, SecretFile};
 use generate::Generator;
 use secret::Flaw;
+use source::{notes, read, refuse_doubts, respell, spelled};
 
 pub struct Scenario {
     pub name: String,
@@ -34,6 +36,8 @@ pub struct Scenario {
     pub(crate) table: Table,
     /// SHA-256 of the owner's file.
     pub(crate) table_hash: Option<String>,
+    /// The owner's columns that hold dates.
+    pub(crate) dates: Vec<String>,
     pub workload: Vec<Query>,
     pub(crate) dealer: Arc<Dealer>,
     generator: Option<Generator>,
@@ -66,7 +70,7 @@ pub struct TableOptions {
     pub secrets: Vec<String>,
     pub public: Option<Vec<String>>,
     pub unit: Option<String>,
-    pub text: Vec<String>,
+    pub read: ReadOptions,
 }
 
 const FILE_NAME: &str = "scenario.yaml";
@@ -75,11 +79,19 @@ impl Scenario {
     /// Loads a built-in scenario, a `scenario.yaml`, or the one in a folder.
     pub fn load(given: &Path) -> Result<Self, Error> {
         let (document, home, default_name) = locate(given)?;
+        Self::of_document(document, home, default_name)
+    }
+
+    pub(crate) fn of_document(
+        document: Document,
+        home: Home,
+        default_name: String,
+    ) -> Result<Self, Error> {
         let file: ScenarioFile = document.parse()?;
+        let options = file.data.read_options();
+        options.check().map_err(|(key, cause)| document.error(&format!("data.{key}"), cause))?;
         let loaded = match (&file.data.path, &file.data.generate, &home) {
-            (Some(path), None, Home::Folder(folder)) => {
-                Some(read(&folder.join(path), &file.data.text)?)
-            }
+            (Some(path), None, Home::Folder(folder)) => Some(read(&folder.join(path), &options)?),
             (None, Some(_), _) => None,
             _ => return Err(document.error("data", "`data` needs either `path` or `generate`")),
         };
@@ -89,9 +101,9 @@ impl Scenario {
 
     /// One scenario for each secret of a bare table. No secret is public in another's game.
     pub fn of_table(path: &Path, options: &TableOptions) -> Result<Vec<Self>, Error> {
-        let loaded = read(path, &options.text)?;
+        let loaded = read(path, &options.read)?;
         let names = |names: &[String]| {
-            names.iter().map(|name| Name::from(name.as_str())).collect::<Vec<_>>()
+            names.iter().map(|name| spelled(name, &loaded.table)).collect::<Vec<_>>()
         };
         let mut secrets = names(&options.secrets);
         secrets.dedup();
@@ -101,7 +113,6 @@ impl Scenario {
             file.data.path = Some(path.into());
             file.data.unit = options.unit.as_deref().map(Name::from);
             file.data.public = options.public.as_deref().map(names);
-            file.data.text = options.text.clone();
             file.secret.column = Some(secret.clone());
             let name =
                 if secrets.len() > 1 { format!("{stem}-{secret}") } else { stem.to_string() };
@@ -113,14 +124,15 @@ impl Scenario {
 
     fn bind(
         name: String,
-        file: ScenarioFile,
+        mut file: ScenarioFile,
         document: Document,
         home: Home,
-        source: Option<&(PathBuf, Loaded)>,
+        source: Option<&Loaded>,
         also_private: &[Name],
     ) -> Result<Self, Error> {
         let flawed = |(key, cause): Flaw| document.error(key, cause);
         check_numbers(&file).map_err(flawed)?;
+        source.inspect(|loaded| respell(&mut file, &loaded.table));
         let (data, private) = (&file.data, [file.secret.names().as_slice(), also_private].concat());
         let generator = data
             .generate
@@ -132,7 +144,7 @@ impl Scenario {
         let key = Key::from_seed(0).derive("scenario");
         let table = match &generator {
             Some(generator) => generator.table(&mut key.rng()),
-            None => source.map(|(_, loaded)| loaded.table.clone()),
+            None => source.map(|loaded| loaded.table.clone()),
         };
         let table = table.ok_or_else(|| document.error("data", "`data` gives no table"))?;
         let table = roles::with_unit(table, data.unit.as_ref()).map_err(flawed)?;
@@ -142,7 +154,9 @@ impl Scenario {
         }
         let public = roles::public(data.public.as_deref(), &private, &table).map_err(flawed)?;
         if let Some(source) = source {
-            refuse_mixed(source, |name| public.iter().chain(&private).any(|used| &**used == name))?;
+            refuse_doubts(source, |name| {
+                public.iter().chain(&private).any(|used| &**used == name)
+            })?;
         }
         let (secret, table) = file
             .secret
@@ -168,8 +182,8 @@ impl Scenario {
         });
         let dealer = Dealer::new(rules.clone(), table.clone(), key)
             .map_err(|error| document.error("secret", error))?;
-        let notes = source.map(|(_, loaded)| notes(loaded, &table, &rules)).unwrap_or_default();
-        let table_hash = source.map(|(_, loaded)| loaded.hash.clone());
+        let notes = source.map(|loaded| notes(loaded, &table, &rules)).unwrap_or_default();
+        let table_hash = source.map(|loaded| loaded.hash.clone());
         let dealer = Arc::new(dealer);
         Ok(Self {
             name,
@@ -180,6 +194,7 @@ impl Scenario {
             rules,
             table,
             table_hash,
+            dates: source.map(|loaded| loaded.dates.clone()).unwrap_or_default(),
             workload,
             dealer,
             generator,
@@ -275,40 +290,6 @@ fn locate(given: &Path) -> Result<(Document, Home, String), Error> {
     ))
 }
 
-fn read(path: &Path, text: &[String]) -> Result<(PathBuf, Loaded), Error> {
-    let loaded = read_table(path, text)?;
-    if roles::header_is_a_row(&loaded.table) {
-        return Err(Error::Input(format!(
-            "{}, line 1: this looks like a row of data; add a line of column names above it",
-            path.display()
-        )));
-    }
-    match text.iter().find(|name| loaded.table.column(name).is_none()) {
-        Some(name) => Err(Error::Input(format!(
-            "{}: {}",
-            path.display(),
-            unknown("column", name, loaded.table.names())
-        ))),
-        None => Ok((path.into(), loaded)),
-    }
-}
-
-fn refuse_mixed(
-    (path, loaded): &(PathBuf, Loaded),
-    is_used: impl Fn(&str) -> bool,
-) -> Result<(), Error> {
-    let Some(mixed) = loaded.mixed.iter().find(|mixed| is_used(&mixed.column)) else {
-        return Ok(());
-    };
-    Err(Error::Input(format!(
-        "{}, line {}: `{}` is a column of numbers, but this cell is not a number. Correct it, leave it \
-         empty, or read the column as text with --text (`data.text` in a scenario)",
-        path.display(),
-        mixed.line,
-        mixed.column,
-    )))
-}
-
 fn check_numbers(file: &ScenarioFile) -> Result<(), Flaw> {
     let share = |value: Option<f64>| value.is_some_and(|value| !(0.0..1.0).contains(&value));
     let flaws = [
@@ -333,33 +314,4 @@ fn check_numbers(file: &ScenarioFile) -> Result<(), Flaw> {
         .into_iter()
         .find(|(present, ..)| *present)
         .map_or(Ok(()), |(_, key, cause)| Err((key, format!("`{key}` {cause}"))))
-}
-
-fn notes(loaded: &Loaded, table: &Table, rules: &Rules) -> Vec<String> {
-    let mut notes = loaded.notes.clone();
-    for prior in rules
-        .secret
-        .priors
-        .iter()
-        .filter(|prior| prior.kind.scale().is_none() && prior.count() > 50)
-    {
-        let name = prior.column.as_deref().unwrap_or_default();
-        notes.push(format!(
-            "read the secret `{name}` as text, with {} values, so it has no sum or mean",
-            prior.count()
-        ));
-    }
-    let unused = |name: &str| !rules.secret.columns().any(|secret| &**secret == name);
-    let mut candidates = table
-        .columns()
-        .iter()
-        .filter(|column| table.people().unit().is_none() && unused(column.name()));
-    if let Some(ids) = candidates.find(|column| roles::is_repeating_identifier(column, table)) {
-        notes.push(format!(
-            "`{}` looks like an identifier that repeats. If its rows are one person, say so with --unit \
-             (`data.unit` in a scenario); otherwise one person's rows pass for a group",
-            ids.name()
-        ));
-    }
-    notes
 }

@@ -1,16 +1,20 @@
 //! Writes a scenario and a policy for an owner to edit. Neither holds a cell of the table.
 
+mod outline;
+mod synthetic;
+
+use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::json;
 use spillcheck_protocol::{Name, Support};
-use spillcheck_table::Column;
+use spillcheck_table::{Column, Decimal};
 
 use crate::folder::slug;
 use crate::scenario::roles::is_repeating_identifier;
 use crate::yaml::flow;
-use crate::{Error, Scenario, TableOptions};
+use crate::{Error, ReadOptions, Scenario, TableOptions};
 
 /// What `init` wrote.
 #[derive(Serialize)]
@@ -30,8 +34,14 @@ pub struct ProposedColumn {
     pub shape: String,
 }
 
-/// `out` defaults to a folder named after the table. No file is overwritten.
-pub fn init(table: &Path, options: &TableOptions, out: Option<&Path>) -> Result<Proposal, Error> {
+/// `out` defaults to a folder named after the table. No file is overwritten. A `synthetic` scenario
+/// generates rows of a like shape, and does not refer to the table.
+pub fn init(
+    table: &Path,
+    options: &TableOptions,
+    out: Option<&Path>,
+    synthetic: bool,
+) -> Result<Proposal, Error> {
     let scenarios = Scenario::of_table(table, options)?;
     let [scenario] = scenarios.as_slice() else {
         return Err(Error::Input("`init` takes one --secret".into()));
@@ -47,14 +57,25 @@ pub fn init(table: &Path, options: &TableOptions, out: Option<&Path>) -> Result<
             path.display()
         )));
     }
+    let made_up = synthetic.then(|| synthetic::like(scenario)).transpose()?;
     let policies = out.join("policies");
     std::fs::create_dir_all(&policies).map_err(Error::reading(&policies))?;
     let columns: Vec<_> =
         scenario.table.columns().iter().map(|column| propose(column, scenario)).collect();
-    let text = scenario_text(scenario, &relative(table, &out)?, &columns);
+    let mut notes = scenario.notes.clone();
+    let text = match made_up {
+        Some((text, note)) => {
+            notes.push(note);
+            text
+        }
+        None => {
+            let source = source_keys(&relative(table, &out)?, &options.read);
+            scenario_text(scenario, &source, &prior_keys(scenario), &columns)
+        }
+    };
     std::fs::write(&scenario_path, text).map_err(Error::writing(&scenario_path))?;
     std::fs::write(&policy_path, policy_text(scenario)).map_err(Error::writing(&policy_path))?;
-    let (rows, notes) = (scenario.table.height(), scenario.notes.clone());
+    let rows = scenario.table.height();
     Ok(Proposal { scenario: scenario_path, policy: policy_path, rows, columns, notes })
 }
 
@@ -72,49 +93,75 @@ fn propose(column: &Column, scenario: &Scenario) -> ProposedColumn {
         "public"
     };
     let missing = table.height() - column.present().len();
-    let shape =
-        format!("{}, {} distinct, {missing} missing", column.kind().name(), column.domain().len());
+    let is_date = scenario.dates.iter().any(|date| **date == **name);
+    let kind = if is_date { "date" } else { column.kind().name() };
+    let shape = format!("{kind}, {} distinct, {missing} missing", column.domain().len());
     ProposedColumn { name: name.clone(), role, shape }
 }
 
-fn scenario_text(scenario: &Scenario, table: &Path, columns: &[ProposedColumn]) -> String {
-    let (rules, data) = (&scenario.rules, &scenario.file.data);
-    let quote = |text: &str| flow(&json!(text));
-    let public = columns.iter().filter(|column| rules.public.contains(&column.name));
-    let public: String = public
-        .map(|column| format!("\n    - {}  # {}", quote(&column.name), column.shape))
-        .collect();
-    let perhaps = columns
+fn quote(text: &str) -> String {
+    flow(&json!(text))
+}
+
+/// The keys under `data` that say where the table is and how to read it.
+fn source_keys(table: &Path, options: &ReadOptions) -> String {
+    let mut text =
+        format!("  # Relative to this file.\n  path: {}\n", quote(&table.to_string_lossy()));
+    for (key, value) in json!(options).as_object().into_iter().flatten() {
+        if ![json!(null), json!([]), json!(false)].contains(value) {
+            text += &format!("  {key}: {}\n", flow(value));
+        }
+    }
+    text
+}
+
+fn prior_keys(scenario: &Scenario) -> String {
+    let prior = &scenario.rules.secret.priors[0];
+    match &prior.support {
+        Support::Range(low, high) => {
+            range_keys(prior.kind.value(*low), prior.kind.value(*high), prior.tolerance)
+        }
+        Support::Listed(_) => LISTED_KEYS.into(),
+    }
+}
+
+const LISTED_KEYS: &str =
+    "  # The secret is drawn from the column's own values. To list others:\n  # values: [a, b]\n";
+
+fn range_keys(low: impl Display, high: impl Display, tolerance: Decimal) -> String {
+    format!(
+        "  # The secret is drawn from this range, and the attacker is told it.\n  range: [{low}, {high}]\n  \
+         # A guess this close wins.\n  tolerance: {}\n",
+        tolerance.trimmed()
+    )
+}
+
+/// `described` are the columns whose shape a comment may give.
+fn scenario_text(
+    scenario: &Scenario,
+    source: &str,
+    prior: &str,
+    described: &[ProposedColumn],
+) -> String {
+    let entry = |name: &Name| {
+        let column = described.iter().find(|column| column.name == *name);
+        let comment = column.map(|column| format!("  # {}", column.shape)).unwrap_or_default();
+        format!("\n    - {}{comment}", quote(name))
+    };
+    let public: String = scenario.rules.public.iter().map(entry).collect();
+    let perhaps = described
         .iter()
         .find(|column| column.role.contains("perhaps"))
         .map_or("COLUMN".into(), |column| quote(&column.name));
-    let prior = &rules.secret.priors[0];
-    let support = match &prior.support {
-        Support::Range(low, high) => format!(
-            "  # The secret is drawn from this range, and the attacker is told it.\n  range: [{}, {}]\n  \
-             # A guess this close wins.\n  tolerance: {}\n",
-            prior.kind.value(*low),
-            prior.kind.value(*high),
-            prior.tolerance.trimmed()
-        ),
-        Support::Listed(_) => "  # The secret is drawn from the column's own values. To list others:\n  # values: [a, b]\n".into(),
-    };
+    let unit = scenario.file.data.unit.as_ref();
     format!(
-        include_str!("templates/scenario.txt"),
+        include_str!("../templates/scenario.txt"),
         name = quote(&scenario.name),
-        path = quote(&table.to_string_lossy()),
-        unit = data
-            .unit
-            .as_ref()
-            .map_or(format!("# unit: {perhaps}"), |unit| format!("unit: {}", quote(unit))),
-        text = if data.text.is_empty() {
-            String::new()
-        } else {
-            format!("  text: {}\n", flow(&json!(data.text)))
-        },
+        source = source,
+        unit = unit.map_or(format!("# unit: {perhaps}"), |unit| format!("unit: {}", quote(unit))),
         public = if public.is_empty() { " []".into() } else { public },
-        column = quote(prior.column.as_deref().unwrap_or_default()),
-        support = support,
+        column = quote(scenario.rules.secret.priors[0].column.as_deref().unwrap_or_default()),
+        prior = prior,
     )
 }
 
@@ -130,7 +177,7 @@ fn policy_text(scenario: &Scenario) -> String {
             )
         }
     };
-    format!(include_str!("templates/policy.txt"), fields = fields)
+    format!(include_str!("../templates/policy.txt"), fields = fields)
 }
 
 /// The path of `file` as seen from `folder`.

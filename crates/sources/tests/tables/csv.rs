@@ -1,37 +1,8 @@
 //! Reading and writing CSV.
-#![allow(clippy::unwrap_used)]
 
-use spillcheck_sources::{Loaded, ReadError, read_table, read_written, write_csv};
-use spillcheck_table::{Table, Value};
-use tempfile::NamedTempFile;
+use spillcheck_sources::{read_written, write_csv};
 
-fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
-    let file = NamedTempFile::new().unwrap();
-    std::fs::write(file.path(), bytes).unwrap();
-    file
-}
-
-fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded, ReadError> {
-    read_table(file(bytes).path(), &[])
-}
-
-/// A column as JSON, in which numbers, text and missing cells all differ.
-fn cells(table: &Table, name: &str) -> String {
-    let column = table.column(name).unwrap();
-    Value::List((0..table.height()).map(|row| column.value(row)).collect())
-        .to_string()
-        .replace(", ", ",")
-}
-
-fn column(csv: &str, name: &str) -> String {
-    cells(&load(csv).unwrap().table, name)
-}
-
-#[track_caller]
-fn assert_refused(bytes: impl AsRef<[u8]>, words: &str) {
-    let message = load(bytes).err().unwrap().to_string();
-    assert!(message.contains(words), "{message}");
-}
+use crate::{assert_noted, assert_refused, cells, column, file, load, load_with};
 
 #[test]
 fn padding_and_a_byte_order_mark_are_dropped() {
@@ -70,16 +41,16 @@ fn exponents_and_large_numbers_are_exact() {
 #[test]
 fn codes_and_columns_named_as_text_keep_their_spelling() {
     assert_eq!(column("zip\n007\n120\n", "zip"), r#"["007","120"]"#);
-    let loaded = read_table(file("n\n1.0\n1e2\n").path(), &["n".into()]).unwrap();
+    let loaded = load_with("n\n1.0\n1e2\n", |options| options.text = vec!["N".into()]);
     assert_eq!(cells(&loaded.table, "n"), r#"["1.0","1e2"]"#);
 }
 
 #[test]
 fn text_among_numbers_is_reported_with_its_line() {
-    for odd in ["lots", "inf", "1e999999", "\"1,200\""] {
-        let mixed = load(format!("id,pay\n1,5\n\n2,{odd}\n3,7\n")).unwrap().mixed;
-        let found: Vec<_> = mixed.iter().map(|mixed| (mixed.column.as_str(), mixed.line)).collect();
-        assert_eq!(found, [("pay", 4)], "{odd}");
+    for odd in ["lots", "inf", "1e999999", "\"1,20,0\""] {
+        let doubts = load(format!("id,pay\n1,5\n\n2,{odd}\n3,7\n")).unwrap().doubts;
+        assert_eq!(doubts.len(), 1, "{odd}");
+        assert!(doubts[0].message.contains("line 4: `pay` is a column of numbers"), "{odd}");
     }
 }
 
@@ -97,25 +68,25 @@ fn a_ragged_row_is_named_by_the_line_that_an_editor_shows() {
 fn an_unclosed_quote_does_not_swallow_the_rows_after_it() {
     assert_refused("a,b\n1,2\n3,\"four\n5,6\n", "line 3: a quote is opened and never closed");
     assert_refused("a,b\n1,2\n\"3,four\n5,6\n", "line 3: a quote is opened and never closed");
+    assert_refused("a,b\n1,\"two\n3,\"four\"\n5,6\n", "line 2: a quote is opened");
     assert_eq!(column("a,b\n1,5\" nail\n2,\"a \"\"b\"\"\"\n", "b"), r#"["5\" nail","a \"b\""]"#);
 }
 
 #[test]
-fn numbers_with_commas_or_units_are_text_with_a_note() {
-    let notes = |cell: &str| load(format!("id,pay\nE1,{cell}\nE2,{cell}\n")).unwrap().notes;
-    for cell in ["\"80,460\"", "$5", "12 kg"] {
-        assert!(notes(cell)[0].starts_with("read `pay` as text"), "{cell}");
-    }
-    assert!(notes("9th").is_empty());
+fn numbers_with_units_are_text_with_a_note() {
+    assert_noted(&load("id,load\nE1,12 kg\nE2,7 kg\n").unwrap(), "read `load` as text");
+    assert_eq!(load("id,form\nE1,9th\nE2,7th\n").unwrap().notes.len(), 1);
 }
 
 #[test]
-fn a_row_of_totals_draws_a_note() {
-    let notes = |last: &str| {
-        load(format!("who,ill,pay\na,1,10\nb,0,20\nc,0,30\nd,0,40\n{last}\n")).unwrap().notes
+fn a_row_of_totals_is_skipped_if_it_says_so_and_else_draws_a_note() {
+    let ending = |last: &str| {
+        load(format!("who,ill,pay\na,1,10\nb,0,20\nc,0,30\nd,0,40\n{last}\n")).unwrap()
     };
-    assert!(notes("Total,1,100")[0].starts_with("line 6 looks like a row of totals: its `pay`"));
-    assert!(notes("e,1,50").is_empty());
+    assert_noted(&ending("Total,1,100"), "skipped 1 totals row, on line 6");
+    assert_eq!(ending("Total,1,100").table.height(), 4);
+    assert_noted(&ending("e,1,100"), "line 6 looks like a row of totals: its `pay`");
+    assert_eq!(ending("e,1,50").notes.len(), 1);
 }
 
 #[test]
@@ -123,7 +94,8 @@ fn files_that_hold_no_table_are_refused() {
     assert_refused("\n\n", "empty");
     assert_refused("a,b\n", "no rows");
     assert_refused("a,b,a\n1,2,3\n", "columns 1 and 3 have the same name");
-    assert_refused(b"a,b\n1,2\n3,caf\xe9\n", "line 3: the text is not UTF-8");
+    assert_refused(b"a,b\n1,caf\xc3\xa9\n3,caf\xe9\n", "line 3: the text is not UTF-8");
+    assert_refused(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "this is not CSV");
 }
 
 #[test]

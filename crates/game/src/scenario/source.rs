@@ -1,0 +1,74 @@
+//! An owner's table, read, and the names by which a scenario refers to its columns.
+
+use std::path::Path;
+
+use spillcheck_protocol::Name;
+use spillcheck_referee::Rules;
+use spillcheck_sources::{Loaded, ReadOptions, find_column, read_table};
+use spillcheck_table::Table;
+
+use super::{ScenarioFile, roles};
+use crate::Error;
+
+pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded, Error> {
+    let loaded = read_table(path, options)?;
+    if options.header_row.is_none() && roles::header_is_a_row(&loaded.table) {
+        return Err(Error::Input(format!(
+            "{}, line 1: this looks like a row of data. Add a line of column names above it, or \
+             give --header-row (`data.header_row` in a scenario): 0 for no header, 1 if it is one",
+            path.display()
+        )));
+    }
+    Ok(loaded)
+}
+
+/// The table's own spelling of a column's name. An unknown name is left for its user to refuse.
+pub(super) fn spelled(given: &str, table: &Table) -> Name {
+    find_column(given, table.names()).unwrap_or(given).into()
+}
+
+/// Gives the keys that name columns the table's own spelling.
+pub(super) fn respell(file: &mut ScenarioFile, table: &Table) {
+    let (data, secret) = (&mut file.data, &mut file.secret);
+    let lists = [&mut data.public, &mut secret.columns].into_iter().flatten().flatten();
+    for name in lists.chain(&mut data.unit).chain(&mut secret.column).chain(&mut file.unreleased) {
+        *name = spelled(name, table);
+    }
+    let priors = std::mem::take(&mut secret.priors).into_iter();
+    secret.priors = priors.map(|(name, prior)| (spelled(&name, table), prior)).collect();
+}
+
+/// A column of unclear type may lie in the table as text, but nothing may be played on it.
+pub(super) fn refuse_doubts(loaded: &Loaded, is_used: impl Fn(&str) -> bool) -> Result<(), Error> {
+    let doubt = loaded.doubts.iter().find(|doubt| is_used(&doubt.column));
+    doubt.map_or(Ok(()), |doubt| Err(Error::Input(doubt.message.clone())))
+}
+
+pub(super) fn notes(loaded: &Loaded, table: &Table, rules: &Rules) -> Vec<String> {
+    let mut notes = loaded.notes.clone();
+    for prior in rules
+        .secret
+        .priors
+        .iter()
+        .filter(|prior| prior.kind.scale().is_none() && prior.count() > 50)
+    {
+        let name = prior.column.as_deref().unwrap_or_default();
+        notes.push(format!(
+            "read the secret `{name}` as text, with {} values, so it has no sum or mean",
+            prior.count()
+        ));
+    }
+    let unused = |name: &str| !rules.secret.columns().any(|secret| &**secret == name);
+    let mut candidates = table
+        .columns()
+        .iter()
+        .filter(|column| table.people().unit().is_none() && unused(column.name()));
+    if let Some(ids) = candidates.find(|column| roles::is_repeating_identifier(column, table)) {
+        notes.push(format!(
+            "`{}` looks like an identifier that repeats. If its rows are one person, say so with --unit \
+             (`data.unit` in a scenario); otherwise one person's rows pass for a group",
+            ids.name()
+        ));
+    }
+    notes
+}

@@ -1,0 +1,44 @@
+//! Bytes to text.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::error::{Fault, Place};
+use crate::options::flag;
+
+/// A byte order mark decides, then the owner; then it is UTF-8 if it can be, or else Windows-1252.
+pub(super) fn text<'a>(
+    bytes: &'a [u8],
+    stated: Option<&'static Encoding>,
+) -> Result<(Cow<'a, str>, &'static Encoding), Fault> {
+    let marked = Encoding::for_bom(bytes);
+    let bytes = &bytes[marked.map_or(0, |(_, length)| length)..];
+    let encoding = marked.map(|(encoding, _)| encoding).or(stated).unwrap_or_else(|| match bytes {
+        [1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
+        // Some valid UTF-8 beyond ASCII means a damaged UTF-8 file, not another encoding.
+        _ if str::from_utf8(bytes).is_ok() => UTF_8,
+        _ if bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) => UTF_8,
+        _ => WINDOWS_1252,
+    });
+    let (text, damaged) = encoding.decode_without_bom_handling(bytes);
+    if text.contains('\0') {
+        return Err(format!(
+            "this is not CSV, JSON Lines, Parquet, an Excel workbook or gzip. If it is text, \
+             give its {}",
+            flag("encoding")
+        )
+        .into());
+    }
+    if damaged {
+        let before = text.split('\u{fffd}').next().unwrap_or_default();
+        let cause = format!(
+            "the text is not {}. Correct it, or give {}",
+            encoding.name(),
+            flag("encoding")
+        );
+        return Err(Fault::at(Place::Line(before.matches('\n').count() as u64 + 1), cause));
+    }
+    Ok((text, encoding))
+}

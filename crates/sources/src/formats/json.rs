@@ -1,0 +1,73 @@
+//! JSON Lines, or one JSON list of objects. Keys are columns, in the order first met.
+
+use std::collections::HashMap;
+
+use spillcheck_table::Value;
+
+use crate::error::{Fault, Place};
+use crate::limits::Room;
+use crate::sheet::Sheet;
+
+pub(super) fn is_json(text: &str) -> bool {
+    let text = text.trim_start();
+    let object = text.strip_prefix('[').unwrap_or(text).trim_start().strip_prefix('{');
+    object.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+}
+
+pub(super) fn read(text: &str, room: Room) -> Result<Sheet, Fault> {
+    let mut positions = HashMap::new();
+    if text.trim_start().starts_with('[') {
+        let mut sheet = Sheet::new("JSON", Place::Row, room);
+        let rows: Vec<Value> = serde_json::from_str(text).map_err(|error| invalid(&error, 0))?;
+        for (row, number) in rows.into_iter().zip(1..) {
+            add(&mut sheet, &mut positions, number, row)?;
+        }
+        return Ok(sheet);
+    }
+    let mut sheet = Sheet::new("JSON Lines", Place::Line, room);
+    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+        for row in serde_json::Deserializer::from_str(line).into_iter() {
+            let row = row.map_err(|error| invalid(&error, number - 1))?;
+            add(&mut sheet, &mut positions, number, row)?;
+        }
+    }
+    Ok(sheet)
+}
+
+/// The parser's own message may quote a cell.
+fn invalid(error: &serde_json::Error, lines_above: u64) -> Fault {
+    let cause = match error.is_data() {
+        true => "a key is given twice, or a number is too long",
+        false => "this is not valid JSON",
+    };
+    let place = Place::Line(lines_above + error.line() as u64);
+    Fault::at(place, format!("{cause}, at character {}", error.column()))
+}
+
+fn add(
+    sheet: &mut Sheet,
+    positions: &mut HashMap<String, usize>,
+    line: u64,
+    row: Value,
+) -> Result<(), Fault> {
+    let Value::Map(entries) = row else {
+        return Err(sheet.fault(line, "a row must be a JSON object"));
+    };
+    let mut cells = vec![String::new(); positions.len()];
+    for (key, value) in entries {
+        if !positions.contains_key(&key) {
+            sheet.add_column(&key)?;
+            positions.insert(key.clone(), cells.len());
+            cells.push(String::new());
+        }
+        let column = positions[&key];
+        cells[column] = match value {
+            Value::Number(number) => {
+                sheet.columns[column].native |= number.scale() > 0;
+                number.to_string()
+            }
+            other => other.label(),
+        };
+    }
+    sheet.add_row(line, cells.iter().map(String::as_str))
+}

@@ -1,0 +1,57 @@
+//! How large a table may be.
+
+use crate::error::Fault;
+
+pub(crate) const MAX_BYTES: u64 = 4_000_000_000;
+const MAX_ROWS: usize = 20_000_000;
+const MAX_COLUMNS: usize = 16_384;
+const MAX_CELL_BYTES: usize = 1 << 20;
+/// Any file may unpack to this much. Past it, `MAX_GROWTH` applies.
+const FREE_BYTES: u64 = 128_000_000;
+const MAX_GROWTH: u64 = 250;
+
+pub(crate) fn check_rows(rows: usize) -> Result<(), String> {
+    within(rows <= MAX_ROWS, "the table has more than 20,000,000 rows")
+}
+
+pub(crate) fn check_columns(columns: usize) -> Result<(), String> {
+    within(columns <= MAX_COLUMNS, "the table has more than 16,384 columns")
+}
+
+pub(crate) fn check_cell(bytes: usize) -> Result<(), String> {
+    within(bytes <= MAX_CELL_BYTES, "a cell is longer than 1 MiB")
+}
+
+pub(crate) fn check_file(bytes: u64) -> Result<(), String> {
+    within(bytes <= MAX_BYTES, "the table is larger than 4 GB")
+}
+
+fn within(holds: bool, excess: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(format!("{excess}, which is the limit")) }
+}
+
+/// The bytes that a file may still unpack to, so that a small one cannot fill the memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub left: u64,
+    whole: u64,
+}
+
+impl Room {
+    pub fn for_file(bytes: u64) -> Self {
+        let whole = bytes.saturating_mul(MAX_GROWTH).clamp(FREE_BYTES, MAX_BYTES);
+        Self { left: whole, whole }
+    }
+
+    pub fn spend(&mut self, bytes: u64) -> Result<(), Fault> {
+        self.left = self.left.checked_sub(bytes).ok_or_else(|| match self.whole {
+            MAX_BYTES => "the table unpacks to more than 4 GB, which is the limit".into(),
+            whole => format!(
+                "the file unpacks to more than {} MB, which is the limit for one of its size. \
+                 If it is a real table, save it as plain CSV",
+                whole / 1_000_000
+            ),
+        })?;
+        Ok(())
+    }
+}

@@ -1,0 +1,211 @@
+//! Works out what one column holds.
+
+use spillcheck_table::Decimal;
+
+use super::date::{self, Order};
+use super::missing;
+use super::number::{self, Mark, Number};
+use crate::cells::Cells;
+
+/// A column with no number or date among this many cells is text, without a look at the rest.
+const GLANCE: usize = 1000;
+
+pub(super) enum Holds {
+    Text,
+    /// Numbers with leading zeros.
+    Codes,
+    /// Numbers with a word after them, as in `12 kg`.
+    Measures,
+    /// `Some` if only that decimal mark fits.
+    Numbers(Tally, Option<Mark>),
+    /// Numbers that both marks fit, with different results: as `Point`, as `Comma`, and the first
+    /// row at issue.
+    Twofold(Tally, Tally, usize),
+    /// The order, if it made a difference.
+    Dates(Order, bool),
+    /// Why the type is unclear, and the first row that shows it.
+    Unclear(Cause, usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Cause {
+    NotANumber,
+    NotADate,
+    Units,
+    DecimalMark,
+    DateOrder,
+}
+
+/// What a column's numbers are like under one decimal mark.
+#[derive(Clone, Copy)]
+pub(super) struct Tally {
+    pub mark: Mark,
+    pub scale: u16,
+    pub whole_digits: u32,
+    pub unit: &'static str,
+    pub plain: bool,
+    pub fractions: bool,
+    fits: usize,
+    misfits: usize,
+    first_misfit: Option<usize>,
+    /// The first row with another unit, and the first that has none and is not 0.
+    other_unit: Option<usize>,
+    bare: Option<usize>,
+    codes: bool,
+}
+
+impl Tally {
+    fn of(cells: &Cells, mark: Mark) -> Self {
+        let mut tally = Self {
+            mark,
+            scale: 0,
+            whole_digits: 0,
+            unit: "",
+            plain: true,
+            fractions: false,
+            fits: 0,
+            misfits: 0,
+            first_misfit: None,
+            other_unit: None,
+            bare: None,
+            codes: false,
+        };
+        for (row, cell) in present(cells) {
+            match number::parse(cell, mark) {
+                Some(number) => {
+                    tally.codes |= number::has_leading_zero(cell);
+                    tally.add(row, number);
+                }
+                None => {
+                    tally.misfits += 1;
+                    tally.first_misfit.get_or_insert(row);
+                }
+            }
+        }
+        tally
+    }
+
+    fn add(&mut self, row: usize, Number { value, unit, plain }: Number) {
+        self.fits += 1;
+        self.plain &= plain;
+        self.scale = self.scale.max(value.scale());
+        self.fractions = self.fractions || value.trimmed().scale() > 0;
+        let digits = value.units().unsigned_abs().checked_ilog10().map_or(0, |log| log + 1);
+        self.whole_digits = self.whole_digits.max(digits.saturating_sub(value.scale().into()));
+        if unit.is_empty() {
+            self.bare = self.bare.or((value.units() != 0).then_some(row));
+        } else if self.unit.is_empty() {
+            self.unit = unit;
+        } else if self.unit != unit {
+            self.other_unit.get_or_insert(row);
+        }
+    }
+
+    /// Beside `12%`, a bare `0.5` could be a half or half a percent.
+    fn unit_clash(&self) -> Option<usize> {
+        self.other_unit.or(self.bare.filter(|_| self.unit == "%"))
+    }
+}
+
+fn present(cells: &Cells) -> impl Iterator<Item = (usize, &str)> {
+    cells.iter().enumerate().filter(|(_, cell)| !missing::among_figures(cell))
+}
+
+fn is_number(cell: &str) -> bool {
+    [Mark::Point, Mark::Comma].into_iter().any(|mark| number::parse(cell, mark).is_some())
+}
+
+fn is_date(cell: &str) -> bool {
+    Order::ALL.into_iter().any(|order| date::parse(cell, order).is_some())
+}
+
+/// Whether a cell can be read as a number or a date.
+pub(crate) fn is_figure(cell: &str) -> bool {
+    is_number(cell) || is_date(cell)
+}
+
+pub(super) fn survey(cells: &Cells, order: Option<Order>) -> Holds {
+    let glance = || present(cells).take(GLANCE).map(|(_, cell)| cell);
+    if glance().next().is_none() {
+        let empty = cells.iter().all(|cell| missing::always(cell) || cell == "NA");
+        return if empty {
+            Holds::Numbers(Tally::of(cells, Mark::Point), None)
+        } else {
+            Holds::Text
+        };
+    }
+    let is_measure = |cell: &str| cell.split_once(' ').is_some_and(|(first, _)| is_number(first));
+    let unit = |cell: &'_ str| cell.split_once(' ').map(|(_, unit)| unit.to_owned());
+    let measures = || {
+        let first = glance().next().and_then(unit);
+        glance().all(|cell| is_measure(cell) && unit(cell) == first).then_some(Holds::Measures)
+    };
+    (glance().any(is_number).then(|| numbers(cells)).flatten())
+        .or_else(|| glance().any(is_date).then(|| dates(cells, order)).flatten())
+        .or_else(measures)
+        .unwrap_or(Holds::Text)
+}
+
+/// `None` if under half of the cells are numbers.
+fn numbers(cells: &Cells) -> Option<Holds> {
+    let point = Tally::of(cells, Mark::Point);
+    let comma_fits = || present(cells).all(|(_, cell)| number::parse(cell, Mark::Comma).is_some());
+    // Plain whole numbers, the most common column, need no second look.
+    let marked = !point.plain || point.scale > 0 || point.misfits > 0;
+    let comma = (marked && !cells.native && (point.misfits > 0 || comma_fits()))
+        .then(|| Tally::of(cells, Mark::Comma));
+    let best = comma.filter(|comma| comma.misfits < point.misfits).unwrap_or(point);
+    if best.fits < best.misfits {
+        return None;
+    }
+    if best.codes {
+        return Some(Holds::Codes);
+    }
+    if let Some(row) = best.first_misfit {
+        return Some(Holds::Unclear(Cause::NotANumber, row));
+    }
+    if let Some(row) = best.unit_clash() {
+        return Some(Holds::Unclear(Cause::Units, row));
+    }
+    let Some(comma) = comma.filter(|comma| comma.misfits == point.misfits) else {
+        // A stored number says nothing of how the text cells beside it were typed.
+        return Some(Holds::Numbers(best, (marked && !cells.native).then_some(best.mark)));
+    };
+    let value = |cell, mark| -> Option<Decimal> { Some(number::parse(cell, mark)?.value) };
+    let differs = |(_, cell): &(usize, _)| value(*cell, Mark::Point) != value(*cell, Mark::Comma);
+    Some(match present(cells).find(differs) {
+        Some((row, _)) => Holds::Twofold(point, comma, row),
+        None => Holds::Numbers(point, None),
+    })
+}
+
+/// `None` if under half of the cells are dates.
+fn dates(cells: &Cells, stated: Option<Order>) -> Option<Holds> {
+    let misfits = |order| {
+        present(cells)
+            .filter(move |(_, cell)| date::parse(cell, order).is_none())
+            .map(|(row, _)| row)
+    };
+    let differ = |a, b| {
+        present(cells)
+            .find(|(_, cell)| date::parse(cell, a) != date::parse(cell, b))
+            .map(|(row, _)| row)
+    };
+    // A two-digit year comes first only in the pattern of ISO dates, or on the owner's word.
+    let iso_like = |cell: &str| matches!(cell.as_bytes(), [_, _, b'-', _, _, b'-', ..]);
+    let year_first = stated == Some(Order::Ymd) || present(cells).all(|(_, cell)| iso_like(cell));
+    let orders = Order::ALL.into_iter().filter(|&order| order != Order::Ymd || year_first);
+    let fitting: Vec<_> = orders.clone().filter(|&order| misfits(order).next().is_none()).collect();
+    let Some(&first) = fitting.first() else {
+        let (count, order) =
+            orders.map(|order| (misfits(order).count(), order)).min_by_key(|(count, _)| *count)?;
+        let row = misfits(order).next().filter(|_| count * 2 <= present(cells).count())?;
+        return Some(Holds::Unclear(Cause::NotADate, row));
+    };
+    let open = fitting[1..].iter().find_map(|&other| differ(first, other));
+    Some(match (open, stated.filter(|order| fitting.contains(order))) {
+        (None, _) => Holds::Dates(first, fitting.len() == 1),
+        (Some(_), Some(order)) => Holds::Dates(order, true),
+        (Some(row), None) => Holds::Unclear(Cause::DateOrder, row),
+    })
+}

@@ -1,0 +1,68 @@
+//! Workbooks and Parquet.
+
+use spillcheck_sources::{Loaded, ReadOptions, read_table};
+
+use crate::{assert_noted, assert_refused, cells, fixture, load_with};
+
+#[track_caller]
+fn assert_holds(name: &str, columns: &[(&str, &str)]) -> Loaded {
+    let loaded = read_table(&fixture(name), &ReadOptions::default()).unwrap();
+    assert!(loaded.table.names().eq(columns.iter().map(|(name, _)| *name)));
+    for (name, wanted) in columns {
+        assert_eq!(cells(&loaded.table, name), *wanted);
+    }
+    loaded
+}
+
+#[test]
+fn a_workbooks_cells_keep_their_types() {
+    assert_holds(
+        "types.xlsx",
+        &[
+            ("day", r#"["2024-04-03",null,"1970-01-02"]"#),
+            ("at", r#"["2024-04-03T09:30:00","1999-12-31T00:00:00",null]"#),
+            ("clock", r#"["09:30:00","23:00:00",null]"#),
+            ("rate", "[0.300,1.234,null]"),
+            ("ill", r#"["true","false",null]"#),
+            ("zip", r#"["007","120",null]"#),
+        ],
+    );
+}
+
+#[test]
+fn parquet_cells_keep_their_types() {
+    let at = r#""1969-04-03T09:30:00""#;
+    let loaded = assert_holds(
+        "types.parquet",
+        &[
+            ("day", r#"["2024-04-03",null,"9999-12-31"]"#),
+            ("at", &format!("[{at},{at},{at}]")),
+            ("pay", "[-1.25,12345678901234567890.50,null]"),
+            ("rate", "[0.100,null,1.234]"),
+            ("big", "[18446744073709551615,0,null]"),
+            ("ill", r#"["true","false",null]"#),
+            ("site", r#"["Tromsø",null,"Tromsø"]"#),
+            ("home.zip", r#"["007",null,null]"#),
+        ],
+    );
+    assert_noted(&loaded, "left out `tags`");
+}
+
+#[test]
+fn one_of_several_sheets_is_chosen_by_name_or_number() {
+    let book = std::fs::read(fixture("payroll.xlsx")).unwrap();
+    assert_refused(&book, "several sheets: `Notes`, `Staff`. Choose one with --sheet");
+    for sheet in ["staff", "2"] {
+        let loaded = load_with(&book, |options| options.sheet = Some(sheet.into()));
+        assert_eq!(loaded.table.height(), 240);
+        assert_noted(&loaded, "skipped 1 title row, on row 1");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_refused() {
+    for name in ["payroll.xlsx", "payroll.xls", "payroll.parquet"] {
+        let bytes = std::fs::read(fixture(name)).unwrap();
+        assert_refused(&bytes[..bytes.len() / 2], "damaged");
+    }
+}

@@ -1,0 +1,97 @@
+//! Numbers, missing cells and dates.
+
+use crate::{assert_noted, cells, column, load, load_with};
+
+/// A table whose column `x` holds these cells.
+fn holding(cells: &[&str]) -> String {
+    cells.iter().fold("who\tx\n".into(), |text, cell| text + "a\t" + cell + "\n")
+}
+
+fn read(cells: &[&str]) -> String {
+    column(&holding(cells), "x")
+}
+
+#[track_caller]
+fn assert_unclear(text: &str, words: &str) {
+    let doubts = load(text).unwrap().doubts;
+    assert!(doubts.iter().any(|doubt| doubt.message.contains(words)), "{text}: {doubts:?}");
+}
+
+#[test]
+fn formatted_numbers_are_numbers() {
+    for (cells, wanted) in [
+        (&["1,234.50", "7"][..], "[1234.50,7.00]"),
+        (&["1.234,5 €", "-0,5 €"], "[1234.5,-0.5]"),
+        (&["1,234", "1,234,567", "12,34,567"], "[1234,1234567,1234567]"),
+        (&["1 234", "1'234"], "[1234,1234]"),
+        (&["$1,234", "($5)", "$ -"], "[1234,-5,0]"),
+        (&["12%", "7.5 %", "0"], "[12.0,7.5,0.0]"),
+        (&["1,5E+03", "2,0"], "[1500,2]"),
+        (&["80460.00", "5.0"], "[80460,5]"),
+    ] {
+        assert_eq!(read(cells), wanted);
+    }
+}
+
+#[test]
+fn a_mark_before_three_digits_is_settled_by_the_file_or_the_owner() {
+    for text in ["a,x\nq,\"1,234\"\n", "a;x\nq;1.234\n", "a,x\n\"1,5\",1.234\n"] {
+        assert_unclear(text, "line 2: in `x`, a comma or point");
+    }
+    assert_eq!(column("a,x\nq,1.234\n", "x"), "[1.234]");
+    assert_eq!(column("a;x\n0,5;1.234\n", "x"), "[1234]");
+    assert_eq!(column("a,x\n0.5,\"1,234\"\n", "x"), "[1234]");
+    for (mark, wanted) in [("point", "[1234]"), ("comma", "[1.234]")] {
+        let loaded = load_with(holding(&["1,234"]), |options| options.decimal = Some(mark.into()));
+        assert_eq!(cells(&loaded.table, "x"), wanted);
+        assert_noted(&loaded, &format!("decimal {mark}"));
+    }
+}
+
+#[test]
+fn numbers_in_two_styles_or_units_are_not_guessed_at() {
+    assert_unclear(&holding(&["1.5", "2.5", "3,5"]), "line 4: `x` is a column of numbers");
+    assert_unclear(&holding(&["$5", "€5"]), "line 3: `x` mixes currencies");
+    assert_unclear(&holding(&["5%", "0.5"]), "line 3: `x` mixes currencies, or percentages");
+}
+
+#[test]
+fn what_only_looks_like_a_figure_is_text() {
+    for cell in
+        ["555-1234", "10.0.0.1", "1.2.10", "E1001", "USD-100", "12:30", "31/02/2024", "012 345"]
+    {
+        assert_eq!(read(&[cell]), format!("[\"{cell}\"]"));
+    }
+}
+
+#[test]
+fn more_words_mean_missing_among_figures_than_in_text() {
+    assert_eq!(read(&["5", "-", "None", "#DIV/0!", "."]), "[5,null,null,null,null]");
+    assert_eq!(read(&["Flu", "None", "Nan", "NA", "NULL"]), r#"["Flu","None","Nan",null,null]"#);
+    let loaded =
+        load_with(holding(&["5", "-999"]), |options| options.missing = vec!["-999".into()]);
+    assert_eq!(cells(&loaded.table, "x"), "[5,null]");
+    assert_noted(&load(holding(&["5", "n/a"])).unwrap(), "as missing");
+}
+
+#[test]
+fn dates_become_iso_text() {
+    let loaded = load(holding(&["3 Apr 2024", "April 3rd, 2024", "2024/4/3", "NaT"])).unwrap();
+    assert_eq!(cells(&loaded.table, "x"), r#"["2024-04-03","2024-04-03","2024-04-03",null]"#);
+    assert_noted(&loaded, "date: `x`");
+    assert_eq!(read(&["03/04/2024", "13/04/2024"]), r#"["2024-04-03","2024-04-13"]"#);
+    assert_eq!(read(&["3/4/99", "4/13/24"]), r#"["1999-03-04","2024-04-13"]"#);
+    assert_eq!(
+        read(&["2024-04-03 01:00+02:00", "2024-04-03"]),
+        r#"["2024-04-02T23:00:00","2024-04-03T00:00:00"]"#
+    );
+}
+
+#[test]
+fn the_order_of_day_and_month_is_not_guessed() {
+    let text = holding(&["01/01/2024", "03/04/2024"]);
+    assert_unclear(&text, "line 3: the dates in `x` could have the day or the month first");
+    let loaded = load_with(&text, |options| options.dates = Some("mdy".into()));
+    assert_eq!(cells(&loaded.table, "x"), r#"["2024-01-01","2024-03-04"]"#);
+    assert_unclear(&holding(&["13/04/2024", "04/13/2024"]), "`x` is a column of dates");
+}

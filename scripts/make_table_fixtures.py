@@ -1,0 +1,81 @@
+"""Writes the workbooks and Parquet files in tests/tables/, with libraries other than our readers'.
+
+Needs `pip install openpyxl pyarrow xlwt`. Run it again if examples/payroll.csv changes.
+"""
+
+import csv
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xlwt
+
+ROOT = Path(__file__).resolve().parent.parent
+OUT = ROOT / "tests" / "tables"
+
+
+def payroll() -> None:
+    with (ROOT / "examples" / "payroll.csv").open(newline="") as file:
+        names, *text = csv.reader(file)
+    rows = [[int(cell) if cell.isdigit() else cell for cell in row] for row in text]
+
+    book = openpyxl.Workbook()
+    book.active.title = "Notes"
+    book.active.append(["Made-up people"])
+    sheet = book.create_sheet("Staff")
+    for row in [["Payroll"], [], *([None, *row] for row in [names, *rows])]:
+        sheet.append(row)
+    book.save(OUT / "payroll.xlsx")
+
+    old = xlwt.Workbook()
+    old_sheet = old.add_sheet("Staff")
+    for line, cells in enumerate([names, *rows]):
+        for column, cell in enumerate(cells):
+            old_sheet.write(line, column, cell)
+    old.save(str(OUT / "payroll.xls"))
+
+    table = pa.table({name: [row[at] for row in rows] for at, name in enumerate(names)})
+    pq.write_table(table, OUT / "payroll.parquet", row_group_size=150, store_schema=False)
+
+
+def types() -> None:
+    book = openpyxl.Workbook()
+    book.create_sheet("Empty")
+    for row in [
+        ["day", "at", "clock", "rate", "ill", "zip"],
+        [date(2024, 4, 3), datetime(2024, 4, 3, 9, 30), time(9, 30), 0.1 + 0.2, True, "007"],
+        [None, datetime(1999, 12, 31), time(23, 0), 1.234, False, "120"],
+        [date(1970, 1, 2), None, None, "#DIV/0!"],
+    ]:
+        book.active.append(row)
+    book.save(OUT / "types.xlsx")
+
+    columns = {
+        "day": pa.array([date(2024, 4, 3), None, date(9999, 12, 31)]),
+        "at": pa.array([datetime(1969, 4, 3, 9, 30, tzinfo=UTC)] * 3, pa.timestamp("ns", "UTC")),
+        "pay": pa.array([Decimal("-1.25"), Decimal("12345678901234567890.50"), None]),
+        "rate": pa.array([0.1, float("nan"), 1.234], pa.float32()),
+        "big": pa.array([2**64 - 1, 0, None], pa.uint64()),
+        "ill": pa.array([True, False, None]),
+        "site": pa.array(["Tromsø", None, "Tromsø"]).dictionary_encode(),
+        "home": pa.array([{"zip": "007"}, None, {"zip": None}]),
+        "tags": pa.array([[1], [], None]),
+    }
+    pq.write_table(pa.table(columns), OUT / "types.parquet", compression="zstd", store_schema=False)
+
+
+def bomb() -> None:
+    """A few kilobytes that hold 500 MB of text."""
+    cells = pa.DictionaryArray.from_arrays(pa.array([0] * 1000), pa.array(["x" * 500_000]))
+    table = pa.table({"pay": cells})
+    pq.write_table(table, OUT / "bomb.parquet", compression="zstd", store_schema=False)
+
+
+if __name__ == "__main__":
+    OUT.mkdir(exist_ok=True)
+    payroll()
+    types()
+    bomb()
