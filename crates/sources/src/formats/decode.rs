@@ -23,22 +23,22 @@ pub(super) fn text<'a>(
         _ => WINDOWS_1252,
     });
     let (text, damaged) = encoding.decode_without_bom_handling(bytes);
-    if text.contains('\0') {
-        return Err(format!(
-            "this is not CSV, JSON Lines, Parquet, an Excel workbook or gzip. If it is text, \
-             give its {}",
+    let line_of = |at: usize| Place::Line(text[..at].matches('\n').count() as u64 + 1);
+    if let Some(at) = text.find('\0') {
+        let cause = format!(
+            "a NUL byte, so this is not CSV or JSON Lines; nor is it Parquet, an Excel workbook \
+             or gzip. If it is text, remove the byte or give {}",
             flag("encoding")
-        )
-        .into());
+        );
+        return Err(Fault::at(line_of(at), cause));
     }
     if damaged {
-        let before = text.split('\u{fffd}').next().unwrap_or_default();
         let cause = format!(
             "the text is not {}. Correct it, or give {}",
             encoding.name(),
             flag("encoding")
         );
-        return Err(Fault::at(Place::Line(before.matches('\n').count() as u64 + 1), cause));
+        return Err(Fault::at(line_of(text.find('\u{fffd}').unwrap_or(0)), cause));
     }
     Ok((text, encoding))
 }

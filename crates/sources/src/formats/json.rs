@@ -1,5 +1,6 @@
 //! JSON Lines, or one JSON list of objects. Keys are columns, in the order first met.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use spillcheck_table::Value;
@@ -9,13 +10,17 @@ use crate::limits::Room;
 use crate::sheet::Sheet;
 
 pub(super) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
+    // JSON has no comments, but the error should say so, and not speak of a CSV header.
+    let mut text = text.trim_start();
+    while text.starts_with(['#', '/', '`']) {
+        text = text.split_once('\n').map_or("", |(_, rest)| rest.trim_start());
+    }
     let object = text.strip_prefix('[').unwrap_or(text).trim_start().strip_prefix('{');
     object.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
 }
 
 pub(super) fn read(text: &str, room: Room) -> Result<Sheet, Fault> {
-    let mut positions = HashMap::new();
+    let (text, mut positions) = (&*without_nan(text), HashMap::new());
     if text.trim_start().starts_with('[') {
         let mut sheet = Sheet::new("JSON", Place::Row, room);
         let rows: Vec<Value> = serde_json::from_str(text).map_err(|error| invalid(&error, 0))?;
@@ -32,6 +37,20 @@ pub(super) fn read(text: &str, room: Room) -> Result<Sheet, Fault> {
         }
     }
     Ok(sheet)
+}
+
+/// Python writes a missing number as a bare `NaN`, which is not JSON.
+fn without_nan(text: &str) -> Cow<'_, str> {
+    if !text.contains("NaN") {
+        return text.into();
+    }
+    let (mut kept, mut quoted) = (String::with_capacity(text.len()), false);
+    for piece in text.split_inclusive('"') {
+        kept += &if quoted { Cow::from(piece) } else { piece.replace("NaN", "null").into() };
+        let backslashes = piece.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
+        quoted ^= backslashes % 2 == 0;
+    }
+    kept.into()
 }
 
 /// The parser's own message may quote a cell.

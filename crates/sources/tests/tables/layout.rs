@@ -117,6 +117,12 @@ fn json_keys_are_columns_and_an_absent_one_is_missing() {
 }
 
 #[test]
+fn a_bare_nan_in_json_is_missing_and_a_quoted_one_is_left_alone() {
+    let text = r#"{"who": "a \"NaN\" \\", "pay": NaN}"#;
+    assert_eq!([column(text, "who"), column(text, "pay")], [r#"["a \"NaN\" \\"]"#, "[null]"]);
+}
+
+#[test]
 fn rows_from_no_file_are_typed_alike_and_hashed_by_content() {
     let read = |row: [Option<&str>; 2]| {
         let (names, row) = (["a".into(), "b".into()], row.map(|cell| cell.map(String::from)));
