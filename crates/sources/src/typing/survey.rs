@@ -1,5 +1,7 @@
 //! Works out what one column holds.
 
+use std::collections::HashSet;
+
 use spillcheck_table::Decimal;
 
 use super::date::{self, Order};
@@ -181,25 +183,34 @@ fn numbers(cells: &Cells) -> Option<Holds> {
 
 /// `None` if under half of the cells are dates.
 fn dates(cells: &Cells, stated: Option<Order>) -> Option<Holds> {
+    // Dates repeat, and are slow to parse.
+    let mut seen = HashSet::new();
+    let firsts: Vec<_> = present(cells).filter(|(_, cell)| seen.insert(*cell)).collect();
+    let distinct = || firsts.iter().copied();
+    let needs_no_order = |cell: &str| {
+        cell.find(|c: char| !c.is_ascii_digit()) == Some(4)
+            && date::parse(cell, Order::Ymd).is_some()
+    };
+    if distinct().all(|(_, cell)| needs_no_order(cell)) {
+        return Some(Holds::Dates(Order::Ymd, false));
+    }
     let misfits = |order| {
-        present(cells)
-            .filter(move |(_, cell)| date::parse(cell, order).is_none())
-            .map(|(row, _)| row)
+        distinct().filter(move |(_, cell)| date::parse(cell, order).is_none()).map(|(row, _)| row)
     };
     let differ = |a, b| {
-        present(cells)
+        distinct()
             .find(|(_, cell)| date::parse(cell, a) != date::parse(cell, b))
             .map(|(row, _)| row)
     };
     // A two-digit year comes first only in the pattern of ISO dates, or on the owner's word.
     let iso_like = |cell: &str| matches!(cell.as_bytes(), [_, _, b'-', _, _, b'-', ..]);
-    let year_first = stated == Some(Order::Ymd) || present(cells).all(|(_, cell)| iso_like(cell));
+    let year_first = stated == Some(Order::Ymd) || distinct().all(|(_, cell)| iso_like(cell));
     let orders = Order::ALL.into_iter().filter(|&order| order != Order::Ymd || year_first);
     let fitting: Vec<_> = orders.clone().filter(|&order| misfits(order).next().is_none()).collect();
     let Some(&first) = fitting.first() else {
-        let (count, order) =
-            orders.map(|order| (misfits(order).count(), order)).min_by_key(|(count, _)| *count)?;
-        let row = misfits(order).next().filter(|_| count * 2 <= present(cells).count())?;
+        let order = orders.min_by_key(|&order| misfits(order).count())?;
+        let strays = present(cells).filter(|(_, cell)| date::parse(cell, order).is_none()).count();
+        let row = misfits(order).next().filter(|_| strays * 2 <= present(cells).count())?;
         return Some(Holds::Unclear(Cause::NotADate, row));
     };
     let open = fitting[1..].iter().find_map(|&other| differ(first, other));

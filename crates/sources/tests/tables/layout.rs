@@ -23,9 +23,9 @@ fn the_separator_is_told_from_the_same_signs_in_cells() {
 
 #[test]
 fn quotes_may_be_padded_single_or_escaped_with_a_backslash() {
-    assert_eq!(column("id, who\n1, \"Doe, \"\"J\"\"\" \n", "who"), r#"["Doe, \"J\""]"#);
-    assert_eq!(column("'id','who'\n1,'Doe, J'\n", "who"), r#"["Doe, J"]"#);
-    assert_eq!(column("id,who\n1,\"a \\\"b\\\", c\"\n", "who"), r#"["a \"b\", c"]"#);
+    assert_eq!(column("id, who\n1, \"Doe,J \"\"K\"\"\" \n", "who"), r#"["Doe,J \"K\""]"#);
+    assert_eq!(column("'id','who'\n1,'Doe,J'\n", "who"), r#"["Doe,J"]"#);
+    assert_eq!(column("id,who\n1,\"a \\\"b\\\",c\"\n", "who"), r#"["a \"b\",c"]"#);
     assert_eq!(column("id,dir\n1,\"C:\\\"\n2,D\n", "dir"), r#"["C:\\","D"]"#);
     assert_eq!(column("id,zip\n1,=\"007\"\n", "zip"), r#"["007"]"#);
 }
