@@ -4,6 +4,7 @@ Needs `pip install openpyxl pyarrow xlwt`. Run it again if examples/payroll.csv 
 """
 
 import csv
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -21,18 +22,19 @@ def payroll() -> None:
     with (ROOT / "examples" / "payroll.csv").open(newline="") as file:
         names, *text = csv.reader(file)
     rows = [[int(cell) if cell.isdigit() else cell for cell in row] for row in text]
+    lines: list[Sequence[object]] = [names, *rows]
 
     book = openpyxl.Workbook()
     book.active.title = "Notes"
     book.active.append(["Made-up people"])
     sheet = book.create_sheet("Staff")
-    for row in [["Payroll"], [], *([None, *row] for row in [names, *rows])]:
+    for row in [["Payroll"], [], *([None, *cells] for cells in lines)]:
         sheet.append(row)
     book.save(OUT / "payroll.xlsx")
 
     old = xlwt.Workbook()
     old_sheet = old.add_sheet("Staff")
-    for line, cells in enumerate([names, *rows]):
+    for line, cells in enumerate(lines):
         for column, cell in enumerate(cells):
             old_sheet.write(line, column, cell)
     old.save(str(OUT / "payroll.xls"))

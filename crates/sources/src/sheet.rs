@@ -80,8 +80,7 @@ impl Sheet {
 
 /// A cell without its padding, or the `="007"` that keeps a spreadsheet from retyping it.
 pub(crate) fn tidy(cell: &str) -> &str {
-    let is_plain = |byte: Option<&u8>| byte.is_some_and(|&b| b.is_ascii_graphic() && b != b'=');
-    if is_plain(cell.as_bytes().first()) && is_plain(cell.as_bytes().last()) {
+    if matches!(cell.as_bytes(), [b'!'..=b'<' | b'>'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~']) {
         return cell;
     }
     let cell = cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}');

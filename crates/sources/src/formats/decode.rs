@@ -18,7 +18,7 @@ pub(super) fn text<'a>(
         [1..=255, 0, ..] => UTF_16LE,
         [0, 1..=255, ..] => UTF_16BE,
         // Some valid UTF-8 beyond ASCII means a damaged UTF-8 file, not another encoding.
-        _ if str::from_utf8(bytes).is_ok() => UTF_8,
+        _ if Encoding::utf8_valid_up_to(bytes) == bytes.len() => UTF_8,
         _ if bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) => UTF_8,
         _ => WINDOWS_1252,
     });

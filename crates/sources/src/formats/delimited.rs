@@ -31,9 +31,10 @@ pub(super) fn read(
     let (bytes, mut reader) = (text.as_bytes(), dialect.reader(&text));
     let (mut grid, mut row) = (Grid::new(sheet, header_row, false), csv::StringRecord::new());
     let (mut start, mut line) = (0, 1);
+    let has_returns = bytes.contains(&b'\r');
     // The reader's own line numbers lag behind blank lines and CRLF.
     let breaks = |from: usize, to: usize| {
-        let returns = bytes[from..to].contains(&b'\r').then(|| {
+        let returns = has_returns.then(|| {
             (from..to).filter(|&at| bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')).count()
         });
         (bytes[from..to].iter().filter(|&&byte| byte == b'\n').count() + returns.unwrap_or(0))

@@ -71,6 +71,7 @@ pub(crate) fn columns(
         });
         let column = match holds {
             None => cells.as_text(name, |cell| cell.is_empty() || cell == "?"),
+            Some(Holds::Whole(codes)) => codes.finish(name, Kind::WHOLE),
             Some(Holds::Numbers(tally, _)) => typed.numbers(name, &cells, tally),
             Some(Holds::Dates(order, mattered)) => typed.dates(name, &cells, order, mattered),
             Some(other) => {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use spillcheck_table::Decimal;
+use spillcheck_table::{ColumnBuilder, Decimal};
 
 use super::date::{self, Order};
 use super::missing;
@@ -13,6 +13,8 @@ use crate::cells::Cells;
 const GLANCE: usize = 1000;
 
 pub(super) enum Holds {
+    /// Plain whole numbers and empty cells, already read.
+    Whole(ColumnBuilder),
     Text,
     /// Numbers with leading zeros.
     Codes,
@@ -127,6 +129,9 @@ pub(crate) fn is_figure(cell: &str) -> bool {
 }
 
 pub(super) fn survey(cells: &Cells, order: Option<Order>) -> Holds {
+    if let Some(codes) = whole_numbers(cells) {
+        return Holds::Whole(codes);
+    }
     let glance = || present(cells).take(GLANCE).map(|(_, cell)| cell);
     if glance().next().is_none() {
         let empty = cells.iter().all(|cell| missing::always(cell) || cell == "NA");
@@ -148,11 +153,23 @@ pub(super) fn survey(cells: &Cells, order: Option<Order>) -> Holds {
         .unwrap_or(Holds::Text)
 }
 
+/// The most common column of all, read in one pass.
+fn whole_numbers(cells: &Cells) -> Option<ColumnBuilder> {
+    let mut codes = ColumnBuilder::default();
+    for cell in cells.iter() {
+        codes.push(match cell {
+            "" => None,
+            _ if number::has_leading_zero(cell) => return None,
+            _ => Some(cell.parse::<i64>().ok()?.into()),
+        });
+    }
+    Some(codes)
+}
+
 /// `None` if under half of the cells are numbers.
 fn numbers(cells: &Cells) -> Option<Holds> {
     let point = Tally::of(cells, Mark::Point);
     let comma_fits = || present(cells).all(|(_, cell)| number::parse(cell, Mark::Comma).is_some());
-    // Plain whole numbers, the most common column, need no second look.
     let marked = !point.plain || point.scale > 0 || point.misfits > 0;
     let comma = (marked && !cells.native && (point.misfits > 0 || comma_fits()))
         .then(|| Tally::of(cells, Mark::Comma));
