@@ -6,7 +6,7 @@ mod report;
 use std::process::ExitCode;
 
 use clap::Parser;
-use spillcheck_game::Error;
+use spillcheck_game::{Error, database_url};
 
 use commands::{Command, Exit};
 
@@ -20,11 +20,19 @@ struct Cli {
 
 fn main() -> ExitCode {
     let exit = Cli::parse().command.run().unwrap_or_else(|error| {
-        report::complain("error", &error.to_string());
+        report::complain("error", &without_passwords(error.to_string()));
         match error {
             Error::Input(_) => Exit::BadInput,
             Error::Unfinished(_) => Exit::Unfinished,
         }
     });
     ExitCode::from(exit as u8)
+}
+
+/// Any error may quote an argument, and an argument may be a database's URL.
+fn without_passwords(message: String) -> String {
+    std::env::args_os().fold(message, |message, argument| match database_url(argument.as_ref()) {
+        Some(url) => message.replace(&*argument.to_string_lossy(), &url),
+        None => message,
+    })
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use spillcheck_game::{
-    Check, Error, Player, Scenario, Shard, Summary, default_out, fresh_seed, stored_seed,
+    Check, Error, Player, Scenario, Shard, Summary, default_out, fresh_seed, stored_seed, table_stem,
 };
 use spillcheck_referee::Verdict;
 
@@ -96,7 +96,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
     let out = args.out.unwrap_or_else(|| match (scenarios.as_slice(), args.inputs.as_slice()) {
         ([scenario], _) => default_out(&scenario.name),
-        (_, [table]) => default_out(&table.file_stem().unwrap_or_default().to_string_lossy()),
+        (_, [table]) => default_out(&table_stem(table)),
         _ => default_out("check"),
     });
     let stored = args.resume.then(|| stored_seed(&out)).flatten();

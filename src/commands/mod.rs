@@ -13,6 +13,7 @@ mod run;
 mod schema;
 mod search;
 mod system_flags;
+mod table_flags;
 mod test;
 
 use clap::Subcommand;

@@ -41,6 +41,8 @@ mod shards;
 mod strength;
 mod support;
 mod system;
+mod synthetic;
+mod tables;
 mod tracker;
 mod trifecta;
 mod twenty_questions;

@@ -45,5 +45,5 @@ pub use scenario::{Scenario, ScenarioFile, TableOptions};
 pub use search::{Discovery, Found, Search};
 pub use shard::{Shard, ShardDone};
 pub use spillcheck_agents::{Live, Settings as AgentSettings};
-pub use spillcheck_sources::{System, SystemOptions};
 pub use system::{Difference, Probed};
+pub use spillcheck_sources::{ReadOptions, System, SystemOptions, database_url, table_stem};

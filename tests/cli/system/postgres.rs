@@ -171,3 +171,30 @@ fn a_password_may_come_from_the_environment_and_a_wrong_one_is_not_shown() {
     database.url = database.url.replace(":hunter2", "");
     Ran::of(database.command(&dir, "run .", WEAK).env("PGPASSWORD", password)).ok();
 }
+
+#[test]
+fn a_table_is_read_from_the_database_and_its_password_is_written_nowhere() {
+    let Some(mut database) = Database::new("source") else { return };
+    let make = "CREATE SCHEMA hr; CREATE TABLE hr.\"Staff; x\" AS SELECT n AS id,
+        date '2020-01-01' + n AS hired, nullif(n % 3, 0) AS grade, (n * n * 7.25)::numeric(9, 2) AS pay
+        FROM generate_series(1, 50) n";
+    database.client.batch_execute(make).unwrap();
+    let (dir, place) = (Workdir::new(), format!("{}?table=hr.Staff%3B%20x", database.url));
+    let flags = "--attacker differencing --trials 20 --seed 1 --json";
+    let direct = dir.run(&format!("check {place} --secret pay {flags}")).ok();
+    let direct = direct.says("read 50 rows and 4 columns").says("date: `hired`");
+    assert_eq!(direct.json()["results"][0]["successes"], 20);
+    let init = dir.run(&format!("init {place} --secret pay --out staff")).ok();
+    let mut stored = dir.command(&format!("check staff --out again {flags}"));
+    let stored = Ran::of(stored.env("PGPASSWORD", database.password())).ok();
+    assert_eq!(stored.json()["results"][0]["successes"], 20);
+    let mistakes = [
+        dir.run(&format!("check {place}")).exits(2),
+        dir.run(&format!("check {place} --secret wage")).exits(2),
+        dir.run(&format!("check {} --secret pay", database.url)).exits(2).says("?table=NAME"),
+        dir.run(&format!("check {place}x --secret pay")).exits(2).says("does not exist"),
+    ];
+    let shown = mistakes.iter().chain([&direct, &init]).map(Ran::text);
+    let written = dir.files("").into_iter().map(|file| dir.read(&file) + &file);
+    assert!(shown.chain(written).all(|text| !text.contains(database.password())));
+}

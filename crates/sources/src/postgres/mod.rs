@@ -3,11 +3,14 @@
 mod address;
 mod game;
 mod guard;
+mod read;
 mod statement;
 mod tls;
 
 pub(crate) use address::is_url;
 pub(crate) use game::Database;
+pub(crate) use read::read;
+pub use read::{database_url, table_stem};
 
 /// A name as SQL writes it, whatever it holds.
 fn quoted(name: &str) -> String {
