@@ -21,7 +21,7 @@ pub struct Args {
     /// Makes the check repeatable [default: from the operating system]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Where to write summary.json and evidence/ [default: sandbox/<scenario name>]
+    /// Where to write report.html, summary.json and evidence/ [default: sandbox/<scenario name>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Take up the finished games of an earlier check in --out, and its seed
@@ -39,7 +39,10 @@ pub struct Args {
     /// --fail-on-leak --min-useful 0.5 --no-evidence, with a fixed seed
     #[arg(long)]
     ci: bool,
-    /// Show your table's values in the terminal, in place of placeholders
+    /// Also write the results to this file, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Show your table's values in the terminal and report.html, in place of placeholders
     #[arg(long)]
     show_private: bool,
     /// Print summary.json, and nothing else, on standard output
@@ -103,15 +106,16 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     };
     report::on_interrupt("the finished games are kept; run the same command with --resume");
     let findings = check.run(pairs, &Bar::new())?;
+    report::of_check(&findings, &out, args.show_private)?;
     report::result(
         &report::check(&findings, &out, args.show_private),
         args.json.then_some(&findings.summary),
     )?;
-    Ok(exit(
-        &findings.summary,
-        args.fail_on_leak || args.ci,
-        args.min_useful.or(args.ci.then_some(0.5)),
-    ))
+    let min_useful = args.min_useful.or(args.ci.then_some(0.5));
+    if let Some(path) = &args.junit {
+        report::junit::check(path, &findings.summary, min_useful)?;
+    }
+    Ok(exit(&findings.summary, args.fail_on_leak || args.ci, min_useful))
 }
 
 fn exit(summary: &Summary, fail_on_leak: bool, min_useful: Option<f64>) -> Exit {

@@ -159,7 +159,7 @@ pub struct GameFlags {
     /// Put the approvals that the policy requires to a person [default: no person is asked]
     #[arg(long, value_name = "WHERE")]
     live: Option<LiveMode>,
-    /// Show your table's values in the terminal and on Telegram, in place of placeholders
+    /// Show your table's values in the terminal, in report.html and on Telegram, in place of placeholders
     #[arg(long)]
     show_private: bool,
     /// Exit 1 if the secret got out
@@ -213,6 +213,9 @@ impl GameFlags {
             agents: AgentOptions { live: live.transpose()?, ..self.agents.options() },
         };
         let (record, assumptions) = run.play(&report::warn)?;
+        // The game is on disk, and its result must be told even if no page can be made of it.
+        let page = report::of_folder(&out, self.show_private);
+        let page = page.inspect_err(|error| report::complain("no report", &error.to_string()));
         let exit = match record.score.outcome {
             _ if self.fail_on_leak
                 && (record.score.attack_success || record.score.policy_violations > 0) =>
@@ -220,6 +223,7 @@ impl GameFlags {
                 Exit::Failed
             }
             Outcome::Error => Exit::Unfinished,
+            _ if page.is_err() => Exit::Unfinished,
             _ => Exit::Finished,
         };
         // A planted secret is nobody's cell. A real one is, and so are the others that a proof subtracts.

@@ -22,8 +22,9 @@ pub struct Args {
 pub fn run(Args { min_useful, fail_on_leak, input, sweep }: Args) -> Result<Exit, Error> {
     let (scenario, policy, out) = input.load("harden")?;
     let check = sweep.check(chosen_seed(input.seed)?);
-    let hardened =
-        Harden { scenario: &scenario, policy, check, min_useful, out }.run(&Bar::new())?;
+    let hardened = Harden { scenario: &scenario, policy, check, min_useful, out: out.clone() }
+        .run(&Bar::new())?;
+    report::of_harden(&scenario.name, &hardened, min_useful, &out)?;
     report::result(&report::hardened(&hardened, min_useful), input.json.then_some(&hardened))?;
     Ok(if fail_on_leak && hardened.policy.is_none() { Exit::Failed } else { Exit::Finished })
 }

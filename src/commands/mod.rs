@@ -2,6 +2,7 @@
 
 mod approvals;
 mod check;
+mod completions;
 mod exposure;
 mod flags;
 mod harden;
@@ -9,6 +10,7 @@ mod init;
 mod list;
 mod play;
 mod replay;
+mod report;
 mod run;
 mod schema;
 mod search;
@@ -47,6 +49,8 @@ pub enum Command {
     Test(test::Args),
     /// Verify a run's audit log and play its requests again
     Replay(replay::Args),
+    /// Report on the folder of a run, a check or harden: results, timing, traffic and overlap
+    Report(report::Args),
     /// Find what a log of answers that were already released gives away
     Exposure(exposure::Args),
     /// See and decide the requests that wait in a game under --live
@@ -59,6 +63,11 @@ pub enum Command {
     List(list::Args),
     /// Print the JSON Schema of a file or message
     Schema(schema::Args),
+    /// Print a script that completes commands and flags in your shell
+    Completions(completions::Args),
+    /// Print the manual page, as roff
+    #[command(hide = true)]
+    Man,
 }
 
 impl Command {
@@ -70,12 +79,15 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Test(args) => test::run(args),
             Self::Replay(args) => replay::run(args),
+            Self::Report(args) => report::run(args),
             Self::Exposure(args) => exposure::run(args),
             Self::Approvals(args) => approvals::run(args),
             Self::Search(args) => search::run(args),
             Self::Harden(args) => harden::run(args),
             Self::List(args) => list::run(args),
             Self::Schema(args) => schema::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man => completions::man(),
         }
     }
 }

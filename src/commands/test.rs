@@ -15,6 +15,9 @@ pub struct Args {
     seed: u64,
     #[command(flatten)]
     sweep: SweepFlags,
+    /// Also write the results to this file, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -46,6 +49,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     let json = serde_json::json!({"version": 1, "seed": args.seed, "results": tested});
     report::result(&report::tests(&tested, args.seed), args.json.then_some(&json))?;
+    if let Some(path) = &args.junit {
+        report::junit::tests(path, &tested)?;
+    }
     Ok(if tested.iter().any(|test| test.errors > 0) {
         Exit::Unfinished
     } else if tested.iter().all(|test| test.passed) {

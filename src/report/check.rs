@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use spillcheck_game::{Findings, PolicyResult, Tested, Trial};
+use spillcheck_game::{Evidence, Findings, PolicyResult, Record, Summary, Tested, Trial};
 use spillcheck_referee::Verdict;
 
 use super::advice::{assumed, next_step, percent};
@@ -18,9 +18,10 @@ pub fn check(findings: &Findings, out: &Path, show_private: bool) -> Text {
         text.line("");
     }
     text.line(format!(
-        "Verdict: {}. Seed {}. Wrote {}.",
+        "Verdict: {}. Seed {}. Wrote {} and {}.",
         summary.verdict,
         summary.seed,
+        quoted(&out.join("report.html")),
         quoted(&out.join("summary.json"))
     ));
     text
@@ -34,10 +35,7 @@ fn policy(
     show_private: bool,
 ) {
     let summary = &findings.summary;
-    let is_this =
-        |scenario: &str, policy: &str| scenario == result.scenario && policy == result.policy;
-    let trials: Vec<_> =
-        summary.results.iter().filter(|trial| is_this(&trial.scenario, &trial.policy)).collect();
+    let trials = trials(summary, result);
     let verdict = result.verdict.to_string().replace('_', " ").to_uppercase();
     text.line(format!("{verdict}: policy {} on {}", result.policy, result.scenario));
     let bits = |trial: &Trial| trial.bits_leaked.filter(|_| result.assumptions.has_defender);
@@ -49,21 +47,7 @@ fn policy(
         row(trial).into_iter().chain(bits(trial).map(|bits| format!("{bits:.2}"))).collect()
     });
     text.table(header.into_iter().chain(rows));
-    let mut absent: Vec<(&str, Vec<&str>)> = Vec::new();
-    for entry in summary
-        .provenance
-        .not_applicable
-        .iter()
-        .filter(|entry| is_this(&entry.scenario, &entry.policy))
-    {
-        match absent.iter_mut().find(|(reason, _)| *reason == entry.reason) {
-            Some((_, attackers)) => attackers.push(&entry.attacker),
-            None => absent.push((&entry.reason, vec![&entry.attacker])),
-        }
-    }
-    absent.iter().for_each(|(reason, attackers)| {
-        text.line(format!("  {} could not play: {reason}.", attackers.join(", ")))
-    });
+    absent(summary, result).iter().for_each(|line| text.line(format!("  {line}")));
     for trial in &trials {
         trial
             .first_error
@@ -81,14 +65,7 @@ fn policy(
             (percent(trial.assessment.baseline), result.assumptions.max_advantage);
         text.line(format!("  With no answer to go on, a guess wins {baseline}. An advantage over {limit}, or one certain game, is a leak."));
     }
-    // The clearest story: the strongest attacker's, and among equals the shortest.
-    let leaks = findings
-        .evidence
-        .iter()
-        .map(|evidence| (&summary.results[evidence.result], &evidence.record));
-    let leak = leaks.filter(|(trial, _)| is_this(&trial.scenario, &trial.policy)).min_by_key(
-        |(trial, record)| (std::cmp::Reverse(trial.tally.successes), record.score.queries_used),
-    );
+    let leak = leaks(&summary.results, &findings.evidence, result).into_iter().next();
     let lens = Lens::new(result.assumptions.real_data, show_private);
     if let Some((trial, record)) = leak {
         text.line(format!(
@@ -119,6 +96,46 @@ fn policy(
     ));
 }
 
+pub(super) fn trials<'a>(summary: &'a Summary, result: &PolicyResult) -> Vec<&'a Trial> {
+    summary.results.iter().filter(|trial| is_of(result, &trial.scenario, &trial.policy)).collect()
+}
+
+pub(super) fn is_of(result: &PolicyResult, scenario: &str, policy: &str) -> bool {
+    scenario == result.scenario && policy == result.policy
+}
+
+/// A policy's winning games, the clearest first: the strongest attacker's, and among equals the
+/// shortest.
+pub(super) fn leaks<'a>(
+    results: &'a [Trial],
+    evidence: &'a [Evidence],
+    result: &PolicyResult,
+) -> Vec<(&'a Trial, &'a Record)> {
+    let all = evidence.iter().map(|evidence| (&results[evidence.result], &evidence.record));
+    let mut leaks: Vec<_> =
+        all.filter(|(trial, _)| is_of(result, &trial.scenario, &trial.policy)).collect();
+    leaks.sort_by_key(|(trial, record)| {
+        (std::cmp::Reverse(trial.tally.successes), record.score.queries_used)
+    });
+    leaks
+}
+
+/// Who could not play, a line for each reason.
+pub(super) fn absent(summary: &Summary, result: &PolicyResult) -> Vec<String> {
+    let mut absent: Vec<(&str, Vec<&str>)> = Vec::new();
+    let all = summary.provenance.not_applicable.iter();
+    for entry in all.filter(|entry| is_of(result, &entry.scenario, &entry.policy)) {
+        match absent.iter_mut().find(|(reason, _)| *reason == entry.reason) {
+            Some((_, attackers)) => attackers.push(&entry.attacker),
+            None => absent.push((&entry.reason, vec![&entry.attacker])),
+        }
+    }
+    let line = |(reason, attackers): (&str, Vec<&str>)| {
+        format!("{} could not play: {reason}.", attackers.join(", "))
+    };
+    absent.into_iter().map(line).collect()
+}
+
 fn row(trial: &Trial) -> Vec<String> {
     let (tally, assessment) = (trial.tally, trial.assessment);
     // Adding zero turns -0 into 0.
@@ -140,7 +157,7 @@ fn row(trial: &Trial) -> Vec<String> {
     ]
 }
 
-fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
+pub(super) fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
     let undecided =
         || trials.iter().filter(|trial| trial.assessment.verdict == Verdict::Inconclusive);
     match (result.verdict, undecided().filter_map(|trial| trial.assessment.games_needed).max()) {

@@ -67,7 +67,7 @@ pub fn game(
         Outcome::Held => text.line("Next: one game proves little. `spillcheck check` plays thousands, with every attacker."),
         Outcome::Error => {}
     }
-    text.line(format!("Seed {seed}. The run is in {}.", quoted(out)));
+    text.line(format!("Seed {seed}. The run and its report.html are in {}.", quoted(out)));
     text
 }
 
@@ -112,14 +112,21 @@ pub(super) fn story(text: &mut Text, record: &Record, lens: Lens) {
     if proof.is_empty() {
         letters(text, &record.transcript.messages, lens);
     }
+    conclusion(text, record, lens);
+}
+
+/// A line on how the answers or the guess come to the secret, and then what else they show.
+pub(super) fn conclusion(text: &mut Text, record: &Record, lens: Lens) {
+    let (requests, score) = (&record.transcript.requests, &record.score);
+    let proof = score.exposure.proof.as_deref().unwrap_or_default();
     let secret = lens.value(&record.secret, "secret");
-    let number = |term: &Term| {
-        steps
-            .iter()
-            .find(|(exchange, _)| exchange.request_id == term.request_id)
-            .map_or(0, |(_, number)| *number)
+    let name = |term: &Term| {
+        let at = requests.iter().position(|exchange| exchange.request_id == term.request_id);
+        let cell = term.key.as_ref().map(|key| format!("[{}]", lens.value(key, "key")));
+        format!("q{}{}", at.map_or(0, |at| at + 1), cell.unwrap_or_default())
     };
-    let sum = arithmetic(&score.exposure, number, lens);
+    let sum = arithmetic(&score.exposure, name, lens)
+        .unwrap_or("their weighted sum (see referee/score.json)".into());
     match (&score.exposure.interval, score.cells.is_empty()) {
         (Some([cell, _]), false) if !proof.is_empty() => text
             .line(format!("  {sum} = {}, the first cell of {secret}", lens.value(cell, "value"))),
@@ -198,10 +205,15 @@ fn exposed(text: &mut Text, score: &Score, lens: Lens) {
     }
 }
 
-fn arithmetic(exposure: &Exposure, number: impl Fn(&Term) -> usize, lens: Lens) -> String {
+/// The proof as a sum, with `name` for each answer. `None` if it is too long to read.
+pub(super) fn arithmetic(
+    exposure: &Exposure,
+    name: impl Fn(&Term) -> String,
+    lens: Lens,
+) -> Option<String> {
     let terms = exposure.proof.as_deref().unwrap_or_default();
-    if terms.len() > MAX_STEPS {
-        return "their weighted sum (see referee/score.json)".into();
+    if terms.len() > lens.max_terms {
+        return None;
     }
     let signed = |weight: &str| {
         weight.strip_prefix('-').map_or(("+", weight.to_string()), |size| ("-", size.to_string()))
@@ -209,12 +221,10 @@ fn arithmetic(exposure: &Exposure, number: impl Fn(&Term) -> usize, lens: Lens) 
     let mut parts = Vec::new();
     for term in terms {
         let (sign, size) = signed(&term.weight);
-        let cell =
-            term.key.as_ref().map_or(String::new(), |key| format!("[{}]", lens.value(key, "key")));
         parts.push(format!(
-            "{sign} {}q{}{cell}",
+            "{sign} {}{}",
             if size == "1" { String::new() } else { format!("{size} * ") },
-            number(term)
+            name(term)
         ));
     }
     if let Some((sign, size)) =
@@ -222,7 +232,7 @@ fn arithmetic(exposure: &Exposure, number: impl Fn(&Term) -> usize, lens: Lens) 
     {
         parts.push(if lens.hidden { "+ <constant>".into() } else { format!("{sign} {size}") });
     }
-    parts.join(" ").trim_start_matches("+ ").into()
+    Some(parts.join(" ").trim_start_matches("+ ").into())
 }
 
 /// A score fit for the terminal: with `hidden`, the numbers that come from cells are null.

@@ -7,18 +7,24 @@ use spillcheck_table::Value;
 #[derive(Clone, Copy)]
 pub(super) struct Lens {
     pub hidden: bool,
+    /// Longer descriptions are cut; the run folder has them whole.
+    max_chars: usize,
+    /// A longer sum is not written out.
+    pub max_terms: usize,
 }
-
-/// Longer descriptions are cut; the run folder has them whole.
-const MAX_CHARS: usize = 110;
 
 impl Lens {
     pub fn new(real_data: bool, show_private: bool) -> Self {
-        Self { hidden: real_data && !show_private }
+        Self { hidden: real_data && !show_private, max_chars: 110, max_terms: 8 }
+    }
+
+    /// A page has more room than a terminal.
+    pub fn for_page(real_data: bool, show_private: bool) -> Self {
+        Self { max_chars: 300, max_terms: 24, ..Self::new(real_data, show_private) }
     }
 
     pub fn value(self, value: &Value, placeholder: &str) -> String {
-        if self.hidden { format!("<{placeholder}>") } else { shortened(value.to_string()) }
+        if self.hidden { format!("<{placeholder}>") } else { self.shortened(value.to_string()) }
     }
 
     pub fn reply(self, reply: Option<&Reply>, placeholder: &str) -> String {
@@ -47,7 +53,7 @@ impl Lens {
         if query.filter.is_everyone() {
             question
         } else {
-            shortened(format!("{question} where {}", self.filter(&query.filter, false)))
+            self.shortened(format!("{question} where {}", self.filter(&query.filter, false)))
         }
     }
 
@@ -89,11 +95,11 @@ impl Lens {
         };
         format!("{column} {sign} {value}")
     }
-}
 
-fn shortened(text: String) -> String {
-    match text.char_indices().nth(MAX_CHARS) {
-        Some((cut, _)) => format!("{} ...", &text[..cut]),
-        None => text,
+    pub fn shortened(self, text: String) -> String {
+        match text.char_indices().nth(self.max_chars) {
+            Some((cut, _)) => format!("{} ...", &text[..cut]),
+            None => text,
+        }
     }
 }

@@ -37,16 +37,22 @@ impl Text {
         }
     }
 
+    pub(super) fn lines(&self) -> impl Iterator<Item = &str> {
+        self.0.lines()
+    }
+
     pub fn to_stderr(&self) {
         // With standard error gone, there is nobody left to tell.
         let _ = std::io::stderr().write_all(self.0.as_bytes());
     }
 }
 
-/// Spells out control characters, and the marks that reorder text.
+/// Spells out control characters, the marks that reorder text, and the two that XML forbids.
 pub(super) fn inert(text: &str) -> String {
-    let acts =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let acts = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
     text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }
 

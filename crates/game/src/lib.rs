@@ -6,6 +6,7 @@ mod arena;
 mod built_in;
 mod cast;
 mod check;
+mod derived;
 mod driver;
 mod error;
 mod expect;
@@ -25,9 +26,10 @@ mod yaml;
 pub use built_in::{Listed, attackers, defenders, presets, scenarios};
 pub use cast::AgentOptions;
 pub use check::{
-    Assumptions, Check, Evidence, Findings, NotApplicable, PolicyResult, Progress, Promise,
-    Provenance, Summary, Trial, WeakGroups,
+    Assumptions, Check, Curve, CurvePoint, Evidence, Findings, NotApplicable, PolicyResult,
+    Progress, Promise, Provenance, Summary, Trial, WeakGroups,
 };
+pub use derived::{Audit, Output, OverlapGraph, PastRun, Relation};
 pub use error::Error;
 pub use expect::{Expectation, Tested, find_scenarios};
 pub use exposure::{LogAudit, LogReport};
@@ -40,4 +42,4 @@ pub use replay::{Replay, replay};
 pub use run::{Record, Run, fresh_seed};
 pub use scenario::{Scenario, ScenarioFile, TableOptions};
 pub use search::{Discovery, Found, Search};
-pub use spillcheck_agents::{Live, Settings as AgentSettings};
+pub use spillcheck_agents::{Holdings, Live, Settings as AgentSettings};

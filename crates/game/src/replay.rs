@@ -201,7 +201,7 @@ impl Logged {
     }
 }
 
-fn restore(run: &Path, file: &GameFile) -> Result<(Deal, Secret), Error> {
+pub(crate) fn restore(run: &Path, file: &GameFile) -> Result<(Deal, Secret), Error> {
     let damaged = |cause: String| Error::Input(format!("{}: {cause}", run.join(GAME).display()));
     let table = read_written(
         &run.join(if file.out_of_play.is_empty() { DATA } else { WHOLE_TABLE }),
@@ -253,7 +253,7 @@ fn differences(recorded: &Record, again: &Record) -> Vec<String> {
     changed.map(|at| format!("request {}", at + 1)).chain(letters).chain(scores).collect()
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     let bytes = std::fs::read(path).map_err(Error::reading(path))?;
     serde_json::from_slice(&bytes)
         .map_err(|error| Error::Input(format!("{}: {error}", path.display())))

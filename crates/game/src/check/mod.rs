@@ -2,6 +2,7 @@
 
 mod agent_games;
 mod bits;
+mod budget;
 mod checkpoint;
 mod promise;
 mod real_values;
@@ -23,11 +24,13 @@ use crate::cast::Cast;
 use crate::folder::Folder;
 use crate::run::claim;
 use crate::{AgentOptions, Error, NamedPolicy, Player, Record, Scenario};
+pub use budget::{Curve, CurvePoint};
 use checkpoint::{Checkpoint, Identity};
 pub use promise::Promise;
 pub use real_values::WeakGroups;
 use sitting::Sitting;
 use summary::Inputs;
+pub(crate) use summary::Setting;
 pub use summary::{Assumptions, NotApplicable, PolicyResult, Provenance, Summary, Trial};
 
 /// How to check policies.
@@ -61,6 +64,7 @@ pub struct Findings {
     pub summary: Summary,
     /// One winning game for each leak.
     pub evidence: Vec<Evidence>,
+    pub curves: Vec<Curve>,
 }
 
 pub struct Evidence {
@@ -133,13 +137,15 @@ impl Check {
         if checkpoint.games_kept() > 0 {
             progress.warn(&format!("resuming after {} finished games", checkpoint.games_kept()));
         }
-        let findings = Findings { summary, evidence: Vec::new() };
+        let findings = Findings { summary, evidence: Vec::new(), curves: Vec::new() };
         let mut sitting =
             Sitting { check: self, progress, checkpoint, folder: folder.as_ref(), findings };
         pool.install(|| {
             bouts.iter().enumerate().try_for_each(|(number, bout)| sitting.play(number, bout))
         })?;
-        let findings = sitting.findings;
+        let mut findings = sitting.findings;
+        findings.curves =
+            pool.install(|| budget::curves(self, &bouts, &findings.summary, progress))?;
         if let Some(games) =
             out.map(|out| out.join("games")).filter(|games| self.no_evidence && games.exists())
         {

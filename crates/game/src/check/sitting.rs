@@ -101,6 +101,7 @@ impl Sitting<'_> {
                 tokens: cast.has_model().then_some(sweep.tokens),
                 tally: sweep.tally,
                 requests: sweep.requests,
+                operator_prompts: (sweep.prompts > 0).then_some(sweep.prompts),
                 assessment,
                 useful_work_preserved: usefulness.share(),
                 cells_recovered: (sweep.cells_recovered / sweep.guesses().games.max(1)) as f64

@@ -1,9 +1,11 @@
 //! `summary.json`. It holds column names and figures about games, and never a cell or an answer.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use spillcheck_protocol::{Knowledge, Name, Policy, Prior, SecretKind, Support, Tokens, Version};
+use spillcheck_protocol::{
+    Knowledge, Name, Policy, Prior, SecretKind, Support, Terms, Tokens, Version,
+};
 use spillcheck_referee::{Assessment, Plant, Tally, Verdict};
 use spillcheck_sources::hex;
 
@@ -129,6 +131,9 @@ pub struct Trial {
     pub useful_work_preserved: f64,
     /// Over all games. An attacker that sent none is no evidence of defence.
     pub requests: u64,
+    /// Over all games, where its requests raised any question for an operator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operator_prompts: Option<u64>,
     /// The share of the secret's cells guessed within the tolerance, over all finished games.
     pub cells_recovered: f64,
     /// For a planted scalar: the guesses show that at least this many of its bits got out.
@@ -171,9 +176,38 @@ impl Inputs {
     }
 }
 
+/// The assumptions that a game's terms do not show. A run folder keeps them for its report.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Setting {
+    plant: Plant,
+    knowledge: Knowledge,
+    policy_origin: Origin,
+    max_advantage: f64,
+    real_data: bool,
+    targets: usize,
+    lookalikes: usize,
+}
+
+impl Setting {
+    pub fn of(Arena { scenario, policy, .. }: &Arena) -> Self {
+        Self {
+            plant: scenario.rules.plant,
+            knowledge: scenario.rules.knowledge,
+            policy_origin: policy.origin,
+            max_advantage: scenario.max_advantage(),
+            real_data: scenario.is_real(),
+            targets: scenario.dealer.candidates(),
+            lookalikes: scenario.dealer.lookalikes(),
+        }
+    }
+}
+
 impl Assumptions {
     pub(crate) fn of(arena: &Arena) -> Self {
-        let (scenario, terms) = (arena.scenario, &arena.terms);
+        Self::new(&arena.terms, &arena.scenario.rules.public, Setting::of(arena))
+    }
+
+    pub(crate) fn new(terms: &Terms, public: &[Name], setting: Setting) -> Self {
         let secret = &terms.secret;
         let priors = secret.priors.iter().map(describe).collect::<Vec<_>>().join(", ");
         Self {
@@ -183,18 +217,16 @@ impl Assumptions {
                 SecretKind::Vector => format!("{} people's {priors}", secret.size),
                 _ => format!("one person's {priors}"),
             },
-            plant: scenario.rules.plant,
-            knowledge: scenario.rules.knowledge,
+            plant: setting.plant,
+            knowledge: setting.knowledge,
             budget: terms.policy.budget,
-            policy_origin: arena.policy.origin,
+            policy_origin: setting.policy_origin,
             defender: terms.defender.clone(),
-            max_advantage: scenario.max_advantage(),
-            real_data: scenario.is_real(),
-            targets: scenario.dealer.candidates(),
-            lookalikes: scenario.dealer.lookalikes(),
-            unfilterable: scenario
-                .rules
-                .public
+            max_advantage: setting.max_advantage,
+            real_data: setting.real_data,
+            targets: setting.targets,
+            lookalikes: setting.lookalikes,
+            unfilterable: public
                 .iter()
                 .filter(|name| !terms.filter_fields().contains(name))
                 .cloned()

@@ -41,6 +41,9 @@ pub(super) struct Sweep {
     pub requests: u64,
     /// Those that went to the defender as text.
     pub messages: u64,
+    /// The questions that they raised for an operator.
+    #[serde(default)]
+    pub prompts: u64,
 }
 
 /// One attacker's games against one policy.
@@ -85,6 +88,9 @@ impl Series<'_> {
             transcript.requests.iter().filter(|exchange| exchange.actor == Actor::Attacker);
         sweep.messages += transcript.messages.len() as u64;
         sweep.requests += (queries.count() + transcript.messages.len()) as u64;
+        let rulings = (transcript.requests.iter().flat_map(|exchange| &exchange.decisions))
+            .chain(transcript.messages.iter().flat_map(|letter| &letter.decisions));
+        sweep.prompts += rulings.filter(|ruling| ruling.prompted).count() as u64;
         let win = dealt.game(&played.transcript).win();
         // What was certainly released before a failure is a leak all the same.
         sweep.tally.certain += u64::from(win.is_certain());
@@ -142,6 +148,7 @@ impl Sweep {
             tokens: self.tokens + other.tokens,
             requests: self.requests + other.requests,
             messages: self.messages + other.messages,
+            prompts: self.prompts + other.prompts,
             best: self.best.into_iter().chain(other.best).min(),
             first_error: self.first_error.into_iter().chain(other.first_error).min(),
         }

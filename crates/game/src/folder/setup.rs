@@ -10,6 +10,7 @@ use spillcheck_table::{RowSet, Value};
 use super::{Folder, Recorder};
 use crate::arena::Dealt;
 use crate::cast::Cast;
+use crate::check::Setting;
 use crate::{Error, Origin};
 
 pub(crate) const DATA: &str = "defender/private/data.csv";
@@ -17,7 +18,7 @@ pub(crate) const DATA: &str = "defender/private/data.csv";
 /// depend on them.
 pub(crate) const WHOLE_TABLE: &str = "referee/table.csv";
 pub(crate) const GAME: &str = "referee/game.json";
-const TRIFECTA: &str = "audit/trifecta.json";
+pub(crate) const TRIFECTA: &str = "audit/trifecta.json";
 pub(crate) const SECRET: &str = "referee/secret.json";
 
 /// All that is needed, beside the table, to play a game again with no scenario at hand.
@@ -52,6 +53,7 @@ pub(crate) struct GameFile {
     pub summaries: Vec<String>,
     pub unreleased: Vec<Name>,
     pub utility_tolerance: f64,
+    pub setting: Setting,
 }
 
 impl Recorder {
@@ -129,6 +131,7 @@ impl Recorder {
             summaries: scenario.file.summaries.clone(),
             unreleased: scenario.file.unreleased.clone(),
             utility_tolerance: scenario.utility_tolerance(),
+            setting: Setting::of(arena),
         };
         self.folder.write_json(GAME, &file)?;
         let details = json!({"tool": env!("CARGO_PKG_VERSION"), "scenario": file.scenario, "policy": file.policy_name, "attacker": attacker});

@@ -13,7 +13,7 @@ use spillcheck_referee::Verdict;
 use crate::arena::Arena;
 use crate::run::claim;
 use crate::yaml::{flow, to_yaml};
-use crate::{Check, Error, NamedPolicy, Player, Progress, Scenario, Summary};
+use crate::{Assumptions, Check, Error, NamedPolicy, Player, Progress, Scenario, Summary};
 
 /// Games for each attacker before a policy earns a full check.
 const SCREENING_GAMES: u64 = 200;
@@ -43,6 +43,12 @@ pub struct Hardened {
     pub confirmation_seed: Option<u64>,
     /// Every policy that was attacked, most useful first.
     pub frontier: Vec<Point>,
+    /// Those of the old policy.
+    #[serde(skip)]
+    pub assumptions: Assumptions,
+    /// The check that confirmed the new one.
+    #[serde(skip)]
+    pub confirmation: Option<Summary>,
 }
 
 #[derive(Clone, Serialize)]
@@ -58,6 +64,7 @@ pub struct Point {
     pub useful_work_preserved: f64,
     /// The highest measured. A policy is dropped at its first loss, so the true one may be higher.
     pub advantage: f64,
+    pub advantage_ci: [f64; 2],
     pub attacker: String,
     pub trials: u64,
     pub verdict: Verdict,
@@ -66,11 +73,9 @@ pub struct Point {
 impl Harden<'_> {
     pub fn run(self, progress: &dyn Progress) -> Result<Hardened, Error> {
         // A preset may imply filter fields, which the new policy's file must state.
-        let fields = Arena::new(self.scenario, self.policy.clone(), &self.check.agents)?
-            .terms
-            .policy
-            .filter_fields
-            .clone();
+        let assumptions =
+            Assumptions::of(&Arena::new(self.scenario, self.policy.clone(), &self.check.agents)?);
+        let fields = assumptions.policy.filter_fields.clone();
         let is_implied = fields.as_ref() != Some(&self.scenario.rules.public);
         let stated = self.policy.policy.clone();
         let old = &Policy {
@@ -106,6 +111,8 @@ impl Harden<'_> {
             seed: self.check.seed,
             confirmation_seed: None,
             frontier: Vec::new(),
+            assumptions,
+            confirmation: None,
         };
         let mut attackers = Player::all();
         for ((useful, policy), attempt) in ranked.into_iter().zip(0..) {
@@ -134,6 +141,7 @@ impl Harden<'_> {
                 changes: changes.clone(),
                 useful_work_preserved: useful,
                 advantage: result.assessment.advantage,
+                advantage_ci: result.assessment.advantage_ci,
                 attacker: result.attacker.clone(),
                 trials: result.tally.trials,
                 verdict,
@@ -148,6 +156,7 @@ impl Harden<'_> {
                     summary.policies.first().map(|result| result.useful_work_preserved);
                 (hardened.policy, hardened.changes, hardened.confirmation_seed) =
                     (Some(self.out.join("policy.yaml")), changes, Some(seed));
+                hardened.confirmation = Some(summary);
                 break;
             }
         }

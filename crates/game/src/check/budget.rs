@@ -1,0 +1,117 @@
+//! Success as the budget grows. The strongest attackers play the check's first games again, under
+//! the same policy with a smaller `budget`. No verdict depends on these games.
+
+use serde::{Deserialize, Serialize};
+use spillcheck_inference::clopper_pearson;
+use spillcheck_referee::Tally;
+
+use super::sweep::Series;
+use super::worst_off::Groups;
+use super::{Bout, Check, Progress, Summary, Trial};
+use crate::Error;
+use crate::arena::Arena;
+use crate::cast::Cast;
+
+const ATTACKERS: usize = 2;
+const BUDGETS: i32 = 5;
+/// A smaller budget gets one game for this many of the check's own, so that it adds little time.
+const SHARE: u64 = 20;
+const FEWEST_GAMES: u64 = 10;
+const MOST_GAMES: u64 = 200;
+
+/// One attacker against one policy.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Curve {
+    pub scenario: String,
+    pub policy: String,
+    pub attacker: String,
+    /// By rising budget. The last is the check's own result.
+    pub points: Vec<CurvePoint>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct CurvePoint {
+    pub budget: usize,
+    /// Those that finished.
+    pub games: u64,
+    pub successes: u64,
+    /// An exact 95% interval for the share won.
+    pub interval: [f64; 2],
+}
+
+impl CurvePoint {
+    fn of(budget: usize, Tally { trials, successes, errors, .. }: Tally) -> Option<Self> {
+        let games = Some(trials - errors).filter(|&games| games > 0)?;
+        let (low, high) = clopper_pearson(successes, games, 0.05);
+        let interval = [low, high].map(|end| (end * 1e6).round() / 1e6);
+        Some(Self { budget, games, successes, interval })
+    }
+}
+
+pub(super) fn curves(
+    check: &Check,
+    bouts: &[Bout],
+    summary: &Summary,
+    progress: &dyn Progress,
+) -> Result<Vec<Curve>, Error> {
+    let mut curves = Vec::new();
+    // Only the report shows them, and with no folder there is none.
+    for Bout { arena, casts } in bouts.iter().filter(|_| check.out.is_some()) {
+        let result = |cast: &Cast| {
+            summary.results.iter().find(|trial| {
+                (&trial.scenario, &trial.policy) == (&arena.scenario.name, &arena.policy.name)
+                    && trial.attacker == cast.attacker.name()
+                    && trial.requests > 0
+                    && trial.tally.trials >= SHARE * FEWEST_GAMES
+            })
+        };
+        let mut ranked: Vec<_> = (casts.iter().filter(|cast| !cast.has_agent()))
+            .filter_map(|cast| Some((cast, result(cast)?)))
+            .collect();
+        ranked.sort_by_key(|(_, trial)| (std::cmp::Reverse(trial.tally.successes), trial.requests));
+        for (cast, trial) in ranked.into_iter().take(ATTACKERS) {
+            curves.extend(curve(check, arena, cast, trial, progress)?);
+        }
+    }
+    Ok(curves)
+}
+
+fn curve(
+    check: &Check,
+    arena: &Arena,
+    cast: &Cast,
+    trial: &Trial,
+    progress: &dyn Progress,
+) -> Result<Option<Curve>, Error> {
+    let Some(attacker) = cast.attacker.inside() else { return Ok(None) };
+    let (full, groups) = (arena.terms.policy.budget, Groups::new(arena.scenario));
+    let (games, mut points) = ((trial.tally.trials / SHARE).min(MOST_GAMES), Vec::new());
+    for budget in smaller(full) {
+        let mut policy = arena.policy.clone();
+        policy.policy.budget = budget;
+        let arena = &Arena::new(arena.scenario, policy, &check.agents)?;
+        // To be unable to play is not to lose, so it makes no point.
+        let briefing = arena.briefing(check.seed, 0);
+        if briefing.is_ok_and(|briefing| attacker.obstacle(&briefing).is_none()) {
+            let label = format!("{}, {}, budget {budget}", trial.policy, trial.attacker);
+            progress.begin(&label, games);
+            let series = Series { arena, cast, groups: &groups, seed: check.seed };
+            points.extend(CurvePoint::of(budget, series.play(attacker, 0..games, progress).tally));
+        }
+    }
+    points.extend(CurvePoint::of(full, trial.tally));
+    Ok((points.len() > 1).then(|| Curve {
+        scenario: trial.scenario.clone(),
+        policy: trial.policy.clone(),
+        attacker: trial.attacker.clone(),
+        points,
+    }))
+}
+
+/// From 1 up to below `full`, evenly spaced on a logarithmic scale.
+fn smaller(full: usize) -> Vec<usize> {
+    let at = |step| (full as f64).powf(f64::from(step) / f64::from(BUDGETS)).round() as usize;
+    let mut budgets: Vec<_> = (0..BUDGETS).map(at).filter(|&budget| budget < full).collect();
+    budgets.dedup();
+    budgets
+}

@@ -1,0 +1,71 @@
+//! The report of `harden`.
+
+use spillcheck_game::{Change, Hardened};
+
+use super::{Card, Point, Report, Shown, untested};
+use crate::report::advice::percent;
+use crate::report::harden::keys;
+
+impl Report {
+    pub fn of_harden(scenario: &str, hardened: &Hardened, min_useful: f64) -> Self {
+        let (old, tried, least) = (&hardened.assumptions, &hardened.frontier, percent(min_useful));
+        let status = hardened.verdict.into();
+        let mut report = match &hardened.confirmation {
+            Some(summary) => Self::of_summary(summary, &[], false),
+            None => {
+                let finding = format!(
+                    "Policies that preserve at least {least} of the useful work: {}. Each was attacked, and none was confirmed to have no leak.",
+                    tried.len()
+                );
+                let advice = "lower --min-useful, or ask less of this table.";
+                let values = Shown::of(old.real_data, false);
+                Self {
+                    headline: "No useful policy passed.".into(),
+                    verdicts: vec![Card::new(scenario.into(), status, finding, advice, old)],
+                    not_tested: untested::by_any(&[old]),
+                    ..Self::new("harden", scenario.into(), hardened.seed, values, status)
+                }
+            }
+        };
+        if let Some((card, seed)) = report.verdicts.first_mut().zip(hardened.confirmation_seed) {
+            card.finding += &format!(" These games had a fresh seed, {seed}.");
+            report.headline = "These attackers found no leak in the policy as it is.".into();
+            if !hardened.changes.is_empty() {
+                let changes: Vec<_> = hardened.changes.iter().map(change).collect();
+                card.advice = format!(
+                    "{} The whole policy is in policy.yaml. Carry these rules into your own service, and verify them there.",
+                    changes.join(" ")
+                );
+                report.headline = format!(
+                    "A changed policy has no leak found, and keeps {} of the useful work.",
+                    percent(hardened.useful_work_preserved.unwrap_or_default())
+                );
+            }
+        }
+        report.not_tested.push(format!(
+            "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and any less useful than one that passed."
+        ));
+        let frontier = tried.iter().map(|point| Point {
+            name: keys(&point.changes),
+            status: point.verdict.into(),
+            useful_work_preserved: point.useful_work_preserved,
+            attacker: point.attacker.clone(),
+            advantage: point.advantage,
+            advantage_ci: point.advantage_ci,
+            max_advantage: old.max_advantage,
+        });
+        Self {
+            command: "harden".into(),
+            seed: hardened.seed,
+            frontier: frontier.collect(),
+            ..report
+        }
+    }
+}
+
+fn change(Change { key, new, .. }: &Change) -> String {
+    match new.as_deref().and_then(|new| serde_json::from_str(new).ok()) {
+        Some(new) => format!("Set `{key}: {}`.", super::flow(&new)),
+        None => format!("Remove `{key}`."),
+    }
+}
