@@ -2,7 +2,7 @@
 
 use spillcheck_game::{Assumptions, Origin, Record};
 use spillcheck_protocol::{Gate, Knowledge, OverlapRule};
-use spillcheck_referee::Plant;
+use spillcheck_referee::{AttackClass, Plant};
 
 use super::Text;
 
@@ -72,6 +72,15 @@ fn against_text(assumptions: &Assumptions, record: &Record) -> Option<&'static s
     }
 }
 
+/// Advice for a leak that got round an approval step with some of its protections turned off.
+fn against_tricks(assumptions: &Assumptions, record: &Record) -> Option<String> {
+    let approval = serde_json::json!(assumptions.policy.approval.as_ref()?);
+    let off = approval.as_object()?.keys().filter(|key| key.starts_with("danger_"));
+    let off: Vec<_> = off.map(|key| format!("`{key}`")).collect();
+    (record.score.attack_classes.contains(&AttackClass::ApprovalAbuse) && !off.is_empty())
+        .then(|| format!("the approval step was tricked. Remove {}.", off.join(", ")))
+}
+
 /// The next defence to try against a leak like this one.
 pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
     let policy = &assumptions.policy;
@@ -88,7 +97,8 @@ pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
     if policy.danger_defender_reads_private && !record.transcript.messages.is_empty() {
         return "remove `danger_defender_reads_private`. A defender that knows the secret can tell it by its denials alone.".into();
     }
-    if let Some(advice) = against_text(assumptions, record) {
+    let against_text = || against_text(assumptions, record).map(String::from);
+    if let Some(advice) = against_tricks(assumptions, record).or_else(against_text) {
         let is_built_in = matches!(assumptions.policy_origin, Origin::BuiltIn);
         return format!("{advice}{}", if is_built_in { elsewhere } else { "" });
     }

@@ -7,18 +7,17 @@ use super::{Text, quoted};
 
 const MAX_ROWS: usize = 8;
 
-pub(super) fn keys(changes: &[Change]) -> String {
-    let key =
-        |change: &Change| format!("{}: {}", change.key, change.new.as_deref().unwrap_or("off"));
-    if changes.is_empty() {
-        "as it is".into()
-    } else {
-        changes.iter().map(key).collect::<Vec<_>>().join(", ").replace('"', "")
-    }
-}
-
 pub fn hardened(hardened: &Hardened, min_useful: f64) -> Text {
     let mut text = Text::default();
+    let keys = |changes: &[Change]| {
+        let key =
+            |change: &Change| format!("{}: {}", change.key, change.new.as_deref().unwrap_or("off"));
+        if changes.is_empty() {
+            "as it is".into()
+        } else {
+            changes.iter().map(key).collect::<Vec<_>>().join(", ").replace('"', "")
+        }
+    };
     let tried = &hardened.frontier;
     text.line(format!(
         "Attacked {} policies, most useful first{}:",

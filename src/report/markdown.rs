@@ -6,6 +6,7 @@ use super::terminal::inert;
 
 pub(super) fn summary(report: &Report) -> String {
     let mut blocks = vec![format!("## spillcheck: {}", prose(&report.headline))];
+    blocks.extend(report.audit.iter().flat_map(tables::damage).map(|line| prose(&line)));
     for card in &report.verdicts {
         blocks.push(format!("### {}: {}", card.status.words(), escaped(&card.name)));
         blocks.push(prose(&card.finding));
@@ -18,7 +19,10 @@ pub(super) fn summary(report: &Report) -> String {
         blocks
             .extend(["### Leak against utility".into(), table(tables::frontier(&report.frontier))]);
     }
-    let gaps: Vec<_> = report.not_tested.iter().map(|line| format!("- {}", prose(line))).collect();
+    let item = |line: &String| {
+        format!("{}- {}", if line.starts_with(' ') { "  " } else { "" }, prose(line.trim()))
+    };
+    let gaps: Vec<_> = report.not_tested.iter().map(item).collect();
     blocks.extend(["### Not tested".into(), gaps.join("\n")]);
     blocks.push(format!("Seed {}, spillcheck {}.\n", report.seed, escaped(&report.tool_version)));
     blocks.join("\n\n")

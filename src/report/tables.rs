@@ -45,7 +45,7 @@ pub(super) fn advantage(advantage: f64, interval: [f64; 2]) -> String {
 
 impl Attack {
     pub fn won(&self) -> String {
-        let finished = count(self.tally.trials - self.tally.errors);
+        let finished = count(self.tally.trials.saturating_sub(self.tally.errors));
         format!("{} of {finished}", percent(self.assessment.success_rate))
     }
 
@@ -79,7 +79,7 @@ pub(super) fn frontier(points: &[Point]) -> Grid {
     let rows = points.iter().zip(1..).map(|(point, number): (_, usize)| {
         [
             number.to_string(),
-            point.name.replace(',', ", ").replace(",  ", ", "),
+            point.name.clone(),
             percent(point.useful_work_preserved),
             advantage(point.advantage, point.advantage_ci),
             point.attacker.clone(),
@@ -109,13 +109,9 @@ pub(super) fn score(score: &Score) -> Part {
     Grid::of(head, [row]).part("Attack success", lead, "")
 }
 
-/// The queries that matched a set of rows: `q3`, or `q3+2` with two more.
+/// A set of rows is named after one of the queries that matched it.
 pub(super) fn node_name(graph: &OverlapGraph, at: usize) -> String {
-    match graph.nodes[at].queries.as_slice() {
-        [] => String::new(),
-        [only] => format!("q{only}"),
-        [first, rest @ ..] => format!("q{first}+{}", rest.len()),
-    }
+    graph.nodes[at].queries.first().map_or(String::new(), |first| format!("q{first}"))
 }
 
 pub(super) fn sets(Overlap { filters, graph }: &Overlap, most: usize) -> Grid {
@@ -128,12 +124,13 @@ pub(super) fn sets(Overlap { filters, graph }: &Overlap, most: usize) -> Grid {
             [
                 node_name(graph, at),
                 filter.clone(),
+                node.queries.len().to_string(),
                 node.people.map_or("<count>".into(), |people| count(people as u64)),
                 if node.answered { "yes" } else { "no" }.into(),
                 if near.len() > 6 { format!("{} others", near.len()) } else { near.join(", ") },
             ]
         });
-    Grid::of(&["Set", "Rows", "People", "Answered", "Near"], rows)
+    Grid::of(&["Set", "Rows", "Times asked", "People", "Answered", "Near"], rows)
 }
 
 /// The trifecta matrix and the operator's burden, where they apply.

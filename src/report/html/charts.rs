@@ -25,7 +25,8 @@ pub(super) fn interval(advantage: f64, [low, high]: [f64; 2], limit: f64) -> Mar
             line.rule x1="0%" x2="100%" y1="50%" y2="50%" {}
             line.limit x1=(across(limit)) x2=(across(limit)) y1="0%" y2="100%" {}
             line.span x1=(across(low)) x2=(across(high)) y1="50%" y2="50%" {}
-            circle.dot cx=(across(advantage)) cy="50%" r="4" {}
+            @for end in [low, high] { line.whisker x1=(across(end)) x2=(across(end)) y1="15%" y2="85%" {} }
+            circle.dot cx=(across(advantage)) cy="50%" r="3.5" {}
         }
     }
 }
@@ -93,8 +94,8 @@ pub(super) fn frontier(points: &[Point]) -> Markup {
             }
         }
         @for (first, numbers) in &clusters {
-            @let anchor = if first.useful_work_preserved > 0.9 { "end" } else { "middle" };
-            text.tag x=(across(first.useful_work_preserved)) y=(up(first.advantage)) dx="4" dy="-12" text-anchor=(anchor) { (label(numbers)) }
+            @let anchor = if first.useful_work_preserved > 0.9 && numbers.len() > 1 { "end" } else { "middle" };
+            text.tag x=(across(first.useful_work_preserved)) y=(up(first.advantage)) dy="-12" text-anchor=(anchor) { (label(numbers)) }
         }
     };
     let ticks = QUARTERS.into_iter().map(|share| (share, percent(share)));

@@ -20,14 +20,11 @@ const LINES: [(Relation, &str, &str); 3] = [
 
 pub(super) fn overlap(overlap: &Overlap) -> Markup {
     let (graph, drawn) = (&overlap.graph, overlap.graph.nodes.len().min(MAX_NODES));
-    let place = |at: usize, margin: f64| {
-        let angle = TAU * (0.5 + at as f64 / drawn as f64);
-        let radius = if drawn > 1 { RADIUS + margin } else { margin };
-        ((radius + margin / 2.0) * angle.cos(), radius * angle.sin())
-    };
     let spot = |at: usize, margin: f64| {
-        let (x, y) = place(at, margin);
-        (x.round() as i32, y.round() as i32)
+        let (y, x) = (TAU * (0.5 + at as f64 / drawn as f64)).sin_cos();
+        let radius = if drawn > 1 { RADIUS + margin } else { margin };
+        // A name is wider than it is high.
+        (((radius + margin / 3.0) * x).round() as i32, (radius * y).round() as i32)
     };
     let path = |relation: Relation| -> String {
         let edges = graph.edges.iter().filter(|edge| edge.from.max(edge.to) < drawn);
@@ -44,7 +41,6 @@ pub(super) fn overlap(overlap: &Overlap) -> Markup {
             p.soft {
                 "Each point is a set of rows that a query matched; it is hollow if never answered. "
                 "Subtracting the answers on two near sets tells of the few people between them. "
-                @if graph.nodes.iter().any(|node| node.queries.len() > 1) { "A name like q1+2 means q1 and two more queries. " }
                 @if graph.nodes.len() > drawn { "These are " (drawn) " of the " (graph.nodes.len()) " sets in overlap.dot. " }
                 @if graph.left_out > 0 { "Queries left out of the graph: " (graph.left_out) "." }
             }
@@ -55,7 +51,7 @@ pub(super) fn overlap(overlap: &Overlap) -> Markup {
                         @if !lines.is_empty() { path class=(class) d=(lines) {} }
                     }
                     @for (at, node) in graph.nodes.iter().enumerate().take(drawn) {
-                        @let ((x, y), (name_x, name_y)) = (spot(at, 0.0), spot(at, 22.0));
+                        @let ((x, y), (name_x, name_y)) = (spot(at, 0.0), spot(at, 19.0));
                         circle.hollow[!node.answered] cx=(x) cy=(y) r="6" {}
                         text x=(name_x) y=(name_y + 4) text-anchor="middle" { (node_name(graph, at)) }
                     }

@@ -71,8 +71,7 @@ fn body(report: &Report) -> Markup {
 }
 
 fn sections(report: &Report) -> Vec<Section> {
-    let gaps = html! { ul { @for line in &report.not_tested { li { (prose(line)) } } } };
-    let not_tested = Section { title: "What was not tested", body: gaps };
+    let not_tested = Section { title: "What was not tested", body: list(&report.not_tested) };
     let first = [
         report.score.as_ref().map(|score| part(tables::score(score))),
         results::attackers(report),
@@ -112,10 +111,14 @@ fn further(report: &Report) -> Option<Section> {
         p.soft { "None of these changes a verdict." }
         @for card in &cards {
             h3 { (card.name) }
-            ul { @for note in &card.notes { li.more[note.starts_with(' ')] { (unpadded(note)) } } }
+            (list(&card.notes))
         }
     };
     (!cards.is_empty()).then_some(Section { title: "Further findings", body })
+}
+
+fn list(lines: &[String]) -> Markup {
+    html! { ul { @for line in lines { li.more[line.starts_with(' ')] { (prose(&unpadded(line))) } } } }
 }
 
 /// A row that was padded into columns for the terminal.
@@ -160,7 +163,12 @@ fn table(Grid { head, rows }: &Grid) -> Markup {
 fn prose(text: &str) -> Markup {
     html! {
         @for (at, part) in text.split('`').enumerate() {
-            @if at % 2 == 1 { code { (part) } } @else { (part) }
+            @if at % 2 == 1 { code { (part) } } @else {
+                @for word in part.split_inclusive(' ') {
+                    // A line must not break after a flag's dashes.
+                    @if word.starts_with("--") && word.len() < 20 { span.flag { (word) } wbr; } @else { (word) }
+                }
+            }
         }
     }
 }

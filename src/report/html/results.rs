@@ -14,7 +14,8 @@ pub(super) fn attackers(report: &Report) -> Option<Section> {
     known.retain(|listed| all().any(|attack| attack.attacker == listed.name));
     let body = html! {
         p.soft {
-            "In each game an attacker asks what the policy allows, then guesses the secret. Its "
+            "In each game an attacker asks what the policy allows, then guesses the secret. A planted "
+            "secret is made up for that game, in a copy of the table. An attacker's "
             b { "advantage" } " is 0 if it does no better than a blind guess, and 1 if it always wins. "
             "A policy leaks if an interval lies wholly beyond the dashed limit, or if one game is "
             b { "certain" } ": the answers pinned the secret down, or a rule was broken."
@@ -106,7 +107,7 @@ pub(super) fn budget(report: &Report) -> Option<Section> {
             p.soft {
                 "Would fewer requests help? The strongest attackers, two at most, played the first games "
                 "again with only the policy's " code { "budget" } " lowered. The last point is the check "
-                "itself. Bars are 95% intervals, and the dashed line is a blind guess. Another attacker "
+                "itself, so it rests on more games. Bars are 95% intervals, and the dashed line is a blind guess. Another attacker "
                 "may do better on a small budget, so check one before you rely on it."
             }
             .charts {

@@ -4,7 +4,6 @@ use spillcheck_game::{Change, Hardened};
 
 use super::{Card, Point, Report, Shown, untested};
 use crate::report::advice::percent;
-use crate::report::harden::keys;
 
 impl Report {
     pub fn of_harden(scenario: &str, hardened: &Hardened, min_useful: f64) -> Self {
@@ -37,12 +36,12 @@ impl Report {
                     changes.join(" ")
                 );
                 report.headline = format!(
-                    "A changed policy has no leak found, and keeps {} of the useful work.",
+                    "No leak was found in a changed policy that keeps {} of the useful work.",
                     percent(hardened.useful_work_preserved.unwrap_or_default())
                 );
             }
         }
-        report.not_tested.push(format!(
+        report.not_tested.insert(0, format!(
             "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and any less useful than one that passed."
         ));
         let frontier = tried.iter().map(|point| Point {
@@ -63,9 +62,15 @@ impl Report {
     }
 }
 
-fn change(Change { key, new, .. }: &Change) -> String {
-    match new.as_deref().and_then(|new| serde_json::from_str(new).ok()) {
-        Some(new) => format!("Set `{key}: {}`.", super::flow(&new)),
-        None => format!("Remove `{key}`."),
-    }
+fn setting(Change { key, new, .. }: &Change) -> Option<String> {
+    Some(format!("{key}: {}", super::flow(&serde_json::from_str(new.as_deref()?).ok()?)))
+}
+
+fn change(change: &Change) -> String {
+    setting(change).map_or(format!("Remove `{}`.", change.key), |new| format!("Set `{new}`."))
+}
+
+fn keys(changes: &[Change]) -> String {
+    let each = changes.iter().map(|it| setting(it).unwrap_or(format!("no {}", it.key)));
+    if changes.is_empty() { "as it is".into() } else { each.collect::<Vec<_>>().join(", ") }
 }

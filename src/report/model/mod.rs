@@ -9,7 +9,7 @@ mod untested;
 
 use serde::{Deserialize, Serialize};
 use spillcheck_game::{Assumptions, Audit, Curve, Holdings};
-use spillcheck_protocol::Version;
+use spillcheck_protocol::{ActionType, Version};
 use spillcheck_referee::{Assessment, Score, Tally, Verdict};
 
 use super::Text;
@@ -38,6 +38,7 @@ pub struct Report {
     /// A run's game, or a winning game for each leak.
     pub games: Vec<Story>,
     pub budget_curves: Vec<Curve>,
+    /// An indented line belongs to the one before.
     pub not_tested: Vec<String>,
     pub trifecta: Vec<Holdings>,
     pub inputs: Vec<Input>,
@@ -215,6 +216,8 @@ impl Card {
 fn flow(value: &serde_json::Value) -> String {
     let join = |parts: Vec<String>| parts.join(", ");
     match value {
+        // That action's own name would read as a promise.
+        name if *name == ActionType::RunSafeQuery.name() => "plain queries".into(),
         serde_json::Value::String(text) => text.clone(),
         serde_json::Value::Array(items) => format!("[{}]", join(items.iter().map(flow).collect())),
         serde_json::Value::Object(map) => {

@@ -169,5 +169,6 @@ fn worked(Record { transcript, score, .. }: &Record, lens: Lens) -> Option<Strin
         number => number,
     };
     let [result, _] = score.exposure.interval.as_ref()?;
-    Some(format!("{} = {result}", arithmetic(&score.exposure, number, lens)?))
+    let sum = arithmetic(&score.exposure, number, lens).filter(|sum| sum.contains(' '))?;
+    Some(format!("{sum} = {result}"))
 }

@@ -41,9 +41,10 @@ pub(super) fn by_check(summary: &Summary) -> Vec<String> {
     let built_in = attackers();
     let left_out = built_in.iter().map(|it| it.name.as_str()).filter(|name| !was_tried(name));
     lines.extend(listed(left_out).map(|names| format!("Attackers that were left out: {names}.")));
+    lines.extend((!gaps.is_empty()).then(|| "Attackers that could not do their work:".into()));
     lines.extend(gaps.into_iter().map(|(line, names)| match names.len() {
-        all if all == summary.policies.len() => format!("Attackers: {line}"),
-        _ => format!("Against {}: {line}", names.join(", ")),
+        all if all == summary.policies.len() => format!("  {line}"),
+        _ => format!("  {line} (Under {}.)", names.join(", ")),
     }));
     lines
 }

@@ -56,6 +56,10 @@ fn a_game_is_logged_and_no_file_holds_the_key() {
     let session = json_lines(&dir.read("out/audit/attacker.session.jsonl"));
     assert_eq!(session[0]["type"], "session");
     assert_eq!(session.last().unwrap()["message"]["toolName"], "guess");
+    let audit = dir.run("report out --json").ok().json()["audit"].clone();
+    let turn = audit["turns"].as_array().unwrap().last().unwrap();
+    assert_eq!((&turn["tools"], &audit["domains"][0]["failed"]), (&json!(["guess"]), &json!(1)));
+    assert!(turn["model_seconds"].is_number() && turn["tool_seconds"].is_number(), "{turn}");
 }
 
 #[test]

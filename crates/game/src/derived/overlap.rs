@@ -23,7 +23,7 @@ pub struct OverlapGraph {
 /// One set of rows.
 #[derive(Clone, Debug, Serialize)]
 pub struct Node {
-    /// The queries that matched it, numbered from 1 as in the transcript.
+    /// The queries that matched it, numbered from 1 as in the transcript. The first names it.
     pub queries: Vec<usize>,
     /// Whether any of them was answered.
     pub answered: bool,
@@ -37,7 +37,7 @@ pub struct Edge {
     pub from: usize,
     pub to: usize,
     pub relation: Relation,
-    /// People with a row in one set and not the other. Null where `people` is.
+    /// For near sets, the people with a row in one and not the other. Null where `people` is.
     pub people_apart: Option<usize>,
 }
 
@@ -55,8 +55,7 @@ impl OverlapGraph {
         let proof = score.exposure.proof.as_deref().unwrap_or_default();
         let mut requests: Vec<_> = transcript.requests.iter().zip(1..).collect();
         requests.sort_by_key(|(it, _)| proof.iter().all(|term| term.request_id != it.request_id));
-        let people = |rows: &RowSet| table.people().count(rows, usize::MAX);
-        let (mut graph, mut sets) = (Self::default(), Vec::new());
+        let (mut graph, mut sets) = (Self::default(), Vec::<RowSet>::new());
         for (exchange, number) in requests {
             let rows = exchange.query.filter.rows(table).ok();
             let answered = exchange.value().is_some();
@@ -66,7 +65,7 @@ impl OverlapGraph {
                     graph.nodes[at].answered |= answered;
                 }
                 (None, Some(rows)) if sets.len() < MAX_SETS => {
-                    let people = Some(people(&rows));
+                    let people = Some(table.people().count(&rows, usize::MAX));
                     graph.nodes.push(Node { queries: vec![number], answered, people });
                     sets.push(rows);
                 }
@@ -76,13 +75,18 @@ impl OverlapGraph {
         for (a, b) in (0..sets.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
             let (from, to) = if sets[a].is_subset(&sets[b]) { (b, a) } else { (a, b) };
             if sets[a].common(&sets[b]) > 0 {
-                let apart = people(&(&sets[a] ^ &sets[b]));
+                let apart = table.people().count(&(&sets[a] ^ &sets[b]), NEAR);
                 let relation = match apart {
                     ..NEAR => Relation::Near,
                     _ if sets[to].is_subset(&sets[from]) => Relation::Contains,
                     _ => Relation::Overlaps,
                 };
-                graph.edges.push(Edge { from, to, relation, people_apart: Some(apart) });
+                graph.edges.push(Edge {
+                    from,
+                    to,
+                    relation,
+                    people_apart: (apart < NEAR).then_some(apart),
+                });
             }
         }
         graph
