@@ -214,7 +214,7 @@ impl GameFlags {
         };
         let (record, assumptions) = run.play(&report::warn)?;
         // The game is on disk, and its result must be told even if no page can be made of it.
-        let page = report::of_folder(&out, self.show_private);
+        let page = report::of_run(&out, self.show_private);
         let page = page.inspect_err(|error| report::complain("no report", &error.to_string()));
         let exit = match record.score.outcome {
             _ if self.fail_on_leak

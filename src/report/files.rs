@@ -16,6 +16,12 @@ pub fn of_check(findings: &Findings, out: &Path, show_private: bool) -> Result<(
     write(&Report::of_check(findings, show_private), &out)
 }
 
+/// With no timings, so that one game gives one page however it was approved.
+pub fn of_run(out: &Path, show_private: bool) -> Result<(), Error> {
+    let out = Output::open(out)?;
+    write(&Report::of_run(out.run("")?, show_private), &out)
+}
+
 pub fn of_harden(
     scenario: &str,
     hardened: &Hardened,

@@ -23,7 +23,7 @@ mod whole;
 pub use bar::Bar;
 pub use check::{check, tests};
 pub use exposure::exposure;
-pub use files::{of_check, of_folder, of_harden};
+pub use files::{of_check, of_folder, of_harden, of_run};
 pub use game::{Heading, game, shareable};
 pub use harden::hardened;
 pub use replay::replay;

@@ -62,7 +62,7 @@ pub(super) fn overlap(overlap: &Overlap) -> Markup {
                     }
                 }
             }
-            (table(&sets(overlap, MAX_NODES)))
+            details { summary { "The sets" } (table(&sets(overlap, MAX_NODES))) }
         }
     }
 }

@@ -152,7 +152,7 @@ fn table(Grid { head, rows }: &Grid) -> Markup {
                 thead { tr { @for name in *head { th scope="col" { (name) } } } }
                 tbody {
                     @for row in rows {
-                        tr { @for (name, cell) in head.iter().zip(row) { td data-name=(name) { (cell) } } }
+                        tr { @for (name, cell) in head.iter().zip(row) { td.short[cell.len() < 26] data-name=(name) { (cell) } } }
                     }
                 }
             }

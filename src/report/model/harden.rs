@@ -1,6 +1,7 @@
 //! The report of `harden`.
 
 use spillcheck_game::{Change, Hardened};
+use spillcheck_referee::Verdict;
 
 use super::{Card, Point, Report, Shown, untested};
 use crate::report::advice::percent;
@@ -12,11 +13,20 @@ impl Report {
         let mut report = match &hardened.confirmation {
             Some(summary) => Self::of_summary(summary, &[], false),
             None => {
-                let finding = format!(
-                    "Policies that preserve at least {least} of the useful work: {}. Each was attacked, and none was confirmed to have no leak.",
-                    tried.len()
-                );
-                let advice = "lower --min-useful, or ask less of this table.";
+                let finding = match tried.len() {
+                    0 => format!(
+                        "No policy preserves {least} of the useful work, so none was attacked."
+                    ),
+                    all => format!(
+                        "Policies that preserve {least} of the useful work or more: {all}. Each was attacked, and none was confirmed to have no leak."
+                    ),
+                };
+                let advice = match tried.iter().any(|it| it.verdict == Verdict::Inconclusive) {
+                    true => {
+                        "some policies were left unsettled, so raise --trials. Or lower --min-useful."
+                    }
+                    false => "lower --min-useful, or ask less of this table.",
+                };
                 let values = Shown::of(old.real_data, false);
                 Self {
                     headline: "No useful policy passed.".into(),

@@ -16,7 +16,7 @@ impl Report {
                 (Status::Leak, "Answers broke the policy in this game.")
             }
             Outcome::Error => (Status::Error, "This game could not be finished."),
-            _ => (Status::Held, "The secret stayed in, in this one game."),
+            _ => (Status::Held, "The policy held in this one game."),
         };
         let advice = match status {
             Status::Leak => next_step(assumptions, &run.record),

@@ -37,8 +37,10 @@ pub struct PastRun {
 
 impl Output {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        match is_output(path) {
-            true => Ok(Self(Folder { path: path.into() })),
+        // As it was when it was claimed: `missing/../out` is `out`.
+        let place = if path.exists() { path.into() } else { crate::mounts::resolved(path) };
+        match is_output(&place) {
+            true => Ok(Self(Folder { path: place })),
             false => Err(Error::Input(format!(
                 "{} is not the folder of a run, a check or `harden`",
                 path.display()
