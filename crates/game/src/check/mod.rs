@@ -3,6 +3,7 @@
 mod agent_games;
 mod batches;
 mod bits;
+mod budget;
 mod promise;
 mod real_values;
 mod sitting;
@@ -21,10 +22,11 @@ use crate::cast::Cast;
 use crate::folder::checkpoint::{Checkpoint, Identity};
 use crate::{AgentOptions, Error, NamedPolicy, Player, Record, Scenario, Shard, ShardDone, System};
 use batches::Batches;
+pub use budget::{Curve, CurvePoint};
 pub use promise::Promise;
 pub use real_values::WeakGroups;
 use sitting::Sitting;
-pub(crate) use summary::Inputs;
+pub(crate) use summary::{Inputs, Setting};
 pub use summary::{Assumptions, NotApplicable, PolicyResult, Provenance, Summary, Trial};
 
 /// How to check policies.
@@ -60,6 +62,7 @@ pub struct Findings {
     pub summary: Summary,
     /// One winning game for each leak.
     pub evidence: Vec<Evidence>,
+    pub curves: Vec<Curve>,
 }
 
 pub struct Evidence {
@@ -144,7 +147,7 @@ impl Check {
         let checkpoint =
             folder.as_ref().map(|folder| Checkpoint::open(folder, shard)).transpose()?;
         let batches = Batches::new(checkpoint.unwrap_or_default(), shard, progress);
-        let findings = Findings { summary, evidence: Vec::new() };
+        let findings = Findings { summary, evidence: Vec::new(), curves: Vec::new() };
         let mut sitting =
             Sitting { check: self, progress, batches, folder: folder.as_ref(), findings };
         pool.install(|| {
@@ -154,7 +157,9 @@ impl Check {
         if shard.is_some() {
             return Ok((sitting.findings, games));
         }
-        let findings = sitting.findings;
+        let mut findings = sitting.findings;
+        findings.curves =
+            pool.install(|| budget::curves(self, &bouts, &findings.summary, progress))?;
         if let Some(games) =
             out.map(|out| out.join("games")).filter(|games| self.no_evidence && games.exists())
         {

@@ -122,6 +122,15 @@ impl Arena<'_> {
         self.facing = Some(Facing { system: system.clone(), probed, aliases: aliases.into() });
         Ok(self)
     }
+
+    /// Faces the system that `other` does, without probing it again. Only the budget may differ.
+    pub(crate) fn facing_as(mut self, other: &Arena) -> Self {
+        if let Some(facing) = &other.facing {
+            let observed = Policy { budget: self.terms.policy.budget, ..other.terms.policy.clone() };
+            (self.terms, self.facing) = (self.terms.for_system(observed).into(), Some(facing.clone()));
+        }
+        self
+    }
 }
 
 /// Puts the same probes to the system and to the built-in host under the claimed policy. Where

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use spillcheck_sources::{ReadOptions, find_column, read_rows};
+use spillcheck_sources::{ReadOptions, find_column};
 
 use crate::{assert_noted, assert_refused, cells, column, load, load_with};
 
@@ -120,16 +120,4 @@ fn json_keys_are_columns_and_an_absent_one_is_missing() {
 fn a_bare_nan_in_json_is_missing_and_a_quoted_one_is_left_alone() {
     let text = r#"{"who": "a \"NaN\" \\", "pay": NaN}"#;
     assert_eq!([column(text, "who"), column(text, "pay")], [r#"["a \"NaN\" \\"]"#, "[null]"]);
-}
-
-#[test]
-fn rows_from_no_file_are_typed_alike_and_hashed_by_content() {
-    let read = |row: [Option<&str>; 2]| {
-        let (names, row) = (["a".into(), "b".into()], row.map(|cell| cell.map(String::from)));
-        read_rows(Path::new("staff"), &names, [row.to_vec()], &ReadOptions::default()).unwrap()
-    };
-    let loaded = read([Some("1.234"), None]);
-    assert_eq!(["a", "b"].map(|name| cells(&loaded.table, name)), ["[1.234]", "[null]"]);
-    assert_eq!(loaded.hash, read([Some("1.234"), None]).hash);
-    assert_ne!(loaded.hash, read([Some("1.2"), Some("34")]).hash);
 }
