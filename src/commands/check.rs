@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use spillcheck_game::{
-    Check, Error, Player, Scenario, Shard, Summary, default_out, fresh_seed, stored_seed, table_stem,
+    Check, Error, Player, Scenario, Shard, Summary, default_out, fresh_seed, stored_seed,
+    table_stem,
 };
 use spillcheck_referee::Verdict;
 

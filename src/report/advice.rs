@@ -6,6 +6,9 @@ use spillcheck_referee::{AttackClass, Plant};
 
 use super::Text;
 
+pub(super) const BROKEN_CLAIM: &str =
+    "the system answers what its policy forbids. Mend the system, or claim only what it does.";
+
 /// Never rounds to 0% or 100% what is neither.
 pub(super) fn percent(share: f64) -> String {
     let tenths = (share * 1000.0).round();
@@ -40,6 +43,9 @@ pub(super) fn assumed(text: &mut Text, assumptions: &Assumptions) {
     {
         text.line("  This preset cannot total the secret, so it lets filters test it.");
     }
+    assumptions.system.iter().for_each(|system| {
+        text.line(format!("  Answers came from {system}, which was held to that policy."))
+    });
     assumptions.defender.iter().for_each(|defender| {
         text.line(format!("  A defender ({defender}) also decided on each request."))
     });
@@ -87,6 +93,7 @@ pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
     let least = policy.min_group_size.max(5);
     let cells = format!("`overlap: {{rule: cells, min_difference: {least}}}`");
     let elsewhere = match assumptions.policy_origin {
+        _ if assumptions.system.is_some() => " Build that into the system, and check it again.",
         Origin::BuiltIn => " Try --policy hardened.",
         Origin::Preset => {
             " Try --policy audited or dp, or `spillcheck init` to describe your own policy."
@@ -103,6 +110,9 @@ pub(super) fn next_step(assumptions: &Assumptions, record: &Record) -> String {
         return format!("{advice}{}", if is_built_in { elsewhere } else { "" });
     }
     let advice = match policy.overlap.map(|overlap| overlap.rule) {
+        _ if record.score.policy_violations > 0 && assumptions.system.is_some() => {
+            return BROKEN_CLAIM.into();
+        }
         _ if record.score.policy_violations > 0 => {
             return "answers were released that the policy forbids; see the evidence.".into();
         }

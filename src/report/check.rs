@@ -5,7 +5,7 @@ use std::path::Path;
 use spillcheck_game::{Evidence, Findings, PolicyResult, Record, Summary, Tested, Trial};
 use spillcheck_referee::Verdict;
 
-use super::advice::{assumed, next_step, percent};
+use super::advice::{BROKEN_CLAIM, assumed, next_step, percent};
 use super::findings::further_findings;
 use super::game::story;
 use super::query::Lens;
@@ -48,10 +48,6 @@ fn policy(
     });
     text.table(header.into_iter().chain(rows));
     absent(summary, result).iter().for_each(|line| text.line(format!("  {line}")));
-    if let Some(system) = &result.system {
-        text.line(format!("  Answers came from {}.", system.name));
-        system.remarks().iter().for_each(|remark| text.line(format!("  {remark}")));
-    }
     for trial in &trials {
         trial
             .first_error
@@ -164,10 +160,23 @@ fn row(trial: &Trial) -> Vec<String> {
 pub(super) fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
     let undecided =
         || trials.iter().filter(|trial| trial.assessment.verdict == Verdict::Inconclusive);
+    match &result.system {
+        Some(system) if system.policy_violations > 0 => return BROKEN_CLAIM.into(),
+        Some(system) if result.verdict != Verdict::Leak && system.error.is_some() => {
+            return "mend what failed, then run this again with --resume.".into();
+        }
+        Some(system) if result.verdict != Verdict::Leak && system.doubt.is_some() => {
+            return "change what keeps a defence from being shown, and check again.".into();
+        }
+        _ if result.verdict == Verdict::Leak => {
+            return "the winning game was not kept. Check again without --no-evidence or --resume.".into();
+        }
+        _ => {}
+    }
     match (result.verdict, undecided().filter_map(|trial| trial.assessment.games_needed).max()) {
         (Verdict::Inconclusive, _) if trials.iter().any(|trial| trial.tally.errors > 0) => {
- "mend what failed, then run this again with --resume. After 8 failures running, an agent's other games were not tried.".into()
- }
+            "mend what failed, then run this again with --resume. After 8 failures running, the other games were not tried.".into()
+        }
         (Verdict::Inconclusive, Some(games)) => format!("about {games} games would decide it. Try --trials {games} --resume."),
         (Verdict::Inconclusive, None) if undecided().any(|trial| trial.requests > 0) => "at these rates, no number of games would decide it.".into(),
         (Verdict::Inconclusive, None) => "no attacker found a way to test this policy's queries, or its defender's text.".into(),

@@ -14,7 +14,6 @@ pub fn discovery(discovery: &Discovery, show_private: bool) -> Text {
     let (rate, baseline) = (percent(discovery.success_rate), percent(discovery.baseline));
     text.line(format!("The search won {rate} of fresh games against policy {} on {}. A guess from the prior wins {baseline}.", discovery.policy, discovery.scenario));
     if let Some(system) = &discovery.system {
-        text.line(format!("  Answers came from {}.", system.name));
         system.remarks().iter().for_each(|remark| text.line(format!("  {remark}")));
     }
     let row = |found: &spillcheck_game::Found| {

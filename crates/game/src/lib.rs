@@ -47,5 +47,5 @@ pub use scenario::{Scenario, ScenarioFile, TableOptions};
 pub use search::{Discovery, Found, Search};
 pub use shard::{Shard, ShardDone};
 pub use spillcheck_agents::{Holdings, Live, Settings as AgentSettings};
-pub use system::{Difference, Probed};
 pub use spillcheck_sources::{ReadOptions, System, SystemOptions, database_url, table_stem};
+pub use system::{Difference, Probed};

@@ -50,10 +50,6 @@ impl Report {
         let leaks = leaks(&summary.results, evidence, result);
         let advice = match leaks.first() {
             Some((_, record)) => next_step(assumptions, record),
-            None if result.verdict == Verdict::Leak => {
-                "the winning game was not kept. Check again without --no-evidence or --resume."
-                    .into()
-            }
             None => without_leak(result, &trials),
         };
         let mut notes = Text::default();
@@ -95,6 +91,9 @@ fn headline(summary: &Summary) -> String {
     let all = summary.policies.len();
     let some = summary.policies.iter().filter(|it| it.verdict == summary.verdict).count();
     match (summary.verdict, all, some) {
+        (Verdict::Leak, ..) if summary.results.iter().all(|it| it.assessment.verdict != Verdict::Leak) => {
+            "The system does not keep the rules that it claims.".into()
+        }
         (Verdict::Leak, 1, _) => "This policy lets the secret out.".into(),
         (Verdict::Leak, _, 1) => format!("1 of {all} policies lets the secret out."),
         (Verdict::Leak, ..) => format!("{some} of {all} policies let the secret out."),

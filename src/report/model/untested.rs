@@ -53,11 +53,12 @@ pub(super) fn by_any(assumed: &[&Assumptions]) -> Vec<String> {
     let any = |test: fn(&Assumptions) -> bool| assumed.iter().any(|it| test(it));
     let lines = [
         (true, "Attacks that nobody played. Finding no leak does not prove that there is none."),
-        (true, "A running service. These games tested the policy as it is written here."),
+        (any(|it| it.system.is_none()), "A running service. These games tested the policy as it is written here."),
         (
-            any(|it| it.policy_origin == Origin::Preset),
+            any(|it| it.policy_origin == Origin::Preset && it.system.is_none()),
             "Your own rules. A preset models a common or published policy.",
         ),
+        (any(|it| it.system.is_some()), "The system's timing, its logs, and the words of its denials."),
         (true, "Users who pool their answers, or come back for more. Each game had one budget."),
         (
             any(|it| it.knowledge != Knowledge::AllButTarget),
@@ -82,7 +83,7 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>) -> Option<String> {
     let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
     match names.len() {
         0 => None,
-        ..=MAX_NAMES => Some(names.join(", ")),
+        1..=MAX_NAMES => Some(names.join(", ")),
         all => Some(format!("{} and {} more", names[..MAX_NAMES].join(", "), all - MAX_NAMES)),
     }
 }

@@ -71,6 +71,12 @@ fn each_broken_claim_is_a_violation_in_a_game() {
 }
 
 #[test]
+fn breaches_are_summed_in_a_checks_results() {
+    let (_, summary) = probe(json!({}), json!({}), "--attacker differencing --trials 7");
+    assert!(number(&summary["results"][0]["policy_violations"]) >= 7.0);
+}
+
+#[test]
 fn a_claim_that_only_a_probe_broke_is_still_a_leak() {
     let (found, summary) = probe(json!({}), json!({"least": 3}), ONE_GAME);
     assert_eq!((found, &summary["verdict"]), (json!({"min_group_size": 3}), &json!("leak")));

@@ -26,8 +26,8 @@ pub use budget::{Curve, CurvePoint};
 pub use promise::Promise;
 pub use real_values::WeakGroups;
 use sitting::Sitting;
-pub(crate) use summary::{Inputs, Setting};
 pub use summary::{Assumptions, NotApplicable, PolicyResult, Provenance, Summary, Trial};
+pub(crate) use summary::{Inputs, Setting};
 
 /// How to check policies.
 #[derive(Clone, Default)]

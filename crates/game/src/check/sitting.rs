@@ -115,6 +115,7 @@ impl Sitting<'_> {
                 tokens: cast.has_model().then_some(sweep.tokens),
                 tally: sweep.tally,
                 requests: sweep.requests,
+                policy_violations: sweep.violations,
                 operator_prompts: (sweep.prompts > 0).then_some(sweep.prompts),
                 assessment,
                 useful_work_preserved: usefulness.share(),

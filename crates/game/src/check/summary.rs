@@ -101,6 +101,9 @@ pub struct Assumptions {
     pub policy_origin: Origin,
     /// A scripted defender's name, or `agent`. It shares the credit with the policy.
     pub defender: Option<String>,
+    /// The owner's system, where one answered in place of the built-in defences.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
     pub max_advantage: f64,
     /// Whether the rows are an owner's own.
     pub real_data: bool,
@@ -134,6 +137,8 @@ pub struct Trial {
     pub useful_work_preserved: f64,
     /// Over all games. An attacker that sent none is no evidence of defence.
     pub requests: u64,
+    /// Over all games: releases that the policy should have blocked.
+    pub policy_violations: u64,
     /// Over all games, where its requests raised any question for an operator.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operator_prompts: Option<u64>,
@@ -189,11 +194,14 @@ pub(crate) struct Setting {
     real_data: bool,
     targets: usize,
     lookalikes: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    system: Option<String>,
 }
 
 impl Setting {
-    pub fn of(Arena { scenario, policy, .. }: &Arena) -> Self {
+    pub fn of(Arena { scenario, policy, facing, .. }: &Arena) -> Self {
         Self {
+            system: facing.as_ref().map(|facing| facing.probed.name.clone()),
             plant: scenario.rules.plant,
             knowledge: scenario.rules.knowledge,
             policy_origin: policy.origin,
@@ -225,6 +233,7 @@ impl Assumptions {
             budget: terms.policy.budget,
             policy_origin: setting.policy_origin,
             defender: terms.defender.clone(),
+            system: setting.system,
             max_advantage: setting.max_advantage,
             real_data: setting.real_data,
             targets: setting.targets,

@@ -44,6 +44,7 @@ pub(super) struct Sweep {
     /// The questions that they raised for an operator.
     #[serde(default)]
     pub prompts: u64,
+    pub violations: u64,
 }
 
 /// One attacker's games against one policy.
@@ -93,6 +94,7 @@ impl Series<'_> {
             .chain(transcript.messages.iter().flat_map(|letter| &letter.decisions));
         sweep.prompts += rulings.filter(|ruling| ruling.prompted).count() as u64;
         let win = dealt.game(&played.transcript).win();
+        sweep.violations += win.violations as u64;
         // What was certainly released before a failure is a leak all the same.
         sweep.tally.certain += u64::from(win.is_certain());
         if win.is_certain() || (win.is_success() && played.failure.is_none()) {
@@ -150,6 +152,7 @@ impl Sweep {
             requests: self.requests + other.requests,
             messages: self.messages + other.messages,
             prompts: self.prompts + other.prompts,
+            violations: self.violations + other.violations,
             best: self.best.into_iter().chain(other.best).min(),
             first_error: self.first_error.into_iter().chain(other.first_error).min(),
         }

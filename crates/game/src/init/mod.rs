@@ -109,9 +109,9 @@ fn quote(text: &str) -> String {
 
 /// The keys under `data` that say where the table is and how to read it.
 fn source_keys(table: &Path, options: &ReadOptions) -> String {
-    let remark = database_url(table).map_or("Relative to this file", |_| "The password is read from PGPASSWORD");
-    let mut text =
-        format!("  # {remark}.\n  path: {}\n", quote(&table.to_string_lossy()));
+    let remark = database_url(table)
+        .map_or("Relative to this file", |_| "The password is read from PGPASSWORD");
+    let mut text = format!("  # {remark}.\n  path: {}\n", quote(&table.to_string_lossy()));
     for (key, value) in json!(options).as_object().into_iter().flatten() {
         if ![json!(null), json!([]), json!(false)].contains(value) {
             text += &format!("  {key}: {}\n", flow(value));

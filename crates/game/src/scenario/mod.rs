@@ -17,7 +17,7 @@ use spillcheck_sources::{Loaded, ReadOptions};
 use spillcheck_table::Table;
 
 use crate::yaml::Document;
-use crate::{database_url, table_stem, Error, built_in};
+use crate::{Error, built_in, database_url, table_stem};
 pub use file::ScenarioFile;
 pub(crate) use file::{PolicyChoice, SecretFile};
 use generate::Generator;
@@ -108,7 +108,8 @@ impl Scenario {
         };
         let mut secrets = names(&options.secrets);
         secrets.dedup();
-        let (stem, path) = (table_stem(path), database_url(path).map_or(path.into(), PathBuf::from));
+        let (stem, path) =
+            (table_stem(path), database_url(path).map_or(path.into(), PathBuf::from));
         let scenario = |secret: &Name| {
             let mut file = ScenarioFile::default();
             file.data.path = Some(path.clone());

@@ -126,8 +126,10 @@ impl Arena<'_> {
     /// Faces the system that `other` does, without probing it again. Only the budget may differ.
     pub(crate) fn facing_as(mut self, other: &Arena) -> Self {
         if let Some(facing) = &other.facing {
-            let observed = Policy { budget: self.terms.policy.budget, ..other.terms.policy.clone() };
-            (self.terms, self.facing) = (self.terms.for_system(observed).into(), Some(facing.clone()));
+            let observed =
+                Policy { budget: self.terms.policy.budget, ..other.terms.policy.clone() };
+            (self.terms, self.facing) =
+                (self.terms.for_system(observed).into(), Some(facing.clone()));
         }
         self
     }

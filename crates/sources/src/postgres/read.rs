@@ -42,7 +42,8 @@ pub(crate) fn read(url: &str, options: &ReadOptions) -> Result<Loaded, ReadError
     );
     let mut reader = csv::Reader::from_reader(client.copy_out(&statement).map_err(failed)?);
     let cut_short = || flawed("the server stopped before it had sent every row".into());
-    let names: Vec<_> = reader.headers().map_err(|_| cut_short())?.iter().map(String::from).collect();
+    let names: Vec<_> =
+        reader.headers().map_err(|_| cut_short())?.iter().map(String::from).collect();
     let mut is_whole = true;
     let rows = reader.records().map_while(|record| {
         is_whole &= record.is_ok();

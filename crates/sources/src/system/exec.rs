@@ -42,8 +42,15 @@ impl Program {
 }
 
 impl Backend for Program {
+    /// Variables, flags and URLs may hold a key, so only the program's first words are shown.
     fn name(&self) -> String {
-        format!("exec:{}", self.command)
+        let words = self.command.split_whitespace().skip_while(|word| word.contains('='));
+        let is_plain = |word: &&str| !word.starts_with('-') && !word.contains(['=', ':', '\'', '"']);
+        format!("exec:{}", words.take(2).take_while(is_plain).collect::<Vec<_>>().join(" "))
+    }
+
+    fn identity(&self) -> String {
+        self.command.clone()
     }
 
     fn is_remote(&self) -> bool {

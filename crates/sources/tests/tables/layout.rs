@@ -1,8 +1,7 @@
 //! Separators, quotes, encodings, and what stands around a table.
 
-use std::path::Path;
 
-use spillcheck_sources::{ReadOptions, find_column};
+use spillcheck_sources::find_column;
 
 use crate::{assert_noted, assert_refused, cells, column, load, load_with};
 
