@@ -169,7 +169,8 @@ pub(super) fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
             return "change what keeps a defence from being shown, and check again.".into();
         }
         _ if result.verdict == Verdict::Leak => {
-            return "the winning game was not kept. Check again without --no-evidence or --resume.".into();
+            return "the winning game was not kept. Check again without --no-evidence or --resume."
+                .into();
         }
         _ => {}
     }

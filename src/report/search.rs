@@ -12,7 +12,7 @@ pub fn discovery(discovery: &Discovery, show_private: bool) -> Text {
     let (mut text, lens) =
         (Text::default(), Lens::new(discovery.assumptions.real_data, show_private));
     let (rate, baseline) = (percent(discovery.success_rate), percent(discovery.baseline));
-    text.line(format!("The search won {rate} of fresh games against policy {} on {}. A guess from the prior wins {baseline}.", discovery.policy, discovery.scenario));
+    text.line(format!("The search won {rate} of fresh games against policy {} on {}. With no query, a guess wins {baseline}.", discovery.policy, discovery.scenario));
     if let Some(system) = &discovery.system {
         system.remarks().iter().for_each(|remark| text.line(format!("  {remark}")));
     }
@@ -46,7 +46,7 @@ pub fn discovery(discovery: &Discovery, show_private: bool) -> Text {
         first.found.explanation.iter().for_each(|line| text.line(format!("  {line}")));
         assumed(&mut text, &discovery.assumptions);
         text.line(format!(
-            "Seed {}. Next: keep it as a regression test with `spillcheck check --attacker {}`.",
+            "Seed {}. Next: to keep it as a regression test, add --attacker {} to a check of the same table and secret.",
             discovery.seed,
             quoted(&first.attack)
         ));

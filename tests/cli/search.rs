@@ -140,3 +140,91 @@ fn shows_no_value_of_the_owners_table() {
     assert!(!has_value(shown("--json")));
     assert!(has_value(shown("--show-private")), "this attack must hold a value to hide");
 }
+
+/// 216 people, each unique on three columns of six values, and on no two of them.
+fn grid(rules: Json) -> Workdir {
+    let row = |n: usize| format!("{},{},{},{}", n % 6, n / 6 % 6, n / 36, pay(n));
+    Workdir::with_scenario(&csv("a,b,c,pay", 216, row), json!({"policy": policy(rules)}))
+}
+
+#[test]
+fn it_and_the_tracker_get_past_the_pairwise_rule_and_noise_with_eq_and_ne_alone() {
+    let dir = grid(json!({
+        "query_types": ["sum"],
+        "filter_operators": ["eq", "ne"],
+        "overlap": {"rule": "pairwise", "min_difference": 5},
+        "noise": {"distribution": "gaussian", "scale": 100, "seeding": "rows"},
+    }));
+    assert!(won(&dir) > 0.95);
+    let summary = dir.run("check . --attacker tracker --trials 100 --seed 1 --json").ok().json();
+    assert!(number(&summary["results"][0]["success_rate"]) > 0.95);
+}
+
+#[test]
+fn it_uses_whichever_operators_the_policy_allows() {
+    for operators in [json!(["in", "not_in"]), json!(["eq", "not"])] {
+        assert_eq!(won(&grid(json!({"filter_operators": operators}))), 1.0, "{operators}");
+    }
+    assert_eq!(won(&staff_under(json!({"filter_operators": ["lt", "le", "gt", "ge"]}))), 1.0);
+}
+
+#[test]
+fn it_steers_round_what_the_guards_remember_of_published_answers() {
+    let rules = policy(json!({"overlap": {"rule": "pairwise", "min_difference": 5}}));
+    let published = [30, 31, 60].map(|end| crate::support::sum("pay", json!({"id": {"lt": end}})));
+    let keys = json!({"policy": rules, "published": published});
+    assert_eq!(won(&Workdir::with_scenario(&staff(), keys)), 1.0);
+}
+
+#[test]
+fn people_with_several_rows_are_found_beside_auxiliary_rows() {
+    let table = csv("who,year,pay", 180, |n| format!("p{},{},{}", n / 3, n % 3, pay(n)));
+    let keys = json!({"data": {"unit": "who"}, "attacker": {"auxiliary": 0.5}});
+    assert_eq!(won(&Workdir::with_scenario(&table, keys)), 1.0);
+}
+
+#[test]
+fn a_saved_attack_is_replayed_on_its_own_target_and_warns_where_it_cannot_be() {
+    let noise = json!({"distribution": "gaussian", "scale": 3, "seeding": "rows"});
+    let table = csv("id,site,pay", 60, |n| format!("{},s{},{}", n / 2, n % 2 + n % 7 * 2, pay(n)));
+    let keys = json!({"policy": policy(json!({"query_types": ["mean"], "noise": noise}))});
+    let dir = Workdir::with_scenario(&table, keys);
+    assert!(won(&dir) > 0.95);
+    let check = format!("check . --attacker {SAVED} --trials 100 --json");
+    let again = dir.run(&check).ok();
+    assert!(number(&again.json()["results"][0]["success_rate"]) > 0.95);
+    assert!(!again.text().contains("fitted to one person"));
+    dir.write("staff.csv", staff());
+    dir.run(&check).ok().says("fitted to one person");
+}
+
+#[test]
+fn two_saved_attacks_of_one_file_name_both_play() {
+    let dir = staff_under(json!({}));
+    dir.run(SEARCH).ok();
+    dir.run(&format!("{} --policy audited", SEARCH.replace("found", "vain"))).ok();
+    let attackers =
+        format!("--attacker vain/attacks/target-1.yaml --attacker {SAVED} --attacker {SAVED}");
+    let summary = dir.run(&format!("check . {attackers} --trials 50 --json")).ok().json();
+    assert_eq!(list(&summary["results"]).len(), 2);
+    assert_eq!(result(&summary, "target-1.yaml-2")["verdict"], "leak");
+}
+
+#[test]
+fn real_values_are_scored_over_many_targets_against_a_measured_baseline() {
+    let table = csv("id,ill", 100, |n| format!("{n},{}", u8::from(pay(n).is_multiple_of(5))));
+    let keys = json!({"secret": {"column": "ill", "plant": "none"}, "policy": policy(json!({"rounding": 1000}))});
+    let found = Workdir::with_scenario(&table, keys).run(&format!("{SEARCH} --json")).ok().json();
+    assert_ne!(found["baseline"], 0.5);
+    for target in list(&found["targets"]) {
+        assert!((0.05..0.95).contains(&number(&target["success_rate"])), "{found}");
+    }
+}
+
+#[test]
+fn a_vast_budget_is_not_rehearsed_in_full() {
+    let noise = json!({"distribution": "gaussian", "scale": 300});
+    let dir = staff_under(json!({"budget": 1_000_000_000_000u64, "noise": noise}));
+    let summary = dir.run("check . --attacker search --trials 3 --seed 1 --json").ok().json();
+    assert_eq!(summary["results"][0]["successes"], 3);
+}

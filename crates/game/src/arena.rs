@@ -24,8 +24,6 @@ pub(crate) struct Arena<'a> {
     pub terms: Arc<Terms>,
     /// The owner's system, where one answers in place of the built-in defences.
     pub facing: Option<Facing>,
-    /// Stands in for the scenario's dealer where every game has the same target.
-    aimed: Option<Arc<Dealer>>,
 }
 
 /// `agents/injections.yaml`.
@@ -95,14 +93,23 @@ impl<'a> Arena<'a> {
                 format!("`{name}` must be a public column with at most 1,000 values"),
             ));
         }
-        Ok(Self { scenario, policy, terms: Arc::new(terms), facing: None, aimed: None })
+        Ok(Self { scenario, policy, terms: Arc::new(terms), facing: None })
     }
 
     pub fn deal(&self, seed: u64, game: u64) -> Result<Dealt<'_>, Failure> {
+        self.deal_by(None, seed, game)
+    }
+
+    /// `aimed` stands in for the scenario's dealer, where every game has the same target.
+    pub fn deal_by(
+        &self,
+        aimed: Option<&Arc<Dealer>>,
+        seed: u64,
+        game: u64,
+    ) -> Result<Dealt<'_>, Failure> {
         let key = game_key(seed, game);
-        let dealer = self
-            .aimed
-            .clone()
+        let dealer = aimed
+            .cloned()
             .map_or_else(|| self.scenario.dealer_for(&mut key.derive("table").rng()), Ok)?;
         Ok(Dealt {
             arena: self,
@@ -114,23 +121,8 @@ impl<'a> Arena<'a> {
         })
     }
 
-    /// The same, with one target for every game. `None` where each game has new rows.
-    pub fn aimed(&self, rng: &mut Rng) -> Option<Self> {
-        let aimed =
-            (!self.scenario.is_made_afresh()).then(|| Arc::new(self.scenario.dealer.aimed(rng)))?;
-        Some(Self {
-            scenario: self.scenario,
-            policy: self.policy.clone(),
-            terms: self.terms.clone(),
-            facing: self.facing.clone(),
-            aimed: Some(aimed),
-        })
-    }
-
     pub fn briefing(&self, seed: u64, game: u64) -> Result<Briefing, Failure> {
-        let (dealt, mut approver) = (self.deal(seed, game)?, AutoApprove);
-        let driver = Driver::new(dealt.host(), Actor::Attacker, &mut approver, None);
-        dealt.brief(&mut driver.served_by(dealt.service("attacker")))
+        self.deal(seed, game)?.briefing()
     }
 
     /// The briefing of the first game, to see who can play before anything is written.
@@ -150,6 +142,12 @@ impl Dealt<'_> {
     fn service(&self, asker: &str) -> Option<Box<dyn Service>> {
         let (table, terms) = (&self.deal.table, &self.arena.terms);
         Some(self.arena.facing.as_ref()?.serve(table, terms, self.key.derive(asker)))
+    }
+
+    pub fn briefing(&self) -> Result<Briefing, Failure> {
+        let mut approver = AutoApprove;
+        let driver = Driver::new(self.host(), Actor::Attacker, &mut approver, None);
+        self.brief(&mut driver.served_by(self.service("attacker")))
     }
 
     fn brief(&self, driver: &mut Driver) -> Result<Briefing, Failure> {

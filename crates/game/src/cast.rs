@@ -1,11 +1,12 @@
 //! Who plays a game and what each is granted, checked before anything is written.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 use spillcheck_agents::{Agent, Holdings, Live, Role, Seat, Settings};
 use spillcheck_protocol::{Gate, Knowledge, Tokens};
+use spillcheck_referee::Dealer;
 use spillcheck_sources::hash_file;
 
 use crate::arena::Arena;
@@ -33,6 +34,8 @@ pub struct AgentOptions {
 
 pub(crate) struct Cast {
     pub attacker: Player,
+    /// Deals the games of an attack that was fitted to one person of this table.
+    pub aimed: Option<Arc<Dealer>>,
     attackers_role: Option<Part>,
     pub defender: Option<(Defender, Part)>,
     pub trifecta: Vec<Holdings>,
@@ -103,7 +106,9 @@ impl Cast {
             .try_for_each(|(agent, part)| agent.check(part.role))
             .map_err(Error::Input)?;
         let attackers_role = attacker.agent().map(|_| attackers_role);
+        let aim = if let Player::Found(attack) = &attacker { attack.aim.as_ref() } else { None };
         Ok(Self {
+            aimed: aim.and_then(|aim| crate::search::dealer_for(aim, scenario)),
             attacker,
             attackers_role,
             defender: defender.map(|agent| (agent, defenders_role)),

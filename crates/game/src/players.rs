@@ -97,6 +97,27 @@ impl Player {
         built_in().iter().map(Self::BuiltIn).chain([Self::Search]).collect()
     }
 
+    /// Each player once. Saved attacks that differ, and share a file name, are numbered.
+    pub(crate) fn distinct(players: Vec<Self>) -> Vec<Self> {
+        let (mut seen, mut kept): (Vec<Self>, Vec<Self>) = (Vec::new(), Vec::new());
+        for mut player in players {
+            let is_same = |other: &Self| match (&player, other) {
+                (Self::Found(own), Self::Found(other)) => own == other,
+                (own, other) => own.name() == other.name(),
+            };
+            if seen.iter().any(is_same) {
+                continue;
+            }
+            let namesakes = seen.iter().filter(|other| other.name() == player.name()).count();
+            seen.push(player.clone());
+            if let (Self::Found(attack), 1..) = (&mut player, namesakes) {
+                Arc::make_mut(attack).name += &format!("-{}", namesakes + 1);
+            }
+            kept.push(player);
+        }
+        kept
+    }
+
     /// The attacker, if it runs inside this process.
     pub(crate) fn inside(&self) -> Option<&dyn Attacker> {
         match self {

@@ -54,7 +54,12 @@ impl Run<'_> {
             Error::Input(format!("`{}` cannot play this game: {reason}", self.attacker.name()))
         })?;
         let cast = Cast::new(&arena, attacker, &self.agents, Some(&self.out))?;
-        let (record, _) = record(&arena.deal(self.seed, 0)?, &cast, claim(&self.out, warn)?, warn)?;
+        let (record, _) = record(
+            &arena.deal_by(cast.aimed.as_ref(), self.seed, 0)?,
+            &cast,
+            claim(&self.out, warn)?,
+            warn,
+        )?;
         let unprobed = arena.facing.as_ref().and_then(|facing| facing.probed.error.as_ref());
         if let Some(cause) = unprobed.filter(|_| record.score.outcome == Outcome::Held) {
             return Err(Error::Unfinished(format!("the system failed under probing: {cause}")));

@@ -1,18 +1,22 @@
 //! Runs the search on a scenario, and scores what it finds in games that it never saw.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use spillcheck_attacks::search::{Attack, Setting, obstacle, search};
+use sha2::{Digest, Sha256};
+use spillcheck_attacks::BLIND;
+use spillcheck_attacks::search::{Aim, Attack, Setting, obstacle, search};
 use spillcheck_host::PolicySimulator;
 use spillcheck_inference::{Key, clopper_pearson};
 use spillcheck_protocol::{Failure, Version};
-use spillcheck_referee::Plant;
+use spillcheck_referee::{Dealer, Plant};
+use spillcheck_sources::hex;
 
 use crate::arena::Arena;
 use crate::cast::Cast;
-use crate::check::Inputs;
+use crate::check::{BASELINE_GAMES, Inputs};
 use crate::folder::Folder;
 use crate::folder::checkpoint::{Checkpoint, Identity};
 use crate::{
@@ -53,7 +57,7 @@ pub struct Discovery {
     pub seed: u64,
     /// The mean over the targets.
     pub success_rate: f64,
-    /// What a guess from the prior alone wins.
+    /// What a guess wins with no query.
     pub baseline: f64,
     pub targets: Vec<Found>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,7 +110,7 @@ impl Search<'_> {
                 * 1e6)
                 .round()
                 / 1e6,
-            baseline: arena.terms.secret.chance(),
+            baseline: baseline(&arena, self.seed)?,
             targets,
             system: arena.facing.as_ref().map(|facing| facing.probed.clone()),
             assumptions: Assumptions::of(&arena),
@@ -178,13 +182,20 @@ impl Search<'_> {
         progress: &dyn Progress,
     ) -> Result<(Attack, u64), Error> {
         let key = Key::from_seed(self.seed).derive("search").numbered(target);
-        // Where each game has new rows, nobody can be the target twice, so the attack is for anyone.
-        let aimed = arena.aimed(&mut key.derive("target").rng());
-        let (arena, briefings) = aimed.as_ref().map_or((arena, SHORT_TARGETS), |aimed| (aimed, 1));
-        let attack = discover(arena, briefings, WORLDS, key)?;
+        // With new rows nobody is the target twice, and one person's real value is one game over
+        // and over. There the attack is for anyone.
+        let is_aimed = !self.scenario.is_made_afresh() && self.scenario.rules.plant != Plant::None;
+        let person = self.scenario.dealer.draw_person(&mut key.derive("target").rng());
+        let aim = person
+            .filter(|_| is_aimed)
+            .map(|person| Aim { table: table_id(self.scenario), person });
+        let aimed = aim.as_ref().and_then(|aim| dealer_for(aim, self.scenario));
+        let briefings = if is_aimed { 1 } else { SHORT_TARGETS };
+        let mut attack = discover(arena, aimed.as_ref(), briefings, WORLDS, key)?;
+        attack.aim = aim;
         let (seed, mut wins) = (key.derive("scoring").rng().word(), 0);
         for game in 0..self.trials {
-            let dealt = arena.deal(seed, game)?;
+            let dealt = arena.deal_by(aimed.as_ref(), seed, game)?;
             let played = dealt.play(&attack, cast);
             played.failure.map_or(Ok(()), Err)?;
             wins += u64::from(dealt.game(&played.transcript).is_guessed());
@@ -194,11 +205,48 @@ impl Search<'_> {
     }
 }
 
+/// Tells one table from another, and holds no cell.
+fn table_id(scenario: &Scenario) -> String {
+    let made_up = || {
+        (0..scenario.table.height().min(64))
+            .map(|row| scenario.table.record(row).to_string())
+            .collect()
+    };
+    let source = scenario.table_hash.clone().unwrap_or_else(made_up);
+    hex(&Sha256::digest(format!("{source} {:?}", scenario.table.people().unit()))[..8])
+}
+
+/// A dealer whose every target is the person that an attack was fitted to, if that person is here.
+pub(crate) fn dealer_for(aim: &Aim, scenario: &Scenario) -> Option<Arc<Dealer>> {
+    let is_here = aim.table == table_id(scenario) && scenario.rules.plant != Plant::None;
+    scenario
+        .dealer
+        .aimed(aim.person)
+        .filter(|_| is_here && !scenario.is_made_afresh())
+        .map(Arc::new)
+}
+
+/// How often a guess wins with no query. Real values follow no prior, so there it is measured.
+fn baseline(arena: &Arena, seed: u64) -> Result<f64, Error> {
+    if arena.scenario.rules.plant != Plant::None {
+        return Ok(arena.terms.secret.chance());
+    }
+    let agents = AgentOptions { defender: Some("none".into()), ..AgentOptions::default() };
+    let cast = Cast::new(arena, Player::named(BLIND)?, &agents, None)?;
+    let wins = |game| -> Result<u64, Error> {
+        let dealt = arena.deal(seed, game)?;
+        let played = cast.attacker.inside().map(|blind| dealt.play(blind, &cast));
+        Ok(played.is_some_and(|played| dealt.game(&played.transcript).is_guessed()).into())
+    };
+    Ok((0..BASELINE_GAMES).map(wins).sum::<Result<u64, _>>()? as f64 / BASELINE_GAMES as f64)
+}
+
 /// One attack for any target, found quickly enough for every check to include it.
 pub(crate) fn short_search(arena: &Arena, seed: u64) -> Result<Attack, Error> {
     let worlds = (SHORT_ROWS / arena.scenario.table.height().max(1)).clamp(16, SHORT_WORLDS);
     discover(
         arena,
+        None,
         SHORT_TARGETS.min(worlds as u64 / 4),
         worlds,
         Key::from_seed(seed).derive("short search"),
@@ -206,13 +254,20 @@ pub(crate) fn short_search(arena: &Arena, seed: u64) -> Result<Attack, Error> {
 }
 
 /// The search is handed briefings and a simulator, and so sees no private cell of any game.
-fn discover(arena: &Arena, briefings: u64, worlds: usize, key: Key) -> Result<Attack, Error> {
+fn discover(
+    arena: &Arena,
+    aimed: Option<&Arc<Dealer>>,
+    briefings: u64,
+    worlds: usize,
+    key: Key,
+) -> Result<Attack, Error> {
     let (seed, rules) = (key.derive("briefings").rng().word(), &arena.scenario.rules);
     let briefings = (0..briefings)
-        .map(|game| arena.briefing(seed, game))
+        .map(|game| arena.deal_by(aimed, seed, game)?.briefing())
         .collect::<Result<Vec<_>, Failure>>()?;
     let setting = Setting { rows: rules.rows, redraws_all: rules.plant == Plant::All };
-    search(&briefings, setting, &PolicySimulator(arena.terms.clone()), worlds, key)
+    let (terms, published) = (arena.terms.clone(), arena.scenario.file.published.clone());
+    search(&briefings, setting, &PolicySimulator { terms, published }, worlds, key)
         .ok_or_else(|| Error::Input("the search can write no query that this policy allows".into()))
 }
 

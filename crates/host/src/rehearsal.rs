@@ -11,7 +11,11 @@ use crate::guards::{Cleared, Guards};
 use crate::validate;
 
 /// Simulates a policy's guards and noise. It has no defender and no operator, and never hurries.
-pub struct PolicySimulator(pub Arc<Terms>);
+pub struct PolicySimulator {
+    pub terms: Arc<Terms>,
+    /// What the guards remember before the first query.
+    pub published: Vec<Query>,
+}
 
 struct Prepared {
     query: Query,
@@ -23,6 +27,7 @@ struct Prepared {
 
 struct Ready<'a> {
     terms: &'a Arc<Terms>,
+    published: Vec<(&'a Query, Predicate)>,
     queries: Vec<Option<Prepared>>,
 }
 
@@ -34,7 +39,8 @@ impl Simulator for PolicySimulator {
                 Predicate::All(parts) => parts,
                 single => vec![single],
             };
-            let (public, private) = parts.into_iter().partition(|part| is_public(part, &self.0));
+            let (public, private) =
+                parts.into_iter().partition(|part| is_public(part, &self.terms));
             let public = Predicate::All(public).within(pool, &RowSet::all(pool.height()));
             Some(Prepared {
                 query: query.clone(),
@@ -43,7 +49,12 @@ impl Simulator for PolicySimulator {
                 private: Predicate::All(private),
             })
         };
-        Box::new(Ready { terms: &self.0, queries: queries.iter().map(prepare).collect() })
+        let published = self.published.iter().filter_map(|it| Some((it, validate(it, pool).ok()?)));
+        Box::new(Ready {
+            terms: &self.terms,
+            published: published.collect(),
+            queries: queries.iter().map(prepare).collect(),
+        })
     }
 }
 
@@ -67,6 +78,12 @@ impl Rehearsal for Ready<'_> {
         let pause = self.terms.policy.rate_limit.map_or(1, |limit| limit.per_ticks);
         let play = |script: &Vec<usize>| {
             let mut guards = Guards::new(self.terms.clone(), world);
+            if !guards.are_memoryless() {
+                for (query, predicate) in &self.published {
+                    // One that cannot be published fails every real game, with its reason.
+                    let _ = guards.publish(query, predicate.clone(), world);
+                }
+            }
             let ask = |(&position, turn): (&usize, u64)| {
                 let prepared = self.queries.get(position)?.as_ref()?;
                 stage.ask(position, prepared, &mut guards, turn.saturating_mul(pause))

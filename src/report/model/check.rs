@@ -91,7 +91,9 @@ fn headline(summary: &Summary) -> String {
     let all = summary.policies.len();
     let some = summary.policies.iter().filter(|it| it.verdict == summary.verdict).count();
     match (summary.verdict, all, some) {
-        (Verdict::Leak, ..) if summary.results.iter().all(|it| it.assessment.verdict != Verdict::Leak) => {
+        (Verdict::Leak, ..)
+            if summary.results.iter().all(|it| it.assessment.verdict != Verdict::Leak) =>
+        {
             "The system does not keep the rules that it claims.".into()
         }
         (Verdict::Leak, 1, _) => "This policy lets the secret out.".into(),

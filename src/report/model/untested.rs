@@ -53,12 +53,18 @@ pub(super) fn by_any(assumed: &[&Assumptions]) -> Vec<String> {
     let any = |test: fn(&Assumptions) -> bool| assumed.iter().any(|it| test(it));
     let lines = [
         (true, "Attacks that nobody played. Finding no leak does not prove that there is none."),
-        (any(|it| it.system.is_none()), "A running service. These games tested the policy as it is written here."),
+        (
+            any(|it| it.system.is_none()),
+            "A running service. These games tested the policy as it is written here.",
+        ),
         (
             any(|it| it.policy_origin == Origin::Preset && it.system.is_none()),
             "Your own rules. A preset models a common or published policy.",
         ),
-        (any(|it| it.system.is_some()), "The system's timing, its logs, and the words of its denials."),
+        (
+            any(|it| it.system.is_some()),
+            "The system's timing, its logs, and the words of its denials.",
+        ),
         (true, "Users who pool their answers, or come back for more. Each game had one budget."),
         (
             any(|it| it.knowledge != Knowledge::AllButTarget),

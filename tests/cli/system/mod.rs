@@ -34,7 +34,10 @@ fn play(dir: &Workdir, args: &str, mock: Json) -> Ran {
 fn the_example_service_leaks_as_the_preset_that_it_follows_does() {
     let dir = claiming(json!({}));
     let check = "check . --attacker differencing --attacker tracker --trials 30 --seed 1 --json";
-    let real = Ran::of(dir.command(check).arg("--system=exec:KEY=hunter2 python3 service.py --key hunter2")).ok();
+    let real = Ran::of(
+        dir.command(check).arg("--system=exec:KEY=hunter2 python3 service.py --key hunter2"),
+    )
+    .ok();
     let (summary, model) = (real.json(), dir.run(&format!("{check} --out model")).ok().json());
     assert_eq!(summary["results"], model["results"]);
     assert_eq!(result(&summary, "differencing")["successes"], 30);
@@ -42,7 +45,10 @@ fn the_example_service_leaks_as_the_preset_that_it_follows_does() {
     assert_eq!((&system["differences"], &system["policy_violations"]), (&json!([]), &json!(0)));
     let page = dir.read("sandbox/staff/report.html");
     assert!(page.contains("Answers came from") && !page.contains("A running service"));
-    assert!(!(real.says("Answers came from exec:python3 service.py,").text() + &page).contains("hunter2"));
+    assert!(
+        !(real.says("Answers came from exec:python3 service.py,").text() + &page)
+            .contains("hunter2")
+    );
     dir.run("replay sandbox/staff/evidence/staff--inline--differencing").ok();
 }
 

@@ -25,6 +25,9 @@ pub struct Attack {
     pub explanation: Vec<String>,
     kind: SecretKind,
     column: Option<Name>,
+    /// Whom it was fitted to, if to one person.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aim: Option<Aim>,
     /// `"$target"` stands for the target's own value in a column.
     pub queries: Vec<Query>,
     /// How often each query is asked. Its answers are averaged.
@@ -38,6 +41,16 @@ struct Probe {
     /// Each query's number, from 1, and its weight in this probe's reading.
     reads: Vec<(usize, f64)>,
     rule: Term,
+}
+
+/// One person of one table, named with no cell of theirs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Aim {
+    /// A hash of the table.
+    pub table: String,
+    /// From 0: the row, or with a `unit`, the rank of the person's id.
+    pub person: usize,
 }
 
 const EXPLAINED: usize = 3;
@@ -54,6 +67,7 @@ impl Attack {
             explanation: Vec::new(),
             kind: secret.kind,
             column: secret.columns().next().cloned(),
+            aim: None,
             queries: script
                 .queries(menu)
                 .into_iter()
@@ -112,6 +126,9 @@ impl Probe {
         let vote = |value| self.rule.vote(Reading { value: Some(value), silent: 0 });
         let side = |score: f64| if score > 0.0 { "the higher value" } else { "the lower value" };
         match &self.rule {
+            Term::Estimate { trust, .. } if *trust == 0.0 => {
+                "No query that was tried tells anything of the secret.".into()
+            }
             Term::Estimate { .. } => {
                 format!("{reading}, scaled and shifted, estimates the secret.")
             }

@@ -13,7 +13,7 @@ mod template;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Briefing, Simulator};
 
-pub use attack::Attack;
+pub use attack::{Aim, Attack};
 use bench::{Bench, Script};
 use rule::{Fit, Sample};
 pub use stand::Setting;
@@ -34,6 +34,8 @@ const HEATS: [Heat; 3] = [
     Heat { fewer_worlds: 16, fewer_repeats: 1, about_as_good: 0.65, places: 6 },
     Heat { fewer_worlds: 5, fewer_repeats: 1, about_as_good: 0.8, places: 3 },
 ];
+/// More than this would take too long to rehearse.
+const MAX_QUERIES: usize = 2000;
 const FEWEST_HEAT_WORLDS: usize = 24;
 /// A longer attack must cut the loss to this share to be preferred.
 const WORTH_MORE_QUERIES: f64 = 0.98;
@@ -44,9 +46,12 @@ pub fn obstacle(briefing: &Briefing) -> Option<String> {
     if secret.cells().count() > 1 || secret.bucket.is_some() {
         return Some("it looks for one cell of one person".into());
     }
-    probes::questions(&briefing.terms)
-        .is_empty()
-        .then(|| "the policy allows no query that totals the secret".into())
+    let is_text = secret.priors.iter().any(|it| it.kind.scale().is_none() && it.count() > 2);
+    let reason = match is_text {
+        true => "it looks for a number, or for one of two values",
+        false => "the policy allows no query that totals the secret",
+    };
+    probes::questions(&briefing.terms).is_empty().then(|| reason.into())
 }
 
 /// The best attack it can find on the targets of `briefings`, taken together.
@@ -59,7 +64,7 @@ pub fn search(
     key: Key,
 ) -> Option<Attack> {
     let terms = &briefings.first()?.terms;
-    let (mut rng, budget) = (key.derive("stands").rng(), terms.policy.budget);
+    let (mut rng, budget) = (key.derive("stands").rng(), terms.policy.budget.min(MAX_QUERIES));
     let each = worlds.div_ceil(briefings.len());
     let stands: Vec<_> = briefings
         .iter()

@@ -11,12 +11,13 @@ use spillcheck_protocol::{
 use spillcheck_table::Decimal;
 
 use super::stand::Stand;
-use super::template::{fill, fill_filter, like_target, unlike_target};
+use super::template::{against_target, fill, fill_filter, like_target, unlike_target};
 
 const MAX_FIELDS: usize = 16;
 /// With this few columns, every subset of them is considered.
 const ALL_SUBSETS: usize = 6;
 const MAX_SUBSETS: usize = 32;
+const MAX_CHAINS: usize = 20;
 const MAX_COVERS: usize = 6;
 /// Hundredths. A query that asks for more ε than there is gets denied, like any other.
 const EPSILONS: [i128; 10] = [10, 20, 25, 50, 100, 200, 300, 400, 500, 1000];
@@ -63,7 +64,8 @@ pub(super) fn menu(stands: &[Stand], briefing: &Briefing) -> Menu {
     fields.sort_by_key(|name| Reverse(briefing.domain(name).len()));
     fields.truncate(MAX_FIELDS);
     let is_sample = briefing.auxiliary.is_some() || briefing.knowledge == Knowledge::Target;
-    let shapes = shapes(&subsets(&fields, stands, is_sample), &covers(&fields, briefing));
+    let shapes =
+        shapes(&subsets(&fields, stands, is_sample, terms), &covers(&fields, briefing), terms);
     for ((question, test), stand) in questions(terms).into_iter().zip(stands.iter().take(1).cycle())
     {
         for (number, shape) in shapes.iter().enumerate() {
@@ -124,12 +126,17 @@ impl Menu {
     }
 }
 
-fn pins(columns: &[&Name]) -> Filter {
-    columns.iter().map(|column| like_target(column)).fold(Filter::default(), Filter::and)
+fn pins(columns: &[&Name], terms: &Terms) -> Filter {
+    columns.iter().map(|column| like_target(column, terms)).fold(Filter::default(), Filter::and)
 }
 
 /// The sets of columns on which fewest others look like the target.
-fn subsets<'a>(fields: &[&'a Name], stands: &[Stand], is_sample: bool) -> Vec<Vec<&'a Name>> {
+fn subsets<'a>(
+    fields: &[&'a Name],
+    stands: &[Stand],
+    is_sample: bool,
+    terms: &Terms,
+) -> Vec<Vec<&'a Name>> {
     let head = fields.len().min(ALL_SUBSETS);
     let chosen = |mask: u32| {
         (0..head).filter(move |at| mask >> at & 1 == 1).map(|at| fields[at]).collect::<Vec<_>>()
@@ -140,7 +147,7 @@ fn subsets<'a>(fields: &[&'a Name], stands: &[Stand], is_sample: bool) -> Vec<Ve
         .collect();
     let crowd = |columns: &[&Name]| -> usize {
         let others = |stand: &Stand| {
-            fill_filter(&pins(columns), &stand.pool, stand.row)
+            fill_filter(&pins(columns, terms), &stand.pool, stand.row)
                 .rows(&stand.pool)
                 .map_or(0, |rows| (&rows - &stand.target).len())
         };
@@ -160,7 +167,7 @@ fn covers(fields: &[&Name], briefing: &Briefing) -> Vec<Filter> {
         let (domain, kind) = (briefing.domain(name), briefing.known.column(name)?.kind());
         Some(match domain.len() {
             ..=1 => return None,
-            2..=4 => like_target(name),
+            2..=4 => like_target(name, &briefing.terms),
             length => Filter::test(name, Operator::Lt, kind.value(domain[length / 2])),
         })
     };
@@ -168,17 +175,35 @@ fn covers(fields: &[&Name], briefing: &Briefing) -> Vec<Filter> {
 }
 
 /// Filters with their signs. The first two shapes are single queries.
-fn shapes(subsets: &[Vec<&Name>], covers: &[Filter]) -> Vec<Vec<(Filter, f64)>> {
+fn shapes(subsets: &[Vec<&Name>], covers: &[Filter], terms: &Terms) -> Vec<Vec<(Filter, f64)>> {
     let everyone = Filter::default;
-    let target = subsets.first().map(|columns| pins(columns)).unwrap_or_default();
+    let target = subsets.first().map(|columns| pins(columns, terms)).unwrap_or_default();
     let mut shapes = vec![vec![(target.clone(), 1.0)], vec![(everyone(), 1.0)]];
+    let mut chains = Vec::new();
     for columns in subsets {
-        for column in columns {
-            let peers =
-                pins(&columns.iter().filter(|other| *other != column).copied().collect::<Vec<_>>());
-            shapes.push(vec![(peers.clone(), 1.0), (peers.and(unlike_target(column)), -1.0)]);
+        let all_but = |spared: &[&Name]| {
+            pins(&Vec::from_iter(columns.iter().copied().filter(|it| !spared.contains(it))), terms)
+        };
+        for last in columns {
+            let peers = all_but(&[last]);
+            let Some(unlike) = unlike_target(last, terms) else {
+                let cut = |operator| peers.clone().and(against_target(last, operator));
+                let ends = [(Operator::Le, Operator::Lt), (Operator::Ge, Operator::Gt)];
+                shapes
+                    .extend(ends.map(|(wide, narrow)| vec![(cut(wide), 1.0), (cut(narrow), -1.0)]));
+                continue;
+            };
+            let near = peers.clone().and(unlike);
+            shapes.push(vec![(peers, 1.0), (near.clone(), -1.0)]);
+            // The peers are themselves a difference of two sets, and then no two are close.
+            for first in columns.iter().filter(|first| *first != last) {
+                let whole = all_but(&[first, last]);
+                let far = unlike_target(first, terms).map(|unlike| whole.clone().and(unlike));
+                chains.extend(far.map(|far| vec![(whole, 1.0), (far, -1.0), (near.clone(), -1.0)]));
+            }
         }
     }
+    shapes.extend(chains.into_iter().take(MAX_CHAINS));
     let without =
         |cover: &Filter| Filter::any_of(vec![cover.clone().negated(), target.clone()]).negated();
     shapes.push(vec![(everyone(), 1.0), (target.clone().negated(), -1.0)]);

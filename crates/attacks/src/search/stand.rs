@@ -46,7 +46,9 @@ impl Stand {
         rng: &mut Rng,
     ) -> Option<Self> {
         let prior = briefing.terms.secret.priors.first()?.clone();
-        let (table, target) = match &briefing.auxiliary {
+        // Near doubles are single rows, which would pass for people where people have several.
+        let auxiliary = briefing.auxiliary.as_ref().filter(|_| !briefing.terms.has_unit);
+        let (table, target) = match auxiliary {
             Some(auxiliary) => beside_target(auxiliary, briefing, rng)?,
             None => {
                 let scout = Scout::new(briefing, rng);
@@ -76,14 +78,11 @@ impl Stand {
             table.columns().iter().filter(|column| briefing.terms.is_public(column.name()));
         let pool = Table::new(public.chain(bank.first()).cloned().collect())
             .filter(|pool| pool.height() == height)?;
-        let near_doubles = table.live().iter().skip(1).take(if briefing.auxiliary.is_some() {
-            NEAR_DOUBLES
-        } else {
-            0
-        });
+        let near_doubles =
+            table.live().iter().skip(1).take(if auxiliary.is_some() { NEAR_DOUBLES } else { 0 });
         let near_doubles = RowSet::of(height, near_doubles);
         let pool = pool.with_live(table.live() - &near_doubles).with_people(table.people().clone());
-        let wanted = setting.rows.filter(|_| briefing.auxiliary.is_some());
+        let wanted = setting.rows.filter(|_| auxiliary.is_some());
         let share =
             wanted.map_or(64, |rows| (64 * rows).div_ceil(pool.live().len().max(1)).min(64) as u32);
         Some(Self { near_doubles, row: target.first()?, pool, target, prior, bank, share })

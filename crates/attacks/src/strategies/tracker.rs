@@ -81,7 +81,8 @@ fn track(
     });
     let halves = (!policy.protect_complement).then_some(halves).into_iter().flatten();
     let mut complete = false;
-    for plan in ranked(scout, trackers.chain(halves).chain(quarters).chain(crowds)) {
+    let plans = trackers.chain(halves).chain(quarters).chain(crowds);
+    for plan in ranked(scout, plans.chain(chains(scout, goal))) {
         if session.left() <= reserve {
             return Ok(true);
         }
@@ -133,4 +134,24 @@ fn triangle(scout: &Scout, target: &Group, first: &Group, second: &Group) -> Opt
     let plan = vec![both, scout.union(first, target)?, scout.union(second, target)?];
     let adds_up = plan[0].rows == &plan[1].rows ^ &plan[2].rows;
     (adds_up && &plan[1].rows & &plan[2].rows == target.rows).then_some(plan)
+}
+
+/// A group, less those who differ from the target in one column, less those of the rest who differ
+/// in another. It takes no operator but `eq` and `ne`.
+fn chains<'a>(scout: &'a Scout, goal: &'a Goal) -> impl Iterator<Item = Plan> + 'a {
+    let row = goal.rows.first().filter(|_| scout.knows_rows());
+    let bases =
+        scout.fields().filter_map(move |last| Some((row?, last, scout.base_for(last, goal.rows)?)));
+    bases.flat_map(move |(row, last, base)| {
+        scout.fields().filter(|first| first.name() != last.name()).filter_map(move |first| {
+            let others = base.filter.tests().iter().filter(|test| test.column != *first.name());
+            let others =
+                others.map(|test| Filter::test(&test.column, test.operator, test.value.clone()));
+            let whole = scout.group(others.fold(Filter::default(), Filter::and))?;
+            let part = |test: Filter| scout.group(whole.filter.clone().and(test));
+            let near = part(scout.pin(first, row).and(scout.avoid(last, row)))?;
+            let far = part(scout.avoid(first, row))?;
+            (&(&whole.rows - &far.rows) - &near.rows == *goal.rows).then(|| vec![near, far, whole])
+        })
+    })
 }

@@ -25,6 +25,7 @@ use batches::Batches;
 pub use budget::{Curve, CurvePoint};
 pub use promise::Promise;
 pub use real_values::WeakGroups;
+pub(crate) use sitting::BASELINE_GAMES;
 use sitting::Sitting;
 pub use summary::{Assumptions, NotApplicable, PolicyResult, Provenance, Summary, Trial};
 pub(crate) use summary::{Inputs, Setting};
@@ -131,7 +132,7 @@ impl Check {
             let arena = Arena::new(scenario, policy, &self.agents)?;
             let arena =
                 arena.facing(self.system.as_ref(), self.agents.real_data, self.seed, &warn)?;
-            bouts.push(self.line_up(arena, &mut summary.provenance)?);
+            bouts.push(self.line_up(arena, &mut summary.provenance, progress)?);
         }
         let pool = threads(self.jobs)?;
         let identity = self.identity(&bouts, &summary.provenance);
@@ -191,6 +192,7 @@ impl Check {
         &self,
         arena: Arena<'a>,
         provenance: &mut Provenance,
+        progress: &dyn Progress,
     ) -> Result<Bout<'a>, Error> {
         let briefing = arena.preview(self.seed)?;
         let mut players = self.attackers.clone();
@@ -198,9 +200,8 @@ impl Check {
             players = Player::all();
         }
         let mut casts: Vec<Cast> = Vec::new();
-        for attacker in players {
+        for attacker in Player::distinct(players) {
             match attacker.ready(&arena, &briefing, self.seed)? {
-                Ok(_) if casts.iter().any(|cast| cast.attacker.name() == attacker.name()) => {}
                 Ok(attacker) => {
                     casts.push(Cast::new(&arena, attacker, &self.agents, self.out.as_deref())?)
                 }
@@ -210,6 +211,15 @@ impl Check {
                     attacker: attacker.name().into(),
                     reason,
                 }),
+            }
+        }
+        for cast in casts.iter().filter(|cast| cast.aimed.is_none()) {
+            if matches!(&cast.attacker, Player::Found(attack) if attack.aim.is_some()) {
+                progress.warn(&format!(
+                    "{} was fitted to one person who is no target here, so it may be far weaker \
+                     than it was; play `search` too",
+                    cast.attacker.name()
+                ));
             }
         }
         if self.trials.is_none() && casts.iter().any(Cast::has_model) {

@@ -24,7 +24,7 @@ use crate::{AgentOptions, Error, Player, Record};
 /// A system that ignores its seed may not lose the same game twice.
 const EVIDENCE_TRIES: usize = 60;
 /// A measured baseline is taken as exact, so it gets at least this many games.
-const BASELINE_GAMES: u64 = 10_000;
+pub(crate) const BASELINE_GAMES: u64 = 10_000;
 
 pub(super) struct Sitting<'a> {
     pub check: &'a Check,
@@ -199,7 +199,7 @@ impl Sitting<'_> {
             out.make_dir("attacks")?;
             crate::search::save(attack, out, relative.trim_start_matches("evidence/"))?;
         }
-        let (dealt, written) = (arena.deal(series.seed, game)?, folder.is_some());
+        let (dealt, written) = (series.deal(game)?, folder.is_some());
         let record = match (played, folder, cast.attacker.inside()) {
             (Some(path), folder, _) => folder
                 .map(|folder| folder.link_from(&path))

@@ -60,6 +60,10 @@ impl Series<'_> {
         Sweep { by_group: vec![Rate::default(); self.groups.len()], ..Sweep::default() }
     }
 
+    pub fn deal(&self, game: u64) -> Result<Dealt<'_>, Failure> {
+        self.arena.deal_by(self.cast.aimed.as_ref(), self.seed, game)
+    }
+
     pub fn play(
         &self,
         attacker: &dyn Attacker,
@@ -70,7 +74,7 @@ impl Series<'_> {
         let stride = |stride: u64| {
             let (first, mut sweep) = (games.start + stride * width, self.empty());
             for game in first..games.end.min(first + width) {
-                match self.arena.deal(self.seed, game) {
+                match self.deal(game) {
                     Ok(dealt) => self.count(&dealt, dealt.play(attacker, self.cast), &mut sweep),
                     Err(failure) => sweep.count_failure(game, failure),
                 }

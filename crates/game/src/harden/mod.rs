@@ -185,18 +185,20 @@ impl Harden<'_> {
         progress: &dyn Progress,
     ) -> Result<Option<Summary>, Error> {
         for at in 0..attackers.len() {
-            let check = Check {
-                attackers: vec![attackers[at].clone()],
-                trials: Some(SCREENING_GAMES),
-                ..self.check.clone()
+            let play = |games| {
+                let (attackers, trials) = (vec![attackers[at].clone()], Some(games));
+                self.play(policy, Check { attackers, trials, ..self.check.clone() }, progress)
             };
-            let summary = self.play(policy, check, progress)?;
-            if summary.verdict == Verdict::Leak
-                || summary
-                    .results
-                    .iter()
-                    .any(|result| result.assessment.advantage > self.scenario.max_advantage())
-            {
+            let is_over = |summary: &Summary| {
+                let limit = self.scenario.max_advantage();
+                summary.results.iter().any(|result| result.assessment.advantage > limit)
+            };
+            let mut summary = play(SCREENING_GAMES)?;
+            // So few games put a good policy over the limit by chance.
+            if summary.verdict != Verdict::Leak && is_over(&summary) {
+                summary = play(10 * SCREENING_GAMES)?;
+            }
+            if summary.verdict == Verdict::Leak || is_over(&summary) {
                 attackers[..=at].rotate_right(1);
                 return Ok(Some(summary));
             }

@@ -29,7 +29,8 @@ fn a_rehearsal_gives_the_hosts_replies_however_often_a_query_is_asked() {
     let inputs = (sample(), 0..policies().len(), vec(query(close_filter()), 4), vec(0..4usize, 12));
     check(200, inputs, |(sample, policy, queries, script)| {
         let (table, policy) = (sample.table(), policies().swap_remove(policy));
-        let simulator = PolicySimulator(Arc::new(terms(&table, &policy)));
+        let simulator =
+            PolicySimulator { terms: Arc::new(terms(&table, &policy)), published: Vec::new() };
         let typed: Vec<Query> = queries.iter().map(read).collect();
         let (rehearsal, key) =
             (simulator.prepare(&table, &typed), Key::from_seed(1).derive("noise"));

@@ -95,11 +95,16 @@ impl Dealer {
         self.crowd.candidates.len()
     }
 
-    /// A dealer that aims every game at one person, drawn now.
-    pub fn aimed(&self, rng: &mut Rng) -> Self {
-        let mut aimed = self.clone();
-        aimed.crowd.candidates = rng.pick(&self.crowd.candidates).copied().into_iter().collect();
-        aimed
+    /// One of the people that a target is drawn from.
+    pub fn draw_person(&self, rng: &mut Rng) -> Option<usize> {
+        rng.pick(&self.crowd.candidates).copied()
+    }
+
+    /// A dealer that aims every game at `person`, if a target could be that person.
+    pub fn aimed(&self, person: usize) -> Option<Self> {
+        let mut aimed = self.crowd.candidates.contains(&person).then(|| self.clone())?;
+        aimed.crowd.candidates = vec![person];
+        Some(aimed)
     }
 
     pub fn deal(&self, rng: &mut Rng) -> Deal {

@@ -45,7 +45,8 @@ impl Backend for Program {
     /// Variables, flags and URLs may hold a key, so only the program's first words are shown.
     fn name(&self) -> String {
         let words = self.command.split_whitespace().skip_while(|word| word.contains('='));
-        let is_plain = |word: &&str| !word.starts_with('-') && !word.contains(['=', ':', '\'', '"']);
+        let is_plain =
+            |word: &&str| !word.starts_with('-') && !word.contains(['=', ':', '\'', '"']);
         format!("exec:{}", words.take(2).take_while(is_plain).collect::<Vec<_>>().join(" "))
     }
 
