@@ -25,6 +25,8 @@ pub fn run(Args { min_useful, fail_on_leak, input, sweep }: Args) -> Result<Exit
     let hardened = Harden { scenario: &scenario, policy, check, min_useful, out: out.clone() }
         .run(&Bar::new())?;
     report::of_harden(&scenario.name, &hardened, min_useful, &out)?;
-    report::result(&report::hardened(&hardened, min_useful), input.json.then_some(&hardened))?;
+    let mut text = report::hardened(&hardened, min_useful);
+    text.line(format!("The report is {}.", report::quoted(&out.join("report.html"))));
+    report::result(&text, input.json.then_some(&hardened))?;
     Ok(if fail_on_leak && hardened.policy.is_none() { Exit::Failed } else { Exit::Finished })
 }

@@ -94,8 +94,8 @@ pub(super) fn frontier(points: &[Point]) -> Markup {
             }
         }
         @for (first, numbers) in &clusters {
-            @let anchor = if first.useful_work_preserved > 0.9 && numbers.len() > 1 { "end" } else { "middle" };
-            text.tag x=(across(first.useful_work_preserved)) y=(up(first.advantage)) dy="-12" text-anchor=(anchor) { (label(numbers)) }
+            @let (anchor, aside) = if first.useful_work_preserved > 0.9 { ("end", -10) } else { ("middle", 0) };
+            text.tag x=(across(first.useful_work_preserved)) y=(up(first.advantage)) dx=(aside) dy="-10" text-anchor=(anchor) { (label(numbers)) }
         }
     };
     let ticks = QUARTERS.into_iter().map(|share| (share, percent(share)));

@@ -37,7 +37,10 @@ impl Report {
             }
         };
         if let Some((card, seed)) = report.verdicts.first_mut().zip(hardened.confirmation_seed) {
-            card.finding += &format!(" These games had a fresh seed, {seed}.");
+            card.finding = format!(
+                "The one that passed was checked on a fresh seed, {seed}. {}",
+                card.finding
+            );
             report.headline = "These attackers found no leak in the policy as it is.".into();
             if !hardened.changes.is_empty() {
                 let changes: Vec<_> = hardened.changes.iter().map(change).collect();
@@ -50,6 +53,11 @@ impl Report {
                     percent(hardened.useful_work_preserved.unwrap_or_default())
                 );
             }
+        }
+        let as_it_is = tried.iter().find(|it| it.changes.is_empty() && it.verdict == Verdict::Leak);
+        if let Some((card, point)) = report.verdicts.first_mut().zip(as_it_is) {
+            card.finding
+                .insert_str(0, &format!("The policy as it is leaks to `{}`. ", point.attacker));
         }
         report.not_tested.insert(0, format!(
             "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and any less useful than one that passed."

@@ -82,7 +82,7 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>) -> Option<String> {
     let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
     match names.len() {
         0 => None,
-        ..=MAX_NAMES => Some(names.join(", ")),
+        1..=MAX_NAMES => Some(names.join(", ")),
         all => Some(format!("{} and {} more", names[..MAX_NAMES].join(", "), all - MAX_NAMES)),
     }
 }
