@@ -135,10 +135,10 @@ fn each_point_of_the_budget_curve_is_what_a_check_with_that_budget_finds() {
     assert_eq!((&last["budget"], &last["successes"]), (&json!(60), &whole));
     assert!(smaller.len() >= 3, "{curve}");
     for point in smaller {
-        assert_eq!(point["games"], 50);
-        assert_eq!(point["successes"], check(&point["budget"], "--trials 50 --out small"));
+        let flags = format!("--trials {} --out small", point["games"]);
+        assert_eq!(point["successes"], check(&point["budget"], &flags));
     }
-    assert!(number(&smaller[0]["interval"][1]) < number(&last["interval"][0]), "{curve}");
+    assert!(number(&smaller[1]["interval"][1]) < number(&last["interval"][0]), "{curve}");
 }
 
 #[test]

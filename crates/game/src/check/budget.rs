@@ -87,6 +87,8 @@ fn curve(
     let (full, groups) = (arena.terms.policy.budget, Groups::new(arena.scenario));
     let (games, mut points) = ((trial.tally.trials / SHARE).min(MOST_GAMES), Vec::new());
     for budget in smaller(full) {
+        // With one request no plan fits, and an attacker is slow because it tries them all.
+        let games = if budget == 1 { (games / 5).max(FEWEST_GAMES) } else { games };
         let mut policy = arena.policy.clone();
         policy.policy.budget = budget;
         let arena = &Arena::new(arena.scenario, policy, &check.agents)?;
