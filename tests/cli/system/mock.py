@@ -9,17 +9,17 @@ import time
 from decimal import Decimal
 from pathlib import Path
 
-from service import matches
+from service import Json, Row, matches
 
 KEYS = json.loads(sys.argv[1])
 
 
-def log(entry):
+def log(entry: Json) -> None:
     with Path("system.log").open("a") as file:
         file.write(json.dumps({"pid": os.getpid(), **entry}, default=str) + "\n")
 
 
-def is_too_close(group, answered):
+def is_too_close(group: set[int], answered: list[set[int]]) -> bool:
     if "pairwise" in KEYS:
         return any(0 < len(group ^ old) < KEYS["pairwise"] for old in answered)
     sets = [*answered, group]
@@ -27,7 +27,7 @@ def is_too_close(group, answered):
     return any(cells.count(cell) < KEYS["cells"] for cell in set(cells))
 
 
-def answer(rows, query, answered, rng):
+def answer(rows: list[Row], query: Json, answered: list[set[int]], rng: random.Random) -> Json:
     group = {at for at, row in enumerate(rows) if matches(row, query.get("filter", {}))}
     if len(group) < max(KEYS.get("least", 0), 1):
         if KEYS.get("zero"):
@@ -51,7 +51,8 @@ for line in sys.stdin:
     if message.get("type") == "load":
         with Path(message["path"]).open(newline="") as file:
             rows = list(csv.DictReader(file))
-        answered, rng = [], random.Random(None if KEYS.get("unseeded") else message["seed"])
+        answered: list[set[int]] = []
+        rng = random.Random(None if KEYS.get("unseeded") else message["seed"])
         reply = json.dumps({"status": "ready"})
     elif KEYS.get("fault") == "hang":
         time.sleep(600)
