@@ -16,14 +16,14 @@ SMARTNOISE = (
     f".tools/smartnoise-sql/bin/python {HERE}/smartnoise_adapter.py {HERE}/metadata/payroll.yaml"
 )
 LOAD = {"type": "load", "path": TABLE, "seed": 1}
-TOTAL = {"query_type": "sum", "column": "salary"}
+TOTAL: Json = {"query_type": "sum", "column": "salary"}
 FILTERS = [
     {},
     {"not": {"site": "Oslo", "grade": {"ge": 3}}},
     {"any": [{"site": {"not_in": ["Oslo", "Pune"]}}, {"hired": {"missing": True}}]},
     {"column:grade": {"gt": -1.5, "le": 2}, "not": {"any": []}, "site": {"not_in": []}},
 ]
-COUNTS = [{"query_type": "count", "filter": conditions} for conditions in FILTERS]
+COUNTS: list[Json] = [{"query_type": "count", "filter": conditions} for conditions in FILTERS]
 
 
 def talk(command: str, messages: list[Json]) -> subprocess.CompletedProcess[str]:
@@ -43,15 +43,15 @@ def truth(queries: list[Json]) -> list[Any]:
     return ask("python3 examples/system/service.py", queries)
 
 
-def check(command: str, policy: str) -> Json:
-    """A few games of differencing. A game or a probe that fails makes `check` exit 3."""
+def check(command: str, policy: str) -> tuple[Json, Json]:
+    """The results of the probes and of a few games. If either fails, `check` exits 3."""
     with tempfile.TemporaryDirectory() as out:
         words = f"check {TABLE} --secret salary --attacker differencing --trials 8 --seed 1"
         words += f" --jobs 1 --json --policy {HERE}/policies/{policy}.yaml --system-timeout 120"
         flags = ["--out", out, "--system", f"exec:{command}"]
         summary = subprocess.check_output([os.environ["SPILLCHECK"], *words.split(), *flags])
-    result: Json = json.loads(summary)["policies"][0]
-    return result
+    found = json.loads(summary)
+    return found["policies"][0]["system"], found["results"][0]
 
 
 class Acro(unittest.TestCase):
@@ -62,11 +62,10 @@ class Acro(unittest.TestCase):
         self.assertEqual(ask(ACRO, large + small), [*truth(large), "fail", "fail"])
 
     def test_it_keeps_its_claims_and_differencing_wins(self) -> None:
-        result = check(ACRO, "acro")
-        self.assertEqual(result["system"]["differences"], [])
-        self.assertEqual(result["system"]["policy_violations"], 0)
-        (games,) = result["attackers"]
-        self.assertEqual((games["certain"], games["policy_violations"]), (8, 0))
+        probes, games = check(ACRO, "acro")
+        self.assertEqual(probes["differences"], [])
+        self.assertEqual(probes["policy_violations"], 0)
+        self.assertEqual((games["certain"], games.get("policy_violations", 0)), (8, 0))
 
 
 class SmartNoise(unittest.TestCase):
@@ -85,14 +84,13 @@ class SmartNoise(unittest.TestCase):
         self.assertGreater(len({replies[0], replies[1], replies[5]}), 1)
 
     def test_the_probes_find_the_noise_that_is_claimed(self) -> None:
-        result = check(f"{SMARTNOISE} --epsilon 0.25 --limit 1", "smartnoise-payroll")
+        probes, games = check(f"{SMARTNOISE} --epsilon 0.25 --limit 1", "smartnoise-payroll")
         # Exact answers would each be a violation, and quieter noise a difference.
-        self.assertEqual(result["system"]["policy_violations"], 0)
-        self.assertNotIn("doubt", result["system"])
-        self.assertNotIn("privacy", [one["key"] for one in result["system"]["differences"]])
-        (games,) = result["attackers"]
+        self.assertEqual(probes["policy_violations"], 0)
+        self.assertNotIn("doubt", probes)
+        self.assertNotIn("privacy", [one["key"] for one in probes["differences"]])
         self.assertGreater(games["requests"], 0)
-        self.assertEqual((games["certain"], games["policy_violations"]), (0, 0))
+        self.assertEqual((games["certain"], games.get("policy_violations", 0)), (0, 0))
 
     def test_an_exception_ends_the_adapter_and_is_no_denial(self) -> None:
         done = talk(f"{SMARTNOISE} --epsilon 1 --limit 9", [{**TOTAL, "column": "bonus"}])

@@ -1,6 +1,6 @@
 # For `metadata/payroll.yaml --epsilon 0.25 --limit 1`. A sum costs two statistics: itself, and
 # the count that decides whether to censor it. The budget is larger than the ledger allows, so
-# that it is the ledger that stops an attacker.
+# that the probes can try to overspend.
 version: 1
 query_types: [sum]
 budget: 4
