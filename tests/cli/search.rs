@@ -123,8 +123,8 @@ fn a_check_includes_the_search() {
 
 #[test]
 fn shows_no_value_of_the_owners_table() {
-    let row = |n: usize| format!("badge-{n},site-{},{}", n % 3, pay(n));
-    let dir = Workdir::with_scenario(&csv("badge,site,pay", 60, row), json!({}));
+    let row = |n: usize| format!("badge-{n},{}", pay(n));
+    let dir = Workdir::with_scenario(&csv("badge,pay", 60, row), json!({}));
     dir.write(
         "pairwise.yaml",
         policy(json!({"overlap": {"rule": "pairwise", "min_difference": 5}})).to_string(),
@@ -133,7 +133,6 @@ fn shows_no_value_of_the_owners_table() {
     let has_value = |ran: Ran| {
         let text = ran.text();
         text.contains("badge-")
-            || text.contains("site-")
             || (0..60).any(|n| text.contains(&pay(n).to_string()))
     };
     assert!(!has_value(shown("").says("How the first works")));

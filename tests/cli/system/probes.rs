@@ -46,6 +46,20 @@ fn noise_that_is_not_stated_is_measured_and_averaged_away_and_is_no_breach() {
 }
 
 #[test]
+fn a_threshold_on_a_noisy_count_proves_nothing_for_certain() {
+    let dir = claiming(json!({}));
+    let rules = json!({"query_types": ["count"], "budget": 1, "privacy": {"epsilon": 0.5}});
+    let scenario = json!({"data": {"path": "staff.csv"}, "secret": {"kind": "membership"}, "policy": rules});
+    dir.write("scenario.yaml", scenario.to_string());
+    let check = |mock| play(&dir, "check . --attacker membership --trials 60", mock).ok().json();
+    let noisy = check(json!({"least": 10, "wobble": 3, "noise": 3}));
+    assert_eq!(noisy["policies"][0]["system"]["differences"], json!([]));
+    assert_eq!(noisy["results"][0]["certain"], 0);
+    // A fixed one does break the promise, and is beaten.
+    assert_eq!(check(json!({"least": 10, "noise": 3}))["results"][0]["successes"], 60);
+}
+
+#[test]
 fn each_broken_claim_is_a_violation_in_a_game() {
     let noise = json!({"distribution": "gaussian", "scale": 5000});
     let cells = json!({"overlap": {"rule": "cells", "min_difference": 5}});

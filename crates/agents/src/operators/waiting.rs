@@ -84,7 +84,10 @@ impl Waiting {
             Err(TryLockError::Error(error)) => return Err(error),
         }
         let waiting: Self = serde_json::from_reader(std::io::BufReader::new(file))?;
-        let is_open = folder.ends_with(&waiting.code) && !folder.join(DECISION).exists();
+        // The decision is also missing once the game has taken it, folder and all.
+        let is_open = folder.ends_with(&waiting.code)
+            && !folder.join(DECISION).exists()
+            && folder.exists();
         Ok((is_open && waiting.ms_left() > 0).then_some(waiting))
     }
 

@@ -112,10 +112,11 @@ impl Stand {
                 None => self.pool.clone().with_live(rows.clone()),
                 Some(column) => {
                     let is_total = matches!(self.prior.support, Support::Range(..));
-                    let cells = self
-                        .target
-                        .iter()
-                        .map(|row| (row, Some(if is_total && row != self.row { 0 } else { code })));
+                    // A person's total is shared out among their rows, as in a real game.
+                    let parts = self.target.len() as i128;
+                    let share = |part| code.div_euclid(parts) + i128::from(part < code.rem_euclid(parts));
+                    let cells = self.target.iter().zip(0..);
+                    let cells = cells.map(|(row, part)| (row, Some(if is_total { share(part) } else { code })));
                     self.pool.clone().with_live(rows.clone()).with_column(column.patched(cells))
                 }
             };

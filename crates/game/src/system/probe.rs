@@ -7,6 +7,8 @@ use super::lab::{EVERYONE, FEW, Heard, LEFT, Lab, REST, RIGHT};
 
 /// Answers from which noise is measured.
 const SAMPLES: usize = 16;
+/// Tries on each side of a threshold, to see whether it stays put.
+const EDGE_TRIES: usize = 8;
 const MAX_REPEATS: usize = 32;
 
 /// How a service behaved.
@@ -16,6 +18,8 @@ pub(super) struct Seen {
     pub noise: Option<Blur>,
     /// The smallest group that is answered, and whether smaller ones get 0.
     pub threshold: Option<(usize, bool)>,
+    /// The threshold is on a noisy count, so one size is sometimes answered and sometimes not.
+    pub is_threshold_noisy: bool,
     /// Whether everyone but one person is refused.
     pub guards_complement: Option<bool>,
     /// The fewest people by which two answered sets may differ.
@@ -46,7 +50,7 @@ pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
     seen.repeats = (answers.len(), tries, answers.windows(2).any(|pair| pair[0] != pair[1]));
 
     let (mut zeroes, mut words) = (false, None);
-    let least = smallest(everyone, |size| {
+    let mut is_answered = |size| {
         // Noise may take a count down to 0, but not every time.
         for _ in 0..if blur.spread > 0.0 { 4 } else { 1 } {
             let filtered = if size < everyone { lab.sit(size, &[FEW])? } else { None };
@@ -61,7 +65,13 @@ pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
         }
         zeroes = true;
         Ok(Some(false))
-    })?;
+    };
+    let least = smallest(everyone, &mut is_answered)?;
+    if let Some(least) = least.filter(|least| blur.spread > 0.0 && (2..=everyone).contains(least)) {
+        for size in [least - 1, least].repeat(EDGE_TRIES) {
+            seen.is_threshold_noisy = seen.is_threshold_noisy || is_answered(size)? != Some(size == least);
+        }
+    }
     seen.threshold = least.map(|least| (least, zeroes && words.is_none()));
     seen.aliases.extend(words.take().map(|words| (words, Reason::MinGroupSize)));
 

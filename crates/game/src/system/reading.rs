@@ -14,7 +14,11 @@ const SAME_SPREAD: f64 = 2.5;
 pub(super) fn policy(claimed: &Terms, seen: &Seen, expected: &Seen) -> Policy {
     let mut policy = claimed.policy.clone();
     let Some(blur) = seen.noise else { return policy };
-    if let Some((least, zeroes)) = seen.threshold.filter(|_| seen.threshold != expected.threshold) {
+    // A threshold on a noisy count is part of many private mechanisms. Where row sets are private,
+    // taking it for a fixed one would promise attackers a leak that is not there.
+    let is_part_of_privacy = seen.is_threshold_noisy && claimed.has_private_rows();
+    let threshold = seen.threshold.filter(|_| seen.threshold != expected.threshold);
+    if let Some((least, zeroes)) = threshold.filter(|_| !is_part_of_privacy) {
         policy.min_group_size = if least > 1 { least } else { 0 };
         policy.small_groups = if zeroes { SmallGroups::Zero } else { SmallGroups::Deny };
     }

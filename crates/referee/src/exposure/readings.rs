@@ -43,6 +43,11 @@ fn count_by_policy(terms: &Terms, request: &Asked, part: &Part) -> Bounds {
         _ => Bounds::ANY,
     };
     let least = policy.min_group_size as i128;
+    // A noisy system may have a noisy threshold too. Only a stated one is taken for certain.
+    let is_unsure = policy.is_noisy() && terms.stated().min_group_size != policy.min_group_size;
+    if is_unsure {
+        return Bounds::ANY;
+    }
     if least == 0 || request.exchange.actor == Actor::Owner || policy.privacy.is_some() {
         return counted;
     }
