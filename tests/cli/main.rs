@@ -16,6 +16,7 @@ mod derived;
 mod differencing;
 mod exposure;
 mod findings;
+mod formats;
 mod harden;
 mod homogeneity;
 mod injection;

@@ -132,8 +132,7 @@ fn shows_no_value_of_the_owners_table() {
     let shown = |flags: &str| dir.run(&format!("{SEARCH} --policy pairwise.yaml {flags}")).ok();
     let has_value = |ran: Ran| {
         let text = ran.text();
-        text.contains("badge-")
-            || (0..60).any(|n| text.contains(&pay(n).to_string()))
+        text.contains("badge-") || (0..60).any(|n| text.contains(&pay(n).to_string()))
     };
     assert!(!has_value(shown("").says("How the first works")));
     assert!(!has_value(shown("--json")));

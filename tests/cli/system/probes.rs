@@ -49,7 +49,8 @@ fn noise_that_is_not_stated_is_measured_and_averaged_away_and_is_no_breach() {
 fn a_threshold_on_a_noisy_count_proves_nothing_for_certain() {
     let dir = claiming(json!({}));
     let rules = json!({"query_types": ["count"], "budget": 1, "privacy": {"epsilon": 0.5}});
-    let scenario = json!({"data": {"path": "staff.csv"}, "secret": {"kind": "membership"}, "policy": rules});
+    let scenario =
+        json!({"data": {"path": "staff.csv"}, "secret": {"kind": "membership"}, "policy": rules});
     dir.write("scenario.yaml", scenario.to_string());
     let check = |mock| play(&dir, "check . --attacker membership --trials 60", mock).ok().json();
     let noisy = check(json!({"least": 10, "wobble": 3, "noise": 3}));

@@ -85,9 +85,8 @@ impl Waiting {
         }
         let waiting: Self = serde_json::from_reader(std::io::BufReader::new(file))?;
         // The decision is also missing once the game has taken it, folder and all.
-        let is_open = folder.ends_with(&waiting.code)
-            && !folder.join(DECISION).exists()
-            && folder.exists();
+        let is_open =
+            folder.ends_with(&waiting.code) && !folder.join(DECISION).exists() && folder.exists();
         Ok((is_open && waiting.ms_left() > 0).then_some(waiting))
     }
 

@@ -114,9 +114,11 @@ impl Stand {
                     let is_total = matches!(self.prior.support, Support::Range(..));
                     // A person's total is shared out among their rows, as in a real game.
                     let parts = self.target.len() as i128;
-                    let share = |part| code.div_euclid(parts) + i128::from(part < code.rem_euclid(parts));
+                    let share =
+                        |part| code.div_euclid(parts) + i128::from(part < code.rem_euclid(parts));
                     let cells = self.target.iter().zip(0..);
-                    let cells = cells.map(|(row, part)| (row, Some(if is_total { share(part) } else { code })));
+                    let cells = cells
+                        .map(|(row, part)| (row, Some(if is_total { share(part) } else { code })));
                     self.pool.clone().with_live(rows.clone()).with_column(column.patched(cells))
                 }
             };

@@ -69,7 +69,8 @@ pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
     let least = smallest(everyone, &mut is_answered)?;
     if let Some(least) = least.filter(|least| blur.spread > 0.0 && (2..=everyone).contains(least)) {
         for size in [least - 1, least].repeat(EDGE_TRIES) {
-            seen.is_threshold_noisy = seen.is_threshold_noisy || is_answered(size)? != Some(size == least);
+            seen.is_threshold_noisy =
+                seen.is_threshold_noisy || is_answered(size)? != Some(size == least);
         }
     }
     seen.threshold = least.map(|least| (least, zeroes && words.is_none()));
