@@ -168,18 +168,21 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// The loss on each half of the games, of a rule learnt from the other.
+    /// The loss on each fifth of the games, of a rule learnt from the others. A rule with many
+    /// probes needs most of the games to show its worth.
     pub fn held_out_loss(&self) -> f64 {
-        let (probes, middle): (Vec<_>, _) =
-            ((0..self.readings.len()).collect(), self.truths.len() / 4 * 2);
-        let part = |games: std::ops::Range<usize>| Self {
-            prior: self.prior,
-            truths: self.truths[games.clone()].to_vec(),
-            readings: self.readings.iter().map(|column| column[games.clone()].to_vec()).collect(),
+        const FOLDS: usize = 5;
+        let probes: Vec<_> = (0..self.readings.len()).collect();
+        let part = |fold: usize, is_held: bool| {
+            // Twins stay together.
+            let games =
+                || (0..self.truths.len()).filter(move |game| (game / 2 % FOLDS == fold) == is_held);
+            let pick = |column: &Vec<Reading>| games().map(|game| column[game]).collect();
+            let truths = games().map(|game| self.truths[game]).collect();
+            Self { prior: self.prior, truths, readings: self.readings.iter().map(pick).collect() }
         };
-        let (first, second) = (part(0..middle), part(middle..self.truths.len()));
-        (first.loss(&probes, &second.fit(&probes)) + second.loss(&probes, &first.fit(&probes)))
-            / 2.0
+        let loss = |fold| part(fold, true).loss(&probes, &part(fold, false).fit(&probes));
+        (0..FOLDS).map(loss).sum::<f64>() / FOLDS as f64
     }
 
     fn loss(&self, probes: &[usize], fit: &[Term]) -> f64 {

@@ -25,9 +25,12 @@ fn bin(cuts: &[f64], reading: Reading) -> Bin {
     }
 }
 
+/// The squared error of the chance, so that a rule which is mostly right is not sunk by being too
+/// sure where it is wrong.
 pub(super) fn loss<'a>(terms: impl Iterator<Item = (&'a Term, Reading)>, is_high: bool) -> f64 {
     let odds: f64 = terms.map(|(term, reading)| term.vote(reading)).sum();
-    libm::log1p(libm::exp(if is_high { -odds } else { odds }))
+    let miss = 1.0 / (1.0 + libm::exp(if is_high { odds } else { -odds }));
+    miss * miss
 }
 
 impl Term {
