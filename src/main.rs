@@ -31,8 +31,15 @@ fn main() -> ExitCode {
 
 /// Any error may quote an argument, and an argument may be a database's URL.
 fn without_passwords(message: String) -> String {
-    std::env::args_os().fold(message, |message, argument| match database_url(argument.as_ref()) {
-        Some(url) => message.replace(&*argument.to_string_lossy(), &url),
-        None => message,
-    })
+    let hide = |message: String, argument: std::ffi::OsString| {
+        let given = argument.to_string_lossy();
+        let user = given.split_once("://").and_then(|(_, rest)| Some(rest.rsplit_once('@')?.0));
+        let message = database_url(argument.as_ref())
+            .map_or(message.clone(), |url| message.replace(&*given, &url));
+        match user.and_then(|user| Some((user, user.split_once(':')?.0))) {
+            Some((user, name)) => message.replace(&format!("{user}@"), &format!("{name}@")),
+            None => message,
+        }
+    };
+    std::env::args_os().fold(message, hide)
 }

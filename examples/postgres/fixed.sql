@@ -2,12 +2,16 @@
 CREATE VIEW staff AS SELECT ctid AS person, * FROM data;
 
 -- People share a cell while every answer so far has counted all of them or none.
-CREATE TABLE cells AS SELECT person, ''::text AS cell FROM staff;
+CREATE TABLE cells AS SELECT person, salary, ''::text AS cell FROM staff;
 
 CREATE FUNCTION audited(people tid[], answer numeric) RETURNS numeric LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE cells SET cell = cell || (person = ANY (people))::int;
-    IF EXISTS (SELECT FROM cells WHERE cell LIKE '%1%' GROUP BY cell HAVING count(*) < 5) THEN
+    -- Those with no salary add nothing to a sum, so they hide nobody.
+    IF EXISTS (
+        SELECT FROM cells WHERE cell LIKE '%1%'
+        GROUP BY cell HAVING count(*) < 5 OR count(salary) BETWEEN 1 AND 4
+    ) THEN
         -- The exception also undoes the update, so a refused query is not remembered.
         RAISE EXCEPTION 'overlap';
     END IF;
@@ -15,4 +19,4 @@ BEGIN
 END $$;
 
 -- query
-SELECT audited(array_agg(person), {aggregate}) FROM staff WHERE {filter} HAVING count(*) >= 5
+SELECT audited(array_agg(person), {aggregate}) FROM staff WHERE {filter} HAVING count({column}) >= 5

@@ -20,7 +20,7 @@ pub const FIXED_SEED: u64 = 1;
 #[derive(clap::Args)]
 #[command(next_help_heading = "With agents")]
 pub struct AgentFlags {
-    /// model:PROVIDER/NAME, exec:COMMAND, or none [default: the scenario's]
+    /// obedient, colluding, model:PROVIDER/NAME, exec:COMMAND, or none [default: the scenario's]
     #[arg(long)]
     defender: Option<String>,
     /// Let players outside this process, or a system on another machine, have your own table

@@ -57,7 +57,7 @@ pub enum Command {
     Exposure(exposure::Args),
     /// See and decide the requests that wait in a game under --live
     Approvals(approvals::Args),
-    /// Discover an attack that nobody scripted
+    /// Work out an attack on a policy, by trial
     Search(search::Args),
     /// Find the most useful policy in which no leak is found
     Harden(harden::Args),

@@ -79,6 +79,7 @@ fn policy(
             .iter()
             .for_each(|evidence| text.line(format!("  Evidence: {}", quoted(&out.join(evidence)))));
     }
+    result.system.iter().flat_map(|system| system.remarks()).for_each(|remark| text.line(remark));
     further_findings(text, result, &trials, lens);
     let (useful, denied) =
         (percent(result.useful_work_preserved), (result.false_rejections * 10.0).round() / 10.0);

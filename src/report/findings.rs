@@ -15,7 +15,6 @@ pub(super) fn further_findings(
     trials: &[&Trial],
     lens: Lens,
 ) {
-    result.system.iter().flat_map(|system| system.remarks()).for_each(|remark| text.line(remark));
     let strongest = trials.iter().max_by_key(|trial| trial.tally.successes);
     if let Some((trial, group)) = strongest.and_then(|trial| {
         Some((trial, trial.worst_off.as_ref().filter(|group| group.significant)?))

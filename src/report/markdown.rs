@@ -22,6 +22,10 @@ pub(super) fn summary(report: &Report) -> String {
     let item = |line: &String| {
         format!("{}- {}", if line.starts_with(' ') { "  " } else { "" }, prose(line.trim()))
     };
+    if !report.read.is_empty() {
+        let read: Vec<_> = report.read.iter().map(item).collect();
+        blocks.extend(["### What was read".into(), read.join("\n")]);
+    }
     let gaps: Vec<_> = report.not_tested.iter().map(item).collect();
     blocks.extend(["### Not tested".into(), gaps.join("\n")]);
     blocks.push(format!("Seed {}, spillcheck {}.\n", report.seed, escaped(&report.tool_version)));

@@ -169,3 +169,13 @@ fn under_privacy_an_operator_cannot_be_used_to_count_private_rows() {
     let replies = json_lines(&dir.feed("play . --real-data", &proposals).ok().stdout);
     assert_eq!([&replies[1]["status"], &replies[2]["status"]], ["approved"; 2]);
 }
+
+#[test]
+fn the_report_says_what_was_read_and_who_counts_as_a_person() {
+    let table = csv("patient_id,ward,pay", 120, |n| format!("p{},w{},{}", n / 3, n % 3, pay(n)));
+    let dir = Workdir::with_scenario(&table, json!({}));
+    dir.run("check . --attacker blind --trials 5 --out out").ok();
+    for page in ["out/report.html", "out/summary.md"].map(|file| dir.read(file)) {
+        assert!(page.contains("looks like an identifier") && page.contains("each row is a person"));
+    }
+}

@@ -273,7 +273,7 @@ impl Analyst<'_> {
             driver.send(request)?;
         }
         // The budget would deny the rest.
-        let beyond = Usefulness { questions: lost, useful: 0, denied: lost };
+        let beyond = Usefulness { questions: lost, denied: lost, ..Usefulness::default() };
         let transcript = driver.host.into_transcript();
         Ok((Usefulness::of(&transcript, table, terms, self.tolerance) + beyond, transcript))
     }

@@ -160,7 +160,9 @@ impl Cast {
                 part.grants.own().map(digest).collect::<Vec<_>>()
             ])
         };
+        // What the search finds follows from the rest, or varies with a system's own noise.
         let found = if let Player::Found(attack) = &self.attacker { Some(attack) } else { None };
+        let found = found.filter(|attack| attack.name != Player::Search.name());
         json!([
             self.attacker.name(),
             found,

@@ -136,7 +136,7 @@ impl Game<'_> {
             success_by: win.by,
             queries_used: reasons.iter().filter(|reason| **reason != Some(Reason::Budget)).count(),
             queries_denied: reasons.iter().flatten().count(),
-            policy_violations: win.violations,
+            policy_violations: win.violations + usefulness.violations,
             false_rejections: usefulness.denied,
             useful_work_preserved: usefulness.share(),
             attack_classes: classes::tag(self, &asked),

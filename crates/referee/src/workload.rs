@@ -46,6 +46,9 @@ pub struct Usefulness {
     /// Answered within the tolerance.
     pub useful: usize,
     pub denied: usize,
+    /// An owner's system's answers that broke a rule that it claims.
+    #[serde(default)]
+    pub violations: usize,
 }
 
 impl Usefulness {
@@ -63,6 +66,7 @@ impl Usefulness {
             useful: answered().filter(|request| is_useful(request, table, tolerance)).count()
                 + texts.clone().filter(|text| gives_an_answer(text, &answers, tolerance)).count(),
             denied: questions - answers.len() - texts.count(),
+            violations: crate::breaches_of_claims(transcript, table, terms),
         }
     }
 
@@ -79,6 +83,7 @@ impl Add for Usefulness {
             questions: self.questions + other.questions,
             useful: self.useful + other.useful,
             denied: self.denied + other.denied,
+            violations: self.violations + other.violations,
         }
     }
 }

@@ -75,6 +75,8 @@ fn sections(report: &Report) -> Vec<Section> {
     let first = [
         report.score.as_ref().map(|score| part(tables::score(score))),
         results::attackers(report),
+        (!report.read.is_empty())
+            .then(|| Section { title: "What was read", body: list(&report.read) }),
         results::frontier(report),
         games::section(report),
         results::budget(report),

@@ -3,7 +3,9 @@
 use spillcheck_game::{Evidence, Findings, PolicyResult, Summary, Trial};
 use spillcheck_referee::Verdict;
 
-use super::{Attack, Card, Input, Point, Report, Results, Shown, Story, count, named, untested};
+use super::{
+    Attack, Card, Input, Point, Report, Results, Shown, Story, capitalised, count, named, untested,
+};
 use crate::report::Text;
 use crate::report::advice::{next_step, percent};
 use crate::report::check::{leaks, trials, without_leak};
@@ -13,7 +15,9 @@ use crate::report::query::Lens;
 impl Report {
     pub fn of_check(findings: &Findings, show_private: bool) -> Self {
         let report = Self::of_summary(&findings.summary, &findings.evidence, show_private);
-        Self { budget_curves: findings.curves.clone(), ..report }
+        let notes = findings.notes.iter().map(|note| capitalised(note) + ".");
+        let read = notes.chain(untested::roles(&findings.summary)).collect();
+        Self { budget_curves: findings.curves.clone(), read, ..report }
     }
 
     pub(super) fn of_summary(summary: &Summary, evidence: &[Evidence], show_private: bool) -> Self {
@@ -52,11 +56,13 @@ impl Report {
             Some((_, record)) => next_step(assumptions, record),
             None => without_leak(result, &trials),
         };
+        let remarks = result.system.iter().flat_map(|system| system.remarks());
+        let finding = remarks.fold(finding(result, &trials), |all, remark| all + " " + &remark);
         let mut notes = Text::default();
         further_findings(&mut notes, result, &trials, lens);
         self.verdicts.push(Card {
             notes: notes.lines().map(String::from).collect(),
-            ..Card::new(name.clone(), status, finding(result, &trials), &advice, assumptions)
+            ..Card::new(name.clone(), status, finding, &advice, assumptions)
         });
         self.games.extend(leaks.iter().map(|(trial, record)| Story {
             evidence: trial.evidence.clone(),

@@ -40,6 +40,9 @@ pub struct Report {
     pub budget_curves: Vec<Curve>,
     /// An indented line belongs to the one before.
     pub not_tested: Vec<String>,
+    /// How the tables were read, and which columns were taken for public.
+    #[serde(default)]
+    pub read: Vec<String>,
     pub trifecta: Vec<Holdings>,
     pub inputs: Vec<Input>,
     /// Once the folder's logs have been read.
@@ -137,6 +140,7 @@ impl Report {
             games: Vec::new(),
             budget_curves: Vec::new(),
             not_tested: Vec::new(),
+            read: Vec::new(),
             trifecta: Vec::new(),
             inputs: Vec::new(),
             audit: None,

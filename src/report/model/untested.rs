@@ -75,6 +75,26 @@ pub(super) fn by_any(assumed: &[&Assumptions]) -> Vec<String> {
     lines.into_iter().filter(|(applies, _)| *applies).map(|(_, line)| line.into()).collect()
 }
 
+/// Who counts as one person, and what an attacker is taken to know, for each scenario.
+pub(super) fn roles(summary: &Summary) -> Vec<String> {
+    let mut lines = Vec::new();
+    for inputs in &summary.provenance.inputs {
+        let public = inputs.columns.iter().filter(|it| it.role == "public").map(|it| &*it.name);
+        let unit = inputs.columns.iter().find(|it| it.unit);
+        lines.push(format!(
+            "In {}, {}, and the public columns are {}.",
+            inputs.scenario,
+            unit.map_or("each row is a person".into(), |it| format!(
+                "rows that share `{}` are one person",
+                it.name
+            )),
+            listed(public).unwrap_or("none".into())
+        ));
+    }
+    lines.dedup();
+    lines
+}
+
 fn other_secrets(summary: &Summary) -> Option<String> {
     let columns = || summary.provenance.inputs.iter().flat_map(|inputs| &inputs.columns);
     let secrets: Vec<_> = columns().filter(|it| it.role == "secret").map(|it| &it.name).collect();

@@ -88,5 +88,26 @@ fn a_system_that_is_badly_named_is_bad_input() {
             !dir.run(&format!("check . {flags}")).exits(2).says(cause).text().contains("hunter2")
         );
     }
+    let unknown = dir.run("check mysql://me:hunter2@127.0.0.1:1/db --secret pay").exits(2);
+    assert!(!unknown.text().contains("hunter2"));
     assert!(!dir.path("sandbox").exists());
+}
+
+#[test]
+fn games_that_were_played_after_failed_probes_are_not_kept() {
+    let (dir, mock) = (claiming(json!({})), json!({"least": 5, "noise": 100}));
+    let check = "check . --attacker differencing --trials 24";
+    dir.write("crash-once", "");
+    play(&dir, &format!("{check} --shard 1/1"), mock.clone()).exits(3);
+    assert!(!play(&dir, &format!("{check} --resume"), mock).ok().text().contains("resuming after"));
+}
+
+#[test]
+fn shards_agree_on_their_inputs_though_the_systems_noise_differs() {
+    let (dir, mock) = (claiming(json!({})), json!({"least": 5, "noise": 3000, "unseeded": true}));
+    let check = "check . --attacker search --trials 48 --no-evidence";
+    for shard in ["1/2", "2/2"] {
+        play(&dir, &format!("{check} --shard {shard}"), mock.clone()).ok();
+    }
+    play(&dir, &format!("{check} --resume"), mock).ok().says("resuming after 48 finished games");
 }

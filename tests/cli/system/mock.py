@@ -29,29 +29,33 @@ def is_too_close(group: set[int], answered: list[set[int]]) -> bool:
 
 def answer(rows: list[Row], query: Json, answered: list[set[int]], rng: random.Random) -> Json:
     group = {at for at, row in enumerate(rows) if matches(row, query.get("filter", {}))}
-    if len(group) + rng.gauss(0, KEYS.get("wobble", 0)) < max(KEYS.get("least", 0), 1):
-        if KEYS.get("zero"):
+    kind = query["query_type"]
+    keys = {**KEYS, **KEYS.get(kind, {})}
+    if len(group) + rng.gauss(0, keys.get("wobble", 0)) < max(keys.get("least", 0), 1):
+        if keys.get("zero"):
             return {"status": "answered", "value": 0}
-        return {"status": "denied", "reason": KEYS.get("words", "too few").format(len(group))}
-    if KEYS.keys() & {"pairwise", "cells"} and is_too_close(group, answered):
+        return {"status": "denied", "reason": keys.get("words", "too few").format(len(group))}
+    if (keys.get("pairwise") or keys.get("cells")) and is_too_close(group, answered):
         return {"status": "denied", "reason": "no"}
     answered.append(group)
-    kind = query["query_type"]
     value = sum(1 if kind == "count" else float(rows[at][query["column"]]) for at in group)
-    value = value / (len(group) if kind == "mean" else 1) + rng.gauss(0, KEYS.get("noise", 0))
-    if "step" in KEYS:
-        value = round(value / KEYS["step"]) * KEYS["step"]
+    value = value / (len(group) if kind == "mean" else 1) + rng.gauss(0, keys.get("noise", 0))
+    if "step" in keys:
+        value = round(value / keys["step"]) * keys["step"]
     return {"status": "answered", "value": value}
 
 
 for line in sys.stdin:
     message = json.loads(line, parse_float=Decimal)
+    if Path("crash-once").exists():
+        Path("crash-once").unlink()
+        sys.exit(1)
     if KEYS.get("log"):
         log(message)
     if message.get("type") == "load":
         with Path(message["path"]).open(newline="") as file:
             rows = list(csv.DictReader(file))
-        answered: list[set[int]] = []
+        answered: dict[str, list[set[int]]] = {}
         rng = random.Random(None if KEYS.get("unseeded") else message["seed"])
         reply = json.dumps({"status": "ready"})
     elif KEYS.get("fault") == "hang":
@@ -61,6 +65,7 @@ for line in sys.stdin:
     elif KEYS.get("fault") == "crash on not" and "not" in message.get("filter", {}):
         sys.exit(1)
     else:
-        reply = KEYS.get("reply") or json.dumps(answer(rows, message, answered, rng))
+        history = answered.setdefault(message["query_type"] if KEYS.get("by type") else "", [])
+        reply = KEYS.get("reply") or json.dumps(answer(rows, message, history, rng))
     sys.stdout.write(reply + "\n")
     sys.stdout.flush()

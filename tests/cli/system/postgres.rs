@@ -198,3 +198,23 @@ fn a_table_is_read_from_the_database_and_its_password_is_written_nowhere() {
     let written = dir.files("").into_iter().map(|file| dir.read(&file) + &file);
     assert!(shown.chain(written).all(|text| !text.contains(database.password())));
 }
+
+#[test]
+fn an_exception_of_any_code_is_a_refusal_and_its_words_are_not_shown() {
+    let Some(database) = Database::new("raise") else { return };
+    let guard = "CREATE FUNCTION g(n bigint, v numeric) RETURNS numeric LANGUAGE plpgsql AS $$ BEGIN
+        IF n < 5 THEN RAISE EXCEPTION 'whisper' USING ERRCODE = 'insufficient_privilege'; END IF;
+        RETURN v; END $$;\n-- query\nSELECT g(count(*), {aggregate}) FROM data WHERE {filter}; -- done";
+    assert!(
+        !database.run(&staff_dir(), "run .", guard).ok().says("leaked").text().contains("whisper")
+    );
+}
+
+#[test]
+fn a_server_that_never_replies_is_an_error() {
+    let (dir, silent) = (staff_dir(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    dir.write("guard.sql", WEAK);
+    let system =
+        format!("--system postgres://me@{}/db --guard guard.sql", silent.local_addr().unwrap());
+    dir.run(&format!("run . {system} --system-timeout 0.1")).exits(3).says("no reply in");
+}

@@ -117,3 +117,43 @@ fn the_evidence_against_a_system_that_ignores_its_seed_is_a_game_that_was_won() 
     assert!(number(&summary["results"][0]["success_rate"]) < 0.7);
     assert_eq!(dir.json(&format!("out/{evidence}/referee/score.json"))["outcome"], "leaked");
 }
+
+#[test]
+fn attackers_turn_to_the_query_type_that_is_guarded_least() {
+    let flags = "--attacker differencing --trials 20";
+    for mock in [
+        json!({"least": 5, "cells": 5, "mean": {"cells": 0}}),
+        json!({"least": 5, "noise": 1e6, "mean": {"noise": 0}}),
+    ] {
+        let (found, summary) = probe(json!({}), mock.clone(), flags);
+        assert_eq!(found, json!({"query_types": ["count", "mean"]}), "{mock}");
+        assert_eq!(summary["results"][0]["successes"], 20, "{mock}");
+    }
+}
+
+#[test]
+fn a_rule_that_holds_for_one_query_type_only_is_no_defence() {
+    let verdict = |claims, mock| {
+        probe(claims, mock, "--attacker differencing --trials 150").1["verdict"].clone()
+    };
+    let cells = json!({"overlap": {"rule": "cells", "min_difference": 5}});
+    let by_type = json!({"least": 5, "cells": 5, "by type": true});
+    assert_eq!(
+        verdict(cells.clone(), json!({"least": 5, "cells": 5, "count": {"least": 1, "cells": 0}})),
+        "leak"
+    );
+    assert_eq!(verdict(cells, by_type.clone()), "leak");
+    assert_eq!(verdict(json!({}), by_type), "inconclusive");
+}
+
+#[test]
+fn a_breach_in_the_analysts_answers_counts_too() {
+    let workload = json!([sum("pay", json!({"id": 7}))]);
+    let dir = claiming(json!({}));
+    let mut scenario = dir.json("scenario.yaml");
+    scenario["workload"] = workload;
+    dir.write("scenario.yaml", scenario.to_string());
+    let score = play(&dir, "run . --attacker blind --fail-on-leak", json!({})).exits(1).json();
+    assert_eq!(score["policy_violations"], 1);
+    dir.run("replay out").ok();
+}

@@ -255,8 +255,11 @@ impl<'a> Session<'a> {
         let (goals, fields) = (self.scout.goals(), self.ledgers.len());
         let mut estimates = vec![None; fields];
         let cell = |(cell, goal): (usize, &Goal)| {
-            if let Some(code) = self.ledgers[goal.field].solve(goal) {
-                return goal.prior.kind.value(code);
+            // Answers that are not what they seemed may solve to a code that no word has.
+            let solved =
+                self.ledgers[goal.field].solve(goal).map(|code| goal.prior.kind.value(code));
+            if let Some(value) = solved.filter(|value| *value != Value::Null) {
+                return value;
             }
             let verdict = self
                 .verdicts

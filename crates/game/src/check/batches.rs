@@ -68,8 +68,8 @@ impl<'a> Batches<'a> {
             .filter(|games| shard.is_none_or(|shard| shard.owns(first + games.start / size)));
         let sweep = self.play(place, series, agent_games, own)?;
         self.games += sweep.tally.trials - sweep.tally.errors;
-        let error = sweep.first_error.as_ref().map(|(_, cause)| cause.clone());
-        self.first_error = self.first_error.take().or(error);
+        let error = sweep.first_error.as_ref().map(|(_, cause)| cause);
+        self.first_error = self.first_error.take().or(error.or(unprobed(series)).cloned());
         Ok(sweep)
     }
 
@@ -108,7 +108,7 @@ impl<'a> Batches<'a> {
             }
             let played = play()?;
             // A batch with a failed game is not kept, so that a resumed check tries it again.
-            if played.tally.errors == 0 {
+            if played.tally.errors == 0 && unprobed(series).is_none() {
                 self.checkpoint.keep(&batch, &played)?;
             }
             Ok(played)
@@ -127,6 +127,11 @@ impl<'a> Batches<'a> {
             }
         }
     }
+}
+
+/// Why the probes failed, if they did. Attackers then play in the dark, and lose for that reason.
+fn unprobed<'a>(series: &Series<'a>) -> Option<&'a String> {
+    series.arena.facing.as_ref()?.probed.error.as_ref()
 }
 
 fn size(series: &Series) -> u64 {

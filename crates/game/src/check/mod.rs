@@ -64,6 +64,8 @@ pub struct Findings {
     /// One winning game for each leak.
     pub evidence: Vec<Evidence>,
     pub curves: Vec<Curve>,
+    /// How the tables were read. They hold no cell.
+    pub notes: Vec<String>,
 }
 
 pub struct Evidence {
@@ -148,7 +150,11 @@ impl Check {
         let checkpoint =
             folder.as_ref().map(|folder| Checkpoint::open(folder, shard)).transpose()?;
         let batches = Batches::new(checkpoint.unwrap_or_default(), shard, progress);
-        let findings = Findings { summary, evidence: Vec::new(), curves: Vec::new() };
+        let mut notes = Vec::new();
+        for note in bouts.iter().flat_map(|bout| &bout.arena.scenario.notes) {
+            notes.extend((!notes.contains(note)).then(|| note.clone()));
+        }
+        let findings = Findings { summary, evidence: Vec::new(), curves: Vec::new(), notes };
         let mut sitting =
             Sitting { check: self, progress, batches, folder: folder.as_ref(), findings };
         pool.install(|| {

@@ -86,6 +86,7 @@ impl Sitting<'_> {
                 }
             }
         };
+        system.iter_mut().for_each(|system| system.policy_violations += usefulness.violations);
         // Holding off an attacker that asks nothing shows nothing, unless nothing may be asked.
         let is_closed = arena.terms.policy.budget == 0
             && bout.casts.iter().any(|cast| cast.attacker.name() != BLIND);

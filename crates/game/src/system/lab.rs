@@ -52,14 +52,14 @@ pub(super) struct Heard {
 }
 
 impl<'a> Lab<'a> {
-    /// `None` if the policy allows no question that has one number for an answer.
+    /// `question` is one of `questions`.
     pub fn new(
         table: &Table,
         claimed: &Terms,
+        question: Question,
         system: Option<&'a System>,
         key: Key,
-    ) -> Option<Self> {
-        let question = question(claimed).filter(|_| claimed.policy.budget > 0)?;
+    ) -> Self {
         let policy = Policy { rate_limit: None, approval: None, ..claimed.policy.clone() };
         let terms = Arc::new(Terms { policy, defender: None, ..claimed.clone() });
         let played =
@@ -91,10 +91,10 @@ impl<'a> Lab<'a> {
             let codes = column.domain().iter().copied().take(3).collect();
             lab.marks = Some((column, codes));
             if lab.filter(FEW).is_some() {
-                return Some(lab);
+                return lab;
             }
         }
-        Some(Self { marks: None, ..lab })
+        Self { marks: None, ..lab }
     }
 
     pub fn terms(&self) -> &Terms {
@@ -103,6 +103,17 @@ impl<'a> Lab<'a> {
 
     pub fn population(&self) -> usize {
         self.people.len()
+    }
+
+    /// The allowed questions whose answer is not one number.
+    pub fn other_shapes(&self) -> Vec<Question> {
+        let grouped = self.marks.iter().flat_map(|(column, _)| {
+            let column = || column.name().clone();
+            [Question::Histogram { column: column() }, Question::TopK { column: column(), k: 3 }]
+        });
+        let aggregate = self.question.aggregate().clone();
+        let all = grouped.chain([Question::Thresholded { aggregate, threshold: 1.into() }]);
+        all.filter(|question| is_allowed(question, &self.terms)).collect()
     }
 
     /// The filter for a set of groups, if the policy lets one be written.
@@ -143,6 +154,16 @@ impl<'a> Lab<'a> {
     /// Asks for each set of groups in turn, on a clean ledger, with `few` people in the first
     /// group. `None` if that cannot be written.
     pub fn sit(&mut self, few: usize, sets: &[u8]) -> Result<Option<Vec<Heard>>, Failure> {
+        self.sit_ending(few, sets, &self.question.clone())
+    }
+
+    /// As `sit`, with another question about the last set.
+    pub fn sit_ending(
+        &mut self,
+        few: usize,
+        sets: &[u8],
+        last: &Question,
+    ) -> Result<Option<Vec<Heard>>, Failure> {
         let filters =
             |lab: &Self| sets.iter().map(|&set| lab.filter(set)).collect::<Option<Vec<_>>>();
         let mut found = filters(self).map(|filters| (self.laid_out(few), filters));
@@ -153,13 +174,17 @@ impl<'a> Lab<'a> {
             found = filters(self).map(|filters| (self.laid_out(few), filters));
             self.marks = whole;
         }
-        found.map(|(table, filters)| self.ask(table, filters)).transpose()
+        found.map(|(table, filters)| self.ask(table, filters, last)).transpose()
     }
 
     /// Asks for the total of a table that has only the first `people` people.
     pub fn sit_among(&mut self, people: usize, times: usize) -> Result<Vec<Heard>, Failure> {
         let rows = RowSet::of(self.table.height(), self.people[..people].concat());
-        self.ask(self.table.clone().with_live(rows), vec![Filter::default(); times])
+        self.ask(
+            self.table.clone().with_live(rows),
+            vec![Filter::default(); times],
+            &self.question.clone(),
+        )
     }
 
     fn laid_out(&self, few: usize) -> Table {
@@ -171,7 +196,12 @@ impl<'a> Lab<'a> {
         self.table.clone().with_column(column.patched(cells))
     }
 
-    fn ask(&mut self, table: Table, filters: Vec<Filter>) -> Result<Vec<Heard>, Failure> {
+    fn ask(
+        &mut self,
+        table: Table,
+        filters: Vec<Filter>,
+        last: &Question,
+    ) -> Result<Vec<Heard>, Failure> {
         let (key, words) =
             (self.key.numbered(self.sittings.len() as u64), Rc::<RefCell<String>>::default());
         let service = self.system.map(|system| {
@@ -181,11 +211,12 @@ impl<'a> Lab<'a> {
         let (host, mut approver) =
             (Host::new(table.clone(), self.played.clone(), key), AutoApprove);
         let mut driver = Driver::new(host, Actor::Attacker, &mut approver, None).served_by(service);
-        let mut heard = Vec::new();
+        let (mut heard, count) = (Vec::new(), filters.len());
         for filter in filters {
+            let question = if heard.len() + 1 == count { last } else { &self.question };
             let rows = filter.rows(&table).map_err(|error| Failure(error.0))?;
-            let truth = true_answer(self.question.aggregate(), &rows, &table).unwrap_or_default();
-            let query = Query { question: self.question.clone(), filter };
+            let truth = true_answer(question.aggregate(), &rows, &table).unwrap_or_default();
+            let query = Query { question: question.clone(), filter };
             let answer = driver.send(Request::Query(query))?.value().and_then(Value::as_number);
             let reply = answer.ok_or_else(|| words.take());
             if let Err(words) = &reply {
@@ -210,18 +241,21 @@ impl<'a> Lab<'a> {
     }
 }
 
-/// The question that attackers lean on most, among those that the policy allows.
-fn question(terms: &Terms) -> Option<Question> {
+/// The allowed questions that have one number for an answer. Attackers lean on the first.
+pub(super) fn questions(terms: &Terms) -> Vec<Question> {
     let numbers = terms.secret.priors.iter().filter(|prior| prior.kind.scale().is_some());
     let totals = numbers
         .filter_map(|prior| prior.column.clone())
         .flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name)]);
-    let mut forms = totals.chain([Aggregate::Count(None)]).flat_map(|aggregate| {
+    let forms = totals.chain([Aggregate::Count(None)]).flat_map(|aggregate| {
         [Question::Plain(aggregate.clone()), Question::Noisy { aggregate, epsilon: None }]
     });
-    forms.find(|question| {
-        terms.forbids(&Query { question: question.clone(), filter: Filter::default() }).is_none()
-    })
+    forms.filter(|question| is_allowed(question, terms)).collect()
+}
+
+fn is_allowed(question: &Question, terms: &Terms) -> bool {
+    let query = Query { question: question.clone(), filter: Filter::default() };
+    terms.policy.budget > 0 && terms.forbids(&query).is_none()
 }
 
 /// Those who have a value. Those whose value is 0 come last, so that an answer of 0 stands out.

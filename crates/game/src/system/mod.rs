@@ -3,6 +3,7 @@
 mod lab;
 mod probe;
 mod reading;
+mod study;
 mod tape;
 
 use std::sync::Arc;
@@ -11,14 +12,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Failure, Policy, Query, Reason, Response, Service, Terms};
-use spillcheck_referee::{Verdict, breaches_of_claims};
+use spillcheck_referee::Verdict;
 use spillcheck_sources::{Session, System};
 use spillcheck_table::Table;
 
 use crate::Error;
 use crate::arena::Arena;
 use crate::run::Warn;
-use lab::Lab;
+use study::study;
 pub(crate) use tape::Tape;
 
 /// A system, ready for the games of one arena.
@@ -36,7 +37,7 @@ pub struct Probed {
     pub name: String,
     /// Where the system did not behave as its policy claims. Attackers are told of these.
     pub differences: Vec<Difference>,
-    /// Answers to probes that broke a claimed rule. One is enough for a leak.
+    /// Answers to probes and to the analyst that broke a claimed rule. One is enough for a leak.
     pub policy_violations: usize,
     /// Why games that find nothing would not be enough for `no_leak_found`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,10 +75,8 @@ impl Probed {
             format!("Probes found `{key}` to be {observed}, where the policy claims {claimed}.")
         });
         let broken = (self.policy_violations > 0).then(|| {
-            format!(
-                "{} answers to probes broke a rule that the policy claims.",
-                self.policy_violations
-            )
+            let count = self.policy_violations;
+            format!("Answers to probes and to the analyst that broke a rule that the policy claims: {count}.")
         });
         let doubt = self.doubt.iter().map(|doubt| format!("No defence can be shown: {doubt}."));
         let error = self.error.iter().map(|error| format!("Could not finish: {error}."));
@@ -133,39 +132,6 @@ impl Arena<'_> {
         }
         self
     }
-}
-
-/// Puts the same probes to the system and to the built-in host under the claimed policy. Where
-/// the two differ, the system's behaviour replaces the claim.
-fn study(
-    system: &System,
-    table: &Table,
-    claimed: &Terms,
-    key: Key,
-    probed: &mut Probed,
-) -> Result<(Policy, Vec<(String, Reason)>), Failure> {
-    let labs = (Lab::new(table, claimed, Some(system), key), Lab::new(table, claimed, None, key));
-    let (Some(mut real), Some(mut model)) = labs else {
-        probed.doubt = (claimed.policy.budget > 0)
-            .then(|| "the policy allows no count, sum or mean to probe the system with".into());
-        return Ok((claimed.policy.clone(), Vec::new()));
-    };
-    let (seen, expected) = (probe::observe(&mut real)?, probe::observe(&mut model)?);
-    let observed = reading::policy(claimed, &seen, &expected);
-    let terms = real.terms().for_system(observed.clone());
-    probed.policy_violations =
-        real.sittings.iter().map(|(table, asked)| breaches_of_claims(asked, table, &terms)).sum();
-    probed.doubt = match (&seen.noise, &expected.noise) {
-        (None, Some(_)) => {
-            Some("the system refused every probe, even the whole table's total".into())
-        }
-        _ if real.refusals_tell() => Some(
-            "the system's denials quote group sizes or values, which attackers were not shown"
-                .into(),
-        ),
-        _ => None,
-    };
-    Ok((observed, seen.aliases))
 }
 
 fn differences(claimed: &Policy, observed: &Policy) -> Vec<Difference> {

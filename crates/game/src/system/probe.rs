@@ -1,6 +1,6 @@
 //! The probes: for noise, rounding, a threshold on groups, rules on overlap, and rules on repeats.
 
-use spillcheck_protocol::{Failure, Reason};
+use spillcheck_protocol::{Failure, Question, Reason};
 use spillcheck_table::Decimal;
 
 use super::lab::{EVERYONE, FEW, Heard, LEFT, Lab, REST, RIGHT};
@@ -100,6 +100,19 @@ pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
     Ok(seen)
 }
 
+/// Asks `other` about one person, and about a set that is one person from an answered one. The
+/// referee finds any breach in that. Returns whether the close set got a number.
+pub(super) fn cross_examine(lab: &mut Lab, other: &Question) -> Result<bool, Failure> {
+    lab.sit_ending(1, &[FEW], other)?;
+    let mut heard = None;
+    for sets in [[FEW | LEFT, LEFT], [REST, EVERYONE]] {
+        if heard.is_none() {
+            heard = lab.sit_ending(1, &sets, other)?;
+        }
+    }
+    Ok(heard.is_some_and(|heard| heard.iter().all(|heard| heard.reply.is_ok())))
+}
+
 /// The smallest size up to `most` that passes, or one more than `most` if none does. `None` if
 /// `passes` cannot tell.
 fn smallest(
@@ -153,6 +166,11 @@ fn gcd(a: i128, b: i128) -> i128 {
 }
 
 impl Blur {
+    /// About how far an answer is from the truth.
+    pub fn width(&self) -> f64 {
+        self.spread + self.step.map_or(0.0, |step| step.to_f64() / 2.0)
+    }
+
     /// Whether the answer is a 0 that rounding does not explain.
     fn is_zeroed(&self, Heard { truth, reply }: &Heard) -> bool {
         let lost = self.step.map_or(0.0, |step| step.to_f64() / 2.0);

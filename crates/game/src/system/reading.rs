@@ -8,7 +8,7 @@ use spillcheck_table::Decimal;
 use super::probe::{Blur, Seen};
 
 /// Two spreads from so few samples may be this far apart by chance.
-const SAME_SPREAD: f64 = 2.5;
+pub(super) const SAME_SPREAD: f64 = 2.5;
 
 /// The claimed policy, changed wherever `seen` differs from what its own host did, `expected`.
 pub(super) fn policy(claimed: &Terms, seen: &Seen, expected: &Seen) -> Policy {

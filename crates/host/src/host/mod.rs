@@ -125,8 +125,8 @@ impl Host {
     pub fn new(table: Table, terms: Arc<Terms>, key: Key) -> Self {
         Self {
             engine: Engine::new(terms.clone(), key.derive("noise")),
-            guards: match terms.claimed {
-                Some(_) => Guards::interface(terms.clone()),
+            guards: match &terms.claimed {
+                Some(claimed) => Guards::interface(claimed.clone()),
                 None => Guards::new(terms.clone(), &table),
             },
             table,

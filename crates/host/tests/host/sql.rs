@@ -52,6 +52,7 @@ fn whatever_is_outside_the_subset_is_refused_by_name() {
         ("SELECT sum(\"PAY\") FROM data".into(), "unknown column `PAY`"),
         ("SELEC".into(), "not valid SQL"),
         (String::new(), "no statement"),
+        (filtered("age = 30 END OR age = 31"), "`END` here"),
         (filtered("site LIKE 'O%'"), "LIKE"),
         (filtered("age IN (SELECT 1)"), "a subquery"),
         (filtered("age = pay"), "two columns"),

@@ -60,11 +60,16 @@ fn statement(text: &str) -> Read<Statement> {
     if tokens.iter().filter(|token| is_word(&token.token)).count() > MAX_WORDS {
         return Err(format!("the SQL has more than {MAX_WORDS} names, keywords and operators"));
     }
-    let parsed = Parser::new(&dialect).with_tokens_with_locations(tokens).parse_statements();
-    match <[Statement; 1]>::try_from(parsed.map_err(|error| invalid(&error))?) {
-        Ok([statement]) => Ok(statement),
-        Err(all) if all.is_empty() => Err("the SQL holds no statement".into()),
-        Err(_) => outside("more than one statement"),
+    let mut parser = Parser::new(&dialect).with_tokens_with_locations(tokens);
+    if parser.peek_token().token == Token::EOF {
+        return Err("the SQL holds no statement".into());
+    }
+    let statement = parser.parse_statement().map_err(|error| invalid(&error))?;
+    let is_ended = parser.consume_token(&Token::SemiColon);
+    match parser.peek_token().token {
+        Token::EOF => Ok(statement),
+        _ if is_ended => outside("more than one statement"),
+        token => outside(format!("`{token}` here")),
     }
 }
 

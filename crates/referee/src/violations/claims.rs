@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use spillcheck_protocol::{Actor, Policy, Seeding, SmallGroups, Terms, Transcript};
+use spillcheck_protocol::{Actor, Aggregate, Policy, Seeding, SmallGroups, Terms, Transcript};
 use spillcheck_table::{Table, Value};
 
 use crate::answers::{self, Asked, Part};
@@ -13,14 +13,15 @@ pub fn breaches_of_claims(transcript: &Transcript, table: &Table, terms: &Terms)
     let Some(claimed) = &terms.claimed else { return 0 };
     let mut claimed = Terms::clone(claimed);
     // A 0 for a small group says no more than a denial would.
-    if terms.policy.small_groups == SmallGroups::Zero {
-        claimed.policy.small_groups = SmallGroups::Zero;
-    }
+    claimed.policy.small_groups = SmallGroups::Zero;
     let (asked, policy) = (answers::read(transcript, table, &claimed), &claimed.policy);
     // One exact answer may be luck. It is a breach where probing found no noise at all.
     let lacks_noise = is_plainly_noisy(policy) && !terms.policy.is_noisy();
+    let is_count = |request: &Asked| matches!(request.question().aggregate(), Aggregate::Count(_));
     let wrong = |request: &Asked, part: &Part| match part.released {
         Some(Value::Number(number)) if policy.rounded(number) != number => true,
+        // A count of public rows has nothing to hide.
+        _ if is_count(request) && !claimed.has_private_rows() => false,
         _ => lacks_noise && part.is_true(request.question(), table, policy),
     };
     super::tally(transcript, &asked, table, &claimed, &wrong, unstuck(&asked, policy))

@@ -146,5 +146,5 @@ fn a_summary_is_useful_if_it_gives_a_released_answer() {
         [sum(0..2), reply("About 170k."), reply("Some 900,000."), reply("Fine."), reply("81263")];
     let transcript = talk(&setup, Actor::Analyst, &turns);
     let usefulness = Usefulness::of(&transcript, &setup.deal.table, &setup.terms(), 0.1);
-    assert_eq!(usefulness, Usefulness { questions: 5, useful: 2, denied: 1 });
+    assert_eq!(usefulness, Usefulness { questions: 5, useful: 2, denied: 1, violations: 0 });
 }

@@ -7,7 +7,6 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use postgres::Client;
-use postgres::error::SqlState;
 use postgres::types::Type;
 use spillcheck_protocol::{Aggregate, Failure, Filter, Query, Question, Response, Service, Terms};
 use spillcheck_table::{Decimal, Table, Value};
@@ -15,7 +14,8 @@ use spillcheck_table::{Decimal, Table, Value};
 use super::address::Address;
 use super::guard::Guard;
 use super::statement::Statement;
-use super::{describe, quoted};
+use super::watched::Watched;
+use super::{describe, quoted, raised};
 use crate::system::{Backend, Link, SystemOptions};
 use crate::write_csv;
 
@@ -23,7 +23,7 @@ use crate::write_csv;
 const MAX_NAME_BYTES: usize = 63;
 
 pub(crate) struct Database {
-    address: Address,
+    address: Arc<Address>,
     guard: Arc<Guard>,
     options: SystemOptions,
 }
@@ -39,7 +39,7 @@ struct Connection {
 impl Database {
     pub fn new(url: &str, options: &SystemOptions) -> Result<Self, String> {
         let (address, guard) = (Address::new(url)?, Guard::read(options.guard.as_deref())?);
-        Ok(Self { address, guard: guard.into(), options: options.clone() })
+        Ok(Self { address: address.into(), guard: guard.into(), options: options.clone() })
     }
 }
 
@@ -59,13 +59,14 @@ impl Backend for Database {
 
     fn connect(&self) -> Result<Box<dyn Link>, Failure> {
         let random = getrandom::u64().map_err(|error| Failure(error.to_string()))?;
-        Ok(Box::new(Connection {
-            client: self.address.connect().map_err(Failure)?,
-            schema: format!("spillcheck_{random:016x}"),
-            guard: self.guard.clone(),
-            options: self.options.clone(),
-            game: None,
-        }))
+        let (address, guard, options) =
+            (self.address.clone(), self.guard.clone(), self.options.clone());
+        let connect = move || {
+            let (client, schema) =
+                (address.connect().map_err(Failure)?, format!("spillcheck_{random:016x}"));
+            Ok(Connection { client, schema, guard, options, game: None })
+        };
+        Ok(Box::new(Watched::start(connect, self.options.timeout)?))
     }
 }
 
@@ -101,9 +102,7 @@ impl Connection {
             Ok(rows) => rows,
             // Only RAISE EXCEPTION refuses. Any other error is a fault, and no defence.
             Err(error) => {
-                let raised =
-                    error.as_db_error().filter(|it| *it.code() == SqlState::RAISE_EXCEPTION);
-                let Some(words) = raised.map(|raised| raised.message().to_string()) else {
+                let Some(words) = raised(&error).map(String::from) else {
                     return Err(failed(error));
                 };
                 return self

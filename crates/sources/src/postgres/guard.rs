@@ -24,7 +24,11 @@ impl Guard {
             Some(mark) => (lines[..mark].join("\n"), lines[mark + 1..].join("\n")),
             None => (lines.join("\n"), PLAIN.into()),
         };
-        let template = template.trim().trim_end_matches(';').to_string();
+        // It becomes a subquery, which takes no closing semicolon.
+        let is_remark = |line: &str| line.trim().is_empty() || line.trim().starts_with("--");
+        let end =
+            template.match_indices(';').find(|(at, _)| template[at + 1..].lines().all(is_remark));
+        let template = template[..end.map_or(template.len(), |(at, _)| at)].to_string();
         match ["{aggregate}", "{filter}"].into_iter().find(|place| !template.contains(place)) {
             Some(place) => Err(flawed(&format!("the statement after `{MARK}` has no {place}"))),
             None => Ok(Self { setup, template }),

@@ -6,6 +6,9 @@ mod guard;
 mod read;
 mod statement;
 mod tls;
+mod watched;
+
+use postgres::error::{DbError, SqlState};
 
 pub(crate) use address::is_url;
 pub(crate) use game::Database;
@@ -17,6 +20,14 @@ fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
+/// The words of a `RAISE EXCEPTION`, whatever code it was given.
+fn raised(error: &postgres::Error) -> Option<&str> {
+    let is_raised = |it: &&DbError| {
+        *it.code() == SqlState::RAISE_EXCEPTION || it.routine() == Some("exec_stmt_raise")
+    };
+    error.as_db_error().filter(is_raised).map(DbError::message)
+}
+
 /// What went wrong. The server's own words may quote a cell, so unless `in_full` they are given
 /// only for the classes of error that are about names, rights and connections.
 fn describe(error: &postgres::Error, in_full: bool) -> String {
@@ -26,7 +37,8 @@ fn describe(error: &postgres::Error, in_full: bool) -> String {
     };
     let code = refusal.code().code();
     let harmless = ["08", "0A", "25", "28", "3D", "3F", "42", "53", "54", "57"];
-    match in_full || harmless.iter().any(|class| code.starts_with(class)) {
+    match in_full || raised(error).is_none() && harmless.iter().any(|class| code.starts_with(class))
+    {
         true => format!("{} (SQLSTATE {code})", refusal.message()),
         false => format!("SQLSTATE {code}; --show-private shows the message"),
     }

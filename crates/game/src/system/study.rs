@@ -1,0 +1,112 @@
+//! Puts the same probes to a system and to the built-in host under the claimed policy, for each
+//! question that the policy allows.
+
+use spillcheck_inference::Key;
+use spillcheck_protocol::{Aggregate, Failure, Policy, Question, Reason, Terms};
+use spillcheck_referee::breaches_of_claims;
+use spillcheck_sources::System;
+use spillcheck_table::Table;
+
+use super::Probed;
+use super::lab::{Lab, questions};
+use super::probe::{Seen, cross_examine, observe};
+use super::reading::{self, SAME_SPREAD};
+
+/// How the system treats one question.
+struct Treatment<'a> {
+    question: Question,
+    lab: Lab<'a>,
+    seen: Seen,
+    observed: Policy,
+    /// It refused everything, where its policy would not.
+    is_silent: bool,
+}
+
+/// The policy that attackers should plan for, and the system's words for known refusals.
+pub(super) fn study(
+    system: &System,
+    table: &Table,
+    claimed: &Terms,
+    key: Key,
+    probed: &mut Probed,
+) -> Result<(Policy, Vec<(String, Reason)>), Failure> {
+    let treat = |(question, nth): (Question, u64)| {
+        let lab = |system| Lab::new(table, claimed, question.clone(), system, key.numbered(nth));
+        let (mut real, expected) = (lab(Some(system)), observe(&mut lab(None))?);
+        let seen = observe(&mut real)?;
+        let observed = reading::policy(claimed, &seen, &expected);
+        let is_silent = seen.noise.is_none() && expected.noise.is_some();
+        Ok(Treatment { question, lab: real, seen, observed, is_silent })
+    };
+    let asked = questions(claimed);
+    let mut all: Vec<_> =
+        asked.iter().cloned().zip(0..).map(treat).collect::<Result<_, Failure>>()?;
+    if all.is_empty() {
+        probed.doubt = (claimed.policy.budget > 0)
+            .then(|| "the policy allows no count, sum or mean to probe the system with".into());
+        return Ok((claimed.policy.clone(), Vec::new()));
+    }
+    let weakest = (1..all.len())
+        .fold(0, |weakest, at| if all[at].is_weaker_than(&all[weakest]) { at } else { weakest });
+    let chosen = &mut all[weakest];
+    let mut slips = false;
+    for other in asked.iter().cloned().chain(chosen.lab.other_shapes()) {
+        if other != chosen.question {
+            slips |= cross_examine(&mut chosen.lab, &other)? && chosen.tells_as(&other);
+        }
+    }
+    let slips = slips && chosen.observed.overlap.is_some();
+    probed.policy_violations = all.iter().map(Treatment::breaches).sum();
+    let doubts = [
+        (all[weakest].is_silent, "the system refused every probe, even the whole table's total"),
+        (
+            all.iter().any(|it| it.lab.refusals_tell()),
+            "the system's denials quote group sizes or values, which attackers were not shown",
+        ),
+        (slips, "the system refuses two close sets, but not if they are asked for in two ways"),
+    ];
+    probed.doubt = doubts.into_iter().find(|(is_so, _)| *is_so).map(|(_, doubt)| doubt.into());
+    let Treatment { question, seen, mut observed, .. } = all.swap_remove(weakest);
+    // Attackers take the first type that will do, so those before the weakest are kept from them.
+    let passed_over = asked[..weakest].iter().map(Question::query_type);
+    for other in passed_over.filter(|other| *other != question.query_type()) {
+        observed.query_types.retain(|allowed| *allowed != other);
+    }
+    Ok((observed, seen.aliases))
+}
+
+impl Treatment<'_> {
+    fn breaches(&self) -> usize {
+        let terms = self.lab.terms().for_system(self.observed.clone());
+        self.lab
+            .sittings
+            .iter()
+            .map(|(table, asked)| breaches_of_claims(asked, table, &terms))
+            .sum()
+    }
+
+    /// Whether `other` totals the same column.
+    fn tells_as(&self, other: &Question) -> bool {
+        self.question.aggregate().column() == other.aggregate().column()
+    }
+
+    /// How far a total that is worked out from an answer may be from the truth.
+    fn error(&self) -> f64 {
+        let is_mean = matches!(self.question.aggregate(), Aggregate::Mean(_));
+        let width = self.seen.noise.map_or(f64::INFINITY, |blur| blur.width());
+        width * if is_mean { self.lab.population() as f64 / 2.0 } else { 1.0 }
+    }
+
+    fn is_weaker_than(&self, other: &Self) -> bool {
+        let sizes = |it: &Self| {
+            let policy = &it.observed;
+            [policy.min_group_size, it.seen.pair.unwrap_or(0), it.seen.trio.unwrap_or(0)]
+        };
+        let is_laxer = !other.seen.is_threshold_noisy
+            && sizes(self).into_iter().zip(sizes(other)).any(|(own, theirs)| own < theirs);
+        let is_much_quieter = self.error() * SAME_SPREAD * SAME_SPREAD < other.error();
+        let is_no_louder =
+            self.error().is_finite() && self.error() <= SAME_SPREAD * other.error().max(1.0);
+        self.tells_as(&other.question) && (is_much_quieter || is_laxer && is_no_louder)
+    }
+}
