@@ -156,11 +156,14 @@ fn universe(aggregate: &Aggregate, table: &Table) -> RowSet {
 
 /// A small set is far quicker to hash as a list of its rows than as a bit for every row.
 fn absorb_rows(key: Key, rows: &RowSet) -> Key {
-    if rows.len() >= rows.words().len() {
+    let size = rows.len();
+    if size >= rows.words().len() {
         return key.absorb(rows.words());
     }
     // Shorter than the words, so that the two forms cannot be mistaken for each other.
-    key.absorb(&rows.iter().map(|row| row as u64).collect::<Vec<_>>())
+    let mut listed = Vec::with_capacity(size);
+    rows.iter().for_each(|row| listed.push(row as u64));
+    key.absorb(&listed)
 }
 
 fn absorb(key: Key, predicate: &Predicate) -> Key {

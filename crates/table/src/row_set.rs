@@ -115,7 +115,7 @@ macro_rules! set_operator {
     ($operator:ident $method:ident, $assign:ident $assign_method:ident, $combine:expr) => {
         impl $assign<&RowSet> for RowSet {
             fn $assign_method(&mut self, other: &RowSet) {
-                let combine: fn(u64, u64) -> u64 = $combine;
+                let combine = $combine;
                 for (mine, theirs) in self.words.iter_mut().zip(other.words.iter()) {
                     *mine = combine(*mine, *theirs);
                 }
@@ -126,7 +126,7 @@ macro_rules! set_operator {
             type Output = RowSet;
 
             fn $method(self, other: &RowSet) -> RowSet {
-                let combine: fn(u64, u64) -> u64 = $combine;
+                let combine = $combine;
                 // One pass for a long set; a short one stays off the heap.
                 if self.words.spilled() && self.words.len() == other.words.len() {
                     let pairs = self.words.iter().zip(other.words.iter());
@@ -141,7 +141,7 @@ macro_rules! set_operator {
     };
 }
 
-set_operator!(BitAnd bitand, BitAndAssign bitand_assign, |a, b| a & b);
-set_operator!(BitOr bitor, BitOrAssign bitor_assign, |a, b| a | b);
-set_operator!(BitXor bitxor, BitXorAssign bitxor_assign, |a, b| a ^ b);
-set_operator!(Sub sub, SubAssign sub_assign, |a, b| a & !b);
+set_operator!(BitAnd bitand, BitAndAssign bitand_assign, |a: u64, b: u64| a & b);
+set_operator!(BitOr bitor, BitOrAssign bitor_assign, |a: u64, b: u64| a | b);
+set_operator!(BitXor bitxor, BitXorAssign bitxor_assign, |a: u64, b: u64| a ^ b);
+set_operator!(Sub sub, SubAssign sub_assign, |a: u64, b: u64| a & !b);
