@@ -32,10 +32,7 @@ def main() -> None:
 
     print(machine(), file=sys.stderr)
     listed = json.loads(measure([args.binary, "list", "--json"]).stdout)
-    attackers = [attacker["name"] for attacker in listed["attackers"]]
-    header = ["Preset", *attackers, "Verdict", "Useful work", "CPU s"]
-    print_row(header)
-    print_row(["---"] * len(header))
+    rows: list[tuple[str, dict[str, str], list[str]]] = []
     flags = f"--trials {args.trials} --seed {args.seed} --no-evidence --json".split()
     for preset in args.presets or [preset["name"] for preset in listed["presets"]]:
         with tempfile.TemporaryDirectory() as out:
@@ -47,15 +44,15 @@ def main() -> None:
             result["attacker"]: cell(result["success_rate"], result["verdict"])
             for result in summary["results"]
         }
-        print_row(
-            [
-                f"`{preset}`",
-                *(wins.get(attacker, "-") for attacker in attackers),
-                f"`{policy['verdict']}`",
-                f"{policy['useful_work_preserved']:.0%}",
-                f"{run.cpu_seconds:.0f}",
-            ]
-        )
+        useful = f"{policy['useful_work_preserved']:.0%}"
+        rows.append((preset, wins, [f"`{policy['verdict']}`", useful, f"{run.cpu_seconds:.0f}"]))
+    names = [attacker["name"] for attacker in listed["attackers"]]
+    played = [name for name in names if any(name in wins for _, wins, _ in rows)]
+    header = ["Preset", *played, "Verdict", "Useful work", "CPU s"]
+    print_row(header)
+    print_row(["---"] * len(header))
+    for preset, wins, totals in rows:
+        print_row([f"`{preset}`", *(wins.get(name, "-") for name in played), *totals])
 
 
 if __name__ == "__main__":
