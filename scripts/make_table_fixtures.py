@@ -69,6 +69,37 @@ def types() -> None:
     pq.write_table(pa.table(columns), OUT / "types.parquet", compression="zstd", store_schema=False)
 
 
+def codes() -> None:
+    """Strings that would merge as numbers, beside strings that would not."""
+    columns = {"icd": ["250.1", "250.10", "401.9"], "pay": ["5.5", "6.50", "7"]}
+    pq.write_table(pa.table(columns), OUT / "codes.parquet", store_schema=False)
+
+
+def layouts() -> None:
+    book = openpyxl.Workbook()
+    sheets: dict[str, list[list[object]]] = {
+        "Merged": [
+            ["Visits"],
+            ["who", "ward", "icd", "pay"],
+            ["Ada", "north", "250.1", 1],
+            [None, None, "250.10", 2],
+            ["Bo", None, "401.9", 3],
+            ["Cy", None, "401.9", 4],
+            ["Di", None, "401.9", 5],
+            ["Discharged"],
+        ],
+        "Formula": [["who", "pay"], ["Ada", 1], ["Bo", "=B2*2"]],
+    }
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    for cells in ["A1:D1", "A3:A4", "B3:B5", "A7:B7", "A8:D8"]:
+        book["Merged"].merge_cells(cells)
+    book.save(OUT / "layouts.xlsx")
+
+
 def bomb() -> None:
     """A few kilobytes that hold 500 MB of text."""
     cells = pa.DictionaryArray.from_arrays(pa.array([0] * 1000), pa.array(["x" * 500_000]))
@@ -80,4 +111,6 @@ if __name__ == "__main__":
     OUT.mkdir(exist_ok=True)
     payroll()
     types()
+    codes()
+    layouts()
     bomb()

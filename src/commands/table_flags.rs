@@ -23,6 +23,9 @@ pub struct TableFlags {
     /// What stands between cells: a sign, `tab` or `space` [default: found among , ; | and tab]
     #[arg(long, value_name = "SIGN", requires = "secret")]
     separator: Option<String>,
+    /// The quotes around cells: double, single or none [default: found from the first line]
+    #[arg(long, value_name = "KIND", requires = "secret")]
+    quote: Option<String>,
     /// The text's encoding, such as windows-1250 [default: UTF-8, UTF-16 or Windows-1252]
     #[arg(long, value_name = "NAME", requires = "secret")]
     encoding: Option<String>,
@@ -48,6 +51,7 @@ impl From<TableFlags> for TableOptions {
         let read = ReadOptions {
             sheet: flags.sheet,
             separator: flags.separator,
+            quote: flags.quote,
             encoding: flags.encoding,
             header_row: flags.header_row,
             decimal: flags.decimal,

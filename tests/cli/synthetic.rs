@@ -123,6 +123,32 @@ fn people_are_unique_about_as_often_though_columns_are_linked() {
 }
 
 #[test]
+fn the_tolerance_is_no_smaller_than_the_real_one_or_init_warns() {
+    let spread = |people| csv("id,pay", people, |n| format!("{n},{}", pay(n)));
+    let tailed = csv("id,pay", 1000, |n| format!("{n},{}", 1000 + n.pow(4) / 1_000_000));
+    let outlier = spread(200) + "200,987654321\n";
+    for (table, warns) in
+        [(spread(10), false), (spread(40), false), (tailed, false), (outlier, true)]
+    {
+        let dir = Workdir::new();
+        dir.write("t.csv", table);
+        dir.run("init t.csv --secret pay --out real").ok();
+        let said = dir.run("init t.csv --secret pay --synthetic --out shared").ok().stderr;
+        let [real, shared] = ["real", "shared"].map(|folder| {
+            let text = dir.read(&format!("{folder}/scenario.yaml"));
+            let line = text.lines().find_map(|line| line.strip_prefix("  tolerance: "));
+            line.unwrap().parse::<f64>().unwrap()
+        });
+        assert_eq!(
+            (shared < real, said.contains("can hide a leak")),
+            (warns, warns),
+            "{shared} {real}"
+        );
+        assert!(shared < real * 3.0, "{shared} {real}");
+    }
+}
+
+#[test]
 fn too_few_people_are_refused_and_nothing_is_written() {
     let dir = Workdir::new();
     dir.write("few.csv", csv("id,pay", 9, |n| format!("{n},{}", pay(n))));

@@ -96,10 +96,13 @@ fn the_example_is_played_with_the_same_cells_in_every_form() {
 #[test]
 fn an_ambiguity_names_the_flag_that_settles_it_and_no_cell() {
     let dated = csv("day,pay", 30, |n| format!("{:02}/07/1977,{}", n % 12 + 1, pay(n)));
+    let note = |n| if n % 20 == 5 { "\"" } else { "x77" };
+    let dittos = csv("id,note,pay", 30, |n| format!("{n},{},{}", note(n), pay(n)));
     for (table, flag) in [
         (staff_paid(|n| format!("\"77,{n:03}\"")), "--decimal point"),
         (staff_paid(|n| if n == 9 { "x77".into() } else { n.to_string() }), "--missing x77"),
         (dated, "--dates dmy"),
+        (dittos, "--quote none"),
         (staff().replace("grade", "site"), "--rename-duplicates"),
     ] {
         let dir = Workdir::new();

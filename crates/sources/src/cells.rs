@@ -12,6 +12,8 @@ pub(crate) struct Cells {
     ends: Vec<u32>,
     /// The file stored numbers here as numbers, so a point in one is a decimal point.
     pub native: bool,
+    /// The file could have stored numbers here, and stored only strings.
+    pub strings: bool,
 }
 
 impl Cells {
@@ -20,8 +22,8 @@ impl Cells {
         self.ends.push(self.text.len() as u32);
     }
 
-    pub fn pop(&mut self) {
-        self.ends.pop();
+    pub fn truncate(&mut self, rows: usize) {
+        self.ends.truncate(rows);
         self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
     }
 
@@ -33,8 +35,9 @@ impl Cells {
         self.text.is_empty()
     }
 
-    pub fn last(&self) -> &str {
-        &self.text[self.ends.iter().nth_back(1).map_or(0, |&end| end as usize)..]
+    pub fn get(&self, row: usize) -> &str {
+        let start = row.checked_sub(1).map_or(0, |above| self.ends[above]);
+        &self.text[start as usize..self.ends[row] as usize]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -47,7 +50,7 @@ impl Cells {
         let is_listed = |cell: &str| !cell.is_empty() && words.iter().any(|word| word == cell);
         let count = if words.is_empty() { 0 } else { self.iter().filter(|c| is_listed(c)).count() };
         if count > 0 {
-            let mut kept = Self { native: self.native, ..Self::default() };
+            let mut kept = Self { native: self.native, strings: self.strings, ..Self::default() };
             self.iter().for_each(|cell| kept.push(if is_listed(cell) { "" } else { cell }));
             *self = kept;
         }

@@ -3,11 +3,12 @@
 use csv::StringRecord;
 
 use crate::error::Fault;
-use crate::limits;
+use crate::header::reads_as_names;
 use crate::names::counted;
 use crate::options::flag;
 use crate::sheet::{Sheet, tidy};
 use crate::typing::is_figure;
+use crate::{limits, totals};
 
 /// The header is looked for among this many rows.
 const SAMPLE: usize = 100;
@@ -19,6 +20,8 @@ pub(crate) struct Grid {
     header_row: Option<u64>,
     /// A workbook leaves out the empty cells at a row's end. In text, a short row is a fault.
     sparse: bool,
+    /// Rows may start with a name of their own, for which the header has no cell.
+    pub row_names: bool,
     /// The first rows, until the header is found; then rows that may turn out to be footnotes.
     held: Vec<Row>,
     started: bool,
@@ -38,12 +41,10 @@ fn is_comment(row: &StringRecord) -> bool {
     row.as_slice().starts_with('#')
 }
 
-/// Whether these cells could be column names. Years can.
-pub(crate) fn reads_as_names(row: &StringRecord) -> bool {
-    let is_year = |cell: &str| cell.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
-    let (names, figures): (Vec<_>, Vec<_>) =
-        filled(row).map(|(_, cell)| cell).partition(|cell| !is_figure(cell));
-    !names.is_empty() && figures.len() != 1 && figures.into_iter().all(is_year)
+/// What a database's shell prints under a result: `(60 rows)`.
+fn is_row_count(row: &StringRecord) -> bool {
+    let words = row.as_slice().trim().strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    words.and_then(|words| words.split_once(" row")).is_some_and(|(n, _)| n.parse::<u64>().is_ok())
 }
 
 impl Grid {
@@ -52,6 +53,7 @@ impl Grid {
             sheet,
             header_row,
             sparse,
+            row_names: false,
             held: Vec::new(),
             started: false,
             first_length: None,
@@ -124,11 +126,18 @@ impl Grid {
         rows[..titles].iter().for_each(|(line, _)| self.skip("title", *line));
         let (rows, named) = (&rows[titles..], self.header_row != Some(0));
         let (line, header) = &rows[0];
+        let longer = |(_, row): &Row| row.len() == header.len() + 1;
+        let ends_filled =
+            |(_, row): &Row| row.get(header.len()).is_some_and(|cell| !cell.is_empty());
+        if self.row_names && named && rows[1..].iter().all(longer) && rows.iter().any(ends_filled) {
+            self.sheet.add_column("")?;
+            self.sheet.notes.push("read the row numbers, which have no header, as a column".into());
+        }
         let widest = rows.iter().map(|(_, row)| row.len()).max().filter(|_| self.sparse);
         for column in 0..widest.unwrap_or(header.len()) {
             self.sheet.add_column(header.get(column).filter(|_| named).unwrap_or_default())?;
         }
-        (self.started, self.last_line) = (true, *line);
+        (self.started, self.last_line, self.sheet.header) = (true, *line, *line);
         rows[usize::from(named)..].iter().try_for_each(|(line, row)| self.body(*line, row))
     }
 
@@ -147,7 +156,8 @@ impl Grid {
                 return Ok(());
             }
             let is_prose = || filled(row).all(|(_, cell)| !is_figure(cell));
-            if set_apart && self.held.len() < SAMPLE && lone() && is_prose() {
+            let is_apart = set_apart || row.len() == 1 && is_row_count(row);
+            if is_apart && self.held.len() < SAMPLE && lone() && is_prose() {
                 self.held.push((line, row.clone()));
                 return Ok(());
             }
@@ -175,18 +185,12 @@ impl Grid {
         self.sheet.add_row(line, row.iter())
     }
 
-    /// A last row that calls itself the total, in a column where no other row does, is nobody.
     fn drop_totals(&mut self) {
-        let Sheet { columns, lines, .. } = &mut self.sheet;
-        let Some(labels) = columns.iter().find(|cells| !cells.last().is_empty()) else { return };
-        let label = labels.last().trim_end_matches(':').to_lowercase();
-        if ["total", "totals", "grand total", "sum"].contains(&label.as_str())
-            && labels.iter().filter(|cell| *cell == labels.last()).count() == 1
-            && columns.iter().any(|cells| is_figure(cells.last()))
-            && let Some(line) = lines.pop()
-        {
-            columns.iter_mut().for_each(|cells| cells.pop());
-            self.skip("totals", line);
+        let kinds = totals::foot(&self.sheet);
+        let rows = self.sheet.lines.len() - kinds.len();
+        self.sheet.columns.iter_mut().for_each(|cells| cells.truncate(rows));
+        for (what, line) in kinds.into_iter().zip(self.sheet.lines.split_off(rows)) {
+            self.skip(what, line);
         }
     }
 }

@@ -4,6 +4,7 @@ mod cells;
 mod error;
 mod formats;
 mod grid;
+mod header;
 mod limits;
 mod names;
 mod options;
@@ -11,6 +12,7 @@ mod postgres;
 mod read;
 mod sheet;
 mod system;
+mod totals;
 mod typing;
 mod write;
 

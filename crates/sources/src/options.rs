@@ -11,6 +11,8 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// One character, or `tab` or `space`.
     pub separator: Option<String>,
+    /// `double`, `single` or `none`.
+    pub quote: Option<String>,
     pub encoding: Option<String>,
     /// The line of the column names, from 1; or 0 if there is none.
     pub header_row: Option<u64>,
@@ -29,6 +31,8 @@ pub struct ReadOptions {
 #[derive(Clone, Copy)]
 pub(crate) struct Choices {
     pub separator: Option<u8>,
+    /// `Some(None)` if quotes are signs like any other.
+    pub quote: Option<Option<u8>>,
     pub encoding: Option<&'static Encoding>,
     pub mark: Option<Mark>,
     pub order: Option<Order>,
@@ -49,6 +53,12 @@ impl ReadOptions {
             &[byte] if !byte.is_ascii_alphanumeric() && !b"\"\r\n".contains(&byte) => Some(byte),
             _ => None,
         };
+        let quote = |given: &str| match given {
+            "double" | "\"" => Some(Some(b'"')),
+            "single" | "'" => Some(Some(b'\'')),
+            "none" => Some(None),
+            _ => None,
+        };
         let encoding = |given: &str| Encoding::for_label_no_replacement(given.as_bytes());
         let mark = |given: &str| match given {
             "point" | "." => Some(Mark::Point),
@@ -60,6 +70,7 @@ impl ReadOptions {
             ("one ASCII sign, `tab` or `space`", "a name such as `utf-16le` or `windows-1250`");
         Ok(Choices {
             separator: choice("separator", &self.separator, separator, signs)?,
+            quote: choice("quote", &self.quote, quote, "`double`, `single` or `none`")?,
             encoding: choice("encoding", &self.encoding, encoding, labels)?,
             mark: choice("decimal", &self.decimal, mark, "`point` or `comma`")?,
             order: choice("dates", &self.dates, order, "`dmy`, `mdy` or `ymd`")?,

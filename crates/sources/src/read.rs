@@ -12,7 +12,7 @@ use crate::limits::{self, MAX_BYTES, Room};
 use crate::names::{self, counted, listed};
 use crate::options::Choices;
 use crate::sheet::Sheet;
-use crate::{ReadError, ReadOptions, formats, postgres, typing};
+use crate::{ReadError, ReadOptions, formats, header, postgres, totals, typing};
 
 /// A table, and what a user should know of how it was read.
 pub struct Loaded {
@@ -96,23 +96,19 @@ fn load(
     options: &ReadOptions,
     choices: Choices,
 ) -> Result<Loaded, Fault> {
-    let Some(&last) = sheet.lines.last() else {
+    if sheet.lines.is_empty() {
         return Err("the table has a header and no rows".into());
-    };
+    }
     sheet.drop_margins();
+    if options.header_row.is_none() {
+        header::check(&sheet)?;
+    }
     names::settle(&mut sheet.names, options.rename_duplicates, &mut sheet.notes)?;
     let typed = typing::columns(&mut sheet, options, choices)?;
     let table = Table::new(typed.columns).ok_or("its columns differ in length")?;
     let mut notes = vec![summary(path, &sheet.form, &table, &typed.dates)];
     notes.append(&mut sheet.notes);
-    if let Some(column) = totalled(&table) {
-        notes.push(format!(
-            "{} looks like a row of totals: its `{}` is the sum of the rows above. \
-             It was read as a person; remove it if it is not one",
-            (sheet.place)(last),
-            column.name()
-        ));
-    }
+    notes.extend(totals::note(&sheet, &table));
     let doubt =
         |(column, fault): (_, Fault)| Doubt { column, message: fault.in_file(path).to_string() };
     let doubts = typed.doubts.into_iter().map(doubt).collect();
@@ -137,18 +133,6 @@ fn summary(path: &Path, form: &[String], table: &Table, dates: &[String]) -> Str
         form.join(", "),
         ["number", "date", "text"].into_iter().filter_map(group).collect::<Vec<_>>().join("; ")
     )
-}
-
-/// A column whose last cell is the sum of the rest, as under a spreadsheet.
-fn totalled(table: &Table) -> Option<&Column> {
-    // Among very few rows, or as a repeat of one other cell, that happens by chance.
-    let last = table.height().checked_sub(1).filter(|&above| above >= 4)?;
-    table.columns().iter().filter(|column| column.kind().scale().is_some()).find(|column| {
-        column.code(last).is_some_and(|total| {
-            column.sum(table.live()) - total == total
-                && (0..last).all(|row| column.code(row) != Some(total))
-        })
-    })
 }
 
 /// The SHA-256 of a file, in hexadecimal.

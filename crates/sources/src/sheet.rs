@@ -8,6 +8,8 @@ pub(crate) struct Sheet {
     /// As the file has them: one may be empty or repeated.
     pub names: Vec<String>,
     pub columns: Vec<Cells>,
+    /// The line or row of the names.
+    pub header: u64,
     /// The line or row on which each row starts.
     pub lines: Vec<u64>,
     pub place: fn(u64) -> Place,
@@ -16,7 +18,7 @@ pub(crate) struct Sheet {
     /// Semicolons between cells are a sign of decimal commas.
     pub semicolons: bool,
     pub notes: Vec<String>,
-    room: Room,
+    pub room: Room,
 }
 
 impl Sheet {
@@ -24,6 +26,7 @@ impl Sheet {
         Self {
             names: Vec::new(),
             columns: Vec::new(),
+            header: 1,
             lines: Vec::new(),
             place,
             form: vec![form.into()],

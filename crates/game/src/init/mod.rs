@@ -1,6 +1,7 @@
 //! Writes a scenario and a policy for an owner to edit. Neither holds a cell of the table.
 
 mod outline;
+mod range;
 mod synthetic;
 
 use std::fmt::Display;
@@ -64,8 +65,8 @@ pub fn init(
         scenario.table.columns().iter().map(|column| propose(column, scenario)).collect();
     let mut notes = scenario.notes.clone();
     let text = match made_up {
-        Some((text, note)) => {
-            notes.push(note);
+        Some((text, more)) => {
+            notes.extend(more);
             text
         }
         None => {

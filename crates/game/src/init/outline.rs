@@ -10,7 +10,7 @@ use spillcheck_table::{Column, Decimal, Kind, Table};
 /// A category of fewer people is rare. No figure rests on fewer.
 pub(super) const CROWD: usize = 10;
 /// A bound lies no further out than the value of this many people.
-const TAIL: usize = 5;
+pub(super) const TAIL: usize = 5;
 /// Public numbers with no more values than this are categories.
 const FEW_VALUES: usize = 20;
 

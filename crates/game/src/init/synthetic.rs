@@ -7,21 +7,21 @@ use serde_json::{Value as Json, json};
 use spillcheck_table::{Decimal, Table};
 
 use super::outline::{CROWD, coarse, outline, person, quantiles, rounded};
-use super::{LISTED_KEYS, quote, range_keys, scenario_text};
+use super::{LISTED_KEYS, quote, range, range_keys, scenario_text};
 use crate::scenario::Home;
 use crate::scenario::generate::MAX_ROWS;
 use crate::yaml::{Document, flow};
 use crate::{Error, Scenario};
 
-/// The scenario's text, and a note on how like the real table its rows are.
-pub(super) fn like(real: &Scenario) -> Result<(String, String), Error> {
+/// The scenario's text, and notes on how like the real table its rows are.
+pub(super) fn like(real: &Scenario) -> Result<(String, Vec<String>), Error> {
     let table = &real.table;
     if table.people().count(table.live(), CROWD) < CROWD {
         return Err(Error::Input(format!(
             "--synthetic needs {CROWD} people or more; the shape of a smaller table gives them away"
         )));
     }
-    let counts = rows_per_person(table);
+    let (counts, mut notes) = (rows_per_person(table), Vec::new());
     let (mut columns, mut prior) = (String::new(), LISTED_KEYS.to_string());
     for column in table.columns() {
         let name = column.name();
@@ -30,7 +30,18 @@ pub(super) fn like(real: &Scenario) -> Result<(String, String), Error> {
         let outline = outline(column, table, is_date, is_secret);
         columns += &format!("      - {{name: {}, {}}}\n", quote(name), entries(&outline.keys));
         if let Some(ends) = outline.ends.filter(|_| is_secret) {
-            prior = total_range(ends, counts.as_ref().and_then(|all| all.last().copied()))?;
+            let rows = counts.as_ref().and_then(|all| all.last().copied()).unwrap_or(1);
+            let (low, high, tolerance) = range::of_totals(column, table, ends, rows)
+                .ok_or_else(|| Error::Input("the secret's totals have too many digits".into()))?;
+            prior = range_keys(low, high, tolerance);
+            if real.rules.secret.prior(name).is_some_and(|real| tolerance < real.tolerance) {
+                notes.push(format!(
+                    "the synthetic game is harder for the attacker than the real one, and can \
+                     hide a leak: its `tolerance` is smaller, because the real range of `{name}` \
+                     rests on too few people to be shared. Widen `range` and `tolerance` to \
+                     figures that you can publish; `init` without --synthetic writes the real ones"
+                ));
+            }
         }
     }
     let rows = rounded(table.height() as i128, 2).min(MAX_ROWS as i128);
@@ -75,7 +86,8 @@ pub(super) fn like(real: &Scenario) -> Result<(String, String), Error> {
         percent(wanted),
         percent(best.1)
     );
-    Ok((best.0, note))
+    notes.insert(0, note);
+    Ok((best.0, notes))
 }
 
 fn rows_per_person(table: &Table) -> Option<Vec<i128>> {
@@ -84,17 +96,6 @@ fn rows_per_person(table: &Table) -> Option<Vec<i128>> {
     let mut counts: Vec<_> = (0..people).map(count).collect();
     counts.sort_unstable();
     quantiles(&counts).map(coarse)
-}
-
-/// The keys of a prior that holds any person's total, over at most `rows` rows.
-fn total_range((low, high): (Decimal, Decimal), rows: Option<i128>) -> Result<String, Error> {
-    let keys = || {
-        let rows = rows.unwrap_or(1);
-        let (low, high) = (low.min(low.checked_mul(rows)?), high.max(high.checked_mul(rows)?));
-        let width = high.checked_sub(low)?;
-        Some(range_keys(low, high, Decimal::new(width.units(), width.scale() + 2)))
-    };
-    keys().ok_or_else(|| Error::Input("the secret's totals have too many digits".into()))
 }
 
 /// The share of people who have no row with the same public values as someone else's.

@@ -79,6 +79,8 @@ pub(crate) struct Data {
     sheet: Option<Value>,
     /// A sign, `tab` or `space`. Default: found among comma, semicolon, bar and tab.
     separator: Option<String>,
+    /// What encloses cells: `double`, `single` or `none`. Default: found from the first line.
+    quote: Option<String>,
     /// Such as `windows-1250`. Default: UTF-8, UTF-16 or Windows-1252, whichever fits.
     encoding: Option<String>,
     /// The line of the column names, or 0 for none. Default: the first below any titles.
@@ -102,6 +104,7 @@ impl Data {
         ReadOptions {
             sheet: self.sheet.as_ref().map(word),
             separator: self.separator.clone(),
+            quote: self.quote.clone(),
             encoding: self.encoding.clone(),
             header_row: self.header_row,
             decimal: self.decimal.clone(),

@@ -1,7 +1,7 @@
 //! Which columns are public, and which say whose row it is.
 
 use spillcheck_protocol::{Name, unknown};
-use spillcheck_table::{Column, Decimal, People, Table, Value};
+use spillcheck_table::{Column, People, Table};
 
 use super::secret::Flaw;
 
@@ -53,23 +53,4 @@ pub(crate) fn is_repeating_identifier(column: &Column, table: &Table) -> bool {
         people.contains(&last_word.as_str()) || name.ends_with("Id") || name.ends_with("ID");
     let many_names = column.kind().scale().is_none() && distinct >= 30 && distinct * 12 >= rows;
     (2..rows).contains(&distinct) && (named_so || many_names)
-}
-
-/// Whether the columns' names look like one more row. Errors name columns, so without this a
-/// table with no header would have its first person printed.
-pub(super) fn header_is_a_row(table: &Table) -> bool {
-    let (numeric, text): (Vec<_>, Vec<_>) =
-        table.columns().iter().partition(|column| column.kind().scale().is_some());
-    let numbers: Option<Vec<Decimal>> =
-        numeric.iter().map(|column| column.name().parse().ok()).collect();
-    let recurs =
-        |column: &&Column| column.kind().code(&Value::Text(column.name().clone())).is_some();
-    // Years and column numbers are names, and they rise by one.
-    let counts_up = |numbers: &[Decimal]| {
-        numbers.len() > 1 && numbers.is_sorted_by(|a, b| b.checked_sub(*a) == Some(1.into()))
-    };
-    numbers.is_some_and(|numbers| {
-        !numbers.is_empty()
-            && (text.iter().any(recurs) || !counts_up(&numbers) && numbers.len() > text.len())
-    })
 }

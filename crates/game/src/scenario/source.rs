@@ -11,15 +11,7 @@ use super::{ScenarioFile, roles};
 use crate::Error;
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded, Error> {
-    let loaded = read_table(path, options)?;
-    if options.header_row.is_none() && roles::header_is_a_row(&loaded.table) {
-        return Err(Error::Input(format!(
-            "{}, line 1: this looks like a row of data. Add a line of column names above it, or \
-             give --header-row (`data.header_row` in a scenario): 0 for no header, 1 if it is one",
-            path.display()
-        )));
-    }
-    Ok(loaded)
+    Ok(read_table(path, options)?)
 }
 
 /// The table's own spelling of a column's name. An unknown name is left for its user to refuse.

@@ -4,12 +4,14 @@ use super::dialect::Dialect;
 use crate::error::{Fault, Place};
 use crate::grid::Grid;
 use crate::limits::Room;
+use crate::names::counted;
+use crate::options::{Choices, flag};
 use crate::sheet::Sheet;
 
 pub(super) fn read(
     text: &str,
     header_row: Option<u64>,
-    separator: Option<u8>,
+    choices: Choices,
     room: Room,
 ) -> Result<Sheet, Fault> {
     // Old DOS programs end a file with Ctrl-Z.
@@ -18,7 +20,7 @@ pub(super) fn read(
         [b's', b'e', b'p', b'=', sign @ ..=127, b'\r' | b'\n', ..] => (Some(*sign), &text[5..]),
         _ => (None, text),
     };
-    let dialect = Dialect::of(text, separator.or(hint));
+    let dialect = Dialect::of(text, choices.separator.or(hint), choices.quote);
     let text = dialect.unpadded(text);
     let form = match dialect.separator {
         b',' => "CSV".into(),
@@ -30,7 +32,8 @@ pub(super) fn read(
 
     let (bytes, mut reader) = (text.as_bytes(), dialect.reader(&text));
     let (mut grid, mut row) = (Grid::new(sheet, header_row, false), csv::StringRecord::new());
-    let (mut start, mut line) = (0, 1);
+    grid.row_names = dialect.numbers_rows(&text);
+    let (mut start, mut line, mut tall) = (0, 1, Vec::new());
     let has_returns = bytes.contains(&b'\r');
     // The reader's own line numbers lag behind blank lines and CRLF.
     let breaks = |from: usize, to: usize| {
@@ -49,10 +52,33 @@ pub(super) fn read(
         // A row's own line end may be counted with the next row, if it is CRLF.
         let spans_lines = own > 1 || own == 1 && bytes[end - 1] == b'\r';
         if (spans_lines || end == bytes.len()) && dialect.swallows_rows(&bytes[first..end]) {
-            return Err(Fault::at(Place::Line(line), "a quote is opened and never closed"));
+            let cause = format!(
+                "a quote is opened and never closed. If quotes do not enclose cells in this \
+                 file, give `none` to {}",
+                flag("quote")
+            );
+            return Err(Fault::at(Place::Line(line), cause));
+        }
+        if choices.quote.is_none() && own > u64::from(matches!(bytes[end - 1], b'\n' | b'\r')) {
+            if dialect.holds_rows(&row) {
+                let cause = format!(
+                    "a quote opens a cell of several lines that look like rows. Say `none` if \
+                     they are rows, or `double` or `single` if they are one cell, with {}",
+                    flag("quote")
+                );
+                return Err(Fault::at(Place::Line(line), cause));
+            }
+            tall.push(line);
         }
         grid.push(line, &row)?;
         (start, line) = (end, line + own);
     }
-    grid.finish()
+    let mut sheet = grid.finish()?;
+    if let Some(first) = tall.first() {
+        let rows = counted(tall.len(), "row");
+        sheet
+            .notes
+            .push(format!("read {rows} with a quoted cell of several lines, from line {first}"));
+    }
+    Ok(sheet)
 }

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 
 use csv::StringRecord;
 
-use crate::grid::reads_as_names;
+use crate::header::reads_as_names;
+use crate::sheet::tidy;
+use crate::typing::{is_figure, is_missing};
 
 /// Of two that fit equally the later wins, since commas are the most common inside cells.
 const SEPARATORS: [u8; 4] = *b",|;\t";
@@ -14,7 +16,7 @@ const SAMPLE_BYTES: usize = 1 << 20;
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
     pub separator: u8,
-    quote: u8,
+    quote: Option<u8>,
     /// `\"` stands for a quote inside quotes.
     backslash: bool,
 }
@@ -33,9 +35,10 @@ enum State {
 }
 
 impl Dialect {
-    pub fn of(text: &str, stated: Option<u8>) -> Self {
+    pub fn of(text: &str, stated: Option<u8>, quote: Option<Option<u8>>) -> Self {
         let first = text.trim_start().lines().next().unwrap_or_default().trim_end();
-        let quote = if first.starts_with('\'') && first.ends_with('\'') { b'\'' } else { b'"' };
+        let single = first.starts_with('\'') && first.ends_with('\'');
+        let quote = quote.unwrap_or(Some(if single { b'\'' } else { b'"' }));
         // With doubled quotes, a letter cannot follow a backslash and one quote.
         let opens_word = |rest: &str| rest.starts_with(char::is_alphanumeric);
         let backslash = text.contains('\\') && text.split("\\\"").skip(1).any(opens_word);
@@ -67,7 +70,8 @@ impl Dialect {
             .has_headers(false)
             .flexible(true)
             .delimiter(self.separator)
-            .quote(self.quote)
+            .quoting(self.quote.is_some())
+            .quote(self.quote.unwrap_or(b'"'))
             .escape(self.backslash.then_some(b'\\'))
             .from_reader(text.as_bytes())
     }
@@ -75,11 +79,11 @@ impl Dialect {
     fn after(self, state: State, byte: u8) -> State {
         match state {
             State::Escaped => State::Quoted,
-            State::Quoted if byte == self.quote => State::Closed,
+            State::Quoted if Some(byte) == self.quote => State::Closed,
             State::Quoted if byte == b'\\' && self.backslash => State::Escaped,
             State::Quoted => state,
             _ if byte == self.separator || byte == b'\n' || byte == b'\r' => State::Start,
-            State::Start | State::Closed if byte == self.quote => State::Quoted,
+            State::Start | State::Closed if Some(byte) == self.quote => State::Quoted,
             State::Start if byte == b' ' => state,
             State::Closed if byte != b' ' => State::Stray,
             _ => State::Bare,
@@ -88,13 +92,13 @@ impl Dialect {
 
     /// The text without spaces before opening quotes, which the CSV reader would not see as such.
     pub fn unpadded(self, text: &str) -> Cow<'_, str> {
-        let quote = char::from(self.quote);
+        let Some(quote) = self.quote.map(char::from) else { return text.into() };
         if self.separator == b' ' || !text.contains(quote) || !text.contains(&format!(" {quote}")) {
             return text.into();
         }
         let (mut kept, mut from, mut state) = (String::with_capacity(text.len()), 0, State::Start);
         for (at, byte) in text.bytes().enumerate() {
-            if state == State::Start && byte == self.quote {
+            if state == State::Start && Some(byte) == self.quote {
                 kept.push_str(text[from..at].trim_end_matches(' '));
                 from = at;
             }
@@ -114,5 +118,36 @@ impl Dialect {
             }
         }
         matches!(state, State::Quoted | State::Escaped)
+    }
+
+    /// Two stray quotes in one column, such as ditto marks, make one cell of the rows between them.
+    /// Split at its line ends, most of such a cell is whole rows, with figures where this has them.
+    pub fn holds_rows(self, row: &StringRecord) -> bool {
+        let figures: Vec<_> = row.iter().map(|cell| is_figure(tidy(cell))).collect();
+        let holds = |(column, cell): (usize, &str)| {
+            let Some((first, rest)) = cell.split_once(['\n', '\r']) else { return false };
+            let (inner, last) = rest.rsplit_once(['\n', '\r']).unwrap_or(("", rest));
+            let pieces = |line| str::split(line, char::from(self.separator)).map(tidy);
+            let fills = |line, figures: &[bool]| pieces(line).count() == figures.len();
+            let is_row = |&(line, figures): &(_, &[bool])| {
+                let suits =
+                    |(piece, &figure): (_, &bool)| !figure || is_figure(piece) || is_missing(piece);
+                fills(line, figures) && pieces(line).zip(figures).all(suits)
+            };
+            let mut lines = vec![(first, &figures[column..]), (last, &figures[..=column])];
+            let ends_fit = lines.iter().all(|&(line, figures)| fills(line, figures));
+            let inner = inner.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+            lines.extend(inner.map(|line| (line, &figures[..])));
+            ends_fit && lines.iter().filter(|line| is_row(line)).count() * 2 > lines.len()
+        };
+        row.len() > 1 && row.iter().enumerate().any(holds)
+    }
+
+    /// Whether the second line starts with a number in quotes, as R writes a row's name.
+    pub fn numbers_rows(self, text: &str) -> bool {
+        let first =
+            text.lines().nth(1).and_then(|line| line.split(char::from(self.separator)).next());
+        let name = first.and_then(|cell| cell.strip_prefix('"')?.strip_suffix('"'));
+        name.is_some_and(|name| name.parse::<u64>().is_ok())
     }
 }

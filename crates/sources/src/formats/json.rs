@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use spillcheck_table::Value;
 
+use crate::cells::Cells;
 use crate::error::{Fault, Place};
 use crate::limits::Room;
 use crate::sheet::Sheet;
@@ -27,7 +28,7 @@ pub(super) fn read(text: &str, room: Room) -> Result<Sheet, Fault> {
         for (row, number) in rows.into_iter().zip(1..) {
             add(&mut sheet, &mut positions, number, row)?;
         }
-        return Ok(sheet);
+        return not_nested(sheet);
     }
     let mut sheet = Sheet::new("JSON Lines", Place::Line, room);
     for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
@@ -35,6 +36,17 @@ pub(super) fn read(text: &str, room: Room) -> Result<Sheet, Fault> {
             let row = row.map_err(|error| invalid(&error, number - 1))?;
             add(&mut sheet, &mut positions, number, row)?;
         }
+    }
+    not_nested(sheet)
+}
+
+/// A whole table in one object would be read as one row, and its keys may be people's names.
+fn not_nested(sheet: Sheet) -> Result<Sheet, Fault> {
+    let is_nested = |cells: &Cells| cells.get(0).starts_with(['{', '[']);
+    if sheet.lines.len() == 1 && sheet.columns.iter().all(is_nested) {
+        return Err("this is one JSON object with all its values nested. Save a list of objects, \
+                    one for each row; in pandas, that is `orient=\"records\"`"
+            .into());
     }
     Ok(sheet)
 }
@@ -76,6 +88,7 @@ fn add(
     for (key, value) in entries {
         if !positions.contains_key(&key) {
             sheet.add_column(&key)?;
+            sheet.columns[cells.len()].strings = true;
             positions.insert(key.clone(), cells.len());
             cells.push(String::new());
         }
@@ -83,6 +96,7 @@ fn add(
         cells[column] = match value {
             Value::Number(number) => {
                 sheet.columns[column].native |= number.scale() > 0;
+                sheet.columns[column].strings = false;
                 number.to_string()
             }
             other => other.label(),

@@ -4,6 +4,7 @@ mod decode;
 mod delimited;
 mod dialect;
 mod json;
+mod merged;
 mod parquet;
 mod workbook;
 
@@ -45,7 +46,7 @@ pub(crate) fn read(
             let (text, encoding) = decode::text(&bytes, choices.encoding)?;
             let mut sheet = match json::is_json(&text) {
                 true => json::read(&text, room)?,
-                false => delimited::read(&text, options.header_row, choices.separator, room)?,
+                false => delimited::read(&text, options.header_row, choices, room)?,
             };
             if encoding != encoding_rs::UTF_8 {
                 sheet.form.push(encoding.name().into());

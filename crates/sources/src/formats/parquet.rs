@@ -87,6 +87,7 @@ impl Target<'_> {
         let column = self.column;
         let is_text = matches!(source, ByteArrayColumnReader(_)) && !is_decimal(column);
         self.sheet.columns[self.position].native = !is_text;
+        self.sheet.columns[self.position].strings = is_text;
         match source {
             BoolColumnReader(source) => self.copy(source, |flag| Some(flag.to_string())),
             Int32ColumnReader(source) => {

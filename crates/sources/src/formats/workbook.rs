@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
-use calamine::{Data, Reader, SheetType, SheetVisible, Xls, Xlsx};
+use calamine::{Data, DataRef, Dimensions, Reader, SheetType, SheetVisible, Xls, Xlsx};
 use csv::StringRecord;
 use spillcheck_table::Decimal;
 
+use super::merged;
 use crate::error::{Fault, Place};
 use crate::grid::Grid;
 use crate::limits::{self, Room};
@@ -28,21 +29,30 @@ pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, room: Room) -> Resu
     let sheets = book.sheets_metadata().to_vec();
     let name = choose(&sheets, options, |name| {
         let mut cells = book.worksheet_cells_reader(name).map_err(unreadable)?;
-        while let Some(cell) = cells.next_cell().map_err(unreadable)? {
-            if *cell.get_value() != calamine::DataRef::Empty {
+        while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
+            if cell.value != DataRef::Empty || cell.formula.is_some() {
                 return Ok(true);
             }
         }
         Ok(false)
     })?;
+    let ranges = book.merge_cells_by_sheet_name(name).map_err(unreadable)?;
     // Cell by cell, because two far corners would make a whole range too large to hold.
     let mut rows = Rows::new(name, options, room);
     let mut cells = book.worksheet_cells_reader(name).map_err(unreadable)?;
-    while let Some(cell) = cells.next_cell().map_err(unreadable)? {
-        let (row, column) = cell.get_position();
-        rows.put(row.into(), column as usize, &cell.get_value().clone().into())?;
+    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
+        let (row, column) = (u64::from(cell.pos.0), cell.pos.1 as usize);
+        if cell.formula.is_some() && cell.value == DataRef::Empty {
+            let cause = format!(
+                "the formula in column {} was saved with no result. Open the workbook in a \
+                 spreadsheet program and save it again",
+                column + 1
+            );
+            return Err(Fault::at(Place::Row(row + 1), cause));
+        }
+        rows.put(row, column, &cell.value.into())?;
     }
-    rows.finish()
+    rows.finish(&ranges)
 }
 
 pub(super) fn read_xls(bytes: &[u8], options: &ReadOptions, room: Room) -> Result<Sheet, Fault> {
@@ -55,7 +65,7 @@ pub(super) fn read_xls(bytes: &[u8], options: &ReadOptions, room: Room) -> Resul
     for (row, column, value) in range.used_cells() {
         rows.put(u64::from(top) + row as u64, left as usize + column, value)?;
     }
-    rows.finish()
+    rows.finish(&book.merge_cells_by_sheet_name(name).map_err(unreadable)?)
 }
 
 /// Unpacks every part and keeps none, since the sizes that an archive declares can be false.
@@ -102,6 +112,8 @@ struct Rows {
     grid: Grid,
     row: u64,
     cells: StringRecord,
+    /// The columns that store a number, and those in which one has a fraction.
+    numeric: HashSet<usize>,
     fractional: HashSet<usize>,
 }
 
@@ -109,7 +121,13 @@ impl Rows {
     fn new(name: &str, options: &ReadOptions, room: Room) -> Self {
         let sheet = Sheet::new(&format!("Excel, sheet `{name}`"), Place::Row, room);
         let grid = Grid::new(sheet, options.header_row, true);
-        Self { grid, row: 0, cells: StringRecord::new(), fractional: HashSet::new() }
+        Self {
+            grid,
+            row: 0,
+            cells: StringRecord::new(),
+            numeric: HashSet::new(),
+            fractional: HashSet::new(),
+        }
     }
 
     fn put(&mut self, row: u64, column: usize, value: &Data) -> Result<(), Fault> {
@@ -127,6 +145,9 @@ impl Rows {
             self.cells.clear();
             self.row = row;
         }
+        if matches!(value, Data::Float(_) | Data::Int(_)) {
+            self.numeric.insert(column);
+        }
         if matches!(value, Data::Float(number) if number.fract() != 0.0) {
             self.fractional.insert(column);
         }
@@ -135,11 +156,13 @@ impl Rows {
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Sheet, Fault> {
+    fn finish(mut self, ranges: &[Dimensions]) -> Result<Sheet, Fault> {
         self.grid.push(self.row + 1, &self.cells)?;
         let mut sheet = self.grid.finish()?;
+        merged::fill(&mut sheet, ranges)?;
         for (column, cells) in sheet.columns.iter_mut().enumerate() {
             cells.native = self.fractional.contains(&column);
+            cells.strings = !self.numeric.contains(&column);
         }
         Ok(sheet)
     }

@@ -64,6 +64,15 @@ pub(super) fn parse(cell: &str, order: Order) -> Option<Moment> {
     Some(Moment { at, zoned: offset.is_some(), short_year })
 }
 
+/// Whether a cell is a month and then a year, as in `Jan-24` or `3/2021`.
+pub(super) fn is_month(cell: &str) -> bool {
+    let Some((month, year)) = cell.split_once(['-', '/', ' ']) else { return false };
+    match number::<u8>(month, [1, 2]) {
+        Some(month) => (1..=12).contains(&month) && number::<u16>(year, [4, 4]).is_some(),
+        None => named(month, &MONTHS).is_some() && number::<u16>(year, [2, 4]).is_some(),
+    }
+}
+
 /// The position of the name that `word` is, or shortens to three letters or more.
 fn named(word: &str, names: &[&str]) -> Option<usize> {
     let starts = |name: &&str| name.get(..word.len()).is_some_and(|s| s.eq_ignore_ascii_case(word));

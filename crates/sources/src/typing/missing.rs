@@ -19,7 +19,7 @@ pub(super) fn always(cell: &str) -> bool {
 }
 
 /// Missing among numbers or dates. In text, "none" or "unknown" may be an answer.
-pub(super) fn among_figures(cell: &str) -> bool {
+pub(crate) fn among_figures(cell: &str) -> bool {
     const WORDS: &[&str] = &[
         "na", "n/a", "n.a.", "nan", "nat", "null", "nil", "none", "missing", "unknown", ".", "..",
         "-", "--", "---", "–", "—", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",

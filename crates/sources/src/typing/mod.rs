@@ -7,6 +7,8 @@ mod missing;
 mod number;
 mod survey;
 
+use std::collections::HashMap;
+
 use jiff::civil::Time;
 use spillcheck_protocol::unknown;
 use spillcheck_table::{Column, Kind, MAX_DIGITS};
@@ -18,9 +20,10 @@ use crate::options::{Choices, flag};
 use crate::sheet::Sheet;
 use crate::{ReadOptions, find_column};
 pub(crate) use date::Order;
+pub(crate) use missing::among_figures as is_missing;
 pub(crate) use number::Mark;
-pub(crate) use survey::is_figure;
 use survey::{Cause, Holds, Tally};
+pub(crate) use survey::{is_date, is_figure, is_number};
 
 #[derive(Default)]
 pub(crate) struct Typed {
@@ -61,7 +64,11 @@ pub(crate) fn columns(
     for ((name, cells), holds) in names.zip(columns).zip(found) {
         let holds = holds.map(|holds| match holds {
             Holds::Twofold(point, comma, row) => {
-                match choices.mark.or_else(|| likely_mark(&point, shown, sheet.semicolons)) {
+                let mark = choices.mark.or_else(|| likely_mark(&point, shown, sheet.semicolons));
+                if let (None, Some(guess)) = (choices.mark, mark) {
+                    typed.remark_on_guess(name, guess);
+                }
+                match mark {
                     Some(Mark::Point) => Holds::Numbers(point, None),
                     Some(Mark::Comma) => Holds::Numbers(comma, None),
                     None => Holds::Unclear(Cause::DecimalMark, row),
@@ -80,6 +87,10 @@ pub(crate) fn columns(
                     Holds::Measures => {
                         typed.remark(name, "as text; remove the units if it should be summed")
                     }
+                    Holds::Months => typed.remark(
+                        name,
+                        "as text, which does not sort by time; to compare months, write YYYY-MM",
+                    ),
                     Holds::Unclear(cause, row) => {
                         let fault = sheet.fault(sheet.lines[row], explain(name, cause));
                         typed.doubts.push((name.into(), fault));
@@ -101,13 +112,28 @@ pub(crate) fn columns(
 /// `shown` says whether another column can only have a point, and whether one a comma.
 fn likely_mark(point: &Tally, shown: (bool, bool), semicolons: bool) -> Option<Mark> {
     match shown {
-        (true, false) => Some(Mark::Point),
+        (true, false) if !semicolons => Some(Mark::Point),
         (false, true) if semicolons || !point.plain => Some(Mark::Comma),
         (_, false) if !semicolons && (point.plain || point.unit == "$" && !point.fractions) => {
             Some(Mark::Point)
         }
         _ => None,
     }
+}
+
+/// Whether two of these plainly written numbers are spelled apart and have one value.
+fn merges_spellings(cells: &Cells, column: &Column) -> bool {
+    let numbers =
+        || cells.iter().zip(column.codes()).filter_map(|(cell, code)| Some((code?, cell)));
+    // Of two such, one is not the usual spelling. Holding only those keeps a long column cheap.
+    let is_unusual = |cell: &str| {
+        cell.contains(['e', 'E', '+'])
+            || cell.ends_with(['0', '.']) && cell.contains('.')
+            || cell.trim_start_matches('-').starts_with('.')
+            || cell == "-0"
+    };
+    let unusual: HashMap<_, _> = numbers().filter(|(_, cell)| is_unusual(cell)).collect();
+    numbers().any(|(code, cell)| unusual.get(&code).is_some_and(|other| *other != cell))
 }
 
 fn explain(name: &str, cause: Cause) -> String {
@@ -151,6 +177,16 @@ impl Typed {
         }
     }
 
+    fn remark_on_guess(&mut self, name: &str, mark: Mark) {
+        let (own, other) =
+            if mark == Mark::Point { ("point", "comma") } else { ("comma", "point") };
+        let remark = format!(
+            "on the guess that a {own} marks decimals and a {other} thousands; if it is the other \
+             way, give --decimal {other}"
+        );
+        self.remark(name, &remark);
+    }
+
     fn text(&mut self, name: &str, cells: &Cells) -> Column {
         let (mut spelled_out, mut kept) = (false, false);
         let column = cells.as_text(name, |cell| {
@@ -191,6 +227,20 @@ impl Typed {
             Some(number?.value.round_at(scale))
         };
         let column = Column::new(name, Kind::Number { scale }, cells.iter().map(code));
+        if tally.plain && merges_spellings(cells, &column) {
+            if cells.strings {
+                self.remark(
+                    name,
+                    "as text: the file stores strings, and as numbers some would merge",
+                );
+                return self.text(name, cells);
+            }
+            self.remark(
+                name,
+                "as numbers, which merges spellings that differ, as by a trailing zero; if they \
+                 are codes, give --text",
+            );
+        }
         self.remark_on_missing(name, spelled_out);
         column
     }

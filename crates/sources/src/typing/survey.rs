@@ -20,6 +20,8 @@ pub(super) enum Holds {
     Codes,
     /// Numbers with a word after them, as in `12 kg`.
     Measures,
+    /// Months with no day, in a spelling that does not sort as time does.
+    Months,
     /// `Some` if only that decimal mark fits.
     Numbers(Tally, Option<Mark>),
     /// Numbers that both marks fit, with different results: as `Point`, as `Comma`, and the first
@@ -115,11 +117,11 @@ fn present(cells: &Cells) -> impl Iterator<Item = (usize, &str)> {
     cells.iter().enumerate().filter(|(_, cell)| !missing::among_figures(cell))
 }
 
-fn is_number(cell: &str) -> bool {
+pub(crate) fn is_number(cell: &str) -> bool {
     [Mark::Point, Mark::Comma].into_iter().any(|mark| number::parse(cell, mark).is_some())
 }
 
-fn is_date(cell: &str) -> bool {
+pub(crate) fn is_date(cell: &str) -> bool {
     Order::ALL.into_iter().any(|order| date::parse(cell, order).is_some())
 }
 
@@ -150,6 +152,7 @@ pub(super) fn survey(cells: &Cells, order: Option<Order>) -> Holds {
     (glance().any(is_number).then(|| numbers(cells)).flatten())
         .or_else(|| glance().any(is_date).then(|| dates(cells, order)).flatten())
         .or_else(measures)
+        .or_else(|| glance().all(date::is_month).then_some(Holds::Months))
         .unwrap_or(Holds::Text)
 }
 
@@ -159,7 +162,7 @@ fn whole_numbers(cells: &Cells) -> Option<ColumnBuilder> {
     for cell in cells.iter() {
         codes.push(match cell {
             "" => None,
-            _ if number::has_leading_zero(cell) => return None,
+            _ if number::has_leading_zero(cell) || cell.starts_with('+') => return None,
             _ => Some(cell.parse::<i64>().ok()?.into()),
         });
     }

@@ -66,3 +66,28 @@ fn a_file_that_is_cut_short_is_refused() {
         assert_refused(&bytes[..bytes.len() / 2], "damaged");
     }
 }
+
+#[test]
+fn parquet_strings_stay_text_if_numbers_would_merge_them() {
+    let columns = [("icd", r#"["250.1","250.10","401.9"]"#), ("pay", "[5.50,6.50,7.00]")];
+    assert_noted(&assert_holds("codes.parquet", &columns), "read `icd` as text");
+}
+
+#[test]
+fn a_merged_range_gives_its_value_to_each_of_its_cells() {
+    let book = std::fs::read(fixture("layouts.xlsx")).unwrap();
+    let loaded = load_with(book, |options| options.sheet = Some("Merged".into()));
+    assert_eq!(cells(&loaded.table, "who"), r#"["Ada","Ada","Bo","Cy","Di","Discharged"]"#);
+    assert_eq!(cells(&loaded.table, "ward"), r#"["north","north","north",null,"Di",null]"#);
+    assert_eq!(cells(&loaded.table, "pay"), "[1,2,3,4,5,null]");
+    assert_noted(&loaded, "3 merged ranges, from row 3");
+    assert_noted(&loaded, "1 row merged across the whole table as people, from row 8");
+    assert_noted(&loaded, "read `icd` as text");
+}
+
+#[test]
+fn a_formula_with_no_result_is_refused() {
+    let options = ReadOptions { sheet: Some("Formula".into()), ..ReadOptions::default() };
+    let message = read_table(&fixture("layouts.xlsx"), &options).err().unwrap().to_string();
+    assert!(message.contains("row 3: the formula in column 2 was saved with no"), "{message}");
+}

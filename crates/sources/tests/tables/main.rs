@@ -6,6 +6,7 @@ mod csv;
 mod fuzz;
 mod layout;
 mod limits;
+mod rows;
 mod spellings;
 
 use std::path::{Path, PathBuf};

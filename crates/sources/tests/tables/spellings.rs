@@ -35,7 +35,8 @@ fn formatted_numbers_are_numbers() {
 
 #[test]
 fn a_mark_before_three_digits_is_settled_by_the_file_or_the_owner() {
-    for text in ["a,x\nq,\"1,234\"\n", "a;x\nq;1.234\n", "a,x\n\"1,5\",1.234\n"] {
+    for text in ["a,x\nq,\"1,234\"\n", "a;x\nq;1.234\n", "a,x\n\"1,5\",1.234\n", "a;x\n1.2;1.234\n"]
+    {
         assert_unclear(text, "line 2: in `x`, a comma or point");
     }
     assert_eq!(column("a,x\nq,1.234\n", "x"), "[1.234]");
@@ -94,4 +95,33 @@ fn the_order_of_day_and_month_is_not_guessed() {
     let loaded = load_with(&text, |options| options.dates = Some("mdy".into()));
     assert_eq!(cells(&loaded.table, "x"), r#"["2024-01-01","2024-03-04"]"#);
     assert_unclear(&holding(&["13/04/2024", "04/13/2024"]), "`x` is a column of dates");
+}
+
+#[test]
+fn a_guessed_mark_is_noted_and_a_known_one_is_not() {
+    let text = holding(&["56.100", "803"]);
+    assert_noted(&load(&text).unwrap(), "give --decimal comma");
+    assert_noted(&load("a;x\n0,5;1.234\n").unwrap(), "give --decimal point");
+    assert_eq!(load_with(&text, |options| options.decimal = Some("point".into())).notes.len(), 1);
+    assert_eq!(load(holding(&["56.100", "8.5"])).unwrap().notes.len(), 1);
+}
+
+#[test]
+fn spellings_of_one_number_merge_aloud_unless_the_file_calls_them_strings() {
+    for pair in [["5.5", "5.50"], ["1000", "1E3"], ["+47", "47"]] {
+        let loaded = load(holding(&pair)).unwrap();
+        assert_eq!(loaded.table.column("x").unwrap().domain().len(), 1);
+        assert_noted(&loaded, "if they are codes, give --text");
+    }
+    assert_eq!(load(holding(&["5.50", "5.50", "6.5"])).unwrap().notes.len(), 1);
+    assert_eq!(column(r#"[{"x": "5.5"}, {"x": "5.50"}]"#, "x"), r#"["5.5","5.50"]"#);
+    assert!(!column(r#"[{"x": 5.5}, {"x": "5.50"}]"#, "x").contains('"'));
+}
+
+#[test]
+fn months_that_do_not_sort_are_noted() {
+    for months in [["Jan-24", "Feb-23"], ["3/2021", "12/2020"]] {
+        assert_noted(&load(holding(&months)).unwrap(), "does not sort by time");
+    }
+    assert_eq!(load(holding(&["2024-01", "2023-02"])).unwrap().notes.len(), 1);
 }
