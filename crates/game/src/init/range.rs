@@ -39,7 +39,7 @@ fn likely(column: &Column, table: &Table) -> Option<(i128, i128)> {
         spread if spread > 0 && people >= 2 * CROWD => {
             spread / 4 + spread.saturating_mul(2 * TAIL as i128) / people as i128
         }
-        spread => spread.max(low.abs()).max(high.abs()) / 2,
+        spread => spread.max(low.abs()).max(high.abs()) / 4 * 3,
     };
     let step = 10i128.pow(((high - low + 2 * margin) / 3).checked_ilog10().unwrap_or(0));
     let down = |code: i128| code.div_euclid(step) * step;

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use spillcheck_protocol::{Name, Prior};
+use spillcheck_sources::read_table;
 use spillcheck_table::{Column, Decimal, Table, Value};
 
 use super::secret::Flaw;
-use super::source::{read, refuse_doubts, spelled};
+use super::source::{refuse_doubts, spelled};
 use super::{SecretFile, TableOptions, roles};
 use crate::Error;
 
@@ -32,7 +33,7 @@ pub(crate) fn load(
         ));
     };
     let flawed = |(_, cause): Flaw| Error::Input(format!("{}: {cause}", path.display()));
-    let source = read(path, &options.read)?;
+    let source = read_table(path, &options.read)?;
     let table = source.table.clone();
     let private = [spelled(name, &table)];
     let name = &*private[0];

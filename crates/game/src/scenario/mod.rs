@@ -13,7 +13,7 @@ use std::sync::Arc;
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{Failure, Name, Query, unknown};
 use spillcheck_referee::{Dealer, Rules, default_workload};
-use spillcheck_sources::{Loaded, ReadOptions};
+use spillcheck_sources::{Loaded, ReadOptions, read_table};
 use spillcheck_table::Table;
 
 use crate::yaml::Document;
@@ -22,7 +22,7 @@ pub use file::ScenarioFile;
 pub(crate) use file::{PolicyChoice, SecretFile};
 use generate::Generator;
 use secret::Flaw;
-use source::{notes, read, refuse_doubts, respell, spelled};
+use source::{notes, refuse_doubts, respell, spelled};
 
 pub struct Scenario {
     pub name: String,
@@ -91,8 +91,10 @@ impl Scenario {
         let options = file.data.read_options();
         options.check().map_err(|(key, cause)| document.error(&format!("data.{key}"), cause))?;
         let loaded = match (&file.data.path, &file.data.generate, &home) {
-            (Some(url), None, _) if database_url(url).is_some() => Some(read(url, &options)?),
-            (Some(path), None, Home::Folder(folder)) => Some(read(&folder.join(path), &options)?),
+            (Some(url), None, _) if database_url(url).is_some() => Some(read_table(url, &options)?),
+            (Some(path), None, Home::Folder(folder)) => {
+                Some(read_table(&folder.join(path), &options)?)
+            }
             (None, Some(_), _) => None,
             _ => return Err(document.error("data", "`data` needs either `path` or `generate`")),
         };
@@ -102,7 +104,7 @@ impl Scenario {
 
     /// One scenario for each secret of a bare table. No secret is public in another's game.
     pub fn of_table(path: &Path, options: &TableOptions) -> Result<Vec<Self>, Error> {
-        let loaded = read(path, &options.read)?;
+        let loaded = read_table(path, &options.read)?;
         let names = |names: &[String]| {
             names.iter().map(|name| spelled(name, &loaded.table)).collect::<Vec<_>>()
         };

@@ -1,18 +1,12 @@
-//! An owner's table, read, and the names by which a scenario refers to its columns.
-
-use std::path::Path;
+//! What is said of an owner's table, and the names by which a scenario refers to its columns.
 
 use spillcheck_protocol::Name;
 use spillcheck_referee::Rules;
-use spillcheck_sources::{Loaded, ReadOptions, find_column, read_table};
+use spillcheck_sources::{Loaded, find_column};
 use spillcheck_table::Table;
 
 use super::{ScenarioFile, roles};
 use crate::Error;
-
-pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded, Error> {
-    Ok(read_table(path, options)?)
-}
 
 /// The table's own spelling of a column's name. An unknown name is left for its user to refuse.
 pub(super) fn spelled(given: &str, table: &Table) -> Name {

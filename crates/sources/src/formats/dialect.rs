@@ -140,7 +140,8 @@ impl Dialect {
             lines.extend(inner.map(|line| (line, &figures[..])));
             ends_fit && lines.iter().filter(|line| is_row(line)).count() * 2 > lines.len()
         };
-        row.len() > 1 && row.iter().enumerate().any(holds)
+        let tall = || row.iter().enumerate().filter(|(_, cell)| cell.contains(['\n', '\r']));
+        row.len() > 1 && tall().next().is_some() && tall().all(holds)
     }
 
     /// Whether the second line starts with a number in quotes, as R writes a row's name.
