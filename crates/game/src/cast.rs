@@ -108,7 +108,7 @@ impl Cast {
         let attackers_role = attacker.agent().map(|_| attackers_role);
         let aim = if let Player::Found(attack) = &attacker { attack.aim.as_ref() } else { None };
         Ok(Self {
-            aimed: aim.and_then(|aim| crate::search::dealer_for(aim, scenario)),
+            aimed: aim.and_then(|aim| crate::saved_attack::dealer_for(aim, scenario)),
             attacker,
             attackers_role,
             defender: defender.map(|agent| (agent, defenders_role)),

@@ -19,6 +19,7 @@ mod players;
 mod policies;
 mod replay;
 mod run;
+mod saved_attack;
 mod scenario;
 mod search;
 mod shard;

@@ -5,20 +5,19 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 use spillcheck_attacks::BLIND;
 use spillcheck_attacks::search::{Aim, Attack, Setting, obstacle, search};
 use spillcheck_host::PolicySimulator;
 use spillcheck_inference::{Key, clopper_pearson};
 use spillcheck_protocol::{Failure, Version};
 use spillcheck_referee::{Dealer, Plant};
-use spillcheck_sources::hex;
 
 use crate::arena::Arena;
 use crate::cast::Cast;
 use crate::check::{BASELINE_GAMES, Inputs};
 use crate::folder::Folder;
 use crate::folder::checkpoint::{Checkpoint, Identity};
+use crate::saved_attack::{dealer_for, save, table_id};
 use crate::{
     AgentOptions, Assumptions, Error, NamedPolicy, Player, Probed, Progress, Scenario, Shard,
     ShardDone, System,
@@ -205,27 +204,6 @@ impl Search<'_> {
     }
 }
 
-/// Tells one table from another, and holds no cell.
-fn table_id(scenario: &Scenario) -> String {
-    let made_up = || {
-        (0..scenario.table.height().min(64))
-            .map(|row| scenario.table.record(row).to_string())
-            .collect()
-    };
-    let source = scenario.table_hash.clone().unwrap_or_else(made_up);
-    hex(&Sha256::digest(format!("{source} {:?}", scenario.table.people().unit()))[..8])
-}
-
-/// A dealer whose every target is the person that an attack was fitted to, if that person is here.
-pub(crate) fn dealer_for(aim: &Aim, scenario: &Scenario) -> Option<Arc<Dealer>> {
-    let is_here = aim.table == table_id(scenario) && scenario.rules.plant != Plant::None;
-    scenario
-        .dealer
-        .aimed(aim.person)
-        .filter(|_| is_here && !scenario.is_made_afresh())
-        .map(Arc::new)
-}
-
 /// How often a guess wins with no query. Real values follow no prior, so there it is measured.
 fn baseline(arena: &Arena, seed: u64) -> Result<f64, Error> {
     if arena.scenario.rules.plant != Plant::None {
@@ -269,26 +247,4 @@ fn discover(
     let (terms, published) = (arena.terms.clone(), arena.scenario.file.published.clone());
     search(&briefings, setting, &PolicySimulator { terms, published }, worlds, key)
         .ok_or_else(|| Error::Input("the search can write no query that this policy allows".into()))
-}
-
-/// Writes an attack as YAML with a query or probe to a line. Returns its path within `folder`.
-pub(crate) fn save(attack: &Attack, folder: &Folder, name: &str) -> Result<String, Error> {
-    let entry = |(key, value): (&String, &serde_json::Value)| match value
-        .as_array()
-        .filter(|items| !items.is_empty())
-    {
-        Some(items) => format!(
-            "{key}:\n{}",
-            items
-                .iter()
-                .map(|item| format!("  - {}\n", crate::yaml::flow(item)))
-                .collect::<String>()
-        ),
-        None => format!("{key}: {}\n", crate::yaml::flow(value)),
-    };
-    let body: String =
-        serde_json::json!(attack).as_object().into_iter().flatten().map(entry).collect();
-    let relative = format!("attacks/{name}.yaml");
-    folder.write(&relative, format!("# Found by `spillcheck search`. Play it again with --attacker and this file's path.\n{body}").as_bytes())?;
-    Ok(relative)
 }

@@ -198,7 +198,7 @@ impl Sitting<'_> {
         if let (Player::Found(attack), Some(out), Some(_)) = (&cast.attacker, self.folder, &folder)
         {
             out.make_dir("attacks")?;
-            crate::search::save(attack, out, relative.trim_start_matches("evidence/"))?;
+            crate::saved_attack::save(attack, out, relative.trim_start_matches("evidence/"))?;
         }
         let (dealt, written) = (series.deal(game)?, folder.is_some());
         let record = match (played, folder, cast.attacker.inside()) {
