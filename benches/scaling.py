@@ -32,6 +32,12 @@ def play(binary: Path, table: Path, games: int, jobs: int, seed: int) -> Run:
     return run
 
 
+def time_command(binary: Path, command: list[str | Path], jobs: int, seed: int) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        flags = f"--jobs {jobs} --seed {seed} --out".split()
+        return measure([binary, *command, *flags, Path(out, "out")]).wall_seconds
+
+
 def report(name: str, ratio: float, target: str, is_met: bool) -> None:
     print(f"  {name:40} {ratio:5.2f} times; {target}: {'met' if is_met else 'MISSED'}")
 
@@ -60,7 +66,15 @@ def main() -> None:
             for table in (small, large)
             for jobs in (1, 2)
         )
-    print()
+        tiny = Path(folder, "tiny.csv")
+        write_table(tiny, args.seed, 10_000)
+        print()
+        for name, flags in (("check", []), ("search", ["--targets", "8"])):
+            command: list[str | Path] = [name, tiny, "--secret", "salary", *flags]
+            alone, both = (time_command(args.binary, command, jobs, args.seed) for jobs in (1, 2))
+            label = f"Two cores, a whole {name} of 10,000 rows"
+            aim = f"{alone:.1f} s against {both:.1f} s; at least {LEAST_SPEEDUP}"
+            report(label, alone / both, aim, alone / both >= LEAST_SPEEDUP)
     for table, one, two in ((small, small_one, small_two), (large, large_one, large_two)):
         speedup = one.wall_seconds / two.wall_seconds
         name = f"Two cores on {int(table.stem):,} rows: speed"

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::Path;
 
-use spillcheck_table::{Column, Decimal, Kind, Table, Value};
+use spillcheck_table::{Column, Decimal, Kind, Table};
 
 use crate::ReadError;
 use crate::cells::Cells;
@@ -13,21 +13,29 @@ use crate::limits;
 
 /// Writes the rows in play: UTF-8, commas, one header row, and nothing in a missing cell.
 pub fn write_csv(table: &Table, out: impl Write) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
     writer.write_record(table.names())?;
-    let mut digits = String::new();
+    let (mut record, mut digits) = (csv::ByteRecord::new(), String::new());
     for row in table.live().iter() {
+        record.clear();
         for column in table.columns() {
-            match column.value(row) {
-                Value::Number(number) => {
-                    digits.clear();
-                    write!(digits, "{number}").map_err(io::Error::other)?;
-                    writer.write_field(&digits)?;
+            digits.clear();
+            let cell = match (column.code(row), column.kind()) {
+                (None, _) => "",
+                (Some(code), Kind::Text { words }) => words.get(code as usize).map_or("", |it| it),
+                (Some(code), &Kind::Number { scale }) => {
+                    // Most cells are small whole numbers, which print far quicker as such.
+                    match i64::try_from(code).ok().filter(|_| scale == 0) {
+                        Some(whole) => write!(digits, "{whole}"),
+                        None => write!(digits, "{}", Decimal::new(code, scale)),
+                    }
+                    .map_err(io::Error::other)?;
+                    &digits
                 }
-                value => writer.write_field(value.as_text().unwrap_or_default())?,
-            }
+            };
+            record.push_field(cell.as_bytes());
         }
-        writer.write_record(None::<&[u8]>)?;
+        writer.write_byte_record(&record)?;
     }
     writer.flush()
 }

@@ -58,13 +58,19 @@ impl Sitting<'_> {
             max_advantage: arena.scenario.max_advantage(),
             attackers: bout.casts.len(),
         };
-        let mut sweeps = Vec::new();
-        for (at, cast) in bout.casts.iter().enumerate() {
+        let is_shard = self.batches.shard.is_some();
+        let play = |(at, cast)| {
             let (place, series) = ((number, at), series(cast));
             let agent_games = self.agent_games(place, &series);
-            sweeps.push(self.batches.share(place, &series, agent_games, trials)?);
-        }
-        if self.batches.shard.is_some() {
+            self.batches.share(place, &series, agent_games, trials)
+        };
+        // Looking for weak groups takes one thread, so it goes on beside the games.
+        let (sweeps, weak_groups) = rayon::join(
+            || bout.casts.iter().enumerate().map(play).collect::<Result<Vec<_>, _>>(),
+            || (!is_shard).then(|| WeakGroups::of(arena)).flatten(),
+        );
+        let sweeps = sweeps?;
+        if is_shard {
             return Ok(());
         }
         let mut system = arena.facing.as_ref().map(|facing| facing.probed.clone());
@@ -143,7 +149,7 @@ impl Sitting<'_> {
             false_rejections: usefulness.denied as f64 / games.max(1) as f64,
             questions: usefulness.questions / games.max(1) as usize,
             epsilon: Promise::of(arena, standard, &sweeps),
-            weak_groups: WeakGroups::of(arena),
+            weak_groups,
             trifecta,
             system,
             assumptions: Assumptions::of(arena),
