@@ -15,12 +15,20 @@ from measure import RELEASE_BINARY, Run, machine, measure
 
 LEAST_SPEEDUP = 1.7
 MOST_GROWTH = 12
+REPEATS = 3
+
+
+def median_run(command: list[str | Path]) -> Run:
+    runs = []
+    for _ in range(REPEATS):
+        with tempfile.TemporaryDirectory() as out:
+            runs.append(measure([*command, "--out", out]))
+    return sorted(runs, key=lambda run: run.wall_seconds)[REPEATS // 2]
 
 
 def play(binary: Path, table: Path, games: int, jobs: int, seed: int) -> Run:
     flags = f"--secret salary --attacker differencing --trials {games} --jobs {jobs} --seed {seed}"
-    with tempfile.TemporaryDirectory(dir=table.parent) as out:
-        run = measure([binary, "check", table, *flags.split(), "--json", "--out", out])
+    run = median_run([binary, "check", table, *flags.split(), "--json"])
     (result,) = json.loads(run.stdout)["results"]
     if result["successes"] != games:
         sys.exit(f"{table.name}: spillcheck won {result['successes']} of {games} games")
@@ -30,12 +38,6 @@ def play(binary: Path, table: Path, games: int, jobs: int, seed: int) -> Run:
         flush=True,
     )
     return run
-
-
-def time_command(binary: Path, command: list[str | Path], jobs: int, seed: int) -> float:
-    with tempfile.TemporaryDirectory() as out:
-        flags = f"--jobs {jobs} --seed {seed} --out".split()
-        return measure([binary, *command, *flags, Path(out, "out")]).wall_seconds
 
 
 def report(name: str, ratio: float, target: str, is_met: bool) -> None:
@@ -70,8 +72,10 @@ def main() -> None:
         write_table(tiny, args.seed, 10_000)
         print()
         for name, flags in (("check", []), ("search", ["--targets", "8"])):
-            command: list[str | Path] = [name, tiny, "--secret", "salary", *flags]
-            alone, both = (time_command(args.binary, command, jobs, args.seed) for jobs in (1, 2))
+            command = [args.binary, name, tiny, "--secret", "salary", "--seed", str(args.seed)]
+            alone, both = (
+                median_run([*command, *flags, "--jobs", jobs]).wall_seconds for jobs in "12"
+            )
             label = f"Two cores, a whole {name} of 10,000 rows"
             aim = f"{alone:.1f} s against {both:.1f} s; at least {LEAST_SPEEDUP}"
             report(label, alone / both, aim, alone / both >= LEAST_SPEEDUP)

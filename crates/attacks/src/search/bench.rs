@@ -1,7 +1,9 @@
 //! Runs scripts of probes through the simulator.
 
+use rayon::prelude::*;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Prior, Rehearsal, Simulator};
+use spillcheck_table::Table;
 
 use super::probes::Menu;
 use super::rule::{Reading, Sample};
@@ -9,6 +11,8 @@ use super::stand::Stand;
 use super::template::fill;
 
 const REPEAT_TRIES: u64 = 12;
+/// Pairs of made-up games that are held at once, and played on all threads.
+const CHUNK: usize = 32;
 
 /// Some probes, with each of their queries asked `repeat` times.
 #[derive(Clone, PartialEq)]
@@ -92,17 +96,31 @@ impl<'a> Bench<'a> {
         let weights: Vec<_> = scripts.iter().map(|script| script.weights(self.menu)).collect();
         let mut samples: Vec<_> =
             weights.iter().map(|probes| Sample::new(self.prior, probes.len())).collect();
+        let read = |world: &Table, pair, rehearsal: &dyn Rehearsal| -> Vec<Vec<Reading>> {
+            let answers = rehearsal.play(world, key.numbered(pair), &asked);
+            let each =
+                answers.iter().zip(&weights).zip(scripts).map(|((answers, weights), script)| {
+                    let means = Reading::means(answers, answers.len() / script.repeat);
+                    weights.iter().map(|weights| Reading::of(weights, &means)).collect()
+                });
+            each.collect()
+        };
+        // Games are drawn and entered in order, so the threads change nothing.
         let mut rng = key.rng();
-        for (pair, (stand, rehearsal)) in
-            (0..worlds.div_ceil(2) as u64).zip(self.stands.iter().cycle())
-        {
-            for (world, code) in stand.twins(&mut rng) {
-                let answers = rehearsal.play(&world, key.numbered(pair), &asked);
-                for (((sample, answers), weights), script) in
-                    samples.iter_mut().zip(answers).zip(&weights).zip(scripts)
-                {
-                    let means = Reading::means(&answers, answers.len() / script.repeat);
-                    sample.push(code, weights.iter().map(|weights| Reading::of(weights, &means)));
+        let pairs: Vec<_> =
+            (0..worlds.div_ceil(2) as u64).zip(self.stands.iter().cycle()).collect();
+        for chunk in pairs.chunks(CHUNK) {
+            let games = chunk.iter().flat_map(|&(pair, (stand, rehearsal))| {
+                stand.twins(&mut rng).map(|(world, code)| (world, code, pair, &**rehearsal))
+            });
+            let games: Vec<_> = games.collect();
+            let readings: Vec<_> = games
+                .par_iter()
+                .map(|(world, _, pair, rehearsal)| read(world, *pair, *rehearsal))
+                .collect();
+            for ((_, code, ..), readings) in games.iter().zip(readings) {
+                for (sample, readings) in samples.iter_mut().zip(readings) {
+                    sample.push(*code, readings.into_iter());
                 }
             }
         }

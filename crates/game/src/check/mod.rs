@@ -120,6 +120,7 @@ impl Check {
             policies: Vec::new(),
             results: Vec::new(),
         };
+        let pool = threads(self.jobs)?;
         // Bad input must show before anything is written.
         let mut bouts: Vec<Bout> = Vec::new();
         for (scenario, mut policy) in pairs {
@@ -134,9 +135,8 @@ impl Check {
             let arena = Arena::new(scenario, policy, &self.agents)?;
             let arena =
                 arena.facing(self.system.as_ref(), self.agents.real_data, self.seed, &warn)?;
-            bouts.push(self.line_up(arena, &mut summary.provenance, progress)?);
+            bouts.push(pool.install(|| self.line_up(arena, &mut summary.provenance, progress))?);
         }
-        let pool = threads(self.jobs)?;
         let identity = self.identity(&bouts, &summary.provenance);
         // Agents need run folders even where nothing is to be kept.
         let needs_folder =
