@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -68,17 +69,20 @@ def main() -> None:
             for table in (small, large)
             for jobs in (1, 2)
         )
-        tiny = Path(folder, "tiny.csv")
-        write_table(tiny, args.seed, 10_000)
+        whole = Path(folder, "whole.csv")
+        write_table(whole, args.seed, 30_000)
         print()
-        for name, flags in (("check", []), ("search", ["--targets", "8"])):
-            command = [args.binary, name, tiny, "--secret", "salary", "--seed", str(args.seed)]
-            alone, both = (
-                median_run([*command, *flags, "--jobs", jobs]).wall_seconds for jobs in "12"
-            )
-            label = f"Two cores, a whole {name} of 10,000 rows"
+        for name, flags in (("check", []), ("search", ["--targets", "16"])):
+            command = [args.binary, name, whole, "--secret", "salary", "--seed", str(args.seed)]
+            single, double = ([*command, *flags, "--jobs", jobs] for jobs in "12")
+            alone, both = (median_run(run).wall_seconds for run in (single, double))
+            label = f"Two cores, a whole {name} of 30,000 rows"
             aim = f"{alone:.1f} s against {both:.1f} s; at least {LEAST_SPEEDUP}"
             report(label, alone / both, aim, alone / both >= LEAST_SPEEDUP)
+            # The peer shares nothing, so it shows what this machine's second core is worth.
+            with ThreadPoolExecutor(2) as pool:
+                apart = max(run.wall_seconds for run in pool.map(median_run, [single, single]))
+            print(f"  {'  Two separate processes':40} {2 * alone / apart:5.2f} times")
     for table, one, two in ((small, small_one, small_two), (large, large_one, large_two)):
         speedup = one.wall_seconds / two.wall_seconds
         name = f"Two cores on {int(table.stem):,} rows: speed"
