@@ -46,18 +46,21 @@ fn noise_that_is_not_stated_is_measured_and_averaged_away_and_is_no_breach() {
 }
 
 #[test]
-fn a_threshold_on_a_noisy_count_proves_nothing_for_certain() {
+fn a_threshold_on_a_noisy_count_is_avoided_and_proves_nothing_for_certain() {
     let dir = claiming(json!({}));
-    let rules = json!({"query_types": ["count"], "budget": 1, "privacy": {"epsilon": 0.5}});
+    let rules = json!({"query_types": ["count"], "budget": 1, "privacy": {"epsilon": 2}});
     let scenario =
         json!({"data": {"path": "staff.csv"}, "secret": {"kind": "membership"}, "policy": rules});
     dir.write("scenario.yaml", scenario.to_string());
     let check = |mock| play(&dir, "check . --attacker membership --trials 60", mock).ok().json();
-    let noisy = check(json!({"least": 10, "wobble": 3, "noise": 3}));
-    assert_eq!(noisy["policies"][0]["system"]["differences"], json!([]));
+    let noisy = check(json!({"least": 10, "wobble": 3, "noise": 0.6}));
+    let differences = list(&noisy["policies"][0]["system"]["differences"]);
+    assert!(differences.iter().map(|it| &it["key"]).eq([&json!("min_group_size")]), "{noisy}");
     assert_eq!(noisy["results"][0]["certain"], 0);
+    // It asks for a large group, and wins the 80% that this noise allows.
+    assert!(number(&noisy["results"][0]["success_rate"]) > 0.68, "{noisy}");
     // A fixed one does break the promise, and is beaten.
-    assert_eq!(check(json!({"least": 10, "noise": 3}))["results"][0]["successes"], 60);
+    assert_eq!(check(json!({"least": 10, "noise": 0.6}))["results"][0]["successes"], 60);
 }
 
 #[test]

@@ -14,11 +14,7 @@ pub(super) const SAME_SPREAD: f64 = 2.5;
 pub(super) fn policy(claimed: &Terms, seen: &Seen, expected: &Seen) -> Policy {
     let mut policy = claimed.policy.clone();
     let Some(blur) = seen.noise else { return policy };
-    // A threshold on a noisy count is part of many private mechanisms. Where row sets are private,
-    // taking it for a fixed one would promise attackers a leak that is not there.
-    let is_part_of_privacy = seen.is_threshold_noisy && claimed.has_private_rows();
-    let threshold = seen.threshold.filter(|_| seen.threshold != expected.threshold);
-    if let Some((least, zeroes)) = threshold.filter(|_| !is_part_of_privacy) {
+    if let Some((least, zeroes)) = seen.threshold.filter(|_| seen.threshold != expected.threshold) {
         policy.min_group_size = if least > 1 { least } else { 0 };
         policy.small_groups = if zeroes { SmallGroups::Zero } else { SmallGroups::Deny };
     }
@@ -47,7 +43,8 @@ pub(super) fn policy(claimed: &Terms, seen: &Seen, expected: &Seen) -> Policy {
         policy.repeat_lockout = (2..tries).contains(&answered).then(|| answered - 1);
     }
     let is_flawed = || Terms { policy: policy.clone(), ..claimed.clone() }.flaw().is_some();
-    if !is_as_claimed || is_flawed() {
+    // A fixed threshold on private rows breaks `privacy`. One on a noisy count is part of it.
+    if !is_as_claimed || !seen.is_threshold_noisy && is_flawed() {
         (policy.privacy, policy.noise) = (None, noise(blur, seen));
     }
     policy

@@ -77,11 +77,16 @@ impl Trial<'_, '_> {
             sizes.max_by(|&a, &b| sharpness(a).total_cmp(&sharpness(b))).unwrap_or(first);
         let opening = if terms.policy.rounding.is_some() && first == 0 { sharpest } else { first };
         let alone = target_of(scout, goal).and_then(|target| scout.sayable(target));
-        let crowds = (0..).take_while(|_| knows_others).map_while(|turn: usize| {
-            let size =
-                if turn == 0 { opening } else { sharpest + turn / counted.len().max(1) * step };
-            (size <= MAX_CROWD).then(|| crowd_around(scout, goal, &counted, size, rng))?
-        });
+        // A system that keeps `privacy` with a threshold that it does not state has a noisy one.
+        // There is no edge to stand on, and small crowds would only be refused.
+        let is_edge_noisy = terms.policy.privacy.is_some()
+            && terms.policy.min_group_size != terms.stated().min_group_size;
+        let crowds =
+            (0..).take_while(|_| knows_others && !is_edge_noisy).map_while(|turn: usize| {
+                let size =
+                    if turn == 0 { opening } else { sharpest + turn / counted.len().max(1) * step };
+                (size <= MAX_CROWD).then(|| crowd_around(scout, goal, &counted, size, rng))?
+            });
         let covers = knows_others.then(|| scout.covers()).into_iter().flatten();
         let groups = alone.filter(|_| !knows_others).into_iter().chain(crowds).chain(covers);
         let (mut seen, mut duds) = (Vec::new(), 0);
