@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from measure import RELEASE_BINARY, Command, Run, machine, measure, median
+from measure import Command, Run, machine, measure, median, parse_with_binary
 
 PEER = Path(__file__).with_name("sqlite_peer.py")
 ROWS = 1_000_000
@@ -107,12 +107,8 @@ def report_adult(table: Path, policy: str, binary: Path, seed: int, scratch: Pat
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
-    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=1, help="runs of each generated case")
-    args = parser.parse_args()
-    if not args.binary.is_file():
-        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+    args = parse_with_binary(parser)
     if args.repeats < 1:
         parser.error("--repeats must be 1 or more")
 

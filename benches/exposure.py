@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import RELEASE_BINARY, machine, measure, median
+from measure import machine, measure, median, parse_with_binary
 
 PEER = Path(__file__).with_name("least_squares_peer.py")
 TARGET_SECONDS = 2
@@ -89,12 +89,8 @@ def report(case: Case, binary: Path, repeats: int, scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
-    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3, help="runs of spillcheck")
-    args = parser.parse_args()
-    if not args.binary.is_file():
-        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+    args = parse_with_binary(parser)
     if args.repeats < 1:
         parser.error("--repeats must be 1 or more")
 

@@ -1,5 +1,6 @@
 """What a child process costs, for every benchmark here."""
 
+import argparse
 import os
 import platform
 import subprocess
@@ -21,6 +22,16 @@ class Run:
     cpu_seconds: float
     peak_mib: float
     stdout: str
+
+
+def parse_with_binary(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Adds `--binary` and `--seed` to a benchmark's own flags, and parses them all."""
+    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
+    parser.add_argument("--seed", type=int, default=1)
+    args = parser.parse_args()
+    if not args.binary.is_file():
+        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+    return args
 
 
 def measure(command: Command) -> Run:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import RELEASE_BINARY, machine, measure
+from measure import machine, measure, parse_with_binary
 
 
 def print_row(cells: list[str]) -> None:
@@ -24,11 +24,7 @@ def main() -> None:
     parser.add_argument("--secret", required=True)
     parser.add_argument("--presets", nargs="+", metavar="NAME", help="default: all")
     parser.add_argument("--trials", type=int, default=300)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
-    args = parser.parse_args()
-    if not args.binary.is_file():
-        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+    args = parse_with_binary(parser)
 
     print(machine(), file=sys.stderr)
     listed = json.loads(measure([args.binary, "list", "--json"]).stdout)

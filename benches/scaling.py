@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from check import write_table
-from measure import RELEASE_BINARY, Run, machine, measure
+from measure import Run, machine, measure, parse_with_binary
 
 LEAST_SPEEDUP = 1.7
 MOST_GROWTH = 12
@@ -47,13 +47,9 @@ def report(name: str, ratio: float, target: str, is_met: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
-    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the larger table")
     parser.add_argument("--games", type=int, default=2_000)
-    args = parser.parse_args()
-    if not args.binary.is_file():
-        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+    args = parse_with_binary(parser)
     if args.rows < 1_000:
         parser.error("--rows must be 1000 or more")
 

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import RELEASE_BINARY, machine, measure
+from measure import machine, measure, parse_with_binary
 
 SECRET = "income"
 ATTRIBUTES = 5
@@ -144,11 +144,7 @@ def main() -> None:
     parser.add_argument("--policies", nargs="+", choices=POLICIES, default=list(POLICIES))
     parser.add_argument("--targets", type=int, default=20, help="for each draw")
     parser.add_argument("--draws", type=int, default=3, help="of the known attributes")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
-    args = parser.parse_args()
-    if not args.binary.is_file():
-        parser.error(f"{args.binary} is missing; run `cargo build --release`")
+    args = parse_with_binary(parser)
     data = os.environ.get("SPILLCHECK_REAL_DATA")
     if not data:
         parser.error("set SPILLCHECK_REAL_DATA to a folder with adult.csv and pums.csv")
