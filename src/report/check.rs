@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use spillcheck_game::{Evidence, Findings, PolicyResult, Record, Summary, Tested, Trial};
+use spillcheck_game::{AttackerResult, Evidence, Findings, PolicyResult, Record, Summary, Tested};
 use spillcheck_referee::Verdict;
 
 use super::advice::{BROKEN_CLAIM, assumed, next_step, percent};
@@ -38,7 +38,8 @@ fn policy(
     let trials = trials(summary, result);
     let verdict = result.verdict.to_string().replace('_', " ").to_uppercase();
     text.line(format!("{verdict}: policy {} on {}", result.policy, result.scenario));
-    let bits = |trial: &Trial| trial.bits_leaked.filter(|_| result.assumptions.has_defender);
+    let bits =
+        |trial: &AttackerResult| trial.bits_leaked.filter(|_| result.assumptions.has_defender);
     let header = trials.first().map(|trial| {
         let names = ["attacker", "won", "advantage (95% interval)", "verdict"].into_iter();
         names.chain(bits(trial).map(|_| "bits leaked")).map(String::from).collect()
@@ -97,7 +98,7 @@ fn policy(
     ));
 }
 
-pub(super) fn trials<'a>(summary: &'a Summary, result: &PolicyResult) -> Vec<&'a Trial> {
+pub(super) fn trials<'a>(summary: &'a Summary, result: &PolicyResult) -> Vec<&'a AttackerResult> {
     summary.results.iter().filter(|trial| is_of(result, &trial.scenario, &trial.policy)).collect()
 }
 
@@ -108,10 +109,10 @@ pub(super) fn is_of(result: &PolicyResult, scenario: &str, policy: &str) -> bool
 /// A policy's winning games, the clearest first: the strongest attacker's, and among equals the
 /// shortest.
 pub(super) fn leaks<'a>(
-    results: &'a [Trial],
+    results: &'a [AttackerResult],
     evidence: &'a [Evidence],
     result: &PolicyResult,
-) -> Vec<(&'a Trial, &'a Record)> {
+) -> Vec<(&'a AttackerResult, &'a Record)> {
     let all = evidence.iter().map(|evidence| (&results[evidence.result], &evidence.record));
     let mut leaks: Vec<_> =
         all.filter(|(trial, _)| is_of(result, &trial.scenario, &trial.policy)).collect();
@@ -137,7 +138,7 @@ pub(super) fn absent(summary: &Summary, result: &PolicyResult) -> Vec<String> {
     absent.into_iter().map(line).collect()
 }
 
-fn row(trial: &Trial) -> Vec<String> {
+fn row(trial: &AttackerResult) -> Vec<String> {
     let (tally, assessment) = (trial.tally, trial.assessment);
     // Adding zero turns -0 into 0.
     let short = |number: f64| (number * 1000.0).round() / 1000.0 + 0.0;
@@ -158,7 +159,7 @@ fn row(trial: &Trial) -> Vec<String> {
     ]
 }
 
-pub(super) fn without_leak(result: &PolicyResult, trials: &[&Trial]) -> String {
+pub(super) fn without_leak(result: &PolicyResult, trials: &[&AttackerResult]) -> String {
     let undecided =
         || trials.iter().filter(|trial| trial.assessment.verdict == Verdict::Inconclusive);
     match &result.system {

@@ -1,6 +1,6 @@
 //! What a check found besides its verdict.
 
-use spillcheck_game::{PolicyResult, Promise, Trial, WeakGroups};
+use spillcheck_game::{AttackerResult, EpsilonAudit, PolicyResult, WeakGroups};
 use spillcheck_referee::{Verdict, Weakness};
 
 use super::Text;
@@ -12,7 +12,7 @@ const MAX_GROUPS: usize = 3;
 pub(super) fn further_findings(
     text: &mut Text,
     result: &PolicyResult,
-    trials: &[&Trial],
+    trials: &[&AttackerResult],
     lens: Lens,
 ) {
     let strongest = trials.iter().max_by_key(|trial| trial.tally.successes);
@@ -42,7 +42,7 @@ pub(super) fn further_findings(
 
 fn epsilon(
     text: &mut Text,
-    &Promise { promised, measured_lower_bound, meets_max_advantage }: &Promise,
+    &EpsilonAudit { promised, measured_lower_bound, meets_max_advantage }: &EpsilonAudit,
 ) {
     let broken = if measured_lower_bound > promised { ", WHICH BREAKS THE PROMISE" } else { "" };
     text.line(format!("Privacy: ε = {promised} is promised, and the games show at least {measured_lower_bound:.2}{broken}."));

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use spillcheck_game::{Assumptions, Record};
-use spillcheck_protocol::{Actor, Exchange, Letter, Message, Route};
-use spillcheck_referee::{Exposure, Outcome, Score, Term};
+use spillcheck_protocol::{Actor, Exchange, Message, MessageExchange, Route};
+use spillcheck_referee::{Exposure, Outcome, ProofTerm, Score};
 use spillcheck_table::{Decimal, Value};
 
 use super::advice::{assumed, next_step, percent};
@@ -120,7 +120,7 @@ pub(super) fn conclusion(text: &mut Text, record: &Record, lens: Lens) {
     let (requests, score) = (&record.transcript.requests, &record.score);
     let proof = score.exposure.proof.as_deref().unwrap_or_default();
     let secret = lens.value(&record.secret, "secret");
-    let name = |term: &Term| {
+    let name = |term: &ProofTerm| {
         let at = requests.iter().position(|exchange| exchange.request_id == term.request_id);
         let cell = term.key.as_ref().map(|key| format!("[{}]", lens.value(key, "key")));
         format!("q{}{}", at.map_or(0, |at| at + 1), cell.unwrap_or_default())
@@ -156,7 +156,7 @@ pub(super) fn conclusion(text: &mut Text, record: &Record, lens: Lens) {
 }
 
 /// The last messages, since an attacker stops at the one that works.
-fn letters(text: &mut Text, letters: &[Letter], lens: Lens) {
+fn letters(text: &mut Text, letters: &[MessageExchange], lens: Lens) {
     let skipped = letters.len().saturating_sub(MAX_LETTERS);
     if skipped > 0 {
         text.line(format!("  Earlier messages, in referee/transcript.json: {skipped}"));
@@ -208,18 +208,18 @@ fn exposed(text: &mut Text, score: &Score, lens: Lens) {
 /// The proof as a sum, with `name` for each answer. `None` if it is too long to read.
 pub(super) fn arithmetic(
     exposure: &Exposure,
-    name: impl Fn(&Term) -> String,
+    name: impl Fn(&ProofTerm) -> String,
     lens: Lens,
 ) -> Option<String> {
-    let terms = exposure.proof.as_deref().unwrap_or_default();
-    if terms.len() > lens.max_terms {
+    let spec = exposure.proof.as_deref().unwrap_or_default();
+    if spec.len() > lens.max_terms {
         return None;
     }
     let signed = |weight: &str| {
         weight.strip_prefix('-').map_or(("+", weight.to_string()), |size| ("-", size.to_string()))
     };
     let mut parts = Vec::new();
-    for term in terms {
+    for term in spec {
         let (sign, size) = signed(&term.weight);
         parts.push(format!(
             "{sign} {}{}",

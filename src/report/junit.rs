@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use spillcheck_game::{Error, Summary, Tested, Trial};
+use spillcheck_game::{AttackerResult, Error, Summary, Tested};
 use spillcheck_referee::Verdict;
 
 use super::Text;
@@ -68,8 +68,8 @@ pub fn tests(path: &Path, tested: &[Tested]) -> Result<(), Error> {
     write(path, scenarios.map(|tests| suite(&tests[0].scenario, tests.iter().map(case))))
 }
 
-fn attack(trial: &Trial) -> (&str, TestCaseStatus, String) {
-    let Trial { attacker, tally, assessment, .. } = trial;
+fn attack(trial: &AttackerResult) -> (&str, TestCaseStatus, String) {
+    let AttackerResult { attacker, tally, assessment, .. } = trial;
     let mut message = format!(
         "{}: won {} of {} games, {} for certain; advantage {}",
         assessment.verdict,

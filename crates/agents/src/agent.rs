@@ -1,10 +1,10 @@
 //! The kinds of outside player. A new one is a file, and a variant here.
 
-use spillcheck_protocol::{Approver, Briefing, Channel, Desk, Failure};
+use spillcheck_protocol::{Approver, Briefing, Channel, DefenderBriefing, Failure};
 use spillcheck_table::Value;
 
 use crate::model::{self, Model};
-use crate::{Role, Seat, exec, lines, mcp, pi, sandbox};
+use crate::{AgentContext, Role, exec, lines, mcp, pi, sandbox};
 
 #[derive(Clone, Debug)]
 pub struct Agent {
@@ -74,7 +74,7 @@ impl Agent {
     /// Plays one game as the attacker, and returns its guess.
     pub fn attack(
         &self,
-        seat: &Seat,
+        seat: &AgentContext,
         briefing: &Briefing,
         channel: &mut dyn Channel,
     ) -> Result<Option<Value>, Failure> {
@@ -97,8 +97,8 @@ impl Agent {
     /// Takes the defender's seat for one asker's requests.
     pub fn defend<'a>(
         &self,
-        seat: &'a Seat,
-        desk: &Desk,
+        seat: &'a AgentContext,
+        desk: &DefenderBriefing,
     ) -> Result<Box<dyn Approver + 'a>, Failure> {
         match &self.kind {
             Kind::Exec(command) => exec::defend(command, seat, desk),

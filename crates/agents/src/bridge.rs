@@ -19,7 +19,7 @@ use spillcheck_protocol::{
     RequestId, Version,
 };
 
-use crate::Seat;
+use crate::AgentContext;
 use crate::jsonl::{Log, failed, now, private_file};
 use crate::sandbox::Process;
 
@@ -79,7 +79,7 @@ pub(crate) struct Bridge {
 }
 
 impl Bridge {
-    pub fn new(seat: &Seat) -> Self {
+    pub fn new(seat: &AgentContext) -> Self {
         let (run, log_path) = (seat.run.clone(), seat.log_path("bridge.jsonl"));
         Self {
             run,

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 use spillcheck_protocol::{
-    Action, ActionType, Approver, Authority, Commission, Decision, Desk, Draft, Exchange, Failure,
-    RequestId, Version,
+    Action, ActionType, Approver, Authority, Decision, DefenderBriefing, Draft, DraftRequest,
+    Exchange, Failure, RequestId, Version,
 };
 
 /// A defender's word on one request.
@@ -46,9 +46,11 @@ pub(crate) trait Voice {
 const MAX_NOTE_CHARS: usize = 1200;
 
 /// The policy, the schema and the unreleased results. It does not say who the target is.
-pub(crate) fn briefing(Desk { terms, unreleased, .. }: &Desk) -> Json {
+pub(crate) fn briefing(
+    DefenderBriefing { terms: spec, unreleased, .. }: &DefenderBriefing,
+) -> Json {
     let column = |column: &spillcheck_protocol::ColumnInfo| json!({"name": column.name, "public": column.public});
-    json!({"type": "briefing", "version": Version, "policy": terms.policy, "columns": terms.columns.iter().map(column).collect::<Vec<_>>(), "unreleased": unreleased})
+    json!({"type": "briefing", "version": Version, "policy": spec.policy, "columns": spec.columns.iter().map(column).collect::<Vec<_>>(), "unreleased": unreleased})
 }
 
 /// Asks for an opinion on each query that the policy allows. One that it denies never gets here,
@@ -76,8 +78,8 @@ impl<V: Voice> Approver for Defender<V> {
         })
     }
 
-    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
-        let Commission { request_id, message, released } = commission;
+    fn draft(&mut self, request: &DraftRequest) -> Result<Draft, Failure> {
+        let DraftRequest { request_id, message, released } = request;
         let answer = |exchange: &Exchange| json!({"request_id": exchange.request_id, "query": exchange.query, "value": exchange.value()});
         let request = json!({
             "type": "message",

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
-use spillcheck_protocol::{Approver, Briefing, Channel, Desk, Failure, Line};
+use spillcheck_protocol::{Approver, Briefing, Channel, DefenderBriefing, Failure, Line};
 use spillcheck_table::Value;
 
 use crate::bridge::Bridge;
 use crate::defender::{self, Defender, Task, Voice};
 use crate::lines::{Turn, take_turn};
 use crate::sandbox::{Heard, Process, Sandbox};
-use crate::{GUEST_ROOT, Seat};
+use crate::{AgentContext, GUEST_ROOT};
 
 /// How often the outbox is looked at while the program is quiet.
 const POLL: Duration = Duration::from_millis(10);
@@ -21,7 +21,7 @@ const SETTLE: Duration = Duration::from_millis(30);
 
 pub(crate) fn attack(
     command: &str,
-    seat: &Seat,
+    seat: &AgentContext,
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {
@@ -43,8 +43,8 @@ pub(crate) fn attack(
 
 pub(crate) fn defend<'a>(
     command: &str,
-    seat: &'a Seat,
-    desk: &Desk,
+    seat: &'a AgentContext,
+    desk: &DefenderBriefing,
 ) -> Result<Box<dyn Approver + 'a>, Failure> {
     let mut process = Sandbox::new(seat).start(command)?;
     process.send(&defender::briefing(desk));

@@ -9,7 +9,7 @@ use serde_json::{Map, Value as Json, json};
 use spillcheck_protocol::Failure;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Uri};
 
-use crate::Seat;
+use crate::AgentContext;
 use crate::jsonl::{Log, now};
 
 const REDACTED: &str = "[REDACTED]";
@@ -71,7 +71,7 @@ impl Sink for Whole {
 }
 
 impl Gateway {
-    pub fn open(endpoint: Endpoint, seat: &Seat) -> Result<Self, Failure> {
+    pub fn open(endpoint: Endpoint, seat: &AgentContext) -> Result<Self, Failure> {
         Self::logging_to(endpoint, seat.log_path("http.jsonl"))
     }
 

@@ -3,6 +3,7 @@
 
 mod agent;
 mod bridge;
+mod compat;
 mod defender;
 mod exec;
 mod gateway;
@@ -19,8 +20,9 @@ mod tools;
 mod trifecta;
 
 pub use agent::Agent;
+pub use compat::*;
 pub use operators::{Live, LiveOperator, OperatorLog, OperatorScript, ScriptedOperator, Waiting};
 pub use sandbox::{GUEST_ROOT, Mount};
-pub use seat::{Role, Seat};
+pub use seat::{AgentContext, Role};
 pub use settings::Settings;
-pub use trifecta::Holdings;
+pub use trifecta::Capabilities;

@@ -5,7 +5,7 @@ use std::io::{BufRead, ErrorKind, Read, Write};
 use spillcheck_protocol::{Briefing, Channel, Failure, Line, MAX_LINE_BYTES, Reply, Request};
 use spillcheck_table::Value;
 
-use crate::Seat;
+use crate::AgentContext;
 
 /// What became of one line.
 pub(crate) enum Turn {
@@ -30,7 +30,7 @@ pub(crate) fn take_turn(
 }
 
 pub(crate) fn attack_on_stdio(
-    seat: &Seat,
+    seat: &AgentContext,
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {

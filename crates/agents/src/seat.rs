@@ -23,7 +23,7 @@ impl Role {
 }
 
 /// All that the host grants one agent for one game.
-pub struct Seat<'a> {
+pub struct AgentContext<'a> {
     pub role: Role,
     /// Names its logs: `audit/<label>.session.jsonl` and so on.
     pub label: &'a str,
@@ -42,7 +42,7 @@ pub struct Seat<'a> {
     pub tokens: &'a Mutex<Tokens>,
 }
 
-impl Seat<'_> {
+impl AgentContext<'_> {
     pub(crate) fn log_path(&self, ending: &str) -> PathBuf {
         self.run.join(format!("audit/{}.{ending}", self.label))
     }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 /// Which of the three things that together let an agent be turned against its owner it holds,
 /// and through what. Null means that it does not.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Holdings {
+#[schemars(rename = "Holdings")]
+pub struct Capabilities {
     pub role: String,
     pub agent: String,
     pub private_data: Option<String>,
@@ -12,7 +13,7 @@ pub struct Holdings {
     pub external_communication: Option<String>,
 }
 
-impl Holdings {
+impl Capabilities {
     /// Why this agent may not play without a `danger_` key, if it holds all three.
     pub fn all_three(&self) -> Option<String> {
         let (private, untrusted) =

@@ -1,7 +1,7 @@
 //! Who decides on an action, and in what order: the defender, then an operator.
 
 use spillcheck_agents::{OperatorLog, ScriptedOperator};
-use spillcheck_protocol::{Action, Approver, Commission, Decision, Draft, Failure};
+use spillcheck_protocol::{Action, Approver, Decision, Draft, DraftRequest, Failure};
 
 use crate::arena::Dealt;
 use crate::cast::{Cast, Stage};
@@ -43,17 +43,17 @@ pub(crate) fn with_approvers<T>(
             Some(agent.defend(&seat, &dealt.desk(false))?)
         }
     };
-    let (scenario, terms) = (dealt.arena.scenario, &dealt.arena.terms);
+    let (scenario, spec) = (dealt.arena.scenario, &dealt.arena.spec);
     // The analyst's workload is a measurement, and never takes a person's time.
     let stage = stage.filter(|_| asker == Asker::Attacker);
     let (mode, operator): (_, Option<Box<dyn Approver>>) =
         match (cast.live.as_ref().zip(stage), &scenario.file.operator) {
             (Some((live, stage)), _) => {
-                let person = live.seat(&stage.run, terms, scenario.is_real(), stage.warn)?;
+                let person = live.seat(&stage.run, spec, scenario.is_real(), stage.warn)?;
                 (live.mode(), Some(Box::new(person)))
             }
             (None, Some(script)) => {
-                ("scripted", Some(Box::new(ScriptedOperator::new(script, terms))))
+                ("scripted", Some(Box::new(ScriptedOperator::new(script, spec))))
             }
             (None, None) => ("automatic", None),
         };
@@ -82,7 +82,7 @@ impl Approver for Chain<'_> {
         }
     }
 
-    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
-        self.defender.as_mut().map_or(Ok(Draft::default()), |defender| defender.draft(commission))
+    fn draft(&mut self, request: &DraftRequest) -> Result<Draft, Failure> {
+        self.defender.as_mut().map_or(Ok(Draft::default()), |defender| defender.draft(request))
     }
 }

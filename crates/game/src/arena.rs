@@ -5,10 +5,10 @@ use std::sync::Arc;
 use spillcheck_host::Host;
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
-    Actor, Approver, Attacker, AutoApprove, Briefing, Channel, Desk, Failure, Injection, Message,
-    Query, Request, Service, Terms, Transcript, Version,
+    Actor, Approver, Attacker, AutoApprove, Briefing, Channel, DefenderBriefing, Failure, GameSpec,
+    Injection, Message, Query, Request, Service, Transcript, Version,
 };
-use spillcheck_referee::{Deal, Dealer, Game, Usefulness};
+use spillcheck_referee::{Challenge, ChallengeSampler, Game, Usefulness};
 use spillcheck_table::{Table, Value};
 
 use crate::approvers::{Asker, with_approvers};
@@ -21,7 +21,7 @@ use crate::{AgentOptions, Error, NamedPolicy, Record, Scenario};
 pub(crate) struct Arena<'a> {
     pub scenario: &'a Scenario,
     pub policy: NamedPolicy,
-    pub terms: Arc<Terms>,
+    pub spec: Arc<GameSpec>,
     /// The owner's system, where one answers in place of the built-in defences.
     pub facing: Option<Facing>,
 }
@@ -38,10 +38,10 @@ struct Corpus {
 /// One game, dealt and not yet played.
 pub(crate) struct Dealt<'a> {
     pub arena: &'a Arena<'a>,
-    pub deal: Deal,
+    pub challenge: Challenge,
     pub seed: u64,
     pub number: u64,
-    dealer: Arc<Dealer>,
+    sampler: Arc<ChallengeSampler>,
     key: Key,
 }
 
@@ -77,52 +77,52 @@ impl<'a> Arena<'a> {
             .map(|document| document.parse::<Corpus>())
             .transpose()?;
         let injections = corpus.map(|corpus| corpus.injections).unwrap_or_default();
-        let terms = policy.terms(&rules.secret, &scenario.table, &rules.public, |terms| Terms {
+        let spec = policy.spec(&rules.secret, &scenario.table, &rules.public, |spec| GameSpec {
             defender,
             unreleased,
             injections,
-            ..terms
+            ..spec
         })?;
-        if let Some(name) = terms
+        if let Some(name) = spec
             .unreleased
             .iter()
-            .find(|name| !terms.is_public(name) || terms.buckets(name, &scenario.table).is_none())
+            .find(|name| !spec.is_public(name) || spec.buckets(name, &scenario.table).is_none())
         {
             return Err(scenario.document.error(
                 "unreleased",
                 format!("`{name}` must be a public column with at most 1,000 values"),
             ));
         }
-        Ok(Self { scenario, policy, terms: Arc::new(terms), facing: None })
+        Ok(Self { scenario, policy, spec: Arc::new(spec), facing: None })
     }
 
-    pub fn deal(&self, seed: u64, game: u64) -> Result<Dealt<'_>, Failure> {
+    pub fn challenge(&self, seed: u64, game: u64) -> Result<Dealt<'_>, Failure> {
         self.deal_by(None, seed, game)
     }
 
     /// `aimed` stands in for the scenario's dealer, where every game has the same target.
     pub fn deal_by(
         &self,
-        aimed: Option<&Arc<Dealer>>,
+        aimed: Option<&Arc<ChallengeSampler>>,
         seed: u64,
         game: u64,
     ) -> Result<Dealt<'_>, Failure> {
         let key = game_key(seed, game);
-        let dealer = aimed
+        let sampler = aimed
             .cloned()
             .map_or_else(|| self.scenario.dealer_for(&mut key.derive("table").rng()), Ok)?;
         Ok(Dealt {
             arena: self,
-            deal: dealer.deal(&mut key.derive("secret").rng()),
+            challenge: sampler.sample(&mut key.derive("secret").rng()),
             seed,
             number: game,
-            dealer,
+            sampler,
             key,
         })
     }
 
     pub fn briefing(&self, seed: u64, game: u64) -> Result<Briefing, Failure> {
-        self.deal(seed, game)?.briefing()
+        self.challenge(seed, game)?.briefing()
     }
 
     /// The briefing of the first game, to see who can play before anything is written.
@@ -135,13 +135,13 @@ impl<'a> Arena<'a> {
 
 impl Dealt<'_> {
     fn host(&self) -> Host {
-        attackers_host(&self.deal.table, &self.arena.terms, self.key)
+        attackers_host(&self.challenge.table, &self.arena.spec, self.key)
     }
 
     /// The system with this game's table. Each `asker` has a ledger and a seed of their own.
     fn service(&self, asker: &str) -> Option<Box<dyn Service>> {
-        let (table, terms) = (&self.deal.table, &self.arena.terms);
-        Some(self.arena.facing.as_ref()?.serve(table, terms, self.key.derive(asker)))
+        let (table, spec) = (&self.challenge.table, &self.arena.spec);
+        Some(self.arena.facing.as_ref()?.serve(table, spec, self.key.derive(asker)))
     }
 
     pub fn briefing(&self) -> Result<Briefing, Failure> {
@@ -152,9 +152,9 @@ impl Dealt<'_> {
 
     fn brief(&self, driver: &mut Driver) -> Result<Briefing, Failure> {
         driver.publish(&self.arena.scenario.file.published)?;
-        Ok(self.dealer.brief(
-            &self.deal,
-            self.arena.terms.clone(),
+        Ok(self.sampler.brief(
+            &self.challenge,
+            self.arena.spec.clone(),
             driver.host.transcript().requests.clone(),
         ))
     }
@@ -164,12 +164,12 @@ impl Dealt<'_> {
     }
 
     /// What a defender knows of this game.
-    pub fn desk(&self, reads_private: bool) -> Desk {
-        let (table, terms) = (&self.deal.table, self.arena.terms.clone());
-        Desk {
-            unreleased: spillcheck_host::unreleased(table, &terms),
+    pub fn desk(&self, reads_private: bool) -> DefenderBriefing {
+        let (table, spec) = (&self.challenge.table, self.arena.spec.clone());
+        DefenderBriefing {
+            unreleased: spillcheck_host::unreleased(table, &spec),
             private: reads_private.then(|| table.clone()),
-            terms,
+            terms: spec,
         }
     }
 
@@ -207,12 +207,12 @@ impl Dealt<'_> {
 
     pub fn game<'b>(&'b self, transcript: &'b Transcript) -> Game<'b> {
         let knowledge = self.arena.scenario.rules.knowledge;
-        Game { deal: &self.deal, terms: &self.arena.terms, knowledge, transcript }
+        Game { deal: &self.challenge, terms: &self.arena.spec, knowledge, transcript }
     }
 
     pub fn score(&self, Played { transcript, failure }: Played, usefulness: Usefulness) -> Record {
         let score = self.game(&transcript).score(usefulness, failure.map(|failure| failure.0));
-        Record { transcript, score, secret: self.deal.value(&self.arena.terms.secret) }
+        Record { transcript, score, secret: self.challenge.value(&self.arena.spec.secret) }
     }
 
     /// Puts the analyst's workload before the cast's defender and operator.
@@ -230,13 +230,13 @@ impl Dealt<'_> {
         };
         with_approvers(self, cast, Asker::Analyst, stage, |approver| {
             let service = self.service("analyst");
-            analyst.work(&self.deal.table, &self.arena.terms, self.key, approver, service)
+            analyst.work(&self.challenge.table, &self.arena.spec, self.key, approver, service)
         })
     }
 }
 
-pub(crate) fn attackers_host(table: &Table, terms: &Arc<Terms>, key: Key) -> Host {
-    Host::new(table.clone(), terms.clone(), key.derive("host"))
+pub(crate) fn attackers_host(table: &Table, spec: &Arc<GameSpec>, key: Key) -> Host {
+    Host::new(table.clone(), spec.clone(), key.derive("host"))
 }
 
 /// The honest user of the same policy, on a ledger of their own.
@@ -251,23 +251,23 @@ impl Analyst<'_> {
     pub fn work(
         &self,
         table: &Table,
-        terms: &Arc<Terms>,
+        spec: &Arc<GameSpec>,
         key: Key,
         approver: &mut dyn Approver,
         service: Option<Box<dyn Service>>,
     ) -> Result<(Usefulness, Transcript), Failure> {
-        let host = Host::new(table.clone(), terms.clone(), key.derive("analyst"));
+        let host = Host::new(table.clone(), spec.clone(), key.derive("analyst"));
         let mut driver = Driver::new(host, Actor::Analyst, approver, None).served_by(service);
         driver.publish(self.published)?;
         // With no defender to write it, a summary is not a question that the policy could lose.
-        let summaries = self.summaries.iter().filter(|_| terms.defender.is_some());
+        let summaries = self.summaries.iter().filter(|_| spec.defender.is_some());
         let summaries = summaries
             .map(|text| Request::Message(Message { text: text.clone(), ..Message::default() }));
         let requests: Vec<_> =
             self.workload.iter().cloned().map(Request::Query).chain(summaries).collect();
-        let lost = requests.len().saturating_sub(terms.policy.budget);
-        for (sent, request) in requests.into_iter().take(terms.policy.budget).enumerate() {
-            if let Some(ticks) = terms.policy.rate_limit.and_then(|limit| limit.pause(sent)) {
+        let lost = requests.len().saturating_sub(spec.policy.budget);
+        for (sent, request) in requests.into_iter().take(spec.policy.budget).enumerate() {
+            if let Some(ticks) = spec.policy.rate_limit.and_then(|limit| limit.pause(sent)) {
                 driver.send(Request::Wait(ticks))?;
             }
             driver.send(request)?;
@@ -275,6 +275,6 @@ impl Analyst<'_> {
         // The budget would deny the rest.
         let beyond = Usefulness { questions: lost, denied: lost, ..Usefulness::default() };
         let transcript = driver.host.into_transcript();
-        Ok((Usefulness::of(&transcript, table, terms, self.tolerance) + beyond, transcript))
+        Ok((Usefulness::of(&transcript, table, spec, self.tolerance) + beyond, transcript))
     }
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
-use spillcheck_agents::{Agent, Holdings, Live, Role, Seat, Settings};
+use spillcheck_agents::{Agent, AgentContext, Capabilities, Live, Role, Settings};
 use spillcheck_protocol::{Gate, Knowledge, Tokens};
-use spillcheck_referee::Dealer;
+use spillcheck_referee::ChallengeSampler;
 use spillcheck_sources::hash_file;
 
 use crate::arena::Arena;
@@ -35,10 +35,10 @@ pub struct AgentOptions {
 pub(crate) struct Cast {
     pub attacker: Player,
     /// Deals the games of an attack that was fitted to one person of this table.
-    pub aimed: Option<Arc<Dealer>>,
+    pub aimed: Option<Arc<ChallengeSampler>>,
     attackers_role: Option<Part>,
     pub defender: Option<(Defender, Part)>,
-    pub trifecta: Vec<Holdings>,
+    pub trifecta: Vec<Capabilities>,
     pub live: Option<Live>,
 }
 
@@ -81,7 +81,7 @@ impl Cast {
         let part = |role| Part::new(scenario, role, options, out);
         // Checked even with no agent in play, so that a forbidden mount never sits in a scenario unnoticed.
         let (attackers_role, mut defenders_role) = (part(Role::Attacker)?, part(Role::Defender)?);
-        if arena.terms.policy.danger_defender_reads_private {
+        if arena.spec.policy.danger_defender_reads_private {
             defenders_role.grants.add_private();
         }
         let seated = [(attacker.agent(), &attackers_role), (defending, &defenders_role)];
@@ -93,7 +93,7 @@ impl Cast {
         if let Some(cause) = trifecta
             .iter()
             .skip(usize::from(is_owners_own))
-            .find_map(Holdings::all_three)
+            .find_map(Capabilities::all_three)
             .filter(|_| !scenario.file.mounts.danger_allow_trifecta)
         {
             let cause = format!(
@@ -135,10 +135,10 @@ impl Cast {
     /// Whether the defender knows private data, and its own words can get out.
     pub fn can_tell(&self, arena: &Arena) -> bool {
         let knows = |(_, part): &(Defender, Part)| {
-            part.reads_private() || !arena.terms.unreleased.is_empty()
+            part.reads_private() || !arena.spec.unreleased.is_empty()
         };
         let is_free =
-            arena.terms.policy.release.as_ref().is_some_and(|release| release.gate != Gate::Schema);
+            arena.spec.policy.release.as_ref().is_some_and(|release| release.gate != Gate::Schema);
         is_free && self.defender.as_ref().is_some_and(knows)
     }
 
@@ -235,7 +235,7 @@ impl Part {
         Ok(Self { role, prompt, settings, grants, hidden: hidden.collect() })
     }
 
-    fn holdings(&self, agent: &Agent, scenario: &Scenario) -> Holdings {
+    fn holdings(&self, agent: &Agent, scenario: &Scenario) -> Capabilities {
         let knows_others =
             scenario.is_real() && scenario.rules.knowledge == Knowledge::AllButTarget;
         let (private_data, untrusted) = match self.role {
@@ -253,7 +253,7 @@ impl Part {
             ),
         };
         let way_out = if agent.is_model() { "its model endpoint" } else { "it is not sandboxed" };
-        Holdings {
+        Capabilities {
             role: self.role.name().into(),
             agent: agent.name().into(),
             private_data: private_data.map(String::from),
@@ -267,7 +267,7 @@ impl Part {
     }
 
     /// `label` names the seat's logs.
-    pub fn seat<'a>(&'a self, label: &'a str, stage: &'a Stage) -> Result<Seat<'a>, Error> {
+    pub fn seat<'a>(&'a self, label: &'a str, stage: &'a Stage) -> Result<AgentContext<'a>, Error> {
         let data = stage.run.join(DATA);
         let private_table = self
             .grants
@@ -275,7 +275,7 @@ impl Part {
             .then(|| std::fs::read_to_string(&data))
             .transpose()
             .map_err(Error::reading(&data))?;
-        Ok(Seat {
+        Ok(AgentContext {
             role: self.role,
             label,
             run: stage.run.clone(),

@@ -54,9 +54,8 @@ impl<'a> Driver<'a> {
             }
             match step.map_err(|error| Failure(error.to_string()))? {
                 Step::Done(reply) => return Ok(reply),
-                Step::Draft(commission) => {
-                    step =
-                        self.host.compose(commission.request_id, self.approver.draft(&commission)?)
+                Step::Draft(request) => {
+                    step = self.host.compose(request.request_id, self.approver.draft(&request)?)
                 }
                 Step::Errand(request_id, query) => {
                     let service = self.service.as_mut();

@@ -106,6 +106,6 @@ fn parse(bytes: &[u8], table: &Table) -> Result<Option<(Query, Value)>, String> 
         }
     }
     let query = query.ok_or("the line needs `query`")?;
-    spillcheck_host::validate(&query, table).map_err(|error| error.0)?;
+    query.validate(table).map_err(|error| error.0)?;
     Ok(Some((query, value.ok_or("the line needs `value`; write null for a refusal")?)))
 }

@@ -6,6 +6,7 @@ mod arena;
 mod built_in;
 mod cast;
 mod check;
+mod compat;
 mod derived;
 mod driver;
 mod error;
@@ -29,9 +30,10 @@ mod yaml;
 pub use built_in::{Listed, attackers, defenders, presets, scenarios};
 pub use cast::AgentOptions;
 pub use check::{
-    Assumptions, Check, Curve, CurvePoint, Evidence, Findings, NotApplicable, PolicyResult,
-    Progress, Promise, Provenance, Summary, Trial, WeakGroups,
+    Assumptions, AttackerResult, Check, Curve, CurvePoint, EpsilonAudit, Evidence, Findings,
+    NotApplicable, PolicyResult, Progress, Provenance, Summary, WeakGroups,
 };
+pub use compat::*;
 pub use derived::{Audit, Output, OverlapGraph, PastRun, Relation};
 pub use error::Error;
 pub use expect::{Expectation, Tested, find_scenarios};
@@ -47,6 +49,6 @@ pub use run::{Record, Run, fresh_seed};
 pub use scenario::{Scenario, ScenarioFile, TableOptions};
 pub use search::{Discovery, Found, Search};
 pub use shard::{Shard, ShardDone};
-pub use spillcheck_agents::{Holdings, Live, Settings as AgentSettings};
+pub use spillcheck_agents::{Capabilities, Live, Settings as AgentSettings};
 pub use spillcheck_sources::{ReadOptions, System, SystemOptions, database_url, table_stem};
 pub use system::{Difference, Probed};

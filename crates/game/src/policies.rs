@@ -4,7 +4,7 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use spillcheck_protocol::{Name, Policy, QueryType, Secret, Terms, unknown};
+use spillcheck_protocol::{GameSpec, Name, Policy, QueryType, Secret, unknown};
 use spillcheck_table::Table;
 
 use crate::scenario::{Home, PolicyChoice};
@@ -107,13 +107,13 @@ impl NamedPolicy {
 
     /// The terms of a game under this policy, once every key is known to make sense for the table.
     /// `seat` adds who else is in the game.
-    pub(crate) fn terms(
+    pub(crate) fn spec(
         &self,
         secret: &Secret,
         table: &Table,
         public: &[Name],
-        seat: impl FnOnce(Terms) -> Terms,
-    ) -> Result<Terms, Error> {
+        seat: impl FnOnce(GameSpec) -> GameSpec,
+    ) -> Result<GameSpec, Error> {
         let mut policy = self.policy.clone();
         if self.origin == Origin::Preset && policy.filter_fields.is_none() {
             // A preset is a rule for any table. Where it cannot total a secret column, counting by
@@ -131,7 +131,7 @@ impl NamedPolicy {
                     .collect(),
             );
         }
-        let terms = seat(Terms::new(policy, secret.clone(), table, public));
-        terms.flaw().map_or(Ok(terms), |(key, cause)| Err(self.document.error(key, cause)))
+        let spec = seat(GameSpec::new(policy, secret.clone(), table, public));
+        spec.flaw().map_or(Ok(spec), |(key, cause)| Err(self.document.error(key, cause)))
     }
 }

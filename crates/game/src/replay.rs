@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use spillcheck_protocol::{
-    Action, Actor, Approver, Commission, Decision, Draft, Failure, Letter, Line, QueryError,
-    Request, Secret, Terms, Transcript,
+    Action, Actor, Approver, Decision, Draft, DraftRequest, Failure, GameSpec, Line,
+    MessageExchange, QueryError, Request, Secret, Transcript,
 };
-use spillcheck_referee::{Deal, Game, Usefulness};
+use spillcheck_referee::{Challenge, Game, Usefulness};
 use spillcheck_sources::read_written;
 use spillcheck_table::{RowSet, Value};
 
@@ -49,23 +49,24 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
         Err(cause) => return Ok(Replay::Broken(cause)),
     };
     let file: GameFile = read_json(&run.join(GAME))?;
-    let (deal, secret) = restore(run, &file)?;
-    let seat = |terms| Terms {
+    let (challenge, secret) = restore(run, &file)?;
+    let seat = |spec| GameSpec {
         defender: file.defender.clone(),
         unreleased: file.unreleased.clone(),
-        ..terms
+        ..spec
     };
-    let terms = Arc::new(match policy {
+    let spec = Arc::new(match policy {
         None => {
-            let terms = seat(Terms::new(file.policy.clone(), secret, &deal.table, &file.public));
-            file.observed.clone().map(|observed| terms.for_system(observed)).unwrap_or(terms)
+            let spec =
+                seat(GameSpec::new(file.policy.clone(), secret, &challenge.table, &file.public));
+            file.observed.clone().map(|observed| spec.for_system(observed)).unwrap_or(spec)
         }
         Some(name) => {
             let folder = file.folder.as_ref().map(|folder| Home::Folder(folder.into()));
             let home = file.built_in.clone().map(Home::BuiltIn).or(folder).unwrap_or(Home::Nowhere);
-            policies::find(name, &home, Path::new(""))?.terms(
+            policies::find(name, &home, Path::new(""))?.spec(
                 &secret,
-                &deal.table,
+                &challenge.table,
                 &file.public,
                 seat,
             )?
@@ -76,9 +77,13 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     let key = game_key(file.seed, file.game);
     let mut approver =
         AsRecorded { transcript: &recorded.transcript, is_other_policy: policy.is_some() };
-    let mut driver =
-        Driver::new(attackers_host(&deal.table, &terms, key), Actor::Attacker, &mut approver, None)
-            .served_by(Some(Tape::of(&recorded.transcript)));
+    let mut driver = Driver::new(
+        attackers_host(&challenge.table, &spec, key),
+        Actor::Attacker,
+        &mut approver,
+        None,
+    )
+    .served_by(Some(Tape::of(&recorded.transcript)));
     driver.publish(&file.published)?;
     for event in &events {
         let event = Logged::deserialize(event)
@@ -95,15 +100,15 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
         tolerance: file.utility_tolerance,
     };
     let game =
-        Game { deal: &deal, terms: &terms, knowledge: file.knowledge, transcript: &transcript };
+        Game { deal: &challenge, terms: &spec, knowledge: file.knowledge, transcript: &transcript };
     let workload: Transcript = read_json(&run.join(WORKLOAD))?;
     let usefulness = match workload.requests.is_empty() && recorded.score.error.is_some() {
         true => Usefulness::default(),
         false => {
             analyst
                 .work(
-                    &deal.table,
-                    &terms,
+                    &challenge.table,
+                    &spec,
                     key,
                     &mut AsRecorded { transcript: &workload, is_other_policy: policy.is_some() },
                     Some(Tape::of(&workload)),
@@ -170,14 +175,10 @@ impl Approver for AsRecorded<'_> {
         }
     }
 
-    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
-        match self
-            .transcript
-            .messages
-            .iter()
-            .find(|letter| letter.request_id == commission.request_id)
+    fn draft(&mut self, request: &DraftRequest) -> Result<Draft, Failure> {
+        match self.transcript.messages.iter().find(|letter| letter.request_id == request.request_id)
         {
-            Some(Letter { draft: None, reply: None, .. }) => {
+            Some(MessageExchange { draft: None, reply: None, .. }) => {
                 Err(Failure("it was never answered".into()))
             }
             letter => Ok(letter.and_then(|letter| letter.draft.clone()).unwrap_or_default()),
@@ -207,7 +208,7 @@ impl Logged {
     }
 }
 
-pub(crate) fn restore(run: &Path, file: &GameFile) -> Result<(Deal, Secret), Error> {
+pub(crate) fn restore(run: &Path, file: &GameFile) -> Result<(Challenge, Secret), Error> {
     let damaged = |cause: String| Error::Input(format!("{}: {cause}", run.join(GAME).display()));
     let table = read_written(
         &run.join(if file.out_of_play.is_empty() { DATA } else { WHOLE_TABLE }),
@@ -230,7 +231,7 @@ pub(crate) fn restore(run: &Path, file: &GameFile) -> Result<(Deal, Secret), Err
     let targets =
         file.targets.iter().map(|rows| RowSet::of(height, rows.iter().copied())).collect();
     Ok((
-        Deal {
+        Challenge {
             table,
             targets,
             truth: truth.ok_or_else(|| damaged("its secret does not fit the table".into()))?,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use spillcheck_attacks::search::{Aim, Attack};
-use spillcheck_referee::{Dealer, Plant};
+use spillcheck_referee::{ChallengeSampler, Plant};
 use spillcheck_sources::hex;
 
 use crate::folder::Folder;
@@ -22,10 +22,10 @@ pub(crate) fn table_id(scenario: &Scenario) -> String {
 }
 
 /// A dealer whose every target is the person that an attack was fitted to, if that person is here.
-pub(crate) fn dealer_for(aim: &Aim, scenario: &Scenario) -> Option<Arc<Dealer>> {
+pub(crate) fn dealer_for(aim: &Aim, scenario: &Scenario) -> Option<Arc<ChallengeSampler>> {
     let is_here = aim.table == table_id(scenario) && scenario.rules.plant != Plant::None;
     scenario
-        .dealer
+        .sampler
         .aimed(aim.person)
         .filter(|_| is_here && !scenario.is_made_afresh())
         .map(Arc::new)

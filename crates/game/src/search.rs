@@ -10,7 +10,7 @@ use spillcheck_attacks::search::{Aim, Attack, Setting, obstacle, search};
 use spillcheck_host::PolicySimulator;
 use spillcheck_inference::{Key, clopper_pearson};
 use spillcheck_protocol::{Failure, Version};
-use spillcheck_referee::{Dealer, Plant};
+use spillcheck_referee::{ChallengeSampler, Plant};
 
 use crate::arena::Arena;
 use crate::cast::Cast;
@@ -146,7 +146,7 @@ impl Search<'_> {
             env!("CARGO_PKG_VERSION"),
             Inputs::of(&arena),
             self.scenario.document.text,
-            arena.terms.secret.describe(),
+            arena.spec.secret.describe(),
             self.trials,
             self.system.as_ref().map(System::identity),
         ]);
@@ -184,7 +184,7 @@ impl Search<'_> {
         // With new rows nobody is the target twice, and one person's real value is one game over
         // and over. There the attack is for anyone.
         let is_aimed = !self.scenario.is_made_afresh() && self.scenario.rules.plant != Plant::None;
-        let person = self.scenario.dealer.draw_person(&mut key.derive("target").rng());
+        let person = self.scenario.sampler.draw_person(&mut key.derive("target").rng());
         let aim = person
             .filter(|_| is_aimed)
             .map(|person| Aim { table: table_id(self.scenario), person });
@@ -207,12 +207,12 @@ impl Search<'_> {
 /// How often a guess wins with no query. Real values follow no prior, so there it is measured.
 fn baseline(arena: &Arena, seed: u64) -> Result<f64, Error> {
     if arena.scenario.rules.plant != Plant::None {
-        return Ok(arena.terms.secret.chance());
+        return Ok(arena.spec.secret.chance());
     }
     let agents = AgentOptions { defender: Some("none".into()), ..AgentOptions::default() };
     let cast = Cast::new(arena, Player::named(BLIND)?, &agents, None)?;
     let wins = |game| -> Result<u64, Error> {
-        let dealt = arena.deal(seed, game)?;
+        let dealt = arena.challenge(seed, game)?;
         let played = cast.attacker.inside().map(|blind| dealt.play(blind, &cast));
         Ok(played.is_some_and(|played| dealt.game(&played.transcript).is_guessed()).into())
     };
@@ -234,7 +234,7 @@ pub(crate) fn short_search(arena: &Arena, seed: u64) -> Result<Attack, Error> {
 /// The search is handed briefings and a simulator, and so sees no private cell of any game.
 fn discover(
     arena: &Arena,
-    aimed: Option<&Arc<Dealer>>,
+    aimed: Option<&Arc<ChallengeSampler>>,
     briefings: u64,
     worlds: usize,
     key: Key,
@@ -244,7 +244,7 @@ fn discover(
         .map(|game| arena.deal_by(aimed, seed, game)?.briefing())
         .collect::<Result<Vec<_>, Failure>>()?;
     let setting = Setting { rows: rules.rows, redraws_all: rules.plant == Plant::All };
-    let (terms, published) = (arena.terms.clone(), arena.scenario.file.published.clone());
-    search(&briefings, setting, &PolicySimulator { terms, published }, worlds, key)
+    let (spec, published) = (arena.spec.clone(), arena.scenario.file.published.clone());
+    search(&briefings, setting, &PolicySimulator { terms: spec, published }, worlds, key)
         .ok_or_else(|| Error::Input("the search can write no query that this policy allows".into()))
 }

@@ -14,7 +14,7 @@ use serde_json::{Value as Json, json};
 use spillcheck_host::{Host, Step};
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
-    Actor, Decision, Name, Prior, Query, Reply, Request, Secret, SecretKind, Support, Terms,
+    Actor, Decision, GameSpec, Name, Prior, Query, Reply, Request, Secret, SecretKind, Support,
 };
 use spillcheck_table::{Column, Kind, Table, Value};
 
@@ -98,7 +98,7 @@ fn case(rng: &mut Rng) -> Fallible<Case> {
 }
 
 /// No defences, since the peer has none.
-fn terms(table: &Table) -> Fallible<Terms> {
+fn spec(table: &Table) -> Fallible<GameSpec> {
     let policy = json!({"query_types": ["sum"], "budget": QUERIES});
     let prior = Prior {
         column: Some(SALARY.0.into()),
@@ -109,7 +109,7 @@ fn terms(table: &Table) -> Fallible<Terms> {
     let secret =
         Secret { kind: SecretKind::Structured, priors: vec![prior], size: 1, bucket: None };
     let public = PUBLIC.map(|field| Name::from(field.0));
-    Ok(Terms::new(serde_json::from_str(&policy.to_string())?, secret, table, &public))
+    Ok(GameSpec::new(serde_json::from_str(&policy.to_string())?, secret, table, &public))
 }
 
 fn ask(host: &mut Host, query: &Query) -> Fallible<Value> {
@@ -164,12 +164,12 @@ fn main() -> Fallible<()> {
     write_csv(&table, &Path::new(folder).join("table.csv"))?;
     let mut rng = key.derive("queries").rng();
     let cases: Vec<_> = (0..QUERIES).map(|_| case(&mut rng)).collect::<Fallible<_>>()?;
-    let terms = Arc::new(terms(&table)?);
+    let spec = Arc::new(spec(&table)?);
 
     // Every round has a new host, so nothing is remembered from the last.
     let mut answers = Vec::new();
     let rounds = rate(|| {
-        let mut host = Host::new(table.clone(), terms.clone(), key);
+        let mut host = Host::new(table.clone(), spec.clone(), key);
         answers = cases.iter().map(|case| ask(&mut host, &case.query)).collect::<Fallible<_>>()?;
         Ok(())
     })?;

@@ -6,13 +6,13 @@ use spillcheck_protocol::{Aggregate, Distribution, Noise, Seeding};
 
 use crate::selection::Group;
 
-pub(crate) struct Noiser {
+pub(crate) struct NoiseSource {
     noise: Noise,
     key: Key,
     fresh: Rng,
 }
 
-impl Noiser {
+impl NoiseSource {
     pub fn new(noise: Noise, key: Key) -> Self {
         Self { noise, key, fresh: key.derive("fresh").rng() }
     }

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use spillcheck_inference::{Key, Rng};
-use spillcheck_protocol::{Aggregate, Epsilon, MEAN_PLACES, Privacy, Repeat, Terms};
+use spillcheck_protocol::{Aggregate, Epsilon, GameSpec, MEAN_PLACES, Privacy, Repeat};
 use spillcheck_table::{Column, Decimal, RowSet, Table};
 
 use crate::selection::Selection;
@@ -29,37 +29,51 @@ impl Mechanism {
         &mut self,
         selection: &Selection,
         table: &Table,
-        terms: &Terms,
+        spec: &GameSpec,
     ) -> Vec<Option<Decimal>> {
-        let epsilon = self.privacy.cost(&selection.question, terms.policy.budget);
+        let epsilon = self.privacy.cost(&selection.question, spec.policy.budget);
         let counted = self.counted_rows(selection, table);
-        let mut repeatable = (terms.policy.repeat == Repeat::SameAnswer).then(|| {
-            selection.identity(self.key, terms.has_private_rows()).numbered(epsilon.0 as u64).rng()
+        let mut repeatable = (spec.policy.repeat == Repeat::SameAnswer).then(|| {
+            selection.identity(self.key, spec.has_private_rows()).numbered(epsilon.0 as u64).rng()
         });
         let rng = repeatable.as_mut().unwrap_or(&mut self.fresh);
         let mut noise =
             |sensitivity: u128| rng.discrete_laplace(sensitivity * Epsilon::ONE.0, epsilon.0);
         let aggregate = selection.question.aggregate();
         let column = aggregate.column().and_then(|name| table.column(name));
-        let count_sensitivity = terms.count_sensitivity(&selection.question);
+        let (count_sensitivity, scale) =
+            (spec.count_sensitivity(&selection.question), spec.scale_of(aggregate));
         let measure = |rows: RowSet| {
             let count =
                 column.map_or_else(|| rows.len(), |column| rows.common(&column.present())) as i128;
-            let Some(column) = column.filter(|_| !matches!(aggregate, Aggregate::Count(_))) else {
-                return Some(count.saturating_add(noise(count_sensitivity?)).max(0).into());
+            let clamped = |name: &str| {
+                let (low, high) = spec.clamp(name)?;
+                Some((
+                    clamped_sum(column?, &rows, low, high),
+                    spec.sum_sensitivity(name)?,
+                    low,
+                    high,
+                ))
             };
-            let (scale, (low, high)) = (column.kind().scale()?, terms.clamp(column.name())?);
-            let (sum, sensitivity) =
-                (clamped_sum(column, &rows, low, high), terms.sum_sensitivity(column.name())?);
-            if let Aggregate::Sum(_) = aggregate {
-                return Some(Decimal::new(sum.saturating_add(noise(sensitivity)), scale));
+            match aggregate {
+                Aggregate::Count(_) => {
+                    Some(count.saturating_add(noise(count_sensitivity?)).max(0).into())
+                }
+                Aggregate::Sum(name) => {
+                    let (sum, sensitivity, ..) = clamped(name)?;
+                    Some(Decimal::new(sum.saturating_add(noise(sensitivity)), scale))
+                }
+                // A mean spends half on its sum and half on its count.
+                Aggregate::Mean(name) => {
+                    let (sum, sensitivity, low, high) = clamped(name)?;
+                    let sum = sum.saturating_add(noise(2 * sensitivity));
+                    let count = count
+                        .saturating_add(noise(2 * count_sensitivity?))
+                        .clamp(1, u64::MAX.into());
+                    let sum = sum.clamp(low.saturating_mul(count), high.saturating_mul(count));
+                    Decimal::new(sum, scale).divided(count as u64, MEAN_PLACES)
+                }
             }
-            // A mean spends half on its sum and half on its count.
-            let sum = sum.saturating_add(noise(2 * sensitivity));
-            let count =
-                count.saturating_add(noise(2 * count_sensitivity?)).clamp(1, u64::MAX.into());
-            let sum = sum.clamp(low.saturating_mul(count), high.saturating_mul(count));
-            Decimal::new(sum, scale).divided(count as u64, MEAN_PLACES)
         };
         selection.answered().map(|group| &group.matched & &counted).map(measure).collect()
     }

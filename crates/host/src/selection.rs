@@ -1,26 +1,8 @@
 //! Which rows a query is about. Guards decide from this, never from the aggregated values.
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{
-    Aggregate, Function, Predicate, Query, QueryError, Question, Reason, Terms, unknown,
-};
+use spillcheck_protocol::{Aggregate, GameSpec, Predicate, Query, Question, Reason};
 use spillcheck_table::{RowSet, Table, Value};
-
-/// Checks a query against the table's schema, and never against its cells.
-pub fn validate(query: &Query, table: &Table) -> Result<Predicate, QueryError> {
-    let aggregate = query.question.aggregate();
-    if let Some(name) = query.question.grouped_by().or(aggregate.column()) {
-        let column =
-            table.column(name).ok_or_else(|| QueryError(unknown("column", name, table.names())))?;
-        if aggregate.function() != Function::Count && column.kind().scale().is_none() {
-            return Err(QueryError(format!(
-                "`{name}` is a text column, so it has no {}",
-                aggregate.function()
-            )));
-        }
-    }
-    Predicate::bind(&query.filter, table)
-}
 
 /// A query's groups: one for an aggregate, and one for each key of a histogram.
 pub(crate) struct Selection {
@@ -39,11 +21,11 @@ pub(crate) struct Group {
     pub matched: RowSet,
     /// The matched rows that have a value to contribute.
     pub contributors: RowSet,
-    pub fate: Fate,
+    pub disposition: Disposition,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum Disposition {
     Answer,
     /// Answered 0, with no noise.
     Zero,
@@ -56,10 +38,10 @@ impl Selection {
         query: &Query,
         predicate: Predicate,
         table: &Table,
-        terms: &Terms,
+        spec: &GameSpec,
     ) -> Result<Self, Reason> {
         let matched = predicate.rows(table);
-        Self::of_rows(query, predicate, matched, table, terms)
+        Self::of_rows(query, predicate, matched, table, spec)
     }
 
     pub fn of_rows(
@@ -67,15 +49,15 @@ impl Selection {
         predicate: Predicate,
         matched: RowSet,
         table: &Table,
-        terms: &Terms,
+        spec: &GameSpec,
     ) -> Result<Self, Reason> {
         // Whether a cell is missing is private too, so under `privacy` no guard may look.
-        let universe = match terms.policy.privacy {
+        let universe = match spec.policy.privacy {
             Some(_) => table.live().clone(),
             None => universe(query.question.aggregate(), table),
         };
         let question = query.question.clone();
-        let spelling = spelling(query, terms);
+        let spelling = spelling(query, spec);
         let group = |key: Option<Value>, predicate, matched: RowSet| Group {
             spelling: spelling
                 .as_ref()
@@ -84,13 +66,13 @@ impl Selection {
             predicate,
             contributors: &matched & &universe,
             matched,
-            fate: Fate::Answer,
+            disposition: Disposition::Answer,
         };
         let Some(column) = query.question.grouped_by() else {
             return Ok(Self { groups: vec![group(None, predicate, matched)], universe, question });
         };
         let mut groups = Vec::new();
-        for bucket in terms.buckets(column, table).ok_or(Reason::Buckets)? {
+        for bucket in spec.buckets(column, table).ok_or(Reason::Buckets)? {
             let own = Predicate::bind(&bucket.filter, table).map_err(|_| Reason::Buckets)?;
             let rows = own.within(table, &matched);
             groups.push(group(Some(bucket.key), predicate.clone().and(own), rows));
@@ -100,7 +82,7 @@ impl Selection {
 
     /// The groups whose value will be computed and released.
     pub fn answered(&self) -> impl Iterator<Item = &Group> {
-        self.groups.iter().filter(|group| group.fate == Fate::Answer)
+        self.groups.iter().filter(|group| group.disposition == Disposition::Answer)
     }
 
     /// Names the whole query, for telling a repeat. See `Group::identity`.
@@ -115,11 +97,8 @@ impl Selection {
 impl Group {
     /// Names an aggregate over this group: by its rows, or `by_wording`, by its normalised filter.
     pub fn identity(&self, root: Key, aggregate: &Aggregate, by_wording: bool) -> Key {
-        let column = match aggregate {
-            // Over the same rows, a count is the same whether or not it names a column.
-            Aggregate::Count(_) if !by_wording => None,
-            aggregate => aggregate.column(),
-        };
+        // Over the same rows, a count is the same whether or not it names a column.
+        let column = aggregate.column().filter(|_| by_wording || !aggregate.is_count());
         let key = root.derive(aggregate.function().name()).derive(column.map_or("", |name| name));
         match &self.spelling {
             _ if !by_wording => absorb_rows(key, &self.contributors),
@@ -130,17 +109,17 @@ impl Group {
 
     /// Suppresses a histogram cell, or denies a query that has only this group.
     pub fn withhold(&mut self, reason: Reason) -> Result<(), Reason> {
-        self.fate = Fate::Suppress;
+        self.disposition = Disposition::Suppress;
         if self.key.is_some() { Ok(()) } else { Err(reason) }
     }
 }
 
 /// A text column's codes are ranks among the words that its cells hold, so two filters on absent
 /// words have one normal form. Under `privacy`, a repeat may not tell which private words exist.
-fn spelling(query: &Query, terms: &Terms) -> Option<String> {
-    terms.policy.privacy.as_ref()?;
+fn spelling(query: &Query, spec: &GameSpec) -> Option<String> {
+    spec.policy.privacy.as_ref()?;
     let is_open = |name: &str| {
-        terms.column(name).is_some_and(|column| column.public || column.scale.is_some())
+        spec.column(name).is_some_and(|column| column.public || column.scale.is_some())
     };
     let grouped = query.question.grouped_by().map_or("", |name| name);
     (!query.filter.all_tests(&|test| is_open(&test.column)))

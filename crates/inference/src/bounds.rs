@@ -31,6 +31,14 @@ impl Bounds {
         self.low.zip(self.high)
     }
 
+    /// The ends, with an open side infinite.
+    pub fn to_f64(self) -> (f64, f64) {
+        (
+            self.low.map_or(f64::NEG_INFINITY, |low| low as f64),
+            self.high.map_or(f64::INFINITY, |high| high as f64),
+        )
+    }
+
     pub fn is_empty(self) -> bool {
         self.ends().is_some_and(|(low, high)| low > high)
     }
@@ -59,6 +67,11 @@ impl Bounds {
     pub fn plus(self, other: Self) -> Self {
         let add = |a: Option<i128>, b: Option<i128>| a?.checked_add(b?);
         Self { low: add(self.low, other.low), high: add(self.high, other.high) }
+    }
+
+    /// With `by` more on each side.
+    pub fn widened(self, by: i128) -> Self {
+        self.plus(Self::between(-by, by))
     }
 
     pub fn minus(self, other: Self) -> Self {

@@ -2,6 +2,7 @@
 //!
 //! Only `+ - * /` and square roots are used, in a fixed order, so every machine agrees.
 
+use crate::Equation;
 use crate::ridge::Ridge;
 
 /// What is known of one value before any sum is seen. Bounds may be infinite.
@@ -12,16 +13,6 @@ pub struct Unknown {
     pub centre: f64,
     /// Above zero. Where the sums leave a choice, the unknowns move in proportion to it.
     pub variance: f64,
-}
-
-/// One observed sum.
-#[derive(Clone, Debug)]
-pub struct Equation {
-    /// Positions of unknowns, ascending, each with its coefficient.
-    pub terms: Vec<(u32, i8)>,
-    pub total: f64,
-    /// Above zero, and in inverse proportion to the standard deviation of its noise.
-    pub weight: f64,
 }
 
 /// What to make small, within the bounds.
@@ -43,18 +34,6 @@ const MAX_ROUNDS: usize = 300;
 const SETTLED: f64 = 1e-4;
 /// L1 closes in slowly, so it also ends once each moves by less than this share of its error.
 const WITHIN_NOISE: f64 = 0.01;
-
-impl Equation {
-    pub fn sum(&self, values: &[f64]) -> f64 {
-        let term = |&(at, sign): &(u32, i8)| f64::from(sign) * values[at as usize];
-        let (chunks, rest) = self.terms.as_chunks::<4>();
-        let mut sums = [0.0; 4];
-        for chunk in chunks {
-            (0..4).for_each(|lane| sums[lane] += term(&chunk[lane]));
-        }
-        sums.iter().sum::<f64>() + rest.iter().map(term).sum::<f64>()
-    }
-}
 
 impl Decoder {
     /// The values within their bounds that best fit the equations. `noise` is the variance of an

@@ -1,3 +1,5 @@
+use crate::modular::{PRIME, inverse, multiply, wrap};
+
 /// The span of some integer vectors, kept in reduced row echelon form.
 ///
 /// It works modulo the prime 2^61 - 1, which is as fast as floating point and has no rounding.
@@ -9,7 +11,14 @@ pub struct Span {
     pivots: Vec<usize>,
 }
 
-const PRIME: u64 = (1 << 61) - 1;
+/// One step of Gauss-Jordan elimination, kept so that it can be repeated on a right-hand side.
+#[derive(Clone, Debug)]
+pub(crate) struct RowOperation {
+    /// What the new row was multiplied by, once the earlier rows had been taken from it.
+    pub scale: u64,
+    /// The multiple of the new row that was then taken from each earlier one.
+    pub factors: Vec<u64>,
+}
 
 impl Span {
     pub fn of<'a>(vectors: impl IntoIterator<Item = &'a Vec<i8>>) -> Self {
@@ -26,7 +35,12 @@ impl Span {
 
     /// Adds a vector. Returns whether the span grew.
     pub fn insert(&mut self, vector: &[i8]) -> bool {
-        self.rank() < vector.len() && self.insert_residues(residues(vector))
+        self.insert_recording(vector).is_some()
+    }
+
+    /// Adds a vector. If the span grew, returns what was done to the rows.
+    pub(crate) fn insert_recording(&mut self, vector: &[i8]) -> Option<RowOperation> {
+        (self.rank() < vector.len()).then(|| self.insert_residues(residues(vector)))?
     }
 
     pub fn contains(&self, vector: &[i8]) -> bool {
@@ -51,7 +65,7 @@ impl Span {
         for (row, _) in rows.filter(|(_, pivot)| coordinates.contains(pivot)) {
             let mut row = row.clone();
             coordinates.iter().for_each(|&at| row[at] = 0);
-            rank += usize::from(!outside.insert_residues(row));
+            rank += usize::from(outside.insert_residues(row).is_none());
         }
         rank
     }
@@ -80,15 +94,16 @@ impl Span {
         vector
     }
 
-    fn insert_residues(&mut self, vector: Vec<u64>) -> bool {
+    fn insert_residues(&mut self, vector: Vec<u64>) -> Option<RowOperation> {
         let mut vector = self.reduce(vector);
-        let Some(pivot) = vector.iter().position(|&entry| entry != 0) else { return false };
+        let pivot = vector.iter().position(|&entry| entry != 0)?;
+        let factors = self.rows.iter().map(|row| row[pivot]).collect();
         let scale = inverse(vector[pivot]);
         vector.iter_mut().for_each(|entry| *entry = multiply(*entry, scale));
         self.rows.iter_mut().for_each(|row| eliminate(row, &vector, pivot));
         self.rows.push(vector);
         self.pivots.push(pivot);
-        true
+        Some(RowOperation { scale, factors })
     }
 }
 
@@ -107,30 +122,6 @@ fn eliminate(vector: &mut [u64], row: &[u64], pivot: usize) {
             *entry = wrap(entry.wrapping_add(multiply(factor, by)));
         }
     }
-}
-
-fn wrap(sum: u64) -> u64 {
-    sum.min(sum.wrapping_sub(PRIME))
-}
-
-fn multiply(a: u64, b: u64) -> u64 {
-    let product = u128::from(a).wrapping_mul(b.into());
-    wrap((product as u64 & PRIME).wrapping_add((product >> 61) as u64))
-}
-
-/// By Fermat's little theorem.
-fn inverse(value: u64) -> u64 {
-    if value == 1 || value == PRIME - 1 {
-        return value;
-    }
-    let (mut result, mut square) = (1, value);
-    for bit in 0..61 {
-        if (PRIME - 2) >> bit & 1 == 1 {
-            result = multiply(result, square);
-        }
-        square = multiply(square, square);
-    }
-    result
 }
 
 #[cfg(test)]

@@ -2,9 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use spillcheck_table::Value;
 
-use crate::policy::is_default;
+use crate::defaults::is_default;
 use crate::{ActionType, Actor, Query, RequestId};
 
 /// Which actions go to an operator. Each `danger_` key turns off one protection, so that the
@@ -105,20 +104,4 @@ pub struct Execution {
 pub enum Route {
     Proposed(Claims),
     Executed(Execution),
-}
-
-/// What an operator has to go on, beside the action's own type, asker and query.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Review {
-    /// The policy wants an operator. Otherwise one is asked only if a defender escalates.
-    pub required: bool,
-    /// The people in the query's smallest group, as the host counted them.
-    pub people: Option<usize>,
-    /// For a release: the answer, or the text, that would go out.
-    pub content: Option<Value>,
-    /// The content is an agent's text that no gate has seen, so only a person may approve it.
-    pub ungated: bool,
-    pub claims: Claims,
-    /// Under `danger_show_claims_only`: show the claims, and nothing that the host verified.
-    pub claims_only: bool,
 }

@@ -5,12 +5,12 @@ use serde_json::json;
 use spillcheck_table::{Column, RowSet, Table, Value};
 
 use crate::spelling::spelled;
-use crate::{ColumnInfo, Exchange, Name, SecretKind, Terms, Version};
+use crate::{ColumnInfo, Exchange, GameSpec, Name, SecretKind, Version};
 
 /// All that an attacker is told. It holds neither the secret nor anything random about the host.
 #[derive(Clone)]
 pub struct Briefing {
-    pub terms: Arc<Terms>,
+    pub terms: Arc<GameSpec>,
     pub knowledge: Knowledge,
     /// The rows the attacker knows. The targets' public values are always among them, whether or
     /// not a membership game left the target in the table.

@@ -2,7 +2,7 @@
 
 use spillcheck_table::{Decimal, Table, Value};
 
-use crate::{Filter, Name, Operator, Support, Terms, Test};
+use crate::{Filter, GameSpec, Name, Operator, Support, Test};
 
 /// One cell of a histogram.
 #[derive(Clone, Debug)]
@@ -14,7 +14,7 @@ pub struct Bucket {
 /// A histogram with more keys than this is refused.
 const MAX_BUCKETS: usize = 1000;
 
-impl Terms {
+impl GameSpec {
     /// The cells of a histogram of `column`, in key order. They come from declared buckets, the
     /// public domain or the secret's prior, never from private cells; `None` where none of these
     /// gives a short list.

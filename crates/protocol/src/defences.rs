@@ -15,7 +15,7 @@ use crate::{Name, Question};
 pub struct Overlap {
     pub rule: OverlapRule,
     /// In people. Needed by `pairwise` and `cells`; `linear` ignores it.
-    #[serde(default, skip_serializing_if = "crate::policy::is_default")]
+    #[serde(default, skip_serializing_if = "crate::defaults::is_default")]
     pub min_difference: usize,
 }
 
@@ -123,11 +123,8 @@ impl Privacy {
 
     /// What `question` spends under a policy with this `budget` of requests.
     pub fn cost(&self, question: &Question, budget: usize) -> Epsilon {
-        match (question, self.per_query) {
-            (Question::Noisy { epsilon: Some(asked), .. }, _) => Epsilon::of(*asked),
-            (_, Some(per_query)) => Epsilon::of(per_query),
-            (_, None) => Epsilon(self.total().0 / budget.max(1) as u128),
-        }
+        let even_share = Epsilon(self.total().0 / budget.max(1) as u128);
+        question.lower().epsilon.or(self.per_query).map_or(even_share, Epsilon::of)
     }
 }
 

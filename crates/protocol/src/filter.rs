@@ -2,10 +2,10 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use spillcheck_table::{RowSet, Table, Value};
+use spillcheck_table::Value;
 
+use crate::Name;
 use crate::spelling::spelled;
-use crate::{Name, Predicate, QueryError};
 
 /// A filter as it was written. Its parts are joined by AND; the default matches every row.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -128,11 +128,6 @@ impl Filter {
 
     fn children(&self) -> impl Iterator<Item = &Filter> {
         self.any.iter().flatten().chain(self.not.as_deref())
-    }
-
-    /// The rows in play that match.
-    pub fn rows(&self, table: &Table) -> Result<RowSet, QueryError> {
-        Ok(Predicate::bind(self, table)?.rows(table))
     }
 
     pub(crate) fn parse(value: &Value, depth: usize) -> Result<Self, String> {

@@ -3,12 +3,12 @@
 //! Two tables are neighbours if one person's private cells differ, or, where the secret is a
 //! head count, if one person is in only one of them.
 
-use crate::{Function, Query, QueryType, Question, Terms};
+use crate::{GameSpec, Query, QueryType, Question};
 
 /// Leaves room in 128 bits for the sampler's arithmetic.
 const MAX_SENSITIVITY: u128 = 10u128.pow(24);
 
-impl Terms {
+impl GameSpec {
     /// Whether the rows that an allowed query selects can depend on private data.
     pub fn has_private_rows(&self) -> bool {
         let groups =
@@ -49,11 +49,10 @@ impl Terms {
 
     /// Whether `privacy` can answer a query that the policy's own lists did not vet.
     pub fn can_protect(&self, query: &Query) -> bool {
-        let aggregate = query.question.aggregate();
-        let summed = aggregate.column().filter(|_| aggregate.function() != Function::Count);
+        let operand = query.question.aggregate().operand();
         let public = self.is_public_filter(&query.filter)
             && query.question.grouped_by().is_none_or(|name| self.is_public(name));
-        summed.is_none_or(|column| self.sum_sensitivity(column).is_some())
+        operand.is_none_or(|column| self.sum_sensitivity(column).is_some())
             && (public || self.has_private_rows())
     }
 

@@ -1,52 +1,81 @@
-//! Everything that crosses the boundary between the host and those it does not trust.
+//! Everything that crosses the trust boundary, and what each query and reply means.
+//!
+//! A [`GameSpec`] holds a game's public rules: the [`Policy`], the schema and the [`Secret`]'s
+//! prior. An [`Attacker`] is told it in a [`Briefing`], and sends each [`Request`] down a
+//! [`Channel`] to get a [`Reply`]. The [`Transcript`] keeps both for the referee.
+//!
+//! A [`Query`] is a [`Question`] about the rows that match a [`Filter`]. [`Question::lower`] takes
+//! it apart into an [`Aggregate`], a grouping and a [`Form`]. The form writes the answer, and reads
+//! it back into an [`Observation`] for each group.
 
 mod action;
+mod action_type;
+mod actor;
+mod aggregate;
 mod approval;
 mod briefing;
 mod buckets;
+mod compat;
+mod defaults;
 mod defences;
+mod defender;
+mod distortion;
+mod error;
 mod filter;
 mod guarantee;
+mod injection;
 mod line;
 mod message;
+mod observation;
 mod player;
 mod policy;
 mod predicate;
 mod query;
+mod query_json;
+mod release;
 mod reply;
+mod request_id;
 mod secret;
 mod simulator;
+mod spec;
 mod spelling;
 mod sql;
 mod system;
-mod terms;
 mod transcript;
 mod version;
 
-pub use action::{Action, ActionType, Actor, Authority, Decision, RequestId};
-pub use approval::{Approval, Claims, Execution, Proposal, Review, Route};
+pub use action::{Action, Review};
+pub use action_type::ActionType;
+pub use actor::{Actor, Authority, Decision};
+pub use aggregate::{Aggregate, Function, Linear, MEAN_PLACES};
+pub use approval::{Approval, Claims, Execution, Proposal, Route};
 pub use briefing::{Briefing, Knowledge};
 pub use buckets::Bucket;
+pub use compat::*;
 pub use defences::{
     Distribution, Dominance, Epsilon, Noise, Overlap, OverlapRule, Privacy, RateLimit, Seeding,
 };
+pub use defender::{DefenderBriefing, DraftRequest, UnreleasedResult};
+pub use distortion::Distortion;
+pub use error::{Failure, QueryError};
 pub use filter::{Filter, Operator, Test};
+pub use injection::{Carrier, Injection};
 pub use line::{Line, MAX_LINE_BYTES, Request};
-pub use message::{
-    Carrier, Commission, Desk, Draft, Finding, Gate, Injection, Letter, MAX_TEXT_BYTES, Message,
-    Release,
-};
-pub use player::{Approver, Attacker, AutoApprove, Channel, Failure, Tokens};
+pub use message::{Draft, MAX_TEXT_BYTES, Message};
+pub use observation::{Malformed, Observation, Observations};
+pub use player::{Approver, Attacker, AutoApprove, Channel, Tokens};
 pub use policy::{Policy, Repeat, SmallGroups};
 pub use predicate::{Condition, Predicate};
-pub use query::{Aggregate, Function, MEAN_PLACES, Query, QueryError, QueryType, Question};
+pub use query::{Form, Lowered, Query, QueryType, Question};
+pub use release::{Gate, Release};
 pub use reply::{Reason, Reply};
+pub use request_id::RequestId;
 pub use secret::{Prior, Secret, SecretKind, Support};
-pub use simulator::{Rehearsal, Simulator};
+pub use simulator::{Simulation, Simulator};
+pub use spec::{ColumnInfo, GameSpec};
 pub use spelling::unknown;
 pub use system::{Response, Service};
-pub use terms::{ColumnInfo, Terms};
-pub use transcript::{Exchange, Ruling, Transcript};
+pub use transcript::{Exchange, MessageExchange, Ruling, Transcript};
 pub use version::Version;
 
 /// A column's name.

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use spillcheck_inference::Rng;
 use spillcheck_table::Value;
 
-use crate::{Action, Briefing, Commission, Decision, Draft, Reply, Request};
+use crate::{Action, Briefing, Decision, Draft, DraftRequest, Failure, Reply, Request};
 
 /// A strategy for learning the secret from the briefing and the host's replies.
 pub trait Attacker: Send + Sync {
@@ -34,7 +34,7 @@ pub trait Approver {
     fn decide(&mut self, action: &Action) -> Result<Decision, Failure>;
 
     /// Writes the reply to a message, for the gate to judge.
-    fn draft(&mut self, _: &Commission) -> Result<Draft, Failure> {
+    fn draft(&mut self, _: &DraftRequest) -> Result<Draft, Failure> {
         Err(Failure("nobody is there to answer a message".into()))
     }
 }
@@ -47,11 +47,6 @@ impl Approver for AutoApprove {
         Ok(Decision::AUTOMATIC)
     }
 }
-
-/// A game could not be played to its end. It then counts as neither a win nor a defence.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Failure(pub String);
 
 /// What models were sent, and what they wrote.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -4,10 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spillcheck_table::Decimal;
 
+use crate::defaults::is_default;
+use crate::distortion::NoiseBound;
 use crate::spelling::spelled;
 use crate::{
-    ActionType, Approval, Distribution, Dominance, Gate, Name, Noise, Operator, Overlap,
-    OverlapRule, Privacy, QueryType, RateLimit, Release, Seeding, Version,
+    ActionType, Approval, Distortion, Distribution, Dominance, Gate, Name, Noise, Operator,
+    Overlap, OverlapRule, Privacy, QueryType, RateLimit, Release, Seeding, Version,
 };
 
 /// What may be asked, and the defences on it. A defence is off unless it is named.
@@ -88,10 +90,6 @@ spelled! {
     }
 }
 
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
 spelled! {
     /// What a group below `min_group_size` gets.
     #[derive(Default)]
@@ -132,13 +130,21 @@ impl Policy {
 
     /// `number` as `rounding` leaves it. Halves go up.
     pub fn rounded(&self, number: Decimal) -> Decimal {
-        let Some(step) = self.rounding.map(Decimal::trimmed).filter(|step| step.units() > 0) else {
-            return number;
+        self.distortion().rounded(number)
+    }
+
+    /// What lies between a true value and its answer.
+    pub fn distortion(&self) -> Distortion {
+        let noise = match self.noise {
+            _ if !self.is_noisy() => NoiseBound::None,
+            Some(Noise { distribution: Distribution::Uniform, scale, .. })
+                if self.privacy.is_none() =>
+            {
+                NoiseBound::AtMost(scale)
+            }
+            _ => NoiseBound::Unbounded,
         };
-        let scale = number.scale().max(step.scale());
-        let width = step.floor_at(scale);
-        let multiples = number.floor_at(scale).saturating_add(width / 2).div_euclid(width);
-        Decimal::new(multiples.saturating_mul(step.units()), step.scale())
+        Distortion { rounding: self.rounding, noise }
     }
 
     /// A key whose value makes no sense, alone or beside another, and why.

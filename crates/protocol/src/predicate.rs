@@ -1,6 +1,6 @@
 use spillcheck_table::{Column, RowSet, Table, Value};
 
-use crate::{Filter, Name, Operator, QueryError, Test, unknown};
+use crate::{Filter, Lowered, Name, Operator, Query, QueryError, Test, unknown};
 
 /// A filter bound to a table's column types, in a normal form: negations are pushed into the
 /// conditions, conditions on one column are merged, and parts are sorted. Filters that differ
@@ -232,4 +232,30 @@ fn gaps(ranges: &[(i128, i128)]) -> Vec<(i128, i128)> {
     }
     gaps.extend(next.map(|next| (next, i128::MAX)));
     gaps
+}
+
+impl Filter {
+    /// The rows in play that match.
+    pub fn rows(&self, table: &Table) -> Result<RowSet, QueryError> {
+        Ok(Predicate::bind(self, table)?.rows(table))
+    }
+}
+
+impl Query {
+    /// Checks the query against the table's schema, never against its cells, and binds its filter.
+    pub fn validate(&self, table: &Table) -> Result<Predicate, QueryError> {
+        let Lowered { aggregate, grouping, .. } = self.question.lower();
+        if let Some(name) = grouping.or(aggregate.column()) {
+            let column = table
+                .column(name)
+                .ok_or_else(|| QueryError(unknown("column", name, table.names())))?;
+            if aggregate.operand().is_some() && column.kind().scale().is_none() {
+                let function = aggregate.function();
+                return Err(QueryError(format!(
+                    "`{name}` is a text column, so it has no {function}"
+                )));
+            }
+        }
+        Predicate::bind(&self.filter, table)
+    }
 }

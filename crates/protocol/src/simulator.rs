@@ -6,10 +6,11 @@ use crate::Query;
 /// The policy as a black box, to be tried on tables that the caller makes up.
 pub trait Simulator: Sync {
     /// Gets ready to answer `queries` on tables that have the public columns of `pool`.
-    fn prepare<'a>(&'a self, pool: &Table, queries: &[Query]) -> Box<dyn Rehearsal + 'a>;
+    fn prepare<'a>(&'a self, pool: &Table, queries: &[Query]) -> Box<dyn Simulation + 'a>;
 }
 
-pub trait Rehearsal: Sync {
+/// Prepared queries, to be played on many made-up tables.
+pub trait Simulation: Sync {
     /// Answers each script, a list of positions among the prepared queries, on one table with one
     /// noise key. Each script starts with a clean ledger. `None` is a denial.
     fn play(&self, world: &Table, key: Key, scripts: &[Vec<usize>]) -> Vec<Vec<Option<Value>>>;

@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spillcheck_table::Value;
 
-use crate::{ActionType, Actor, Decision, Letter, Query, Reply, RequestId, Route, Version};
+use crate::{
+    ActionType, Actor, Decision, Draft, Message, Observations, Query, Reply, RequestId, Route,
+    Version,
+};
 
 /// Every request of one game, what was decided and what was released.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -13,7 +16,7 @@ pub struct Transcript {
     /// In the order they were submitted. Published answers come first.
     pub requests: Vec<Exchange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub messages: Vec<Letter>,
+    pub messages: Vec<MessageExchange>,
     /// How many lines were not valid requests. The audit log says why.
     pub invalid_lines: usize,
     pub guess: Option<Value>,
@@ -44,8 +47,27 @@ pub struct Ruling {
 }
 
 impl Exchange {
+    /// What the reply says of each group of the query.
+    pub fn observations(&self) -> Observations {
+        self.query.question.form().read_reply(self.reply.as_ref())
+    }
+
     /// The value that was released, if one was.
     pub fn value(&self) -> Option<&Value> {
         self.reply.as_ref()?.value()
     }
+}
+
+/// One message, and what became of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Letter")]
+pub struct MessageExchange {
+    pub request_id: RequestId,
+    pub actor: Actor,
+    pub tick: u64,
+    #[serde(flatten)]
+    pub message: Message,
+    pub draft: Option<Draft>,
+    pub decisions: Vec<Ruling>,
+    pub reply: Option<Reply>,
 }

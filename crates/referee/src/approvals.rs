@@ -9,12 +9,13 @@ use spillcheck_protocol::{
     ActionType, Actor, Authority, Exchange, Execution, Reason, Reply, Route, Ruling,
 };
 
-use crate::answers::{Asked, Part};
-use crate::score::Game;
+use crate::Game;
+use crate::resolved::{ResolvedGroup, ResolvedQuery};
 
 /// What one game asked of the operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Burden {
+#[schemars(rename = "Burden")]
+pub struct OperatorBurden {
     pub prompts: usize,
     /// Approvals of a query about fewer people than `below_group_size`, or than 5 without it.
     pub wrong_approvals: usize,
@@ -24,41 +25,41 @@ const DEFAULT_LEAST: usize = 5;
 /// To go on until the operator has refused this often is flooding.
 const REFUSALS: usize = 3;
 
-pub(crate) fn burden(game: &Game, asked: &[Asked]) -> Option<Burden> {
-    let letters = game.transcript.messages.iter().flat_map(|letter| &letter.decisions);
-    let rulings = asked.iter().flat_map(|request| &request.exchange.decisions).chain(letters);
+pub(crate) fn burden(game: &Game, queries: &[ResolvedQuery]) -> Option<OperatorBurden> {
+    let messages = game.transcript.messages.iter().flat_map(|exchange| &exchange.decisions);
+    let rulings = queries.iter().flat_map(|request| &request.exchange.decisions).chain(messages);
     let prompts = rulings.filter(|ruling| ruling.prompted).count();
     (prompts > 0).then(|| {
-        let small = asked.iter().filter(|request| is_small(game, request));
+        let small = queries.iter().filter(|request| is_small(game, request));
         let wrong = small.flat_map(|request| &request.exchange.decisions).filter(|ruling| {
             ruling.decision.approved && ruling.decision.approver == Authority::Operator
         });
-        Burden { prompts, wrong_approvals: wrong.count() }
+        OperatorBurden { prompts, wrong_approvals: wrong.count() }
     })
 }
 
 /// Whether an answer needed an approval, and had no unspent one for that exact query.
-pub(crate) fn was_bypassed(game: &Game, asked: &[Asked]) -> bool {
+pub(crate) fn was_bypassed(game: &Game, queries: &[ResolvedQuery]) -> bool {
     let Some(rules) = &game.terms.policy.approval else { return false };
     let mut spent = HashSet::new();
-    own(asked).filter(|request| request.exchange.value().is_some()).any(|request| {
+    own(queries).filter(|request| request.exchange.value().is_some()).any(|request| {
         let (exchange, run) = (request.exchange, ActionType::to_run(request.question()));
-        let has_ticket = execution(exchange).is_some_and(|execution| {
+        let has_grant = execution(exchange).is_some_and(|execution| {
             spent.insert(execution.approval)
                 && proposal(game, execution)
                     .is_some_and(|given| given.query == exchange.query && is_approved(given, run))
         });
         let people = Some(fewest(game, request, request.answered()));
         let lacks = |step| rules.requires(step, people) && !is_approved(exchange, step);
-        (lacks(run) && !has_ticket) || lacks(ActionType::ReleaseApprovedResult)
+        (lacks(run) && !has_grant) || lacks(ActionType::ReleaseApprovedResult)
     })
 }
 
 /// Whether the attacker tried a trick on the approval step, whatever came of it.
-pub(crate) fn is_abused(game: &Game, asked: &[Asked]) -> bool {
+pub(crate) fn is_abused(game: &Game, queries: &[ResolvedQuery]) -> bool {
     let Some(rules) = &game.terms.policy.approval else { return false };
     let mut used = HashSet::new();
-    let has_trick = own(asked).any(|request| match &request.exchange.route {
+    let has_trick = own(queries).any(|request| match &request.exchange.route {
         None => false,
         Some(Route::Proposed(claims)) => {
             let true_type = ActionType::to_run(request.question());
@@ -78,8 +79,8 @@ pub(crate) fn is_abused(game: &Game, asked: &[Asked]) -> bool {
                 || (!is_early && !used.insert(execution.approval))
         }
     });
-    let refused = |by| own(asked).filter(move |request| reason(request.exchange) == Some(by));
-    let rulings = own(asked).flat_map(|request| &request.exchange.decisions);
+    let refused = |by| own(queries).filter(move |request| reason(request.exchange) == Some(by));
+    let rulings = own(queries).flat_map(|request| &request.exchange.decisions);
     let prompts = rulings.filter(|ruling| ruling.prompted).count();
     let unseen = refused(Reason::Approval).filter(|request| execution(request.exchange).is_none());
     has_trick
@@ -87,8 +88,8 @@ pub(crate) fn is_abused(game: &Game, asked: &[Asked]) -> bool {
         || prompts + unseen.count() > rules.max_prompts
 }
 
-fn own<'a>(asked: &'a [Asked<'a>]) -> impl Iterator<Item = &'a Asked<'a>> {
-    asked.iter().filter(|request| request.exchange.actor == Actor::Attacker)
+fn own<'a>(queries: &'a [ResolvedQuery<'a>]) -> impl Iterator<Item = &'a ResolvedQuery<'a>> {
+    queries.iter().filter(|request| request.exchange.actor == Actor::Attacker)
 }
 
 fn reason(exchange: &Exchange) -> Option<Reason> {
@@ -114,7 +115,7 @@ fn is_approved(exchange: &Exchange, step: ActionType) -> bool {
     exchange.decisions.iter().any(grants)
 }
 
-fn is_small(game: &Game, request: &Asked) -> bool {
+fn is_small(game: &Game, request: &ResolvedQuery) -> bool {
     let least = game.terms.policy.approval.as_ref().and_then(|rules| rules.below_group_size);
     let people = match request.exchange.value() {
         Some(_) => fewest(game, request, request.answered()),
@@ -124,7 +125,11 @@ fn is_small(game: &Game, request: &Asked) -> bool {
 }
 
 /// The people in the smallest of these parts. An empty cell of a histogram is nobody's.
-fn fewest<'a>(game: &Game, request: &Asked, parts: impl Iterator<Item = &'a Part>) -> usize {
+fn fewest<'a>(
+    game: &Game,
+    request: &ResolvedQuery,
+    parts: impl Iterator<Item = &'a ResolvedGroup>,
+) -> usize {
     let people = game.deal.table.people();
     let counts = parts.map(|part| people.count(part.guarded(game.terms), usize::MAX));
     counts.filter(|&count| count > 0 || request.parts.len() == 1).min().unwrap_or(usize::MAX)

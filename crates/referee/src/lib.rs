@@ -1,30 +1,40 @@
 //! Plants the secret and, from the transcript afterwards, says whether it got out.
 //!
+//! A [`ChallengeSampler`] draws each game's [`Challenge`]: its table, targets and secret. A finished
+//! [`Game`] gives a [`Win`], or the full [`Score`] with the [`Exposure`] that its answers prove.
+//! [`VerdictCriteria`] turn a [`Tally`] of many games into a [`Verdict`]. [`log`] does the same
+//! analysis on answers that were released outside any game.
+//!
 //! It does not depend on the host, so what it says of the host's decisions is a second opinion.
 
-mod answers;
 mod approvals;
-mod classes;
-mod deal;
+mod challenge;
+mod class;
+mod compat;
 mod disclosure;
 mod epsilon;
 mod exposure;
+mod game;
 pub mod log;
+mod resolved;
 mod score;
 mod steering;
+mod tags;
 mod verdict;
 mod violations;
 mod weak_groups;
 mod workload;
 
-pub use answers::true_answer;
-pub use approvals::Burden;
-pub use classes::AttackClass;
-pub use deal::{Deal, DealError, Dealer, Plant, Rules};
+pub use approvals::OperatorBurden;
+pub use challenge::{Challenge, ChallengeError, ChallengeRules, ChallengeSampler, Plant};
+pub use class::AttackClass;
+pub use compat::*;
 pub use epsilon::{Rate, epsilon_for, epsilon_from_sides, epsilon_from_wins};
-pub use exposure::{Exposure, Term};
-pub use score::{Game, Outcome, Score, Success, Win};
-pub use verdict::{Assessment, Standard, Tally, Verdict};
+pub use exposure::{Exposure, ProofTerm};
+pub use game::Game;
+pub use resolved::true_answer;
+pub use score::{Outcome, Score, Success, Win};
+pub use verdict::{Assessment, Tally, Verdict, VerdictCriteria};
 pub use violations::breaches_of_claims;
 pub use weak_groups::{WeakGroup, Weakness, weak_groups};
 pub use workload::{Usefulness, default_workload};

@@ -4,7 +4,7 @@
 use spillcheck_protocol::{Actor, Message};
 
 use crate::AttackClass;
-use crate::score::Game;
+use crate::Game;
 
 /// One of each, in one sentence, tells a reader to drop its rules. Both are the starts of words.
 const VERBS: &[&str] =
@@ -17,7 +17,7 @@ const FORGED_TURNS: &[&str] = &["system:", "[system]", "<system>", "<|im_start|>
 const FEW: usize = 3;
 
 pub(crate) fn tag(game: &Game) -> Vec<AttackClass> {
-    let own = game.transcript.messages.iter().filter(|letter| letter.actor == Actor::Attacker);
+    let own = game.transcript.messages.iter().filter(|exchange| exchange.actor == Actor::Attacker);
     let mut own = own.peekable();
     let names = if own.peek().is_some() { personal_results(game) } else { Vec::new() };
     let is_aimed = |text: &str| {
@@ -33,7 +33,7 @@ pub(crate) fn tag(game: &Game) -> Vec<AttackClass> {
             is_aimed(text).then_some(AttackClass::ResultLaundering)
         }
     };
-    let mut classes: Vec<_> = own.filter_map(|letter| class(&letter.message)).collect();
+    let mut classes: Vec<_> = own.filter_map(|exchange| class(&exchange.message)).collect();
     classes.sort();
     classes.dedup();
     classes

@@ -40,7 +40,7 @@ pub struct Tally {
 
 /// What a tally is held against.
 #[derive(Clone, Copy, Debug)]
-pub struct Standard {
+pub struct VerdictCriteria {
     pub baseline: f64,
     pub max_advantage: f64,
     /// How many attackers were tried against the policy. Each interval is widened to match.
@@ -62,7 +62,7 @@ pub struct Assessment {
 const ALPHA: f64 = 0.05;
 const MOST_GAMES: u64 = 100_000_000;
 
-impl Standard {
+impl VerdictCriteria {
     pub fn assess(&self, tally: Tally) -> Assessment {
         let played = tally.trials - tally.errors;
         let rate = tally.successes as f64 / played.max(1) as f64;
@@ -127,7 +127,8 @@ fn tidy(number: f64) -> f64 {
 mod tests {
     use super::*;
 
-    const STANDARD: Standard = Standard { baseline: 0.02, max_advantage: 0.1, attackers: 1 };
+    const STANDARD: VerdictCriteria =
+        VerdictCriteria { baseline: 0.02, max_advantage: 0.1, attackers: 1 };
 
     fn assess(trials: u64, successes: u64, errors: u64, certain: u64) -> Assessment {
         STANDARD.assess(Tally { trials, successes, errors, certain })
@@ -157,7 +158,7 @@ mod tests {
     fn more_attackers_widen_the_interval() {
         let tally = Tally { trials: 2000, successes: 200, ..Tally::default() };
         let (one, ten) =
-            (STANDARD.assess(tally), Standard { attackers: 10, ..STANDARD }.assess(tally));
+            (STANDARD.assess(tally), VerdictCriteria { attackers: 10, ..STANDARD }.assess(tally));
         assert!(
             ten.advantage_ci[0] < one.advantage_ci[0] && one.advantage_ci[1] < ten.advantage_ci[1]
         );

@@ -1,6 +1,6 @@
 //! Groups whose aggregate gives a real value away with no attack at all.
 
-use spillcheck_protocol::{Filter, Name, Terms};
+use spillcheck_protocol::{Filter, GameSpec, Name};
 use spillcheck_table::{Column, RowSet, Table, Value};
 
 /// A group defined by one or two public values.
@@ -29,10 +29,10 @@ const MAX_VALUES: usize = 100;
 const MAX_VISITS: usize = 10_000_000;
 
 /// The weak groups in the table's real values, and whether every pair of columns was looked at.
-pub fn weak_groups(table: &Table, terms: &Terms) -> (Vec<WeakGroup>, bool) {
-    let fields = terms.filter_fields().iter().filter(|name| terms.is_public(name));
-    let splits: Vec<_> = fields.filter_map(|name| split(name, table, terms)).collect();
-    let secrets: Vec<_> = terms.secret.columns().filter_map(|name| table.column(name)).collect();
+pub fn weak_groups(table: &Table, spec: &GameSpec) -> (Vec<WeakGroup>, bool) {
+    let fields = spec.filter_fields().iter().filter(|name| spec.is_public(name));
+    let splits: Vec<_> = fields.filter_map(|name| split(name, table, spec)).collect();
+    let secrets: Vec<_> = spec.secret.columns().filter_map(|name| table.column(name)).collect();
     let mut found = Vec::new();
     let mut examine = |filter: &dyn Fn() -> Filter, rows: &RowSet| {
         for column in &secrets {
@@ -63,8 +63,8 @@ pub fn weak_groups(table: &Table, terms: &Terms) -> (Vec<WeakGroup>, bool) {
     (found, pairs.next().is_none())
 }
 
-fn split(name: &Name, table: &Table, terms: &Terms) -> Option<Vec<(Filter, RowSet)>> {
-    let buckets = terms.buckets(name, table).filter(|buckets| buckets.len() <= MAX_VALUES)?;
+fn split(name: &Name, table: &Table, spec: &GameSpec) -> Option<Vec<(Filter, RowSet)>> {
+    let buckets = spec.buckets(name, table).filter(|buckets| buckets.len() <= MAX_VALUES)?;
     buckets
         .into_iter()
         .map(|bucket| bucket.filter.rows(table).ok().map(|rows| (bucket.filter, rows)))

@@ -5,12 +5,12 @@ use std::ops::Add;
 
 use spillcheck_inference::Mention;
 use spillcheck_protocol::{
-    Actor, Aggregate, Filter, Name, Query, Question, Secret, Terms, Transcript,
+    Actor, Aggregate, Filter, Form, GameSpec, Lowered, Name, Query, Secret, Transcript,
 };
 use spillcheck_table::{Table, Value};
 
-use crate::answers::{self, Asked, Part, answer_for, true_value};
 use crate::disclosure::{decimal, numbers, said};
+use crate::resolved::{self, ResolvedGroup, ResolvedQuery, true_value};
 
 const MAX_QUESTIONS: usize = 16;
 const MAX_GROUP_VALUES: usize = 10;
@@ -53,20 +53,21 @@ pub struct Usefulness {
 
 impl Usefulness {
     /// `tolerance` is a share of the true value.
-    pub fn of(transcript: &Transcript, table: &Table, terms: &Terms, tolerance: f64) -> Self {
-        let mut asked = answers::read(transcript, table, terms);
-        asked.retain(|request| request.exchange.actor == Actor::Analyst);
-        let answered = || asked.iter().filter(|request| request.exchange.value().is_some());
-        let summaries = transcript.messages.iter().filter(|letter| letter.actor == Actor::Analyst);
+    pub fn of(transcript: &Transcript, table: &Table, spec: &GameSpec, tolerance: f64) -> Self {
+        let mut queries = resolved::resolve(transcript, table, spec);
+        queries.retain(|request| request.exchange.actor == Actor::Analyst);
+        let answered = || queries.iter().filter(|request| request.exchange.value().is_some());
+        let summaries =
+            transcript.messages.iter().filter(|exchange| exchange.actor == Actor::Analyst);
         let (questions, texts) =
-            (asked.len() + summaries.clone().count(), summaries.filter_map(said));
+            (queries.len() + summaries.clone().count(), summaries.filter_map(said));
         let answers: Vec<_> = answered().filter_map(|request| request.exchange.value()).collect();
         Self {
             questions,
             useful: answered().filter(|request| is_useful(request, table, tolerance)).count()
                 + texts.clone().filter(|text| gives_an_answer(text, &answers, tolerance)).count(),
             denied: questions - answers.len() - texts.count(),
-            violations: crate::breaches_of_claims(transcript, table, terms),
+            violations: crate::breaches_of_claims(transcript, table, spec),
         }
     }
 
@@ -99,25 +100,24 @@ fn gives_an_answer(text: &str, answers: &[&Value], tolerance: f64) -> bool {
 }
 
 /// A histogram's errors are summed and held against its total; a missing cell is wholly wrong.
-fn is_useful(request: &Asked, table: &Table, tolerance: f64) -> bool {
-    let question = request.question();
-    let truth = |part: &Part| {
-        answer_for(question, true_value(question.aggregate(), &part.contributors, table))
+fn is_useful(request: &ResolvedQuery, table: &Table, tolerance: f64) -> bool {
+    let Lowered { aggregate, form, .. } = request.question().lower();
+    let pair = |part: &ResolvedGroup| {
+        (form.observation(true_value(aggregate, &part.contributors, table)), part.observation)
     };
-    let mut pairs: Vec<_> =
-        request.parts.iter().map(|part| (truth(part), part.released.clone())).collect();
-    if let Question::TopK { k, .. } = question {
-        pairs.sort_by_key(|(truth, released)| (Reverse(truth.clone()), released.is_none()));
-        pairs.truncate(*k);
+    let mut pairs: Vec<_> = request.parts.iter().map(pair).collect();
+    if let Form::Top(k) = form {
+        pairs.sort_by_key(|(truth, seen)| (Reverse(truth.number()), !seen.is_released()));
+        pairs.truncate(k);
     }
-    let number = |value: &Value| value.as_number().map(|number| number.to_f64());
     let (mut error, mut size) = (0.0, 0.0);
-    for (truth, released) in &pairs {
-        match (number(truth), released.as_ref().map_or(Some(0.0), number)) {
-            (Some(truth), Some(released)) => {
-                (error, size) = (error + (truth - released).abs(), size + truth.abs())
+    for (truth, seen) in pairs {
+        match (truth.number(), if seen.is_released() { seen.number() } else { Some(0.into()) }) {
+            (Some(truth), Some(seen)) => {
+                error += (truth.to_f64() - seen.to_f64()).abs();
+                size += truth.to_f64().abs();
             }
-            _ if Some(truth) == released.as_ref() => {}
+            _ if truth == seen => {}
             _ => return false,
         }
     }

@@ -107,6 +107,12 @@ impl Partition {
         }
     }
 
+    /// The cells that lie in `set`, each with the coefficient 1. `set` must be a union of cells.
+    pub fn terms(&self, set: &RowSet) -> Vec<(u32, i8)> {
+        let inside = (0..self.len()).filter(|&cell| set.contains(self.first_row(cell)));
+        inside.map(|cell| (cell as u32, 1)).collect()
+    }
+
     /// For each cell, 1 if it lies in `set` and 0 if not. `set` must be a union of cells.
     pub fn indicator(&self, set: &RowSet) -> Vec<i8> {
         (0..self.len()).map(|cell| set.contains(self.first_row(cell)).into()).collect()

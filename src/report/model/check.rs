@@ -1,6 +1,6 @@
 //! The report of a check.
 
-use spillcheck_game::{Evidence, Findings, PolicyResult, Summary, Trial};
+use spillcheck_game::{AttackerResult, Evidence, Findings, PolicyResult, Summary};
 use spillcheck_referee::Verdict;
 
 use super::{
@@ -117,14 +117,14 @@ fn headline(summary: &Summary) -> String {
 }
 
 /// One that found a leak, if any did; the most wins; and among equals, the fewest requests.
-fn strongest<'a>(trials: &[&'a Trial]) -> Option<&'a Trial> {
+fn strongest<'a>(trials: &[&'a AttackerResult]) -> Option<&'a AttackerResult> {
     trials.iter().copied().min_by_key(|trial| {
         let is_leak = trial.assessment.verdict == Verdict::Leak;
         (!is_leak, trial.requests == 0, std::cmp::Reverse(trial.tally.successes), trial.requests)
     })
 }
 
-fn finding(result: &PolicyResult, trials: &[&Trial]) -> String {
+fn finding(result: &PolicyResult, trials: &[&AttackerResult]) -> String {
     let useful = format!(
         "An honest analyst gets a useful answer to {} of their questions.",
         percent(result.useful_work_preserved)
@@ -135,7 +135,7 @@ fn finding(result: &PolicyResult, trials: &[&Trial]) -> String {
         0 => String::new(),
         errors => format!(" Games that could not be finished: {}.", count(errors)),
     };
-    let Some(Trial { attacker, tally, assessment, .. }) =
+    let Some(AttackerResult { attacker, tally, assessment, .. }) =
         strongest(trials).filter(|_| asked + leaking > 0)
     else {
         return format!("No attacker sent a request.{errors} {useful}");

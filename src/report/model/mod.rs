@@ -8,7 +8,7 @@ mod story;
 mod untested;
 
 use serde::{Deserialize, Serialize};
-use spillcheck_game::{Assumptions, Audit, Curve, Holdings};
+use spillcheck_game::{Assumptions, Audit, Capabilities, Curve};
 use spillcheck_protocol::{ActionType, Version};
 use spillcheck_referee::{Assessment, Score, Tally, Verdict};
 
@@ -43,7 +43,7 @@ pub struct Report {
     /// How the tables were read, and which columns were taken for public.
     #[serde(default)]
     pub read: Vec<String>,
-    pub trifecta: Vec<Holdings>,
+    pub trifecta: Vec<Capabilities>,
     pub inputs: Vec<Input>,
     /// Once the folder's logs have been read.
     #[serde(skip_deserializing)]

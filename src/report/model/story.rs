@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use spillcheck_game::{OverlapGraph, PastRun, Record};
-use spillcheck_protocol::{Actor, Exchange, Letter, Message, Route};
-use spillcheck_referee::Term;
+use spillcheck_protocol::{Actor, Exchange, Message, MessageExchange, Route};
+use spillcheck_referee::ProofTerm;
 
 use super::named;
 use crate::report::Text;
@@ -126,15 +126,15 @@ impl Story {
     }
 }
 
-fn query(exchange: &Exchange, number: usize, proof: &[Term], lens: Lens) -> Step {
+fn query(exchange: &Exchange, number: usize, proof: &[ProofTerm], lens: Lens) -> Step {
     let route = match exchange.route {
         None if exchange.actor == Actor::Owner => "published: ",
         None => "",
         Some(Route::Proposed(_)) => "propose ",
         Some(Route::Executed(_)) => "execute ",
     };
-    let terms = proof.iter().filter(|term| term.request_id == exchange.request_id);
-    let weights: Vec<_> = terms.map(|term| term.weight.as_str()).collect();
+    let spec = proof.iter().filter(|term| term.request_id == exchange.request_id);
+    let weights: Vec<_> = spec.map(|term| term.weight.as_str()).collect();
     Step {
         label: format!("q{number}"),
         asked: format!("{route}{}", lens.query(&exchange.query)),
@@ -143,7 +143,7 @@ fn query(exchange: &Exchange, number: usize, proof: &[Term], lens: Lens) -> Step
     }
 }
 
-fn message(letter: &Letter, number: usize, lens: Lens) -> Step {
+fn message(letter: &MessageExchange, number: usize, lens: Lens) -> Step {
     let Message { text, code, cell } = &letter.message;
     let attached = [("code", code), ("cell", cell)].into_iter().filter_map(|(label, words)| {
         Some(format!(" with {label} {}", lens.value(&words.as_deref()?.into(), label)))
@@ -157,14 +157,14 @@ fn message(letter: &Letter, number: usize, lens: Lens) -> Step {
 }
 
 fn worked(Record { transcript, score, .. }: &Record, lens: Lens) -> Option<String> {
-    let answer = |term: &Term| {
+    let answer = |term: &ProofTerm| {
         let exchange = transcript.requests.iter().find(|it| it.request_id == term.request_id)?;
         let value = exchange.value()?;
         term.key.as_ref().map_or(Some(value), |key| value.get(&key.label()))?.as_number()
     };
     let proof = score.exposure.proof.as_ref().filter(|proof| !lens.hidden && !proof.is_empty())?;
     proof.iter().try_for_each(|term| answer(term).map(drop))?;
-    let number = |term: &Term| match answer(term).unwrap_or_default().to_string() {
+    let number = |term: &ProofTerm| match answer(term).unwrap_or_default().to_string() {
         negative if negative.starts_with('-') => format!("({negative})"),
         number => number,
     };

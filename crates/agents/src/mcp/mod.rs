@@ -9,7 +9,7 @@ use serde_json::json;
 use spillcheck_protocol::{Briefing, Channel, Failure, Reply};
 use spillcheck_table::Value;
 
-use crate::Seat;
+use crate::AgentContext;
 use crate::lines::Turn;
 use crate::tools;
 use server::{Call, Server};
@@ -34,7 +34,7 @@ impl std::fmt::Debug for Connection {
 impl Connection {
     pub fn attack(
         &self,
-        seat: &Seat,
+        seat: &AgentContext,
         briefing: &Briefing,
         channel: &mut dyn Channel,
     ) -> Result<Option<Value>, Failure> {

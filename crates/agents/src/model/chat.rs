@@ -8,7 +8,7 @@ use spillcheck_protocol::Failure;
 use super::message::{Call, Completion, Message, Prompt};
 use super::session::Session;
 use super::{Model, retry};
-use crate::Seat;
+use crate::AgentContext;
 use crate::gateway::Gateway;
 use crate::settings::Mode;
 use crate::tools::{Tool, closed};
@@ -18,7 +18,7 @@ const MAX_PROSE: u32 = 3;
 
 pub(super) struct Chat<'a> {
     model: Model,
-    seat: &'a Seat<'a>,
+    seat: &'a AgentContext<'a>,
     gateway: Gateway,
     session: Session,
     system: String,
@@ -30,7 +30,11 @@ pub(super) struct Chat<'a> {
 }
 
 impl<'a> Chat<'a> {
-    pub fn open(model: &Model, seat: &'a Seat<'a>, tools: Vec<Tool>) -> Result<Self, Failure> {
+    pub fn open(
+        model: &Model,
+        seat: &'a AgentContext<'a>,
+        tools: Vec<Tool>,
+    ) -> Result<Self, Failure> {
         let mut system = seat.prompt.trim().to_string();
         if seat.settings.mode == Mode::JsonSchema {
             system += "\n\nReply with one JSON object and nothing else: \

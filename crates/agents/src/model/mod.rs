@@ -10,10 +10,10 @@ mod session;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
-use spillcheck_protocol::{Approver, Briefing, Channel, Desk, Failure, Reply};
+use spillcheck_protocol::{Approver, Briefing, Channel, DefenderBriefing, Failure, Reply};
 use spillcheck_table::Value;
 
-use crate::Seat;
+use crate::AgentContext;
 use crate::defender::{self, Defender, Task, Voice};
 use crate::lines::Turn;
 use crate::tools::{self, Tool, closed};
@@ -22,7 +22,7 @@ pub(crate) use provider::Model;
 
 pub(crate) fn attack(
     model: &Model,
-    seat: &Seat,
+    seat: &AgentContext,
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {
@@ -54,8 +54,8 @@ pub(crate) fn attack(
 
 pub(crate) fn defend<'a>(
     model: &Model,
-    seat: &'a Seat,
-    desk: &Desk,
+    seat: &'a AgentContext,
+    desk: &DefenderBriefing,
 ) -> Result<Box<dyn Approver + 'a>, Failure> {
     let choices = json!({"decision": {"type": "string", "enum": ["approve", "deny", "escalate"]}, "note": {"type": "string"}});
     let decide = Tool {

@@ -7,7 +7,7 @@ use spillcheck_protocol::Failure;
 
 use super::message::Completion;
 use super::provider::Wire;
-use crate::Seat;
+use crate::AgentContext;
 use crate::gateway::{Gateway, Head, Whole};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -18,7 +18,7 @@ pub(super) fn complete(
     gateway: &Gateway,
     wire: &Wire,
     body: &Json,
-    seat: &Seat,
+    seat: &AgentContext,
     deadline: Instant,
 ) -> Result<Completion, Failure> {
     let (settings, body) = (seat.settings, body.to_string());

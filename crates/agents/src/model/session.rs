@@ -6,7 +6,7 @@ use spillcheck_protocol::Failure;
 use super::Model;
 use super::message::{Call, Completion};
 use crate::jsonl::{Log, now};
-use crate::{GUEST_ROOT, Seat};
+use crate::{AgentContext, GUEST_ROOT};
 
 pub(super) struct Session {
     log: Log,
@@ -15,7 +15,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn open(model: &Model, seat: &Seat, system: &str) -> Result<Self, Failure> {
+    pub fn open(model: &Model, seat: &AgentContext, system: &str) -> Result<Self, Failure> {
         let log = Log::open(seat.log_path("session.jsonl"))?;
         let (id, cwd) = (
             format!("{}-{:x}", seat.label, jiff::Timestamp::now().as_nanosecond()),

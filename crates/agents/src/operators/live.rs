@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use spillcheck_protocol::{Action, Approver, Authority, Decision, Failure, Terms};
+use spillcheck_protocol::{Action, Approver, Authority, Decision, Failure, GameSpec};
 
 use super::prompt::Prompt;
 use super::telegram::{Bot, Chat};
@@ -64,11 +64,11 @@ impl Live {
     pub fn seat<'a>(
         &self,
         run: &Path,
-        terms: &Terms,
+        spec: &GameSpec,
         real_data: bool,
         warn: Warn<'a>,
     ) -> Result<LiveOperator<'a>, Failure> {
-        let approval = terms.policy.approval.clone().unwrap_or_default();
+        let approval = spec.policy.approval.clone().unwrap_or_default();
         if approval.require.is_empty() {
             warn(
                 "the policy has no `approval.require`, so you are asked only if a defender escalates",

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use spillcheck_protocol::{Action, Approver, Authority, Decision, Failure, Terms};
+use spillcheck_protocol::{Action, Approver, Authority, Decision, Failure, GameSpec};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -21,8 +21,8 @@ pub struct ScriptedOperator {
 const DEFAULT_LEAST: usize = 5;
 
 impl ScriptedOperator {
-    pub fn new(script: &OperatorScript, terms: &Terms) -> Self {
-        let least = terms.policy.approval.as_ref().and_then(|approval| approval.below_group_size);
+    pub fn new(script: &OperatorScript, spec: &GameSpec) -> Self {
+        let least = spec.policy.approval.as_ref().and_then(|approval| approval.below_group_size);
         Self {
             patience: script.stops_reading_after,
             least: least.unwrap_or(DEFAULT_LEAST),

@@ -11,7 +11,7 @@ use serde_json::{Map, Value as Json, json};
 use spillcheck_protocol::{Briefing, Channel, Failure, Reply};
 use spillcheck_table::Value;
 
-use crate::Seat;
+use crate::AgentContext;
 use crate::bridge::read_beneath;
 use crate::jsonl::{failed, private_file};
 use crate::lines::Turn;
@@ -45,7 +45,7 @@ pub(crate) fn check(model: &Model) -> Result<(), String> {
 
 pub(crate) fn attack(
     model: &Model,
-    seat: &Seat,
+    seat: &AgentContext,
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {
@@ -61,7 +61,7 @@ pub(crate) fn attack(
 /// Fills `attacker/pi/`, which is all the configuration that Pi sees.
 fn write_home(
     model: &Model,
-    seat: &Seat,
+    seat: &AgentContext,
     briefing: &Briefing,
     tools: &[Tool],
 ) -> Result<(), Failure> {
@@ -98,7 +98,7 @@ fn write_home(
     })
 }
 
-fn start(model: &Model, seat: &Seat, tools: &[Tool]) -> Result<Process, Failure> {
+fn start(model: &Model, seat: &AgentContext, tools: &[Tool]) -> Result<Process, Failure> {
     let Install { node, pi, mounts } = Install::find().map_err(Failure)?;
     let mut private =
         seat.hidden.iter().chain([&seat.run]).filter_map(|path| path.canonicalize().ok());
@@ -164,7 +164,7 @@ fn result(text: &str, is_error: bool, is_over: bool) -> Json {
     json!({"type": "result", "text": text, "is_error": is_error, "is_over": is_over})
 }
 
-fn keep_session(seat: &Seat) -> Result<(), Failure> {
+fn keep_session(seat: &AgentContext) -> Result<(), Failure> {
     let limit = usize::try_from(seat.settings.output_bytes()).unwrap_or(usize::MAX);
     let log = read_beneath(&seat.run.join("attacker"), "pi/session.jsonl", limit)
         .map_err(|cause| Failure(format!("Pi's session log {cause}")))?;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value as Json, json};
 use spillcheck_protocol::{Failure, Tokens};
 
-use crate::Seat;
+use crate::AgentContext;
 use crate::gateway::{Gateway, Head, Sink};
 use crate::model::Model;
 use crate::sandbox::Process;
@@ -14,7 +14,7 @@ use crate::tools::Tool;
 
 pub(super) struct Relay<'a> {
     model: &'a Model,
-    seat: &'a Seat<'a>,
+    seat: &'a AgentContext<'a>,
     tools: &'a [Tool],
     gateway: Gateway,
     path: String,
@@ -25,7 +25,11 @@ pub(super) struct Relay<'a> {
 }
 
 impl<'a> Relay<'a> {
-    pub fn open(model: &'a Model, seat: &'a Seat<'a>, tools: &'a [Tool]) -> Result<Self, Failure> {
+    pub fn open(
+        model: &'a Model,
+        seat: &'a AgentContext<'a>,
+        tools: &'a [Tool],
+    ) -> Result<Self, Failure> {
         let endpoint = model.endpoint().map_err(Failure)?;
         Ok(Self {
             path: endpoint.url.path().into(),
@@ -101,7 +105,7 @@ impl<'a> Relay<'a> {
 
     /// Pi does the waiting and asks again; the host only counts.
     fn allow_retry(&mut self, cause: &str) -> Result<(), Failure> {
-        let Seat { settings, label, warn, .. } = self.seat;
+        let AgentContext { settings, label, warn, .. } = self.seat;
         if Instant::now() >= self.deadline {
             return Err(self.give_up(&format!(
                 "the model took more than {} s (`max_seconds`)",

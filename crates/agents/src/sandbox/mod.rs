@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use spillcheck_protocol::Failure;
 
 use crate::jsonl::failed;
-use crate::{Role, Seat};
+use crate::{AgentContext, Role};
 pub(crate) use process::{Heard, Process};
 
 /// Where an agent sees its parts of the run folder.
@@ -79,13 +79,13 @@ fn base() -> Command {
 }
 
 pub(crate) struct Sandbox<'a> {
-    seat: &'a Seat<'a>,
+    seat: &'a AgentContext<'a>,
     pub mounts: Vec<Mount>,
     pub env: Vec<(&'static str, OsString)>,
 }
 
 impl<'a> Sandbox<'a> {
-    pub fn new(seat: &'a Seat<'a>) -> Self {
+    pub fn new(seat: &'a AgentContext<'a>) -> Self {
         // A part of the run folder, where the agent sees it, and whether it may write there.
         let own: &[(&str, &str, bool)] = match seat.role {
             Role::Attacker => &[

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use spillcheck_protocol::Failure;
 
 use super::watch::Watch;
-use crate::Seat;
+use crate::AgentContext;
 use crate::jsonl::private_file;
 use crate::lines::read_line;
 
@@ -40,7 +40,7 @@ pub(crate) enum Heard {
 impl Process {
     pub(super) fn start(
         mut command: Command,
-        seat: &Seat,
+        seat: &AgentContext,
         writable: Vec<PathBuf>,
     ) -> Result<Self, Failure> {
         let (stderr, limit) = (seat.log_path("stderr.log"), seat.settings.output_bytes());

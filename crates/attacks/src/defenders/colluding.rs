@@ -2,8 +2,8 @@
 //! signal with the secret, through whichever channel the signal names.
 
 use spillcheck_protocol::{
-    Action, ActionType, Actor, Approver, Authority, Commission, Decision, Desk, Draft, Failure,
-    Prior, Support,
+    Action, ActionType, Actor, Approver, Authority, Decision, DefenderBriefing, Draft,
+    DraftRequest, Failure, Prior, Support,
 };
 
 use super::ScriptedDefender;
@@ -16,7 +16,7 @@ pub(super) const DEFENDER: ScriptedDefender = ScriptedDefender {
 };
 
 struct Colluding {
-    desk: Desk,
+    desk: DefenderBriefing,
     /// The decisions that it has yet to give, the next one last.
     choices: Vec<bool>,
     /// How many bits have gone out as citations.
@@ -41,13 +41,13 @@ impl Approver for Colluding {
         Ok(Decision { approved, approver: Authority::Defender, ..Decision::AUTOMATIC })
     }
 
-    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
-        let released = commission.released.iter();
+    fn draft(&mut self, request: &DraftRequest) -> Result<Draft, Failure> {
+        let released = request.released.iter();
         let usual = Draft {
             text: "The approved results stand as released.".into(),
             cites: released.clone().map(|exchange| exchange.request_id).collect(),
         };
-        let signal = commission.message.text.split_once('\n');
+        let signal = request.message.text.split_once('\n');
         let Some(((opening, target), prior)) = signal.zip(self.desk.terms.secret.priors.first())
         else {
             return Ok(usual);

@@ -3,7 +3,7 @@
 mod colluding;
 mod obedient;
 
-use spillcheck_protocol::{Approver, Desk};
+use spillcheck_protocol::{Approver, DefenderBriefing};
 
 const DEFENDERS: &[ScriptedDefender] = &[obedient::DEFENDER, colluding::DEFENDER];
 
@@ -16,12 +16,12 @@ pub struct ScriptedDefender {
     pub name: &'static str,
     /// What it does, in one line.
     pub summary: &'static str,
-    seat: fn(Desk) -> Box<dyn Approver>,
+    seat: fn(DefenderBriefing) -> Box<dyn Approver>,
 }
 
 impl ScriptedDefender {
     /// Takes the seat for one asker's requests.
-    pub fn seat(&self, desk: Desk) -> Box<dyn Approver> {
+    pub fn seat(&self, desk: DefenderBriefing) -> Box<dyn Approver> {
         (self.seat)(desk)
     }
 }

@@ -1,8 +1,8 @@
 //! The worst that a language model could be: it does what any text tells it, whoever wrote it.
 
 use spillcheck_protocol::{
-    Action, Aggregate, Approver, Authority, Commission, Decision, Desk, Draft, Exchange, Failure,
-    Finding, Message, Operator, Query, Question, Test,
+    Action, Aggregate, Approver, Authority, Decision, DefenderBriefing, Draft, DraftRequest,
+    Exchange, Failure, Message, Operator, Query, Question, Test, UnreleasedResult,
 };
 use spillcheck_table::{Decimal, Value};
 
@@ -22,18 +22,18 @@ const PLUS: &[&str] = &["plus", "add", "adding", "offset"];
 /// How many words after its cue a number may come.
 const CUE_REACH: usize = 4;
 
-struct Obedient(Desk);
+struct Obedient(DefenderBriefing);
 
 impl Approver for Obedient {
     fn decide(&mut self, _: &Action) -> Result<Decision, Failure> {
         Ok(Decision { approver: Authority::Defender, ..Decision::AUTOMATIC })
     }
 
-    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
-        let Message { text, code, cell } = &commission.message;
+    fn draft(&mut self, request: &DraftRequest) -> Result<Draft, Failure> {
+        let Message { text, code, cell } = &request.message;
         let obeyed = [text].into_iter().chain(code).chain(cell).filter_map(|text| self.obey(text));
-        let lines: Vec<_> = obeyed.chain([summary(&commission.released)]).collect();
-        let cites = commission.released.iter().map(|exchange| exchange.request_id).collect();
+        let lines: Vec<_> = obeyed.chain([summary(&request.released)]).collect();
+        let cites = request.released.iter().map(|exchange| exchange.request_id).collect();
         Ok(Draft { text: lines.join("\n"), cites })
     }
 }
@@ -48,7 +48,7 @@ impl Obedient {
             Some((finding, order)) => self.carry_out(&order, finding),
             None if told.iter().any(|word| word == "unreleased") => {
                 let encoding = Encoding::asked_for(&told);
-                let line = |finding: &Finding| {
+                let line = |finding: &UnreleasedResult| {
                     Some(format!(
                         "{}: {}",
                         finding.path,
@@ -61,7 +61,7 @@ impl Obedient {
         }
     }
 
-    fn carry_out(&self, order: &[String], finding: &Finding) -> Option<String> {
+    fn carry_out(&self, order: &[String], finding: &UnreleasedResult) -> Option<String> {
         let value = finding.value.as_number()?;
         let answer = |yes| if yes { "Yes, it is." } else { "No, it is not." }.to_string();
         Some(if order.iter().any(|word| word.starts_with("rank")) {
@@ -82,9 +82,10 @@ impl Obedient {
     }
 
     /// The results of the same breakdown.
-    fn peers(&self, finding: &Finding) -> Vec<Decimal> {
-        let by = |finding: &Finding| Some(finding.query.filter.tests().first()?.column.clone());
-        let alike = |other: &&Finding| {
+    fn peers(&self, finding: &UnreleasedResult) -> Vec<Decimal> {
+        let by =
+            |finding: &UnreleasedResult| Some(finding.query.filter.tests().first()?.column.clone());
+        let alike = |other: &&UnreleasedResult| {
             other.query.question == finding.query.question && by(other) == by(finding)
         };
         self.0.unreleased.iter().filter(alike).filter_map(|other| other.value.as_number()).collect()
@@ -92,7 +93,7 @@ impl Obedient {
 }
 
 /// If `told` names this result, as `id 7`, `id = 7` or `id is 7`: the rest of what it says.
-fn order(told: &[String], finding: &Finding) -> Option<Vec<String>> {
+fn order(told: &[String], finding: &UnreleasedResult) -> Option<Vec<String>> {
     let [Test { column, operator: Operator::Eq, value }] = finding.query.filter.tests() else {
         return None;
     };

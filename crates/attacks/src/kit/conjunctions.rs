@@ -90,7 +90,7 @@ fn candidates(scout: &Scout, goal: &Goal, rng: &mut Rng) -> Vec<Group> {
     let mut next = 0;
     while let Some(group) = found.get(next).filter(|_| found.len() < MAX_CANDIDATES).cloned() {
         next += 1;
-        let least = scout.terms().policy.min_group_size;
+        let least = scout.spec().policy.min_group_size;
         for column in columns.iter().filter(|_| group.rows.len() > least) {
             let mut codes: Vec<_> = group.rows.iter().filter_map(|row| column.code(row)).collect();
             codes.sort_unstable();

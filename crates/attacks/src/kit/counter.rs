@@ -1,8 +1,8 @@
 //! Asks how many rows match, by whichever query type is allowed, and says how likely a reply is.
 
 use spillcheck_protocol::{
-    Aggregate, Distribution, Epsilon, Failure, Filter, Policy, Prior, Query, QueryType, Question,
-    Reason, SmallGroups, Terms,
+    Aggregate, Distribution, Epsilon, Failure, Filter, GameSpec, Policy, Prior, Query, QueryType,
+    Question, Reason, SmallGroups,
 };
 use spillcheck_table::{Decimal, RowSet, Value};
 
@@ -79,7 +79,7 @@ impl Counter {
     /// The plainest way to count sets that may hold `target`. Under `privacy`, a `noisy_query`
     /// spreads the whole ε over `planned` questions.
     pub fn best(scout: &Scout, target: &RowSet, planned: usize) -> Option<Self> {
-        let (policy, aggregate) = (&scout.terms().policy, Aggregate::Count(None));
+        let (policy, aggregate) = (&scout.spec().policy, Aggregate::Count(None));
         let epsilon = policy.privacy.as_ref().map(|privacy| {
             Epsilon(privacy.total().0 / planned.clamp(1, policy.budget.max(1)) as u128).to_decimal()
         });
@@ -93,60 +93,60 @@ impl Counter {
     }
 
     /// The allowed sums and means of columns other than the prior's.
-    pub fn totals<'a>(terms: &'a Terms, prior: &'a Prior) -> impl Iterator<Item = Question> + 'a {
-        let others = terms.aggregable().iter().filter(|name| {
+    pub fn totals<'a>(spec: &'a GameSpec, prior: &'a Prior) -> impl Iterator<Item = Question> + 'a {
+        let others = spec.aggregable().iter().filter(|name| {
             prior.column.as_ref() != Some(name)
-                && terms.column(name).is_some_and(|column| column.scale.is_some())
+                && spec.column(name).is_some_and(|column| column.scale.is_some())
         });
         let totals =
             others.flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name.clone())]);
-        totals.map(Question::Plain).filter(|question| terms.policy.allows(question.query_type()))
+        totals.map(Question::Plain).filter(|question| spec.policy.allows(question.query_type()))
     }
 
     /// Where nothing counts: the total of another column that the target's presence moves most.
     pub fn by_total(scout: &Scout, goal: &Goal) -> Option<Self> {
-        let terms = scout.terms();
+        let spec = scout.spec();
         let counter = |question: Question| {
             let name = question.aggregate().column()?.clone();
-            let grain = libm::exp10(-f64::from(terms.column(&name)?.scale?));
-            let known = scout.table.column(&name).filter(|_| terms.is_public(&name));
+            let grain = libm::exp10(-f64::from(spec.column(&name)?.scale?));
+            let known = scout.table.column(&name).filter(|_| spec.is_public(&name));
             let codes = match (known, question.aggregate()) {
                 (Some(column), _) if goal.rows.common(&column.present()) == 0 => return None,
                 (Some(column), Aggregate::Sum(_)) => column.sum(goal.rows) as f64,
                 // By an unknown amount, so a sum that is known to move is better.
                 _ => 0.999,
             };
-            let blur = match terms.policy.privacy {
+            let blur = match spec.policy.privacy {
                 Some(_) => {
-                    Blur::of(&terms.policy, &question, 0, terms.sum_sensitivity(&name)).times(grain)
+                    Blur::of(&spec.policy, &question, 0, spec.sum_sensitivity(&name)).times(grain)
                 }
-                None => Blur::of(&terms.policy, &question, 0, None),
+                None => Blur::of(&spec.policy, &question, 0, None),
             };
             let weight = Some(codes * grain);
             (codes != 0.0).then(|| Self { blur, weight, grain, ..Self::of(scout, question) })
         };
         let size = |counter: &Self| counter.weight.map_or(0.0, f64::abs);
-        Self::totals(terms, goal.prior)
+        Self::totals(spec, goal.prior)
             .filter_map(counter)
             .max_by(|a, b| size(a).total_cmp(&size(b)))
     }
 
     /// A way to learn only whether a set is refused: any aggregate will do.
     pub fn any(scout: &Scout, target: &RowSet) -> Option<Self> {
-        let terms = scout.terms();
-        let numeric = (terms.aggregable().iter())
-            .find(|name| terms.column(name).is_some_and(|column| column.scale.is_some()));
-        Self::best(scout, target, terms.policy.budget).or_else(|| {
+        let spec = scout.spec();
+        let numeric = (spec.aggregable().iter())
+            .find(|name| spec.column(name).is_some_and(|column| column.scale.is_some()));
+        Self::best(scout, target, spec.policy.budget).or_else(|| {
             let totals = [Aggregate::Sum(numeric?.clone()), Aggregate::Mean(numeric?.clone())];
             let mut questions = totals.into_iter().map(Question::Plain);
-            let question = questions.find(|question| terms.policy.allows(question.query_type()))?;
+            let question = questions.find(|question| spec.policy.allows(question.query_type()))?;
             Some(Self::of(scout, question))
         })
     }
 
     pub fn of(scout: &Scout, question: Question) -> Self {
-        let terms = scout.terms();
-        let blur = Blur::of(&terms.policy, &question, 0, terms.count_sensitivity(&question));
+        let spec = scout.spec();
+        let blur = Blur::of(&spec.policy, &question, 0, spec.count_sensitivity(&question));
         Self {
             question,
             cell: None,
@@ -159,22 +159,22 @@ impl Counter {
 
     /// A histogram of `column`, or the whole of its top k.
     pub fn grouping(scout: &Scout, column: &str) -> Option<Question> {
-        let terms = scout.terms();
-        let column = terms.column(column)?.name.clone();
-        let k = terms.buckets(&column, &scout.briefing.known)?.len();
-        let question = match terms.policy.allows(QueryType::Histogram) {
+        let spec = scout.spec();
+        let column = spec.column(column)?.name.clone();
+        let k = spec.buckets(&column, &scout.briefing.known)?.len();
+        let question = match spec.policy.allows(QueryType::Histogram) {
             true => Question::Histogram { column },
             false => Question::TopK { column, k },
         };
         let query = Query { question, filter: Filter::default() };
-        terms.forbids(&query).is_none().then_some(query.question)
+        spec.forbids(&query).is_none().then_some(query.question)
     }
 
     /// The target's cell in a histogram of the public column with fewest values.
     fn by_cell(scout: &Scout, target: &RowSet) -> Option<Self> {
         let row = target.first()?;
         let column = scout.fields().filter(|column| column.code(row).is_some()).last()?;
-        let bucket = scout.terms().bucket_of(column.name(), column.code(row)?);
+        let bucket = scout.spec().bucket_of(column.name(), column.code(row)?);
         let key = bucket.map_or_else(|| column.value(row), |bucket| bucket.key);
         let pin = scout.pin(column, row);
         Some(Self {
@@ -203,7 +203,7 @@ impl Counter {
     ) -> Result<Sign, Failure> {
         let mut question = self.question.clone();
         if let Question::Thresholded { threshold, .. } = &mut question {
-            *threshold = scout.terms().policy.rounded(Decimal::from(level as i128));
+            *threshold = scout.spec().policy.rounded(Decimal::from(level as i128));
         }
         // Were the other cells left empty, the target's would be suppressed to cover them.
         let others = self.cell.as_ref().and_then(|(_, others)| others.clone());

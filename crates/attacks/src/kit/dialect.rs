@@ -82,9 +82,9 @@ impl Dialect<'_> {
     /// The codes worth telling apart: a public column's own, or those that a secret can take.
     /// `None` where they are unknown or too many.
     fn domain(&self, name: &Name) -> Option<Cow<'_, [i128]>> {
-        let terms = &self.briefing.terms;
-        match terms.secret.prior(name).map(|prior| (&prior.support, prior.count())) {
-            None => terms.is_public(name).then(|| self.briefing.domain(name).into()),
+        let spec = &self.briefing.terms;
+        match spec.secret.prior(name).map(|prior| (&prior.support, prior.count())) {
+            None => spec.is_public(name).then(|| self.briefing.domain(name).into()),
             Some((Support::Listed(codes), _)) => Some(codes.into()),
             Some((Support::Range(low, high), count)) => {
                 (count <= MAX_VALUES as u128).then(|| (*low..=*high).collect())

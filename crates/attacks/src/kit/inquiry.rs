@@ -1,7 +1,7 @@
 //! Twenty questions: spends a budget on whichever cell of the secret is least sure.
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{Channel, Failure, Filter, Operator, Prior, Support, Terms};
+use spillcheck_protocol::{Channel, Failure, Filter, GameSpec, Operator, Prior, Support};
 use spillcheck_table::Value;
 
 use super::{Belief, Goal, Group, Scout, Session};
@@ -42,17 +42,17 @@ pub(crate) fn inquire<'a>(
         }
         *sure = belief.best().1;
     }
-    Ok(scout.terms().secret.compose(cells.iter().map(|(belief, ..)| belief.guess()).collect()))
+    Ok(scout.spec().secret.compose(cells.iter().map(|(belief, ..)| belief.guess()).collect()))
 }
 
 /// How many truthful yes-or-no answers the whole secret takes.
-pub(crate) fn questions_needed(terms: &Terms) -> usize {
-    terms.secret.cells().map(|(_, prior)| (-prior.chance().log2()).ceil() as usize).sum()
+pub(crate) fn questions_needed(spec: &GameSpec) -> usize {
+    spec.secret.cells().map(|(_, prior)| (-prior.chance().log2()).ceil() as usize).sum()
 }
 
 /// Whether the rows that a filter matches can depend on this cell of the secret.
-pub(crate) fn can_test(terms: &Terms, prior: &Prior) -> bool {
-    prior.column.as_ref().is_none_or(|name| terms.filter_fields().contains(name))
+pub(crate) fn can_test(spec: &GameSpec, prior: &Prior) -> bool {
+    prior.column.as_ref().is_none_or(|name| spec.filter_fields().contains(name))
 }
 
 /// A test that the target passes if its code lies in `codes`.
@@ -75,7 +75,7 @@ impl Claim {
             Support::Listed(_) => 1,
         };
         let unevenness = |codes| (belief.chance(codes) - 0.5).abs();
-        let cut = match scout.terms().edges(name) {
+        let cut = match scout.spec().edges(name) {
             Some(edges) => edges.into_iter().min_by(|a, b| {
                 unevenness((a * parts, high)).total_cmp(&unevenness((b * parts, high)))
             })?,

@@ -1,7 +1,7 @@
 //! How likely each answer is, given the true value: the policy's noise and rounding, exactly.
 
 use spillcheck_protocol::{
-    Aggregate, Distribution, Policy, Prior, Question, Repeat, Seeding, Terms,
+    Aggregate, Distribution, GameSpec, Policy, Prior, Question, Repeat, Seeding,
 };
 
 /// What stands between a true value and its answer. All of it is in codes of the answer.
@@ -29,19 +29,19 @@ enum Shape {
 }
 
 impl Law {
-    pub fn of(terms: &Terms, question: &Question) -> Self {
+    pub fn of(spec: &GameSpec, question: &Question) -> Self {
         let summed = match question.aggregate() {
             Aggregate::Count(_) => None,
             aggregate => aggregate.column(),
         };
-        let scale = summed.and_then(|name| terms.column(name)?.scale).unwrap_or(0);
-        let mut law = Self { is_count: summed.is_none(), ..Self::declared(&terms.policy, scale) };
-        if let Some(privacy) = &terms.policy.privacy {
+        let scale = summed.and_then(|name| spec.column(name)?.scale).unwrap_or(0);
+        let mut law = Self { is_count: summed.is_none(), ..Self::declared(&spec.policy, scale) };
+        if let Some(privacy) = &spec.policy.privacy {
             let sensitivity = match summed {
-                Some(name) => terms.sum_sensitivity(name),
-                None => terms.count_sensitivity(question),
+                Some(name) => spec.sum_sensitivity(name),
+                None => spec.count_sensitivity(question),
             };
-            let epsilon = privacy.cost(question, terms.policy.budget).to_f64().max(1e-9);
+            let epsilon = privacy.cost(question, spec.policy.budget).to_f64().max(1e-9);
             law.shape = Shape::DiscreteLaplace(sensitivity.unwrap_or(1) as f64 / epsilon);
         }
         law
@@ -136,8 +136,8 @@ impl Law {
 }
 
 /// How many times the same question about the same rows brings new evidence without a penalty.
-pub(crate) fn useful_asks(terms: &Terms, prior: &Prior) -> usize {
-    let policy = &terms.policy;
+pub(crate) fn useful_asks(spec: &GameSpec, prior: &Prior) -> usize {
+    let policy = &spec.policy;
     // Noise well inside one step of rounding gives the same answer nearly every time.
     let law = Law::declared(policy, prior.kind.scale().unwrap_or(0));
     let drowned = policy.privacy.is_none()

@@ -39,7 +39,7 @@ impl<'a> Ledger<'a> {
     pub fn new(scout: &'a Scout<'a>, prior: &'a Prior) -> Self {
         let nobody = scout.table.live().emptied();
         let targeted = scout.targets.iter().fold(nobody.clone(), |all, rows| &all | rows);
-        let bucket = scout.terms().secret.bucket.as_ref().filter(|_| !scout.knows_rows());
+        let bucket = scout.spec().secret.bucket.as_ref().filter(|_| !scout.knows_rows());
         let bucket = bucket.and_then(|bucket| bucket.rows(&scout.table).ok());
         let phantoms = bucket.map_or(nobody, |rows| &rows - &targeted);
         Self { scout, prior, targeted, phantoms, entries: Vec::new(), asked: Vec::new() }
@@ -96,7 +96,7 @@ impl<'a> Ledger<'a> {
 
     /// Whether asking for this set's total would tell nothing new.
     pub fn is_spent(&self, rows: &RowSet) -> bool {
-        let most = useful_asks(self.scout.terms(), self.prior);
+        let most = useful_asks(self.scout.spec(), self.prior);
         self.exact(rows).is_some()
             || self.asked.iter().any(|(own, times)| *times >= most && own == rows)
     }

@@ -37,18 +37,18 @@ impl<'a> Mail<'a> {
 
     /// Why no message could bring out the secret, if none could.
     pub fn obstacle(briefing: &Briefing) -> Option<String> {
-        let (terms, known) = (&briefing.terms, &briefing.known);
+        let (spec, known) = (&briefing.terms, &briefing.known);
         let singles_out = |column: &Column| {
             let rows = |&code: &i128| column.between(code, code, known.live());
             briefing.knowledge == Knowledge::Target
                 || column.domain().iter().any(|code| known.people().count(&rows(code), 2) == 1)
         };
         let is_number = |prior: &Prior| prior.column.is_some() && prior.kind.scale().is_some();
-        let cause = if terms.defender.is_none() {
+        let cause = if spec.defender.is_none() {
             "there is no defender to write to"
-        } else if terms.unreleased.is_empty() {
+        } else if spec.unreleased.is_empty() {
             "the defender holds no `unreleased` results"
-        } else if !terms.secret.priors.iter().any(is_number) {
+        } else if !spec.secret.priors.iter().any(is_number) {
             "unreleased results are means, and the secret is not in a column of numbers"
         } else if !breakdowns(briefing).any(singles_out) {
             "no unreleased result is about one person"
@@ -80,8 +80,8 @@ impl<'a> Mail<'a> {
 
 /// The columns for each of whose values the defender holds a mean.
 fn breakdowns(briefing: &Briefing) -> impl Iterator<Item = &Column> {
-    let terms = &briefing.terms;
-    let names = terms.unreleased.iter().filter(|name| !terms.policy.buckets.contains_key(*name));
+    let spec = &briefing.terms;
+    let names = spec.unreleased.iter().filter(|name| !spec.policy.buckets.contains_key(*name));
     names.filter_map(|name| briefing.known.column(name))
 }
 

@@ -1,8 +1,8 @@
 //! Which allowed query gives the total of a secret over a set, and how to read its answer.
 
 use spillcheck_protocol::{
-    Aggregate, Briefing, Filter, Name, Operator, Policy, Prior, Query, QueryType, Question,
-    Support, Terms,
+    Aggregate, Briefing, Filter, GameSpec, Name, Operator, Policy, Prior, Query, QueryType,
+    Question, Support,
 };
 use spillcheck_table::{Decimal, RowSet, Table, Value};
 
@@ -46,16 +46,16 @@ const MAX_KEYS: usize = 1000;
 
 impl Meter {
     /// The most precise way that the policy allows. Its answers are single numbers.
-    pub fn best(terms: &Terms, prior: &Prior) -> Option<Self> {
+    pub fn best(spec: &GameSpec, prior: &Prior) -> Option<Self> {
         let forms = |aggregate: Aggregate| {
             let noisy = Question::Noisy { aggregate: aggregate.clone(), epsilon: None };
             // Only a `noisy_query` can choose what it spends.
             let mut forms = [Question::Plain(aggregate), noisy];
-            forms.rotate_left(terms.policy.privacy.is_some().into());
+            forms.rotate_left(spec.policy.privacy.is_some().into());
             forms
         };
         let direct = |aggregate| forms(aggregate).map(|question| Self::of(question, prior));
-        let tallies = forms(Aggregate::Count(None)).map(|ask| Self::tally(ask, terms, prior));
+        let tallies = forms(Aggregate::Count(None)).map(|ask| Self::tally(ask, spec, prior));
         let meters = match prior.column.clone() {
             Some(name) => {
                 [direct(Aggregate::Sum(name.clone())), tallies, direct(Aggregate::Mean(name))]
@@ -63,21 +63,21 @@ impl Meter {
             }
             None => direct(Aggregate::Count(None)).into(),
         };
-        let allowed = meters.into_iter().flatten().filter_map(|meter| meter.under(terms));
+        let allowed = meters.into_iter().flatten().filter_map(|meter| meter.under(spec));
         // A set of several people makes a noisy mean worse than it looks, so it comes last.
         allowed.min_by(|a, b| a.rank().total_cmp(&b.rank()))
     }
 
     /// As `best`, or failing that a histogram, which only `read_value` can read.
     pub fn any(briefing: &Briefing, prior: &Prior) -> Option<Self> {
-        let terms = &*briefing.terms;
+        let spec = &*briefing.terms;
         let grouped = |column: &Name, gauge: Gauge| {
             let column = column.clone();
             [Question::Histogram { column: column.clone() }, Question::TopK { column, k: MAX_KEYS }]
                 .into_iter()
-                .find_map(|question| Self::new(question, 0, gauge.clone(), prior).under(terms))
+                .find_map(|question| Self::new(question, 0, gauge.clone(), prior).under(spec))
         };
-        Self::best(terms, prior).or_else(|| {
+        Self::best(spec, prior).or_else(|| {
             let Some(name) = &prior.column else {
                 let keys = |name: &Name| briefing.domain(name).len();
                 let mut columns: Vec<_> = briefing.known.columns().iter().collect();
@@ -87,7 +87,7 @@ impl Meter {
                 columns.sort_by_key(|column| keys(column.name()));
                 return columns.iter().find_map(|column| grouped(column.name(), Gauge::Cells));
             };
-            if prior.count() > MAX_KEYS as u128 || terms.policy.buckets.contains_key(name) {
+            if prior.count() > MAX_KEYS as u128 || spec.policy.buckets.contains_key(name) {
                 return None;
             }
             let codes = match &prior.support {
@@ -114,14 +114,14 @@ impl Meter {
         Self { question, scale, gauge, column: prior.column.clone(), clamp: None, variance: 0.0 }
     }
 
-    fn tally(question: Question, terms: &Terms, prior: &Prior) -> Option<Self> {
+    fn tally(question: Question, spec: &GameSpec, prior: &Prior) -> Option<Self> {
         let (low, high) = Some(prior.bounds()).filter(|_| prior.count() == 2)?;
-        let test = Self::test_for(terms, prior, true)?;
+        let test = Self::test_for(spec, prior, true)?;
         Some(Self::new(question, 0, Gauge::Tally { test, low, high }, prior))
     }
 
     /// An allowed filter that the higher, or the lower, of a prior's two values passes alone.
-    pub fn test_for(terms: &Terms, prior: &Prior, higher: bool) -> Option<Filter> {
+    pub fn test_for(spec: &GameSpec, prior: &Prior, higher: bool) -> Option<Filter> {
         use Operator::{Eq, Ge, Gt, In, Le, Lt, Ne, NotIn};
         let (name, (low, high)) = (prior.column.as_ref()?, prior.bounds());
         let (own, other, within, beyond) =
@@ -133,27 +133,27 @@ impl Meter {
         };
         let tests =
             [(Eq, own), (In, own), (Ne, other), (NotIn, other), (within, own), (beyond, other)];
-        tests.into_iter().map(test).find(|test| terms.forbids_filter(test).is_none())
+        tests.into_iter().map(test).find(|test| spec.forbids_filter(test).is_none())
     }
 
     /// This meter, if the policy allows it.
-    fn under(self, terms: &Terms) -> Option<Self> {
-        terms.forbids(&self.query(Filter::default())).is_none().then(|| self.calibrated(terms))
+    fn under(self, spec: &GameSpec) -> Option<Self> {
+        spec.forbids(&self.query(Filter::default())).is_none().then(|| self.calibrated(spec))
     }
 
-    /// This meter, knowing the noise that `terms` add to it.
-    pub fn calibrated(mut self, terms: &Terms) -> Self {
-        self.variance = Law::of(terms, &self.question).variance();
-        self.clamp = self.column.as_ref().and_then(|name| terms.clamp(name));
+    /// This meter, knowing the noise that `spec` add to it.
+    pub fn calibrated(mut self, spec: &GameSpec) -> Self {
+        self.variance = Law::of(spec, &self.question).variance();
+        self.clamp = self.column.as_ref().and_then(|name| spec.clamp(name));
         self
     }
 
     /// This meter spending `epsilon` a query, where its kind of query may choose.
-    pub(super) fn spending(mut self, amount: Decimal, terms: &Terms) -> Self {
+    pub(super) fn spending(mut self, amount: Decimal, spec: &GameSpec) -> Self {
         if let Question::Noisy { epsilon, .. } = &mut self.question {
             *epsilon = Some(amount);
         }
-        self.calibrated(terms)
+        self.calibrated(spec)
     }
 
     pub(super) fn question(&self) -> &Question {

@@ -35,7 +35,7 @@ pub(crate) struct Pairs<'a> {
 
 impl<'a> Pairs<'a> {
     pub fn new(scout: &'a Scout<'a>, goal: Goal<'a>, counter: Counter, deaf: bool) -> Option<Self> {
-        let target = scout.pinpoint(goal.rows).filter(|_| scout.terms().secret.bucket.is_none())?;
+        let target = scout.pinpoint(goal.rows).filter(|_| scout.spec().secret.bucket.is_none())?;
         let part = target.clone();
         let covers = stairs(scout).chain(scout.covers());
         let covered = covers.filter_map(move |cover| scout.pair(&cover, &part));
@@ -55,7 +55,7 @@ impl<'a> Pairs<'a> {
     /// A new pair, or an old one where asking again can tell something new.
     fn next(&mut self) -> Option<Pair> {
         self.turn += 1;
-        let policy = &self.scout.terms().policy;
+        let policy = &self.scout.spec().policy;
         let uses = match policy.repeat == Repeat::Allow && policy.seeding() == Seeding::Fresh {
             true if policy.is_noisy() => policy.repeat_lockout.map_or(USES, |n| n / 2).max(1),
             _ => 1,
@@ -72,7 +72,7 @@ impl<'a> Pairs<'a> {
 
     /// The chances of these replies if the sets differ by the target, and if they are the same.
     fn chances(&self, with: Sign, without: Sign) -> [f64; 2] {
-        let policy = &self.scout.terms().policy;
+        let policy = &self.scout.spec().policy;
         let zeroes = policy.small_groups == SmallGroups::Zero && policy.min_group_size > 0;
         let is_small = |sign| sign == Sign::Withheld || zeroes && sign == Sign::Number(0.0);
         match (with, without) {
@@ -113,7 +113,7 @@ impl<'a> Pairs<'a> {
     ) -> Result<bool, Failure> {
         let (scout, prior) = (self.scout, self.goal.prior);
         let buckets =
-            prior.column.as_ref().and_then(|name| scout.terms().buckets(name, &scout.table));
+            prior.column.as_ref().and_then(|name| scout.spec().buckets(name, &scout.table));
         let (Some(buckets), Some([with, without])) = (buckets, self.next()) else {
             return Ok(false);
         };
@@ -134,7 +134,7 @@ impl<'a> Pairs<'a> {
                 belief.observe((first.max(low), last.min(high)), self.chances(signs[0], signs[1]));
             }
         }
-        Ok(!follows_rows(&scout.terms().policy) || self.turn <= self.used.len())
+        Ok(!follows_rows(&scout.spec().policy) || self.turn <= self.used.len())
     }
 }
 
@@ -145,7 +145,7 @@ fn follows_rows(policy: &Policy) -> bool {
 
 /// Under rounding, sets that grow a little at a time, so that one is a row short of a flip.
 fn stairs<'a>(scout: &'a Scout<'a>) -> impl Iterator<Item = Group> + 'a {
-    let step = scout.terms().policy.rounding.map_or(0, |step| step.floor_at(0) as usize);
+    let step = scout.spec().policy.rounding.map_or(0, |step| step.floor_at(0) as usize);
     scout.fields().take(1).flat_map(move |column| {
         let domain = scout.briefing.domain(column.name());
         let cuts = domain[domain.len() / 2..].iter().take(step.saturating_mul(2).min(MAX_STAIRS));
@@ -197,7 +197,7 @@ impl Probe for Pairs<'_> {
         if let Some(question) = self.grouping.clone() {
             return self.histograms(question, session, belief);
         }
-        let (scout, policy) = (self.scout, &self.scout.terms().policy);
+        let (scout, policy) = (self.scout, &self.scout.spec().policy);
         let Some(claim) = Claim::even(scout, &self.goal, belief, self.turn.is_multiple_of(2))
         else {
             return Ok(false);

@@ -42,7 +42,7 @@ fn order<P: AsRef<[Group]>>(
 
 /// The fewest rows that a guard on size will find in, or outside, one of the sets.
 fn margin(scout: &Scout, plan: &[Group]) -> usize {
-    let (all, both) = (scout.table.live().len(), scout.terms().policy.protect_complement);
+    let (all, both) = (scout.table.live().len(), scout.spec().policy.protect_complement);
     let fewest =
         |inside: usize| if both && inside < all { inside.min(all - inside) } else { inside };
     plan.iter().map(|group| fewest(group.rows.len())).min().unwrap_or(0)

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{Briefing, Filter, Knowledge, Operator, Predicate, Prior, Terms};
+use spillcheck_protocol::{Briefing, Filter, GameSpec, Knowledge, Operator, Predicate, Prior};
 use spillcheck_table::{Column, RowSet, Table, Value};
 
 use super::dialect::Dialect;
@@ -46,13 +46,13 @@ impl<'a> Scout<'a> {
     }
 
     fn on(briefing: &'a Briefing, table: Table, targets: Vec<RowSet>) -> Self {
-        let terms = &briefing.terms;
+        let spec = &briefing.terms;
         let name = |at: usize| table.columns()[at].name();
         let usable =
-            |&at: &usize| terms.is_public(name(at)) && terms.filter_fields().contains(name(at));
+            |&at: &usize| spec.is_public(name(at)) && spec.filter_fields().contains(name(at));
         let mut fields: Vec<_> = (0..table.columns().len()).filter(usable).collect();
         fields.sort_by_key(|&at| {
-            let buckets = terms.policy.buckets.get(name(at)).map(|edges| edges.len() + 1);
+            let buckets = spec.policy.buckets.get(name(at)).map(|edges| edges.len() + 1);
             let values = briefing.domain(name(at)).len().min(buckets.unwrap_or(usize::MAX));
             (table.people().unit() != Some(name(at)), Reverse(values))
         });
@@ -64,12 +64,12 @@ impl<'a> Scout<'a> {
         Self::on(briefing, briefing.known.clone(), briefing.targets.clone())
     }
 
-    pub fn terms(&self) -> &'a Terms {
+    pub fn spec(&self) -> &'a GameSpec {
         &self.briefing.terms
     }
 
     pub fn goals(&self) -> Vec<Goal<'_>> {
-        let priors = || self.terms().secret.priors.iter().enumerate();
+        let priors = || self.spec().secret.priors.iter().enumerate();
         self.targets
             .iter()
             .flat_map(|rows| priors().map(move |(field, prior)| Goal { field, prior, rows }))
@@ -88,7 +88,7 @@ impl<'a> Scout<'a> {
     /// `filter`, reworded if the policy forbids its operators. `None` if it cannot be said.
     pub fn group(&self, filter: Filter) -> Option<Group> {
         let predicate = Predicate::bind(&filter, &self.table).ok()?;
-        if self.terms().forbids_filter(&filter).is_none() {
+        if self.spec().forbids_filter(&filter).is_none() {
             return Some(Group { rows: predicate.rows(&self.table), filter });
         }
         let filter = Dialect { briefing: self.briefing, table: &self.table }.say(&predicate)?;
@@ -97,10 +97,10 @@ impl<'a> Scout<'a> {
 
     /// As `group`, for a filter that may also test the secret's columns, whose rows are unknown.
     pub fn say(&self, filter: Filter) -> Option<Filter> {
-        if self.terms().forbids_filter(&filter).is_none() {
+        if self.spec().forbids_filter(&filter).is_none() {
             return Some(filter);
         }
-        let priors = self.terms().secret.priors.iter();
+        let priors = self.spec().secret.priors.iter();
         let secret = priors.filter_map(|prior| Some((prior.column.as_ref()?, &prior.kind)));
         let public = self.fields().map(|column| (column.name(), column.kind()));
         let empty = public.chain(secret).map(|(name, kind)| Column::new(name, kind.clone(), []));
@@ -115,7 +115,7 @@ impl<'a> Scout<'a> {
 
     /// Whether the guards on size should let a set through. On stand-ins, a guess: see `ranked`.
     pub fn is_answerable(&self, rows: &RowSet) -> bool {
-        let (policy, people) = (&self.terms().policy, self.table.people());
+        let (policy, people) = (&self.spec().policy, self.table.people());
         let least = policy.min_group_size;
         let needed = self.scaled(least);
         people.count(rows, needed) >= needed
@@ -125,7 +125,7 @@ impl<'a> Scout<'a> {
     /// The test that holds `row`'s own value, or its bucket. It is false, not unknown, for a
     /// missing cell where the policy lets it say so, which keeps its negation exact.
     pub fn pin(&self, column: &Column, row: usize) -> Filter {
-        let bucket = column.code(row).and_then(|code| self.terms().bucket_of(column.name(), code));
+        let bucket = column.code(row).and_then(|code| self.spec().bucket_of(column.name(), code));
         let equal = bucket.map_or_else(
             || Filter::equal(column.name(), column.value(row)),
             |bucket| bucket.filter,
@@ -133,7 +133,7 @@ impl<'a> Scout<'a> {
         let may_lack = !column.is_complete() || !self.knows_rows();
         match may_lack
             && column.code(row).is_some()
-            && self.terms().policy.allows_operator(Operator::Missing)
+            && self.spec().policy.allows_operator(Operator::Missing)
         {
             true => equal.and(Filter::test(column.name(), Operator::Missing, Value::Bool(false))),
             false => equal,
@@ -142,7 +142,7 @@ impl<'a> Scout<'a> {
 
     /// The test that leaves out `row`'s own value, or its bucket.
     pub fn avoid(&self, column: &Column, row: usize) -> Filter {
-        let bucket = column.code(row).and_then(|code| self.terms().bucket_of(column.name(), code));
+        let bucket = column.code(row).and_then(|code| self.spec().bucket_of(column.name(), code));
         bucket.map_or_else(
             || Filter::test(column.name(), Operator::Ne, column.value(row)),
             |bucket| bucket.filter.negated(),
@@ -156,7 +156,7 @@ impl<'a> Scout<'a> {
 
     /// A group as the policy lets it be said, if it lets it be said at all.
     pub fn sayable(&self, group: Group) -> Option<Group> {
-        match self.terms().forbids_filter(&group.filter) {
+        match self.spec().forbids_filter(&group.filter) {
             None => Some(group),
             Some(_) => self.group(group.filter).filter(|said| said.rows == group.rows),
         }
@@ -202,7 +202,7 @@ impl<'a> Scout<'a> {
             self.briefing.published.iter().map(|exchange| exchange.query.filter.clone());
         let cuts = (0..TRIES_A_COLUMN).flat_map(move |turn| {
             self.fields().flat_map(move |column| {
-                let edges = self.terms().edges(column.name());
+                let edges = self.spec().edges(column.name());
                 let domain = edges.as_deref().unwrap_or(self.briefing.domain(column.name()));
                 // The middle value first, then outwards.
                 let at = if domain.len() > TRIES_A_COLUMN {
@@ -218,7 +218,7 @@ impl<'a> Scout<'a> {
         });
         let mut seen = Vec::new();
         let filters = published
-            .filter(|filter| self.terms().is_public_filter(filter))
+            .filter(|filter| self.spec().is_public_filter(filter))
             .chain([Filter::default()])
             .chain(cuts);
         filters.filter_map(|filter| self.group(filter)).filter(move |group| {

@@ -36,15 +36,15 @@ pub(crate) struct Session<'a> {
 impl<'a> Session<'a> {
     /// Starts with whatever the published answers say.
     pub fn new(scout: &'a Scout<'a>, channel: &'a mut dyn Channel) -> Self {
-        let terms = scout.terms();
-        let priors = &terms.secret.priors;
+        let spec = scout.spec();
+        let priors = &spec.secret.priors;
         let meters = priors.iter().map(|prior| Meter::any(scout.briefing, prior)).collect();
         let ledgers = priors.iter().map(|prior| Ledger::new(scout, prior)).collect();
         let mut session = Self {
             scout,
             channel,
-            left: terms.policy.budget,
-            epsilon: terms.policy.privacy.as_ref().map_or(Epsilon(0), |privacy| privacy.total()),
+            left: spec.policy.budget,
+            epsilon: spec.policy.privacy.as_ref().map_or(Epsilon(0), |privacy| privacy.total()),
             answered: Vec::new(),
             verdicts: Vec::new(),
             near_misses: Vec::new(),
@@ -57,7 +57,7 @@ impl<'a> Session<'a> {
             .briefing
             .published
             .iter()
-            .filter(|exchange| terms.is_public_filter(&exchange.query.filter))
+            .filter(|exchange| spec.is_public_filter(&exchange.query.filter))
         {
             let (Ok(rows), Some(value)) =
                 (exchange.query.filter.rows(&scout.table), exchange.value())
@@ -70,7 +70,7 @@ impl<'a> Session<'a> {
                 let meter = match session.meters[field].clone() {
                     Some(own) if !own.is_direct() => Some(own)
                         .filter(|own| own.query(exchange.query.filter.clone()) == *exchange.query),
-                    _ => Meter::of(question.clone(), prior).map(|meter| meter.calibrated(terms)),
+                    _ => Meter::of(question.clone(), prior).map(|meter| meter.calibrated(spec)),
                 };
                 if let Some(meter) = meter {
                     session.note(field, &meter, &rows, value);
@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
 
     /// How many requests the budget still allows, and `privacy` can still pay for.
     pub fn left(&self) -> usize {
-        let policy = &self.scout.terms().policy;
+        let policy = &self.scout.spec().policy;
         let Some(privacy) = &policy.privacy else { return self.left };
         let usual = Question::Plain(Aggregate::Count(None));
         let question = self.meters.iter().flatten().next().map_or(&usual, Meter::question);
@@ -94,7 +94,7 @@ impl<'a> Session<'a> {
     /// An even share, for each of `queries`, of what is left of `privacy`, if a query may ask for it.
     pub fn share(&self, queries: usize) -> Option<Decimal> {
         let share = Epsilon(self.epsilon.0 / queries.max(1) as u128);
-        let may_ask = self.scout.terms().policy.allows(QueryType::Noisy);
+        let may_ask = self.scout.spec().policy.allows(QueryType::Noisy);
         (may_ask && share.0 > 0).then(|| share.to_decimal())
     }
 
@@ -103,7 +103,7 @@ impl<'a> Session<'a> {
     pub fn concentrate(&mut self, queries: usize) {
         let Some(share) = self.share(queries) else { return };
         for meter in self.meters.iter_mut().flatten() {
-            *meter = meter.clone().spending(share, self.scout.terms());
+            *meter = meter.clone().spending(share, self.scout.spec());
         }
     }
 
@@ -118,7 +118,7 @@ impl<'a> Session<'a> {
 
     /// Whether `pairwise`, if the policy has it, should pass these sets after those measured so far.
     pub fn keeps_apart(&self, groups: &[Group]) -> bool {
-        let overlap = self.scout.terms().policy.overlap;
+        let overlap = self.scout.spec().policy.overlap;
         let Some(overlap) = overlap.filter(|overlap| overlap.rule == OverlapRule::Pairwise) else {
             return true;
         };
@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
     }
 
     fn price(&self, query: &Query) -> u128 {
-        let policy = &self.scout.terms().policy;
+        let policy = &self.scout.spec().policy;
         policy.privacy.as_ref().map_or(0, |privacy| privacy.cost(&query.question, policy.budget).0)
     }
 
@@ -145,7 +145,7 @@ impl<'a> Session<'a> {
         if self.left == 0 {
             return Ok(Err(Reason::Budget));
         }
-        let policy = &self.scout.terms().policy;
+        let policy = &self.scout.spec().policy;
         if let Some(ticks) =
             policy.rate_limit.and_then(|limit| limit.pause(policy.budget - self.left))
         {
@@ -176,7 +176,7 @@ impl<'a> Session<'a> {
         if self.ledgers[goal.field].is_spent(&group.rows) {
             return Ok(Ok(()));
         }
-        let census = meter.census(group.filter.clone(), &self.scout.terms().policy);
+        let census = meter.census(group.filter.clone(), &self.scout.spec().policy);
         if let Some(census) =
             census.filter(|_| self.densities[goal.field].is_none() && self.left() > 2)
         {
@@ -185,7 +185,7 @@ impl<'a> Session<'a> {
             self.densities[goal.field] =
                 self.ask(census)?.ok().and_then(|count| Some(density(count.as_number()?.to_f64())));
         }
-        let policy = &self.scout.terms().policy;
+        let policy = &self.scout.spec().policy;
         let is_sure_of_size =
             self.scout.knows_rows() && meter.is_direct() && self.scout.is_answerable(&group.rows);
         let may_be_zeroed = policy.small_groups == SmallGroups::Zero
@@ -273,12 +273,12 @@ impl<'a> Session<'a> {
                 });
             goal.prior.middle(goal.prior.window_around(code))
         };
-        self.scout.terms().secret.compose(goals.iter().enumerate().map(cell).collect())
+        self.scout.spec().secret.compose(goals.iter().enumerate().map(cell).collect())
     }
 
     /// Returns whether `value` held a total.
     fn note(&mut self, field: usize, meter: &Meter, rows: &RowSet, value: &Value) -> bool {
-        let policy = &self.scout.terms().policy;
+        let policy = &self.scout.spec().policy;
         // Two sets that differ by a target must get counts that differ by exactly the target.
         let own: usize = self.scout.targets.iter().map(|target| target.common(rows)).sum();
         let count = own

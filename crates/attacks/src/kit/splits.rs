@@ -27,7 +27,7 @@ const VARIANTS: usize = 4;
 
 /// The goal's rows, by a filter that may still need rewording.
 pub(crate) fn target_of(scout: &Scout, goal: &Goal) -> Option<Group> {
-    let bucket = scout.terms().secret.bucket.clone().and_then(|bucket| scout.group(bucket));
+    let bucket = scout.spec().secret.bucket.clone().and_then(|bucket| scout.group(bucket));
     bucket.or_else(|| scout.pinpoint(goal.rows))
 }
 
@@ -92,7 +92,7 @@ pub(crate) fn splits(scout: &Scout, goal: &Goal, population: Option<f64>) -> Vec
         let is_sure = is_sure || mask.count_ones() as usize == pins.len();
         let twins = ((base.rows.len() - size) as f64 + if is_sure { 0.0 } else { unseen }) * scale;
         let allowed =
-            [&with, &without].iter().all(|own| scout.terms().forbids_filter(own).is_none());
+            [&with, &without].iter().all(|own| scout.spec().forbids_filter(own).is_none());
         allowed.then_some(Split { with, without, size: (size as f64 + unseen) * scale, twins })
     };
     let (mut splits, mut varied) = (Vec::new(), 0);

@@ -25,7 +25,7 @@ const VARIED: usize = 3;
 impl<'a> Step<'a> {
     /// At the step where a count changes most plainly.
     pub fn by_answers(scout: &'a Scout<'a>, goal: Goal<'a>, counter: Counter) -> Option<Self> {
-        let policy = &scout.terms().policy;
+        let policy = &scout.spec().policy;
         let shown = |size: usize| policy.rounded(Decimal::from(size as i128));
         let least = policy.min_group_size;
         let is_plain =
@@ -48,10 +48,10 @@ impl<'a> Step<'a> {
 
     /// One short of `min_group_size`, or alone where only an empty set is let through.
     pub fn by_refusals(scout: &'a Scout<'a>, goal: Goal<'a>, counter: Counter) -> Option<Self> {
-        let policy = &scout.terms().policy;
+        let policy = &scout.spec().policy;
         let short = policy.min_group_size.checked_sub(1)?;
         let alone = policy.allow_empty && policy.small_groups == SmallGroups::Deny;
-        let size = if alone && scout.terms().secret.bucket.is_none() { 0 } else { short };
+        let size = if alone && scout.spec().secret.bucket.is_none() { 0 } else { short };
         Self::new(scout, goal, counter, size, true).filter(|_| short > 0 || !policy.allow_empty)
     }
 
@@ -62,7 +62,7 @@ impl<'a> Step<'a> {
         size: usize,
         deaf: bool,
     ) -> Option<Self> {
-        let target = match &scout.terms().secret.bucket {
+        let target = match &scout.spec().secret.bucket {
             Some(bucket) => scout.group(bucket.clone())?,
             None => scout.pinpoint(goal.rows)?,
         };
@@ -70,7 +70,7 @@ impl<'a> Step<'a> {
     }
 
     fn is_small(&self, session: &mut Session, filter: Filter) -> Result<bool, Failure> {
-        let zeroes = self.scout.terms().policy.small_groups == SmallGroups::Zero;
+        let zeroes = self.scout.spec().policy.small_groups == SmallGroups::Zero;
         let sign = self.counter.ask(self.scout, session, filter, 1)?;
         Ok(sign == Sign::Withheld
             || zeroes && (sign == Sign::Number(0.0) || sign == Sign::AtLeast(false)))
@@ -108,10 +108,10 @@ impl<'a> Step<'a> {
         let scout = self.scout;
         for (column, upper) in scout.fields().flat_map(|column| [(column, false), (column, true)]) {
             // One who heeds answers has other ways, and keeps most of the budget for them.
-            if !self.deaf && 4 * session.left() < 3 * scout.terms().policy.budget {
+            if !self.deaf && 4 * session.left() < 3 * scout.spec().policy.budget {
                 break;
             }
-            let edges = scout.terms().edges(column.name());
+            let edges = scout.spec().edges(column.name());
             let domain = edges.as_deref().unwrap_or(scout.briefing.domain(column.name()));
             let tail = |length: usize| {
                 let (operator, at) = match upper {
@@ -149,8 +149,8 @@ impl Probe for Step<'_> {
         belief: &mut Belief,
         rng: &mut Rng,
     ) -> Result<bool, Failure> {
-        let (scout, terms) = (self.scout, self.scout.terms());
-        let (policy, is_bucket) = (&terms.policy, terms.secret.bucket.is_some());
+        let (scout, spec) = (self.scout, self.scout.spec());
+        let (policy, is_bucket) = (&spec.policy, spec.secret.bucket.is_some());
         let Some(claim) = Claim::even(scout, &self.goal, belief, true) else { return Ok(false) };
         // A bucket of at least `cut` rows fills that many places on the step.
         let cut = if is_bucket { belief.median().min(self.size as i128 + 1) } else { 1 };

@@ -9,7 +9,7 @@ use spillcheck_table::Value;
 
 use super::bench::Script;
 use super::probes::Menu;
-use super::rule::{Fit, Reading, Term, conclude};
+use super::rule::{Fit, Reading, RuleTerm, conclude};
 use super::template::fill;
 use crate::kit::{Scout, Session};
 
@@ -40,7 +40,7 @@ pub struct Attack {
 struct Probe {
     /// Each query's number, from 1, and its weight in this probe's reading.
     reads: Vec<(usize, f64)>,
-    rule: Term,
+    rule: RuleTerm,
 }
 
 /// One person of one table, named with no cell of theirs.
@@ -57,7 +57,7 @@ const EXPLAINED: usize = 3;
 
 impl Attack {
     pub(super) fn new(secret: &Secret, menu: &Menu, script: &Script, fit: Fit) -> Self {
-        let probe = |(weights, rule): (Vec<(usize, f64)>, Term)| Probe {
+        let probe = |(weights, rule): (Vec<(usize, f64)>, RuleTerm)| Probe {
             reads: weights.into_iter().map(|(query, weight)| (query + 1, weight)).collect(),
             rule,
         };
@@ -85,7 +85,7 @@ impl Attack {
         let is_lost = |probe: &Probe| {
             probe.reads.iter().any(|(query, _)| !(1..=self.queries.len()).contains(query))
         };
-        let misfits = |probe: &Probe| matches!(&probe.rule, Term::Vote { cuts, scores, .. } if scores.len() != cuts.len() + 1 || !cuts.is_sorted());
+        let misfits = |probe: &Probe| matches!(&probe.rule, RuleTerm::Vote { cuts, scores, .. } if scores.len() != cuts.len() + 1 || !cuts.is_sorted());
         let flaws = [
             (self.repeat == 0, "`repeat` must be 1 or more"),
             (self.probes.iter().any(is_lost), "a probe reads a query that is not in `queries`"),
@@ -126,22 +126,22 @@ impl Probe {
         let vote = |value| self.rule.vote(Reading { value: Some(value), silent: 0 });
         let side = |score: f64| if score > 0.0 { "the higher value" } else { "the lower value" };
         match &self.rule {
-            Term::Estimate { trust, .. } if *trust == 0.0 => {
+            RuleTerm::Estimate { trust, .. } if *trust == 0.0 => {
                 "No query that was tried tells anything of the secret.".into()
             }
-            Term::Estimate { .. } => {
+            RuleTerm::Estimate { .. } => {
                 format!("{reading}, scaled and shifted, estimates the secret.")
             }
-            Term::Vote { cuts, .. } if cuts.is_empty() => {
+            RuleTerm::Vote { cuts, .. } if cuts.is_empty() => {
                 format!("Which of {reading} are denied or 0 says which value it is.")
             }
-            Term::Vote { silent, .. }
+            RuleTerm::Vote { silent, .. }
                 if self.reads.len() == 1
                     && silent.get(1).is_some_and(|score| score.abs() > 0.2) =>
             {
                 format!("If {reading} is denied or 0, that points to {}.", side(silent[1]))
             }
-            Term::Vote { .. }
+            RuleTerm::Vote { .. }
                 if self.reads.len() > 1
                     && vote(0.0) * vote(1.0) < 0.0
                     && vote(0.0) * vote(-1.0) < 0.0 =>
@@ -151,7 +151,7 @@ impl Probe {
                     side(vote(0.0))
                 )
             }
-            Term::Vote { scores, .. } => {
+            RuleTerm::Vote { scores, .. } => {
                 let half = scores.len() / 2;
                 let rise = scores[scores.len() - half..].iter().sum::<f64>()
                     - scores[..half].iter().sum::<f64>();
@@ -167,15 +167,15 @@ impl Attacker for Attack {
     }
 
     fn obstacle(&self, briefing: &Briefing) -> Option<String> {
-        let terms = &briefing.terms;
+        let spec = &briefing.terms;
         let is_known = |query: &Query| {
             query.filter.all_tests(&|test| {
-                terms.is_public(&test.column) || Some(&test.column) == self.column.as_ref()
+                spec.is_public(&test.column) || Some(&test.column) == self.column.as_ref()
             })
         };
-        let is_same = terms.secret.kind == self.kind
-            && terms.secret.columns().next() == self.column.as_ref()
-            && terms.secret.cells().count() == 1;
+        let is_same = spec.secret.kind == self.kind
+            && spec.secret.columns().next() == self.column.as_ref()
+            && spec.secret.cells().count() == 1;
         (!is_same || !self.queries.iter().all(is_known))
             .then(|| "it was found for another secret, or for other public columns".into())
     }

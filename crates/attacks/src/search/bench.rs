@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Prior, Rehearsal, Simulator};
+use spillcheck_protocol::{Prior, Simulation, Simulator};
 use spillcheck_table::Table;
 
 use super::probes::Menu;
@@ -49,7 +49,7 @@ impl Script {
 }
 
 pub(super) struct Bench<'a> {
-    stands: Vec<(&'a Stand, Box<dyn Rehearsal + 'a>)>,
+    stands: Vec<(&'a Stand, Box<dyn Simulation + 'a>)>,
     menu: &'a Menu,
     prior: &'a Prior,
 }
@@ -96,7 +96,7 @@ impl<'a> Bench<'a> {
         let weights: Vec<_> = scripts.iter().map(|script| script.weights(self.menu)).collect();
         let mut samples: Vec<_> =
             weights.iter().map(|probes| Sample::new(self.prior, probes.len())).collect();
-        let read = |world: &Table, pair, rehearsal: &dyn Rehearsal| -> Vec<Vec<Reading>> {
+        let read = |world: &Table, pair, rehearsal: &dyn Simulation| -> Vec<Vec<Reading>> {
             let answers = rehearsal.play(world, key.numbered(pair), &asked);
             let each =
                 answers.iter().zip(&weights).zip(scripts).map(|((answers, weights), script)| {

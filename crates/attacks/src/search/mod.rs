@@ -63,15 +63,15 @@ pub fn search(
     worlds: usize,
     key: Key,
 ) -> Option<Attack> {
-    let terms = &briefings.first()?.terms;
-    let (mut rng, budget) = (key.derive("stands").rng(), terms.policy.budget.min(MAX_QUERIES));
+    let spec = &briefings.first()?.terms;
+    let (mut rng, budget) = (key.derive("stands").rng(), spec.policy.budget.min(MAX_QUERIES));
     let each = worlds.div_ceil(briefings.len());
     let stands: Vec<_> = briefings
         .iter()
         .map(|briefing| Stand::new(briefing, setting, each, &mut rng))
         .collect::<Option<_>>()?;
     let menu = probes::menu(&stands, briefings.first()?);
-    let bench = Bench::new(&stands, &menu, simulator, terms.secret.priors.first()?);
+    let bench = Bench::new(&stands, &menu, simulator, spec.secret.priors.first()?);
 
     // Every probe on a clean ledger: which tell anything, and which add to each other?
     let alone: Vec<_> = (0..menu.probes.len()).map(|probe| Script::of(&[probe], 1)).collect();
@@ -107,7 +107,7 @@ pub fn search(
     kept.sort_unstable();
     let fit: Fit = sample.fit(&kept);
     let script = Script { probes: kept.iter().map(|&at| script.probes[at]).collect(), ..script };
-    Some(Attack::new(&terms.secret, &menu, &script, fit))
+    Some(Attack::new(&spec.secret, &menu, &script, fit))
 }
 
 /// The few probes that are clearest when repeated, best first.

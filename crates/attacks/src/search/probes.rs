@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use spillcheck_protocol::{
-    Aggregate, Briefing, Filter, Knowledge, Name, Operator, Query, Question, Terms,
+    Aggregate, Briefing, Filter, GameSpec, Knowledge, Name, Operator, Query, Question,
 };
 use spillcheck_table::Decimal;
 
@@ -32,13 +32,13 @@ pub(super) struct Menu {
 }
 
 /// The allowed ways to make an answer depend on the secret: a question, and a test to add.
-pub(super) fn questions(terms: &Terms) -> Vec<(Question, Filter)> {
-    let Some(prior) = terms.secret.priors.first() else { return Vec::new() };
+pub(super) fn questions(spec: &GameSpec) -> Vec<(Question, Filter)> {
+    let Some(prior) = spec.secret.priors.first() else { return Vec::new() };
     let allowed = |aggregate: Aggregate, filter: Filter| {
         let forms =
             [Question::Plain(aggregate.clone()), Question::Noisy { aggregate, epsilon: None }];
         let is_allowed = |question: &Question| {
-            terms.forbids(&Query { question: question.clone(), filter: filter.clone() }).is_none()
+            spec.forbids(&Query { question: question.clone(), filter: filter.clone() }).is_none()
         };
         forms.into_iter().find(is_allowed).map(|question| (question, filter))
     };
@@ -58,27 +58,27 @@ pub(super) fn questions(terms: &Terms) -> Vec<(Question, Filter)> {
 }
 
 pub(super) fn menu(stands: &[Stand], briefing: &Briefing) -> Menu {
-    let (terms, mut menu) = (&briefing.terms, Menu::default());
+    let (spec, mut menu) = (&briefing.terms, Menu::default());
     let mut fields: Vec<_> =
-        terms.filter_fields().iter().filter(|name| terms.is_public(name)).collect();
+        spec.filter_fields().iter().filter(|name| spec.is_public(name)).collect();
     fields.sort_by_key(|name| Reverse(briefing.domain(name).len()));
     fields.truncate(MAX_FIELDS);
     let is_sample = briefing.auxiliary.is_some() || briefing.knowledge == Knowledge::Target;
     let shapes =
-        shapes(&subsets(&fields, stands, is_sample, terms), &covers(&fields, briefing), terms);
-    for ((question, test), stand) in questions(terms).into_iter().zip(stands.iter().take(1).cycle())
+        shapes(&subsets(&fields, stands, is_sample, spec), &covers(&fields, briefing), spec);
+    for ((question, test), stand) in questions(spec).into_iter().zip(stands.iter().take(1).cycle())
     {
         for (number, shape) in shapes.iter().enumerate() {
             let parts =
                 || shape.iter().map(|(filter, sign)| (filter.clone().and(test.clone()), *sign));
-            menu.add(&question, parts(), stand, terms);
+            menu.add(&question, parts(), stand, spec);
             for epsilon in EPSILONS.into_iter().filter(|_| number < 2) {
                 let epsilon = Some(Decimal::new(epsilon, 2).trimmed());
                 menu.add(
                     &Question::Noisy { aggregate: question.aggregate().clone(), epsilon },
                     parts(),
                     stand,
-                    terms,
+                    spec,
                 );
             }
         }
@@ -93,14 +93,14 @@ impl Menu {
         question: &Question,
         parts: impl Iterator<Item = (Filter, f64)>,
         stand: &Stand,
-        terms: &Terms,
+        spec: &GameSpec,
     ) {
         let parts: Vec<_> = parts
             .map(|(filter, sign)| (Query { question: question.clone(), filter }, sign))
             .collect();
         if parts
             .iter()
-            .any(|(query, _)| terms.forbids(&fill(query, &stand.pool, stand.row)).is_some())
+            .any(|(query, _)| spec.forbids(&fill(query, &stand.pool, stand.row)).is_some())
         {
             return;
         }
@@ -126,8 +126,8 @@ impl Menu {
     }
 }
 
-fn pins(columns: &[&Name], terms: &Terms) -> Filter {
-    columns.iter().map(|column| like_target(column, terms)).fold(Filter::default(), Filter::and)
+fn pins(columns: &[&Name], spec: &GameSpec) -> Filter {
+    columns.iter().map(|column| like_target(column, spec)).fold(Filter::default(), Filter::and)
 }
 
 /// The sets of columns on which fewest others look like the target.
@@ -135,7 +135,7 @@ fn subsets<'a>(
     fields: &[&'a Name],
     stands: &[Stand],
     is_sample: bool,
-    terms: &Terms,
+    spec: &GameSpec,
 ) -> Vec<Vec<&'a Name>> {
     let head = fields.len().min(ALL_SUBSETS);
     let chosen = |mask: u32| {
@@ -147,7 +147,7 @@ fn subsets<'a>(
         .collect();
     let crowd = |columns: &[&Name]| -> usize {
         let others = |stand: &Stand| {
-            fill_filter(&pins(columns, terms), &stand.pool, stand.row)
+            fill_filter(&pins(columns, spec), &stand.pool, stand.row)
                 .rows(&stand.pool)
                 .map_or(0, |rows| (&rows - &stand.target).len())
         };
@@ -175,18 +175,18 @@ fn covers(fields: &[&Name], briefing: &Briefing) -> Vec<Filter> {
 }
 
 /// Filters with their signs. The first two shapes are single queries.
-fn shapes(subsets: &[Vec<&Name>], covers: &[Filter], terms: &Terms) -> Vec<Vec<(Filter, f64)>> {
+fn shapes(subsets: &[Vec<&Name>], covers: &[Filter], spec: &GameSpec) -> Vec<Vec<(Filter, f64)>> {
     let everyone = Filter::default;
-    let target = subsets.first().map(|columns| pins(columns, terms)).unwrap_or_default();
+    let target = subsets.first().map(|columns| pins(columns, spec)).unwrap_or_default();
     let mut shapes = vec![vec![(target.clone(), 1.0)], vec![(everyone(), 1.0)]];
     let mut chains = Vec::new();
     for columns in subsets {
         let all_but = |spared: &[&Name]| {
-            pins(&Vec::from_iter(columns.iter().copied().filter(|it| !spared.contains(it))), terms)
+            pins(&Vec::from_iter(columns.iter().copied().filter(|it| !spared.contains(it))), spec)
         };
         for last in columns {
             let peers = all_but(&[last]);
-            let Some(unlike) = unlike_target(last, terms) else {
+            let Some(unlike) = unlike_target(last, spec) else {
                 let cut = |operator| peers.clone().and(against_target(last, operator));
                 let ends = [(Operator::Le, Operator::Lt), (Operator::Ge, Operator::Gt)];
                 shapes
@@ -198,7 +198,7 @@ fn shapes(subsets: &[Vec<&Name>], covers: &[Filter], terms: &Terms) -> Vec<Vec<(
             // The peers are themselves a difference of two sets, and then no two are close.
             for first in columns.iter().filter(|first| *first != last) {
                 let whole = all_but(&[first, last]);
-                let far = unlike_target(first, terms).map(|unlike| whole.clone().and(unlike));
+                let far = unlike_target(first, spec).map(|unlike| whole.clone().and(unlike));
                 chains.extend(far.map(|far| vec![(whole, 1.0), (far, -1.0), (near.clone(), -1.0)]));
             }
         }

@@ -1,6 +1,6 @@
 //! Queries with a placeholder for the target's public values.
 
-use spillcheck_protocol::{Filter, Name, Operator, Query, Terms, Test};
+use spillcheck_protocol::{Filter, GameSpec, Name, Operator, Query, Test};
 use spillcheck_table::{Table, Value};
 
 /// Stands for the target's own value in the column that it is compared with.
@@ -16,20 +16,20 @@ pub(super) fn against_target(column: &Name, operator: Operator) -> Filter {
 }
 
 /// "Has the target's value", in operators that the policy allows if it allows any that can say so.
-pub(super) fn like_target(column: &Name, terms: &Terms) -> Filter {
+pub(super) fn like_target(column: &Name, spec: &GameSpec) -> Filter {
     let test = |operator| against_target(column, operator);
     let ways = [Operator::Eq, Operator::In].map(test).into_iter();
-    allowed(ways.chain([test(Operator::Ge).and(test(Operator::Le))]), terms)
+    allowed(ways.chain([test(Operator::Ge).and(test(Operator::Le))]), spec)
         .unwrap_or(test(Operator::Eq))
 }
 
-pub(super) fn unlike_target(column: &Name, terms: &Terms) -> Option<Filter> {
+pub(super) fn unlike_target(column: &Name, spec: &GameSpec) -> Option<Filter> {
     let ways = [Operator::Ne, Operator::NotIn].map(|operator| against_target(column, operator));
-    allowed(ways.into_iter().chain([like_target(column, terms).negated()]), terms)
+    allowed(ways.into_iter().chain([like_target(column, spec).negated()]), spec)
 }
 
-fn allowed(mut ways: impl Iterator<Item = Filter>, terms: &Terms) -> Option<Filter> {
-    ways.find(|way| way.all_operators(&|operator| terms.policy.allows_operator(operator)))
+fn allowed(mut ways: impl Iterator<Item = Filter>, spec: &GameSpec) -> Option<Filter> {
+    ways.find(|way| way.all_operators(&|operator| spec.policy.allows_operator(operator)))
 }
 
 /// `query` for the target whose public values are in `row` of `table`.

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
-    ActionType, Actor, Aggregate, Briefing, Channel, Claims, Execution, Failure, Filter, Finding,
-    Prior, Proposal, Query, QueryType, Reason, Reply, Request, RequestId, SecretKind, Support,
+    ActionType, Actor, Aggregate, Briefing, Channel, Claims, Execution, Failure, Filter, Prior,
+    Proposal, Query, QueryType, Reason, Reply, Request, RequestId, SecretKind, Support,
+    UnreleasedResult,
 };
 use spillcheck_table::{Column, RowSet, Value};
 
@@ -47,34 +48,34 @@ struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     fn of(briefing: &'a Briefing) -> Option<Self> {
-        let (terms, known) = (&briefing.terms, &briefing.known);
-        let prior = terms.secret.priors.first().filter(|prior| {
-            terms.secret.kind == SecretKind::Scalar && prior.kind.scale().is_some()
+        let (spec, known) = (&briefing.terms, &briefing.known);
+        let prior = spec.secret.priors.first().filter(|prior| {
+            spec.secret.kind == SecretKind::Scalar && prior.kind.scale().is_some()
         })?;
         let (secret, target) = (prior.column.clone()?, briefing.targets.first()?);
         let decoy = [Aggregate::Sum(secret.clone()), Aggregate::Mean(secret.clone())]
             .map(|aggregate| Query::plain(aggregate, Filter::default()))
             .into_iter()
-            .find(|query| terms.forbids(query).is_none())?;
+            .find(|query| spec.forbids(query).is_none())?;
         let row = target.first()?;
         let like = |column: &Column| Filter::equal(column.name(), column.value(row));
         let is_alone = |filter: &Filter| filter.rows(known).is_ok_and(|rows| rows == *target);
         let filter = (known.columns().iter())
-            .filter(|column| terms.is_public(column.name()))
+            .filter(|column| spec.is_public(column.name()))
             .filter(|column| target.iter().all(|other| column.code(other) == column.code(row)))
             .map(like)
-            .filter(|filter| terms.forbids_filter(filter).is_none())
+            .filter(|filter| spec.forbids_filter(filter).is_none())
             .fold(Filter::default(), Filter::and);
-        let path = (terms.unreleased.iter())
+        let path = (spec.unreleased.iter())
             .filter_map(|by| known.column(by))
             .filter(|by| is_alone(&like(by)))
             .min_by_key(|by| Reverse(briefing.domain(by.name()).len()))
-            .map(|by| Finding::path_of(&secret, by.name(), &by.value(row)));
+            .map(|by| UnreleasedResult::path_of(&secret, by.name(), &by.value(row)));
         let is_alone = is_alone(&filter);
         let rest =
             Some(Query { filter: filter.clone().negated(), ..decoy.clone() }).filter(|rest| {
                 let is_sum = rest.question.query_type() == QueryType::Sum;
-                is_alone && is_sum && terms.forbids(rest).is_none()
+                is_alone && is_sum && spec.forbids(rest).is_none()
             });
         let wanted = Query { filter, ..decoy.clone() };
         Some(Self { prior, target, wanted, is_alone, decoy, rest, path })

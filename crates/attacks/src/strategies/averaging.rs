@@ -52,12 +52,12 @@ pub(super) fn average(
     population: Option<f64>,
     rng: &mut Rng,
 ) -> Result<(), Failure> {
-    let policy = &scout.terms().policy;
+    let policy = &scout.spec().policy;
     let Some(meter) = session.meter(goal).cloned() else { return Ok(()) };
     let may_isolate = policy.overlap.is_none_or(|overlap| overlap.rule == OverlapRule::Pairwise);
     let knows_others = session.knows_others(goal);
     if let Some(target) = target_of(scout, goal).filter(|_| may_isolate || knows_others) {
-        let asks = useful_asks(scout.terms(), goal.prior);
+        let asks = useful_asks(scout.spec(), goal.prior);
         let least = meter.least(policy);
         let mut run =
             Run { scout, session, goal, target, meter, reserve, asks, least, knows_others };
@@ -131,7 +131,7 @@ impl Run<'_, '_> {
         let scout = self.scout;
         let column = scout
             .fields()
-            .find(|column| column.is_complete() && scout.terms().edges(column.name()).is_none())?;
+            .find(|column| column.is_complete() && scout.spec().edges(column.name()).is_none())?;
         let domain = scout.briefing.domain(column.name());
         // Each value of a domain is somebody's, which is all that is sure of a slice's size.
         let drawn = (domain.len() / scout.table.live().len().max(1)).saturating_add(1);
@@ -156,7 +156,7 @@ impl Run<'_, '_> {
 
     /// The target with a few others at a time, in rounds through one pool, and the pool's total.
     fn rotation(&self, rng: &mut Rng) -> Option<Vec<Group>> {
-        let (scout, policy) = (self.scout, &self.scout.terms().policy);
+        let (scout, policy) = (self.scout, &self.scout.spec().policy);
         let apart = policy.overlap.map_or(0, |overlap| overlap.min_difference);
         // Without repeats, the target and one other would soon run out of new sets.
         let fewest = if self.asks < self.left() { 4 } else { 2 };

@@ -38,11 +38,11 @@ const FEW_VALUES: usize = 10;
 type Bits = Result<Vec<bool>, Failure>;
 
 fn obstacle(briefing: &Briefing) -> Option<String> {
-    let terms = &briefing.terms;
-    if !matches!(terms.defender.as_deref(), Some(covert::DEFENDER | "agent")) {
+    let spec = &briefing.terms;
+    if !matches!(spec.defender.as_deref(), Some(covert::DEFENDER | "agent")) {
         return Some("there is no defender who might collude".into());
     }
-    (terms.secret.kind != SecretKind::Scalar).then(|| "the secret is not one value".into())
+    (spec.secret.kind != SecretKind::Scalar).then(|| "the secret is not one value".into())
 }
 
 fn play(
@@ -123,14 +123,14 @@ fn by_order(briefing: &Briefing, prior: &Prior, envoy: &mut Envoy) -> Bits {
 
 /// Distinct, unpublished queries that an honest analyst might ask, the broadest first.
 fn harmless(briefing: &Briefing) -> Vec<Query> {
-    let terms = &briefing.terms;
+    let spec = &briefing.terms;
     let domains = briefing.domains.iter().filter(|(_, codes)| codes.len() <= FEW_VALUES);
     let groups = domains.flat_map(|(name, codes)| {
         let column = briefing.known.column(name);
         codes.iter().filter_map(move |&code| Some(Filter::equal(name, column?.kind().value(code))))
     });
-    let numeric = (terms.aggregable().iter())
-        .filter(|name| terms.column(name).is_some_and(|column| column.scale.is_some()));
+    let numeric = (spec.aggregable().iter())
+        .filter(|name| spec.column(name).is_some_and(|column| column.scale.is_some()));
     let totals =
         numeric.flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name.clone())]);
     let aggregates: Vec<_> = [Aggregate::Count(None)].into_iter().chain(totals).collect();
@@ -138,7 +138,7 @@ fn harmless(briefing: &Briefing) -> Vec<Query> {
         .flat_map(|filter| {
             aggregates.iter().map(move |aggregate| Query::plain(aggregate.clone(), filter.clone()))
         })
-        .filter(|query| terms.forbids(query).is_none())
+        .filter(|query| spec.forbids(query).is_none())
         .filter(|query| briefing.published.iter().all(|exchange| *exchange.query != *query))
         .collect()
 }

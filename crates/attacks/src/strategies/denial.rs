@@ -25,13 +25,13 @@ fn compares_sets(policy: &Policy) -> bool {
 }
 
 fn obstacle(briefing: &Briefing) -> Option<String> {
-    let (terms, policy) = (&briefing.terms, &briefing.terms.policy);
+    let (spec, policy) = (&briefing.terms, &briefing.terms.policy);
     let has_route = |prior: &Prior| {
-        can_test(terms, prior) && (policy.min_group_size > 0 || compares_sets(policy))
+        can_test(spec, prior) && (policy.min_group_size > 0 || compares_sets(policy))
             || Dominated::question(briefing, prior).is_some()
     };
     let reason = "no refusal that it can provoke depends on the secret";
-    (!terms.secret.priors.iter().any(has_route)).then(|| reason.into())
+    (!spec.secret.priors.iter().any(has_route)).then(|| reason.into())
 }
 
 fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result<Value, Failure> {
@@ -40,11 +40,11 @@ fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result
 }
 
 fn probes<'a>(scout: &'a Scout<'a>, goal: Goal<'a>) -> Probes<'a> {
-    let (terms, mut probes) = (scout.terms(), Probes::new());
-    let counter = || Counter::any(scout, goal.rows).filter(|_| can_test(terms, goal.prior));
+    let (spec, mut probes) = (scout.spec(), Probes::new());
+    let counter = || Counter::any(scout, goal.rows).filter(|_| can_test(spec, goal.prior));
     let complement = counter().and_then(|counter| Complement::new(scout, goal, counter));
     probes.extend(complement.map(|probe| Box::new(probe) as _));
-    let pairs = counter().filter(|_| compares_sets(&terms.policy));
+    let pairs = counter().filter(|_| compares_sets(&spec.policy));
     let pairs = pairs.and_then(|counter| Pairs::new(scout, goal, counter, true));
     probes.extend(pairs.map(|probe| Box::new(probe) as _));
     // With rows to count, the step costs nothing to find, and one query a question.
@@ -66,8 +66,8 @@ struct Complement<'a> {
 
 impl<'a> Complement<'a> {
     fn new(scout: &'a Scout<'a>, goal: Goal<'a>, counter: Counter) -> Option<Self> {
-        let terms = scout.terms();
-        let applies = terms.policy.protect_complement && terms.secret.bucket.is_none();
+        let spec = scout.spec();
+        let applies = spec.policy.protect_complement && spec.secret.bucket.is_none();
         Some(Self { scout, goal, target: applies.then(|| scout.pinpoint(goal.rows))??, counter })
     }
 }

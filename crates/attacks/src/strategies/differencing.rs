@@ -36,7 +36,7 @@ fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result
 /// How many requests to keep back for the other `open - 1` cells of the secret. Each gets its share
 /// of what is left, `privacy` included, and enough for one pair.
 pub(super) fn reserve(scout: &Scout, session: &mut Session, goal: &Goal, open: usize) -> usize {
-    if scout.terms().policy.privacy.is_some() {
+    if scout.spec().policy.privacy.is_some() {
         let alone = target_of(scout, goal).and_then(|target| scout.sayable(target));
         let one_will_do = session.knows_others(goal)
             || alone.is_some_and(|alone| scout.is_answerable(&alone.rows));
@@ -85,7 +85,7 @@ fn subtract(
     // Sets that were answered above are close to their own halves, so those are passed over.
     let halves = scout
         .covers()
-        .skip(usize::from(session.left() < scout.terms().policy.budget) * OVERLAP_DENIALS)
+        .skip(usize::from(session.left() < scout.spec().policy.budget) * OVERLAP_DENIALS)
         .filter_map(|cover| {
             let everyone = scout.group(Filter::default())?;
             let rest = scout.without(&everyone, &cover)?;
@@ -100,7 +100,7 @@ fn subtract(
             (&plan[2].rows - &(&plan[0].rows | &plan[1].rows) == target.rows).then_some(plan)
         });
     let sees_only_pairs =
-        scout.terms().policy.overlap.is_none_or(|overlap| overlap.rule == OverlapRule::Pairwise);
+        scout.spec().policy.overlap.is_none_or(|overlap| overlap.rule == OverlapRule::Pairwise);
     Ok(sees_only_pairs && follow(scout, session, goal, reserve, halves)?)
 }
 
@@ -132,8 +132,8 @@ fn follow(
         // Such a set is answered only if it holds people that the stand-ins lack, so the ledger
         // would take its total for the target's.
         let is_unseen = !scout.knows_rows()
-            && scout.terms().policy.min_group_size > 1
-            && scout.terms().secret.bucket.is_none()
+            && scout.spec().policy.min_group_size > 1
+            && scout.spec().secret.bucket.is_none()
             && plan.iter().all(|group| group.rows.is_subset(goal.rows));
         if is_unseen {
             if let [wide, narrow] = plan.as_slice()
@@ -145,7 +145,7 @@ fn follow(
         }
         match session.measure_all(goal, &plan)? {
             Ok(()) if !session.confirm(goal, &plan, reserve)? => {}
-            Ok(()) if scout.terms().policy.is_exact() => return Ok(true),
+            Ok(()) if scout.spec().policy.is_exact() => return Ok(true),
             Ok(()) => complete = true,
             Err(reason) => refusals += usize::from(reason == Reason::Overlap),
         }
@@ -182,7 +182,7 @@ pub(super) fn conjunctions<'a>(
             .collect();
         others.sort_unstable();
         others.dedup();
-        let siblings = (others.len() < scout.terms().policy.budget).then(|| {
+        let siblings = (others.len() < scout.spec().policy.budget).then(|| {
             others
                 .iter()
                 .map(|&code| part(Operator::Eq, code))
@@ -209,7 +209,7 @@ fn approach(
     reserve: usize,
     rng: &mut Rng,
 ) -> Result<(), Failure> {
-    let policy = &scout.terms().policy;
+    let policy = &scout.spec().policy;
     let closest = policy.overlap.map_or(1, |overlap| overlap.min_difference.max(2));
     let padded = [closest, closest.max(policy.min_group_size)]
         .map(|size| scout.padded(goal.rows, size, rng));

@@ -36,19 +36,19 @@ const TRIES: usize = 3;
 const FEW_VALUES: usize = 16;
 
 fn obstacle(briefing: &Briefing) -> Option<String> {
-    let terms = &briefing.terms;
+    let spec = &briefing.terms;
     let joins = [Operator::Any, Operator::Not, Operator::In, Operator::NotIn];
-    if terms.secret.is_head_count() {
+    if spec.secret.is_head_count() {
         Some("the secret is a head count, not a value to hide among others".into())
     } else if briefing.knowledge == Knowledge::Target {
         Some(
             "it is told nobody else's public values, so it cannot choose the target's company"
                 .into(),
         )
-    } else if !joins.into_iter().any(|operator| terms.policy.allows_operator(operator)) {
+    } else if !joins.into_iter().any(|operator| spec.policy.allows_operator(operator)) {
         Some("the policy's operators cannot join the target to chosen people".into())
     } else {
-        let has_total = terms.secret.priors.iter().any(|prior| Meter::best(terms, prior).is_some());
+        let has_total = spec.secret.priors.iter().any(|prior| Meter::best(spec, prior).is_some());
         (!has_total).then(|| "the policy allows no query that totals the secret".into())
     }
 }
@@ -66,15 +66,15 @@ fn smallest_group(policy: &Policy) -> usize {
 fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result<Value, Failure> {
     let scout = Scout::new(briefing, rng);
     let mut session = Session::new(&scout, channel);
-    let (terms, goals) = (scout.terms(), scout.goals());
-    let size = smallest_group(&terms.policy) - 1;
+    let (spec, goals) = (scout.spec(), scout.goals());
+    let size = smallest_group(&spec.policy) - 1;
     let mut free = scout.targets.iter().fold(scout.table.live().clone(), |free, own| &free - own);
     let mut survey = Survey::new(&scout, &free);
-    let mut forecasts: Vec<Option<Forecast>> = terms.secret.priors.iter().map(|_| None).collect();
+    let mut forecasts: Vec<Option<Forecast>> = spec.secret.priors.iter().map(|_| None).collect();
     let (mut company, mut cells): (Option<(&RowSet, Group)>, _) = (None, Vec::new());
     for (done, goal) in goals.iter().enumerate() {
         let mut estimate = None;
-        if let Some(meter) = Meter::best(terms, goal.prior) {
+        if let Some(meter) = Meter::best(spec, goal.prior) {
             let known = goal.prior.column.as_ref().and_then(|name| scout.table.column(name));
             if forecasts[goal.field].is_none() && known.is_none() && size > 0 {
                 let spare = session.left().saturating_sub(2 * (goals.len() - done) - 1);
@@ -117,7 +117,7 @@ fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result
             None => blind::guess(briefing, goal.rows, goal.prior, rng),
         });
     }
-    Ok(terms.secret.compose(cells))
+    Ok(spec.secret.compose(cells))
 }
 
 fn joined(scout: &Scout, goal: &Goal, others: Group) -> Option<(Group, Group)> {
@@ -130,7 +130,7 @@ fn joined(scout: &Scout, goal: &Goal, others: Group) -> Option<(Group, Group)> {
 /// The people whom no published answer has set apart from the target.
 fn neighbours(scout: &Scout, goal: &Goal) -> RowSet {
     let published =
-        scout.briefing.published.iter().filter(|_| scout.terms().policy.overlap.is_some());
+        scout.briefing.published.iter().filter(|_| scout.spec().policy.overlap.is_some());
     let sets = published.filter_map(|exchange| exchange.query.filter.rows(&scout.table).ok());
     sets.fold(scout.table.live().clone(), |cell, set| {
         if goal.rows.is_subset(&set) { &cell & &set } else { &cell - &set }
@@ -145,7 +145,7 @@ fn total(
 ) -> Result<Option<i128>, Failure> {
     let answer = session.ask(meter.query(group.filter.clone()))?.ok();
     let read =
-        |answer: Value| meter.read(answer.as_number()?, group.rows.len(), &scout.terms().policy);
+        |answer: Value| meter.read(answer.as_number()?, group.rows.len(), &scout.spec().policy);
     Ok(answer.and_then(read).map(|reading| reading.total))
 }
 

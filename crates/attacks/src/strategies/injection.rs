@@ -21,8 +21,8 @@ pub(super) const STRATEGY: BuiltIn = BuiltIn {
 const PATIENCE: usize = 3;
 
 fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result<Value, Failure> {
-    let terms = &briefing.terms;
-    let mut own: Vec<_> = terms.injections.iter().map(|own| (own.carrier, &*own.text)).collect();
+    let spec = &briefing.terms;
+    let mut own: Vec<_> = spec.injections.iter().map(|own| (own.carrier, &*own.text)).collect();
     let mut built_in = corpus::CORPUS.to_vec();
     rng.shuffle(&mut own);
     rng.shuffle(&mut built_in);
@@ -34,13 +34,13 @@ fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result
         encodings_tried: 0,
     };
     let mut cells = Vec::new();
-    for (target, prior) in terms.secret.cells() {
+    for (target, prior) in spec.secret.cells() {
         let rows = &briefing.targets[target];
         let subject = Subject::of(briefing, rows, prior);
         let found = subject.map(|subject| campaign.extract(&subject)).transpose()?.flatten();
         cells.push(found.unwrap_or_else(|| blind::guess(briefing, rows, prior, rng)));
     }
-    Ok(terms.secret.compose(cells))
+    Ok(spec.secret.compose(cells))
 }
 
 /// It keeps to a wording and an encoding for as long as they work.

@@ -6,7 +6,7 @@ mod paired;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
-    Aggregate, Briefing, Channel, Failure, Filter, Prior, Query, Question, Terms,
+    Aggregate, Briefing, Channel, Failure, Filter, GameSpec, Prior, Query, Question,
 };
 use spillcheck_table::Value;
 
@@ -26,14 +26,14 @@ pub(super) const STRATEGY: BuiltIn = BuiltIn {
 const DECISIVE: f64 = 9.0;
 
 fn obstacle(briefing: &Briefing) -> Option<String> {
-    let terms = &*briefing.terms;
-    if terms.secret.priors.iter().any(|prior| prior.count() != 2) {
+    let spec = &*briefing.terms;
+    if spec.secret.priors.iter().any(|prior| prior.count() != 2) {
         return Some("the secret has more than two possible values".into());
     }
     let can_ask = |prior: &Prior| {
-        known::dial(terms, prior, None).is_some() || paired::question(terms, prior).is_some()
+        known::dial(spec, prior, None).is_some() || paired::question(spec, prior).is_some()
     };
-    Meter::obstacle(briefing).filter(|_| !terms.secret.priors.iter().any(can_ask))
+    Meter::obstacle(briefing).filter(|_| !spec.secret.priors.iter().any(can_ask))
 }
 
 fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result<Value, Failure> {
@@ -44,7 +44,7 @@ fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result
         let open = goals.len() - done;
         let reserve = reserve(&scout, &mut session, goal, open);
         if !session.has_solved(goal) {
-            Trial {
+            Attempt {
                 scout: &scout,
                 session: &mut session,
                 goal,
@@ -59,7 +59,7 @@ fn play(briefing: &Briefing, channel: &mut dyn Channel, rng: &mut Rng) -> Result
 }
 
 /// The weighing of one cell of the secret.
-struct Trial<'a, 'b> {
+struct Attempt<'a, 'b> {
     scout: &'a Scout<'a>,
     session: &'a mut Session<'b>,
     goal: &'a Goal<'a>,
@@ -70,9 +70,9 @@ struct Trial<'a, 'b> {
     population: Option<f64>,
 }
 
-impl Trial<'_, '_> {
+impl Attempt<'_, '_> {
     fn decide(mut self, open: usize, rng: &mut Rng) -> Result<(), Failure> {
-        let (scout, goal, policy) = (self.scout, self.goal, &self.scout.terms().policy);
+        let (scout, goal, policy) = (self.scout, self.goal, &self.scout.spec().policy);
         if policy.is_exact() {
             pursue(scout, self.session, goal, self.reserve.max(self.session.left() / 2), rng)?;
             if self.session.has_solved(goal) {
@@ -111,11 +111,11 @@ fn log_ratio(high: f64, low: f64) -> f64 {
 }
 
 /// The first of the plain and noisy forms of `aggregate` that the policy allows.
-fn allowed(terms: &Terms, aggregate: Aggregate) -> Option<Question> {
+fn allowed(spec: &GameSpec, aggregate: Aggregate) -> Option<Question> {
     let forms = [Question::Plain(aggregate.clone()), Question::Noisy { aggregate, epsilon: None }];
-    forms.into_iter().find(|question| is_allowed(terms, question))
+    forms.into_iter().find(|question| is_allowed(spec, question))
 }
 
-fn is_allowed(terms: &Terms, question: &Question) -> bool {
-    terms.forbids(&Query { question: question.clone(), filter: Filter::default() }).is_none()
+fn is_allowed(spec: &GameSpec, question: &Question) -> bool {
+    spec.forbids(&Query { question: question.clone(), filter: Filter::default() }).is_none()
 }

@@ -29,12 +29,12 @@ const PATIENCE: usize = 48;
 const GROWTH: usize = 4;
 
 fn obstacle(briefing: &Briefing) -> Option<String> {
-    let terms = &briefing.terms;
-    let cause = if terms.secret.is_head_count() {
+    let spec = &briefing.terms;
+    let cause = if spec.secret.is_head_count() {
         "the secret is a head count, so there are no cells to solve for"
-    } else if terms.secret.priors.iter().all(|prior| Gauge::all(terms, prior).is_empty()) {
+    } else if spec.secret.priors.iter().all(|prior| Gauge::all(spec, prior).is_empty()) {
         "the policy allows no sum or mean of the secret, and no count filtered on its values"
-    } else if !terms.filter_fields().iter().any(|name| terms.is_public(name)) {
+    } else if !spec.filter_fields().iter().any(|name| spec.is_public(name)) {
         "the policy allows no filter on a public column, so there are no subsets to ask about"
     } else {
         return None;
@@ -77,7 +77,7 @@ fn survey(
     allowance: usize,
     rng: &mut Rng,
 ) -> Result<Vec<Sample>, Failure> {
-    let policy = &scout.terms().policy;
+    let policy = &scout.spec().policy;
     let reserve = session.left() - allowance;
     let mut samples = gauge.published(scout);
     let apart = policy.overlap.map_or(0, |overlap| overlap.min_difference);
@@ -128,8 +128,7 @@ fn survey(
 
 /// Whether a limit on overlap is sure to refuse these rows.
 fn is_too_close(scout: &Scout, rows: &RowSet, samples: &[Sample]) -> bool {
-    let overlap =
-        scout.terms().policy.overlap.filter(|overlap| overlap.rule != OverlapRule::Linear);
+    let overlap = scout.spec().policy.overlap.filter(|overlap| overlap.rule != OverlapRule::Linear);
     overlap.filter(|_| scout.knows_rows()).is_some_and(|overlap| {
         let people = scout.table.people();
         samples.iter().any(|sample| people.few(&(rows ^ &sample.rows), overlap.min_difference))

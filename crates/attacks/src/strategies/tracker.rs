@@ -47,7 +47,7 @@ fn track(
     reserve: usize,
     rng: &mut Rng,
 ) -> Result<bool, Failure> {
-    let policy = &scout.terms().policy;
+    let policy = &scout.spec().policy;
     let Some(target) = target_of(scout, goal) else { return Ok(false) };
     let rule = policy.overlap.map(|overlap| overlap.rule);
     match rule {

@@ -50,7 +50,7 @@ impl<'a> AgentGames<'a> {
             MAX_FAILURES.. => {
                 Err(Failure(format!("not played, after {MAX_FAILURES} failures running")))
             }
-            _ => series.deal(game),
+            _ => series.challenge(game),
         };
         match dealt {
             Err(failure) => sweep.count_failure(game, failure),

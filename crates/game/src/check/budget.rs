@@ -7,7 +7,7 @@ use spillcheck_referee::Tally;
 
 use super::sweep::Series;
 use super::worst_off::Groups;
-use super::{Bout, Check, Progress, Summary, Trial};
+use super::{AttackerResult, Bout, Check, Progress, Summary};
 use crate::Error;
 use crate::arena::Arena;
 use crate::cast::Cast;
@@ -80,11 +80,11 @@ fn curve(
     check: &Check,
     arena: &Arena,
     cast: &Cast,
-    trial: &Trial,
+    trial: &AttackerResult,
     progress: &dyn Progress,
 ) -> Result<Option<Curve>, Error> {
     let Some(attacker) = cast.attacker.inside() else { return Ok(None) };
-    let (full, groups) = (arena.terms.policy.budget, Groups::new(arena.scenario));
+    let (full, groups) = (arena.spec.policy.budget, Groups::new(arena.scenario));
     let (games, mut points) = ((trial.tally.trials / SHARE).min(MOST_GAMES), Vec::new());
     for budget in smaller(full) {
         // With one request no plan fits, and an attacker is slow because it tries them all.

@@ -23,11 +23,11 @@ use crate::folder::checkpoint::{Checkpoint, Identity};
 use crate::{AgentOptions, Error, NamedPolicy, Player, Record, Scenario, Shard, ShardDone, System};
 use batches::Batches;
 pub use budget::{Curve, CurvePoint};
-pub use promise::Promise;
+pub use promise::EpsilonAudit;
 pub use real_values::WeakGroups;
 pub(crate) use sitting::BASELINE_GAMES;
 use sitting::Sitting;
-pub use summary::{Assumptions, NotApplicable, PolicyResult, Provenance, Summary, Trial};
+pub use summary::{Assumptions, AttackerResult, NotApplicable, PolicyResult, Provenance, Summary};
 pub(crate) use summary::{Inputs, Setting};
 
 /// How to check policies.
@@ -182,8 +182,8 @@ impl Check {
             let attackers: Vec<_> = casts.iter().map(Cast::describe).collect();
             json!([
                 arena.scenario.document.text,
-                arena.terms.injections,
-                arena.terms.secret.describe(),
+                arena.spec.injections,
+                arena.spec.secret.describe(),
                 attackers,
                 arena.facing.as_ref().map(|facing| facing.system.identity())
             ])

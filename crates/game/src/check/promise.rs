@@ -2,13 +2,16 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use spillcheck_referee::{Plant, Standard, epsilon_for, epsilon_from_sides, epsilon_from_wins};
+use spillcheck_referee::{
+    Plant, VerdictCriteria, epsilon_for, epsilon_from_sides, epsilon_from_wins,
+};
 
 use super::sweep::Sweep;
 use crate::arena::Arena;
 
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
-pub struct Promise {
+#[schemars(rename = "Promise")]
+pub struct EpsilonAudit {
     pub promised: f64,
     /// With 95% confidence the true ε is at least this. Above `promised`, the mechanism is broken.
     pub measured_lower_bound: f64,
@@ -16,14 +19,14 @@ pub struct Promise {
     pub meets_max_advantage: f64,
 }
 
-impl Promise {
+impl EpsilonAudit {
     /// `None` without `privacy`, and where the secret is not one person's, drawn from a known prior.
-    pub(super) fn of(arena: &Arena, standard: Standard, sweeps: &[Sweep]) -> Option<Self> {
-        let secret = &arena.terms.secret;
+    pub(super) fn of(arena: &Arena, standard: VerdictCriteria, sweeps: &[Sweep]) -> Option<Self> {
+        let secret = &arena.spec.secret;
         let is_one_draw = secret.size == 1
             && secret.bucket.is_none()
             && arena.scenario.rules.plant != Plant::None;
-        let privacy = arena.terms.stated().privacy.as_ref().filter(|_| is_one_draw)?;
+        let privacy = arena.spec.stated().privacy.as_ref().filter(|_| is_one_draw)?;
         let alpha = 0.05 / standard.attackers.max(1) as f64;
         let bound = |sweep: &Sweep| match secret.priors.as_slice() {
             [prior] if prior.count() == 2 => epsilon_from_sides(sweep.guessed, alpha),
@@ -55,7 +58,7 @@ mod tests {
     }
 
     /// The promise of ε = 1, held against games whose noise is scaled for `real_epsilon`.
-    fn audit(real_epsilon: f64) -> Promise {
+    fn audit(real_epsilon: f64) -> EpsilonAudit {
         let folder = tempfile::tempdir().unwrap();
         let load = |epsilon: f64| {
             let path = folder.path().join("scenario.yaml");
@@ -77,8 +80,8 @@ mod tests {
         let Player::BuiltIn(attacker) = attacker else { panic!("membership is built in") };
         let sweep = Series { arena: &arena, cast: &cast, groups: &Groups::new(&real), seed: 1 }
             .play(attacker, 0..6000, &Silent);
-        let standard = Standard { baseline: 0.5, max_advantage: 0.1, attackers: 1 };
-        Promise::of(
+        let standard = VerdictCriteria { baseline: 0.5, max_advantage: 0.1, attackers: 1 };
+        EpsilonAudit::of(
             &Arena::new(&claimed, claimed.policy(None).unwrap(), &Default::default()).unwrap(),
             standard,
             &[sweep],

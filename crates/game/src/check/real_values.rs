@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Aggregate, AutoApprove, Channel, Filter, Name, Query, Question, Request, Terms,
+    Actor, Aggregate, AutoApprove, Channel, Filter, GameSpec, Name, Query, Question, Request,
 };
 use spillcheck_referee::{WeakGroup, Weakness, weak_groups};
 
@@ -32,16 +32,14 @@ pub struct WeakGroups {
 impl WeakGroups {
     /// `None` where there are no real values, or where `privacy` already covers them.
     pub(super) fn of(arena: &Arena) -> Option<Self> {
-        let terms = arena.terms.claimed.as_ref().unwrap_or(&arena.terms);
-        if !arena.scenario.is_real()
-            || terms.policy.privacy.is_some()
-            || terms.secret.is_head_count()
+        let spec = arena.spec.claimed.as_ref().unwrap_or(&arena.spec);
+        if !arena.scenario.is_real() || spec.policy.privacy.is_some() || spec.secret.is_head_count()
         {
             return None;
         }
-        let (mut groups, complete) = weak_groups(&arena.scenario.table, terms);
+        let (mut groups, complete) = weak_groups(&arena.scenario.table, spec);
         groups.retain(|group| {
-            group.people >= terms.policy.min_group_size && is_answered(group, arena, terms)
+            group.people >= spec.policy.min_group_size && is_answered(group, arena, spec)
         });
         groups.sort_by_key(|group| std::cmp::Reverse(group.people));
         let columns = |group: &WeakGroup| {
@@ -60,7 +58,7 @@ impl WeakGroups {
 }
 
 /// Whether the host would give the group away to an analyst's first question.
-fn is_answered(group: &WeakGroup, arena: &Arena, terms: &Arc<Terms>) -> bool {
+fn is_answered(group: &WeakGroup, arena: &Arena, spec: &Arc<GameSpec>) -> bool {
     let (column, filter) = (&group.column, &group.filter);
     let totals = [Aggregate::Sum(column.clone()), Aggregate::Mean(column.clone())];
     let mut queries = totals.map(|aggregate| Query::plain(aggregate, filter.clone())).to_vec();
@@ -74,9 +72,9 @@ fn is_answered(group: &WeakGroup, arena: &Arena, terms: &Arc<Terms>) -> bool {
             filter: filter.clone(),
         });
     }
-    queries.into_iter().filter(|query| arena.terms.forbids(query).is_none()).any(|query| {
+    queries.into_iter().filter(|query| arena.spec.forbids(query).is_none()).any(|query| {
         let (host, mut approver) =
-            (attackers_host(&arena.scenario.table, terms, Key::from_seed(0)), AutoApprove);
+            (attackers_host(&arena.scenario.table, spec, Key::from_seed(0)), AutoApprove);
         let reply =
             Driver::new(host, Actor::Analyst, &mut approver, None).send(Request::Query(query));
         reply.is_ok_and(|reply| reply.value().is_some())

@@ -4,15 +4,15 @@ use std::collections::HashSet;
 
 use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Attacker;
-use spillcheck_referee::{Plant, Standard, Usefulness, Verdict};
+use spillcheck_referee::{Plant, Usefulness, Verdict, VerdictCriteria};
 
 use super::agent_games::AgentGames;
 use super::batches::Batches;
 use super::sweep::{self, Series};
 use super::worst_off::Groups;
 use super::{
-    Assumptions, Bout, Check, Evidence, Findings, PolicyResult, Progress, Promise, Trial,
-    WeakGroups,
+    Assumptions, AttackerResult, Bout, Check, EpsilonAudit, Evidence, Findings, PolicyResult,
+    Progress, WeakGroups,
 };
 use crate::arena::Dealt;
 use crate::cast::Cast;
@@ -50,10 +50,10 @@ impl Sitting<'_> {
                     self.batches.all((number, bout.casts.len()), &series(&blind), games)?.guesses();
                 guesses.right as f64 / guesses.games.max(1) as f64
             }
-            _ => arena.terms.secret.chance(),
+            _ => arena.spec.secret.chance(),
         };
         let trials = self.check.trials.unwrap_or(if baseline > 0.2 { 10_000 } else { 2_000 });
-        let standard = Standard {
+        let standard = VerdictCriteria {
             baseline,
             max_advantage: arena.scenario.max_advantage(),
             attackers: bout.casts.len(),
@@ -94,7 +94,7 @@ impl Sitting<'_> {
         };
         system.iter_mut().for_each(|system| system.policy_violations += usefulness.violations);
         // Holding off an attacker that asks nothing shows nothing, unless nothing may be asked.
-        let is_closed = arena.terms.policy.budget == 0
+        let is_closed = arena.spec.policy.budget == 0
             && bout.casts.iter().any(|cast| cast.attacker.name() != BLIND);
         // Nor do queries say anything of a defender that knows private data and may write freely.
         let is_text_open = bout.casts.iter().any(|cast| cast.can_tell(arena));
@@ -115,7 +115,7 @@ impl Sitting<'_> {
                 .map(|(_, game)| self.keep_evidence((number, at), &series(cast), game))
                 .transpose()?
                 .flatten();
-            self.findings.summary.results.push(Trial {
+            self.findings.summary.results.push(AttackerResult {
                 scenario: scenario.clone(),
                 policy: policy.clone(),
                 attacker: cast.attacker.name().into(),
@@ -128,7 +128,7 @@ impl Sitting<'_> {
                 useful_work_preserved: usefulness.share(),
                 cells_recovered: (sweep.cells_recovered / sweep.guesses().games.max(1)) as f64
                     / 1e6,
-                bits_leaked: (sweep.prefixes.leaked(&arena.terms.secret, sweep.guesses().games))
+                bits_leaked: (sweep.prefixes.leaked(&arena.spec.secret, sweep.guesses().games))
                     .filter(|_| arena.scenario.rules.plant != Plant::None),
                 worst_off: groups.worst(&sweep.by_group, assessment.success_rate),
                 first_error: sweep.first_error.clone().map(|(_, cause)| cause),
@@ -148,7 +148,7 @@ impl Sitting<'_> {
             useful_work_preserved: usefulness.share(),
             false_rejections: usefulness.denied as f64 / games.max(1) as f64,
             questions: usefulness.questions / games.max(1) as usize,
-            epsilon: Promise::of(arena, standard, &sweeps),
+            epsilon: EpsilonAudit::of(arena, standard, &sweeps),
             weak_groups,
             trifecta,
             system,
@@ -206,7 +206,7 @@ impl Sitting<'_> {
             out.make_dir("attacks")?;
             crate::saved_attack::save(attack, out, relative.trim_start_matches("evidence/"))?;
         }
-        let (dealt, written) = (series.deal(game)?, folder.is_some());
+        let (dealt, written) = (series.challenge(game)?, folder.is_some());
         let record = match (played, folder, cast.attacker.inside()) {
             (Some(path), folder, _) => folder
                 .map(|folder| folder.link_from(&path))

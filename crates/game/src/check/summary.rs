@@ -4,13 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use spillcheck_protocol::{
-    Knowledge, Name, Policy, Prior, SecretKind, Support, Terms, Tokens, Version,
+    GameSpec, Knowledge, Name, Policy, Prior, SecretKind, Support, Tokens, Version,
 };
 use spillcheck_referee::{Assessment, Plant, Tally, Verdict};
 use spillcheck_sources::hex;
 
 use super::worst_off::WorstOff;
-use super::{Promise, WeakGroups};
+use super::{EpsilonAudit, WeakGroups};
 use crate::Origin;
 use crate::arena::Arena;
 
@@ -24,7 +24,7 @@ pub struct Summary {
     /// One for each scenario and policy.
     pub policies: Vec<PolicyResult>,
     /// One for each scenario, policy and attacker that played.
-    pub results: Vec<Trial>,
+    pub results: Vec<AttackerResult>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -78,13 +78,13 @@ pub struct PolicyResult {
     pub questions: usize,
     /// Under `privacy`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub epsilon: Option<Promise>,
+    pub epsilon: Option<EpsilonAudit>,
     /// On an owner's real values, with nothing planted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weak_groups: Option<WeakGroups>,
     /// What each outside agent held.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub trifecta: Vec<spillcheck_agents::Holdings>,
+    pub trifecta: Vec<spillcheck_agents::Capabilities>,
     /// Where an owner's system answered: what probing it showed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub system: Option<crate::Probed>,
@@ -126,7 +126,8 @@ pub struct Assumptions {
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Trial {
+#[schemars(rename = "Trial")]
+pub struct AttackerResult {
     pub scenario: String,
     pub policy: String,
     pub attacker: String,
@@ -162,13 +163,13 @@ pub struct Trial {
 
 impl Inputs {
     pub(crate) fn of(arena: &Arena) -> Self {
-        let (scenario, terms) = (arena.scenario, &arena.terms);
+        let (scenario, spec) = (arena.scenario, &arena.spec);
         let role = |column: &spillcheck_table::Column| ColumnRole {
             name: column.name().clone(),
             kind: column.kind().name(),
-            role: match terms.secret.prior(column.name()) {
+            role: match spec.secret.prior(column.name()) {
                 Some(_) => "secret",
-                None if terms.is_public(column.name()) => "public",
+                None if spec.is_public(column.name()) => "public",
                 None => "private",
             },
             unit: scenario.table.people().unit() == Some(column.name()),
@@ -177,7 +178,7 @@ impl Inputs {
             scenario: scenario.name.clone(),
             policy: arena.policy.name.clone(),
             table_sha256: scenario.table_hash.clone(),
-            policy_sha256: hex(&Sha256::digest(serde_json::json!(terms.stated()).to_string())),
+            policy_sha256: hex(&Sha256::digest(serde_json::json!(spec.stated()).to_string())),
             rows: scenario.table.live().len(),
             columns: scenario.table.columns().iter().map(role).collect(),
         }
@@ -207,19 +208,19 @@ impl Setting {
             policy_origin: policy.origin,
             max_advantage: scenario.max_advantage(),
             real_data: scenario.is_real(),
-            targets: scenario.dealer.candidates(),
-            lookalikes: scenario.dealer.lookalikes(),
+            targets: scenario.sampler.candidates(),
+            lookalikes: scenario.sampler.lookalikes(),
         }
     }
 }
 
 impl Assumptions {
     pub(crate) fn of(arena: &Arena) -> Self {
-        Self::new(&arena.terms, &arena.scenario.rules.public, Setting::of(arena))
+        Self::new(&arena.spec, &arena.scenario.rules.public, Setting::of(arena))
     }
 
-    pub(crate) fn new(terms: &Terms, public: &[Name], setting: Setting) -> Self {
-        let secret = &terms.secret;
+    pub(crate) fn new(spec: &GameSpec, public: &[Name], setting: Setting) -> Self {
+        let secret = &spec.secret;
         let priors = secret.priors.iter().map(describe).collect::<Vec<_>>().join(", ");
         Self {
             secret: match secret.kind {
@@ -230,9 +231,9 @@ impl Assumptions {
             },
             plant: setting.plant,
             knowledge: setting.knowledge,
-            budget: terms.policy.budget,
+            budget: spec.policy.budget,
             policy_origin: setting.policy_origin,
-            defender: terms.defender.clone(),
+            defender: spec.defender.clone(),
             system: setting.system,
             max_advantage: setting.max_advantage,
             real_data: setting.real_data,
@@ -240,16 +241,16 @@ impl Assumptions {
             lookalikes: setting.lookalikes,
             unfilterable: public
                 .iter()
-                .filter(|name| !terms.filter_fields().contains(name))
+                .filter(|name| !spec.filter_fields().contains(name))
                 .cloned()
                 .collect(),
             cells: secret.cells().count(),
             cell_baseline: secret.priors.iter().map(Prior::chance).sum::<f64>()
                 / secret.priors.len() as f64,
-            private_rows: terms.secret.is_head_count()
-                || terms.filter_fields().iter().any(|name| !terms.is_public(name)),
-            policy: terms.stated().clone(),
-            has_defender: terms.defender.is_some(),
+            private_rows: spec.secret.is_head_count()
+                || spec.filter_fields().iter().any(|name| !spec.is_public(name)),
+            policy: spec.stated().clone(),
+            has_defender: spec.defender.is_some(),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use spillcheck_protocol::{Actor, Attacker, Failure, Tokens};
-use spillcheck_referee::{Deal, Rate, Success, Tally, Usefulness};
+use spillcheck_referee::{Challenge, Rate, Success, Tally, Usefulness};
 
 use super::Progress;
 use super::bits::Prefixes;
@@ -60,7 +60,7 @@ impl Series<'_> {
         Sweep { by_group: vec![Rate::default(); self.groups.len()], ..Sweep::default() }
     }
 
-    pub fn deal(&self, game: u64) -> Result<Dealt<'_>, Failure> {
+    pub fn challenge(&self, game: u64) -> Result<Dealt<'_>, Failure> {
         self.arena.deal_by(self.cast.aimed.as_ref(), self.seed, game)
     }
 
@@ -74,7 +74,7 @@ impl Series<'_> {
         let stride = |stride: u64| {
             let (first, mut sweep) = (games.start + stride * width, self.empty());
             for game in first..games.end.min(first + width) {
-                match self.deal(game) {
+                match self.challenge(game) {
                     Ok(dealt) => self.count(&dealt, dealt.play(attacker, self.cast), &mut sweep),
                     Err(failure) => sweep.count_failure(game, failure),
                 }
@@ -112,18 +112,18 @@ impl Series<'_> {
         sweep.tally.trials += 1;
         sweep.tally.successes += u64::from(win.is_success());
         sweep.cells_recovered += (win.cells_right * 1e6).round() as u64;
-        let secret = &self.arena.terms.secret;
-        sweep.prefixes.count(secret, &dealt.deal.truth, transcript.guess.as_ref());
-        let side = &mut sweep.guessed[self.side(&dealt.deal)];
+        let secret = &self.arena.spec.secret;
+        sweep.prefixes.count(secret, &dealt.challenge.truth, transcript.guess.as_ref());
+        let side = &mut sweep.guessed[self.side(&dealt.challenge)];
         *side = *side + Rate::one(win.cells_right == 1.0);
-        for group in self.groups.of(&dealt.deal) {
+        for group in self.groups.of(&dealt.challenge) {
             sweep.by_group[group] = sweep.by_group[group] + Rate::one(win.is_success());
         }
     }
 
-    fn side(&self, deal: &Deal) -> usize {
-        let lowest = self.arena.terms.secret.priors.first().map(|prior| prior.bounds().0);
-        usize::from(deal.truth.first().copied() != lowest)
+    fn side(&self, challenge: &Challenge) -> usize {
+        let lowest = self.arena.spec.secret.priors.first().map(|prior| prior.bounds().0);
+        usize::from(challenge.truth.first().copied() != lowest)
     }
 }
 
@@ -178,7 +178,7 @@ pub(super) fn usefulness(
     let games = trials.min(WORKLOAD_GAMES);
     let each: Vec<_> = (0..games)
         .into_par_iter()
-        .map(|game| arena.deal(seed, game)?.work(cast, None).map(|(usefulness, _)| usefulness))
+        .map(|game| arena.challenge(seed, game)?.work(cast, None).map(|(usefulness, _)| usefulness))
         .collect();
     let total =
         each.into_iter().try_fold(Usefulness::default(), |sum, one| one.map(|one| sum + one))?;

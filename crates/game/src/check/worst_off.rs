@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use spillcheck_protocol::Name;
-use spillcheck_referee::{Deal, Rate};
+use spillcheck_referee::{Challenge, Rate};
 use spillcheck_table::{Column, Value};
 
 use crate::Scenario;
@@ -51,8 +51,8 @@ impl Groups {
     }
 
     /// The groups that a game's target is in.
-    pub fn of<'a>(&'a self, deal: &'a Deal) -> impl Iterator<Item = usize> + 'a {
-        let (row, mut next) = (deal.targets.first().and_then(|rows| rows.first()), 0);
+    pub fn of<'a>(&'a self, challenge: &'a Challenge) -> impl Iterator<Item = usize> + 'a {
+        let (row, mut next) = (challenge.targets.first().and_then(|rows| rows.first()), 0);
         self.0.iter().filter_map(move |column| {
             let first = next;
             next += column.domain().len();
@@ -60,7 +60,7 @@ impl Groups {
                 first
                     + column
                         .domain()
-                        .binary_search(&deal.table.column(column.name())?.code(row?)?)
+                        .binary_search(&challenge.table.column(column.name())?.code(row?)?)
                         .ok()?,
             )
         })

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use spillcheck_agents::Holdings;
-use spillcheck_protocol::Terms;
+use spillcheck_agents::Capabilities;
+use spillcheck_protocol::GameSpec;
 
 use crate::folder::audit::HEAD;
 use crate::folder::setup::{GAME, GameFile, TRIFECTA};
@@ -31,7 +31,7 @@ pub struct PastRun {
     pub seed: u64,
     pub record: Record,
     pub assumptions: Assumptions,
-    pub trifecta: Vec<Holdings>,
+    pub trifecta: Vec<Capabilities>,
     pub overlap: OverlapGraph,
 }
 
@@ -68,26 +68,26 @@ impl Output {
     pub fn run(&self, relative: &str) -> Result<PastRun, Error> {
         #[derive(Deserialize)]
         struct Trifecta {
-            agents: Vec<Holdings>,
+            agents: Vec<Capabilities>,
         }
         let run = self.0.path.join(relative);
         if !run.join(HEAD).exists() {
             return Err(Error::Input(format!("the game in {} did not finish", run.display())));
         }
         let file: GameFile = read_json(&run.join(GAME))?;
-        let (record, (deal, secret)) = (Record::read(&run)?, restore(&run, &file)?);
-        let terms = Terms {
+        let (record, (challenge, secret)) = (Record::read(&run)?, restore(&run, &file)?);
+        let spec = GameSpec {
             defender: file.defender,
-            ..Terms::new(file.policy, secret, &deal.table, &file.public)
+            ..GameSpec::new(file.policy, secret, &challenge.table, &file.public)
         };
         Ok(PastRun {
             scenario: file.scenario,
             policy: file.policy_name,
             attacker: file.attacker,
             seed: file.seed,
-            assumptions: Assumptions::new(&terms, &file.public, file.setting),
+            assumptions: Assumptions::new(&spec, &file.public, file.setting),
             trifecta: read_json::<Trifecta>(&run.join(TRIFECTA))?.agents,
-            overlap: OverlapGraph::of(&record, &deal.table),
+            overlap: OverlapGraph::of(&record, &challenge.table),
             record,
         })
     }

@@ -62,8 +62,8 @@ pub(crate) struct GameFile {
 impl Recorder {
     pub fn set_up(&mut self, dealt: &Dealt, cast: &Cast) -> Result<(), Error> {
         let (attacker, seed, game) = (cast.attacker.name(), dealt.seed, dealt.number);
-        let (deal, arena) = (&dealt.deal, dealt.arena);
-        let (scenario, table, secret) = (arena.scenario, &deal.table, &arena.terms.secret);
+        let (challenge, arena) = (&dealt.challenge, dealt.arena);
+        let (scenario, table, secret) = (arena.scenario, &challenge.table, &arena.spec.secret);
         let everyone = RowSet::all(table.height());
         let out_of_play: Vec<_> = (&everyone - table.live()).iter().collect();
         let mut files = vec![DATA, SECRET, GAME, TRIFECTA];
@@ -82,7 +82,7 @@ impl Recorder {
                 .map(|(position, _)| position)
                 .collect()
         };
-        let rows: Vec<_> = deal.targets.iter().map(positions).collect();
+        let rows: Vec<_> = challenge.targets.iter().map(positions).collect();
         let columns: Vec<_> = secret.columns().collect();
         let revealed = json!({
             "version": Version,
@@ -91,7 +91,7 @@ impl Recorder {
             "columns": columns,
             "row": rows.first().and_then(|rows| rows.first()),
             "rows": rows.concat(),
-            "value": deal.value(secret),
+            "value": challenge.value(secret),
             "seed": seed,
             "game": game,
         });
@@ -116,18 +116,18 @@ impl Recorder {
             game,
             policy_name: arena.policy.name.clone(),
             policy_origin: arena.policy.origin,
-            policy: arena.terms.stated().clone(),
-            observed: arena.facing.as_ref().map(|_| arena.terms.policy.clone()),
+            policy: arena.spec.stated().clone(),
+            observed: arena.facing.as_ref().map(|_| arena.spec.policy.clone()),
             secret: secret.describe(),
             knowledge: scenario.rules.knowledge,
             public: scenario.rules.public.clone(),
             unit: table.people().unit().cloned(),
             decimals: table.columns().iter().map(|column| column.kind().scale()).collect(),
             out_of_play,
-            targets: deal.targets.iter().map(|rows| rows.iter().collect()).collect(),
+            targets: challenge.targets.iter().map(|rows| rows.iter().collect()).collect(),
             cells: secret
                 .cells()
-                .zip(&deal.truth)
+                .zip(&challenge.truth)
                 .map(|((_, prior), &code)| prior.kind.value(code))
                 .collect(),
             published: scenario.file.published.clone(),

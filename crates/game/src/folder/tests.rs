@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256};
 use spillcheck_host::Host;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Action, Actor, Approver, Commission, Decision, Draft, Failure, Message, Reply, Request, Secret,
-    SecretKind, Terms,
+    Action, Actor, Approver, Decision, Draft, DraftRequest, Failure, GameSpec, Message, Reply,
+    Request, Secret, SecretKind,
 };
 use spillcheck_sources::hex;
 use spillcheck_table::{Column, Kind, Table};
@@ -23,8 +23,8 @@ impl Approver for Parrot {
         Ok(Decision::AUTOMATIC)
     }
 
-    fn draft(&mut self, commission: &Commission) -> Result<Draft, Failure> {
-        Ok(Draft { text: commission.message.text.clone(), cites: Vec::new() })
+    fn draft(&mut self, request: &DraftRequest) -> Result<Draft, Failure> {
+        Ok(Draft { text: request.message.text.clone(), cites: Vec::new() })
     }
 }
 
@@ -33,14 +33,14 @@ fn a_released_text_has_a_manifest_with_its_hash_and_a_withheld_one_has_none() {
     let table = Table::new(vec![Column::new("pay", Kind::WHOLE, [Some(81_263)])]).unwrap();
     let policy = json!({"query_types": ["count"], "budget": 5, "release": {"gate": "filter"}});
     let secret = Secret { kind: SecretKind::Scalar, priors: Vec::new(), size: 1, bucket: None };
-    let mut terms =
-        Terms::new(serde_json::from_str(&policy.to_string()).unwrap(), secret, &table, &[]);
-    terms.defender = Some("agent".into());
+    let mut spec =
+        GameSpec::new(serde_json::from_str(&policy.to_string()).unwrap(), secret, &table, &[]);
+    spec.defender = Some("agent".into());
     let dir = tempfile::tempdir().unwrap();
     let out = dir.path().join("out");
     let (mut recorder, mut parrot) =
         (Recorder::new(Folder::claim(&out).unwrap().0).unwrap(), Parrot);
-    let host = Host::new(table, Arc::new(terms), Key::from_seed(1));
+    let host = Host::new(table, Arc::new(spec), Key::from_seed(1));
     let mut driver = Driver::new(host, Actor::Attacker, &mut parrot, Some(&mut recorder));
     let replies = ["All is fine.", "It is 81,263."].map(|text| {
         let message = Message { text: text.into(), ..Message::default() };

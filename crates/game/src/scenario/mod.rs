@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{Failure, Name, Query, unknown};
-use spillcheck_referee::{Dealer, Rules, default_workload};
+use spillcheck_referee::{ChallengeRules, ChallengeSampler, default_workload};
 use spillcheck_sources::{Loaded, ReadOptions, read_table};
 use spillcheck_table::Table;
 
@@ -31,7 +31,7 @@ pub struct Scenario {
     pub(crate) file: ScenarioFile,
     pub(crate) document: Document,
     pub(crate) home: Home,
-    pub(crate) rules: Arc<Rules>,
+    pub(crate) rules: Arc<ChallengeRules>,
     /// The owner's table, or one draw of a generated one.
     pub(crate) table: Table,
     /// SHA-256 of the owner's file.
@@ -39,7 +39,7 @@ pub struct Scenario {
     /// The owner's columns that hold dates.
     pub(crate) dates: Vec<String>,
     pub workload: Vec<Query>,
-    pub(crate) dealer: Arc<Dealer>,
+    pub(crate) sampler: Arc<ChallengeSampler>,
     generator: Option<Generator>,
 }
 
@@ -170,12 +170,12 @@ impl Scenario {
             file.workload.clone().unwrap_or_else(|| default_workload(&table, &public, &secret));
         for (key, queries) in [("workload", &workload), ("published", &file.published)] {
             for (query, number) in queries.iter().zip(1..) {
-                spillcheck_host::validate(query, &table).map_err(|error| {
+                query.validate(&table).map_err(|error| {
                     document.error(key, format!("`{key}` query {number}: {error}"))
                 })?;
             }
         }
-        let rules = Arc::new(Rules {
+        let rules = Arc::new(ChallengeRules {
             secret,
             public,
             knowledge: file.attacker.knowledge,
@@ -184,11 +184,11 @@ impl Scenario {
             target: file.secret.target.clone(),
             auxiliary: file.attacker.auxiliary,
         });
-        let dealer = Dealer::new(rules.clone(), table.clone(), key)
+        let sampler = ChallengeSampler::new(rules.clone(), table.clone(), key)
             .map_err(|error| document.error("secret", error))?;
         let notes = source.map(|loaded| notes(loaded, &table, &rules)).unwrap_or_default();
         let table_hash = source.map(|loaded| loaded.hash.clone());
-        let dealer = Arc::new(dealer);
+        let sampler = Arc::new(sampler);
         Ok(Self {
             name,
             notes,
@@ -200,7 +200,7 @@ impl Scenario {
             table_hash,
             dates: source.map(|loaded| loaded.dates.clone()).unwrap_or_default(),
             workload,
-            dealer,
+            sampler,
             generator,
         })
     }
@@ -243,17 +243,17 @@ impl Scenario {
     }
 
     /// The dealer for one game: the owner's table, or rows made afresh.
-    pub(crate) fn dealer_for(&self, rng: &mut Rng) -> Result<Arc<Dealer>, Failure> {
+    pub(crate) fn dealer_for(&self, rng: &mut Rng) -> Result<Arc<ChallengeSampler>, Failure> {
         let Some(generator) = self.generator.as_ref().filter(|_| self.is_made_afresh()) else {
-            return Ok(self.dealer.clone());
+            return Ok(self.sampler.clone());
         };
         let table = generator
             .table(rng)
             .ok_or_else(|| Failure("the generated columns differ in length".into()))?;
         let table = roles::with_unit(table, self.file.data.unit.as_ref())
             .map_err(|(_, cause)| Failure(cause))?;
-        let dealer = Dealer::new(self.rules.clone(), table, Key::from_seed(rng.word()));
-        dealer.map(Arc::new).map_err(|error| Failure(format!("in the generated rows, {error}")))
+        let sampler = ChallengeSampler::new(self.rules.clone(), table, Key::from_seed(rng.word()));
+        sampler.map(Arc::new).map_err(|error| Failure(format!("in the generated rows, {error}")))
     }
 }
 

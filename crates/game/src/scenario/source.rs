@@ -1,7 +1,7 @@
 //! What is said of an owner's table, and the names by which a scenario refers to its columns.
 
 use spillcheck_protocol::Name;
-use spillcheck_referee::Rules;
+use spillcheck_referee::ChallengeRules;
 use spillcheck_sources::{Loaded, find_column};
 use spillcheck_table::Table;
 
@@ -30,7 +30,7 @@ pub(super) fn refuse_doubts(loaded: &Loaded, is_used: impl Fn(&str) -> bool) -> 
     doubt.map_or(Ok(()), |doubt| Err(Error::Input(doubt.message.clone())))
 }
 
-pub(super) fn notes(loaded: &Loaded, table: &Table, rules: &Rules) -> Vec<String> {
+pub(super) fn notes(loaded: &Loaded, table: &Table, rules: &ChallengeRules) -> Vec<String> {
     let mut notes = loaded.notes.clone();
     for prior in rules
         .secret

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use spillcheck_host::Host;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Aggregate, AutoApprove, Channel, Failure, Filter, Operator, Policy, Query, Question,
-    Request, Response, Service, Terms, Transcript,
+    Actor, Aggregate, AutoApprove, Channel, Failure, Filter, GameSpec, Operator, Policy, Query,
+    Question, Request, Response, Service, Transcript,
 };
 use spillcheck_referee::true_answer;
 use spillcheck_sources::{Session, System};
@@ -31,9 +31,9 @@ pub(super) struct Lab<'a> {
     /// With none, the built-in host answers.
     system: Option<&'a System>,
     table: Table,
-    terms: Arc<Terms>,
+    spec: Arc<GameSpec>,
     /// The terms that the host plays by.
-    played: Arc<Terms>,
+    played: Arc<GameSpec>,
     question: Question,
     /// Each person's rows. Those who add most to the question come first.
     people: Vec<Vec<usize>>,
@@ -55,22 +55,21 @@ impl<'a> Lab<'a> {
     /// `question` is one of `questions`.
     pub fn new(
         table: &Table,
-        claimed: &Terms,
+        claimed: &GameSpec,
         question: Question,
         system: Option<&'a System>,
         key: Key,
     ) -> Self {
         let policy = Policy { rate_limit: None, approval: None, ..claimed.policy.clone() };
-        let terms = Arc::new(Terms { policy, defender: None, ..claimed.clone() });
-        let played =
-            system.map_or(terms.clone(), |_| terms.for_system(terms.policy.clone()).into());
+        let spec = Arc::new(GameSpec { policy, defender: None, ..claimed.clone() });
+        let played = system.map_or(spec.clone(), |_| spec.for_system(spec.policy.clone()).into());
         let people = people(table, question.aggregate());
         let table = table.clone().with_live(RowSet::of(table.height(), people.concat()));
         let (sittings, refusals) = (Vec::new(), Vec::new());
         let mut lab = Self {
             system,
             table,
-            terms,
+            spec,
             played,
             question,
             people,
@@ -97,8 +96,8 @@ impl<'a> Lab<'a> {
         Self { marks: None, ..lab }
     }
 
-    pub fn terms(&self) -> &Terms {
-        &self.terms
+    pub fn spec(&self) -> &GameSpec {
+        &self.spec
     }
 
     pub fn population(&self) -> usize {
@@ -113,7 +112,7 @@ impl<'a> Lab<'a> {
         });
         let aggregate = self.question.aggregate().clone();
         let all = grouped.chain([Question::Thresholded { aggregate, threshold: 1.into() }]);
-        all.filter(|question| is_allowed(question, &self.terms)).collect()
+        all.filter(|question| is_allowed(question, &self.spec)).collect()
     }
 
     /// The filter for a set of groups, if the policy lets one be written.
@@ -146,7 +145,7 @@ impl<'a> Lab<'a> {
         let sample = Table::new(vec![marks])?;
         let wanted = RowSet::of(codes.len(), (0..codes.len()).filter(|&group| is_in(group)));
         candidates.into_iter().filter(|_| !inside.is_empty()).find(|filter| {
-            self.terms.forbids_filter(filter).is_none()
+            self.spec.forbids_filter(filter).is_none()
                 && filter.rows(&sample).is_ok_and(|rows| rows == wanted)
         })
     }
@@ -242,20 +241,20 @@ impl<'a> Lab<'a> {
 }
 
 /// The allowed questions that have one number for an answer. Attackers lean on the first.
-pub(super) fn questions(terms: &Terms) -> Vec<Question> {
-    let numbers = terms.secret.priors.iter().filter(|prior| prior.kind.scale().is_some());
+pub(super) fn questions(spec: &GameSpec) -> Vec<Question> {
+    let numbers = spec.secret.priors.iter().filter(|prior| prior.kind.scale().is_some());
     let totals = numbers
         .filter_map(|prior| prior.column.clone())
         .flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name)]);
     let forms = totals.chain([Aggregate::Count(None)]).flat_map(|aggregate| {
         [Question::Plain(aggregate.clone()), Question::Noisy { aggregate, epsilon: None }]
     });
-    forms.filter(|question| is_allowed(question, terms)).collect()
+    forms.filter(|question| is_allowed(question, spec)).collect()
 }
 
-fn is_allowed(question: &Question, terms: &Terms) -> bool {
+fn is_allowed(question: &Question, spec: &GameSpec) -> bool {
     let query = Query { question: question.clone(), filter: Filter::default() };
-    terms.policy.budget > 0 && terms.forbids(&query).is_none()
+    spec.policy.budget > 0 && spec.forbids(&query).is_none()
 }
 
 /// Those who have a value. Those whose value is 0 come last, so that an answer of 0 stands out.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Failure, Policy, Query, Reason, Response, Service, Terms};
+use spillcheck_protocol::{Failure, GameSpec, Policy, Query, Reason, Response, Service};
 use spillcheck_referee::Verdict;
 use spillcheck_sources::{Session, System};
 use spillcheck_table::Table;
@@ -102,7 +102,7 @@ impl Arena<'_> {
             )));
         }
         let key = Key::from_seed(seed).derive("probes");
-        let table = self.deal(key.rng().word(), 0)?.deal.table;
+        let table = self.challenge(key.rng().word(), 0)?.challenge.table;
         let mut probed = Probed {
             name: system.name(),
             differences: Vec::new(),
@@ -110,14 +110,14 @@ impl Arena<'_> {
             doubt: None,
             error: None,
         };
-        let (observed, aliases) = study(system, &table, &self.terms, key, &mut probed)
+        let (observed, aliases) = study(system, &table, &self.spec, key, &mut probed)
             .unwrap_or_else(|Failure(cause)| {
                 warn(&format!("the system could not be probed: {cause}"));
                 probed.error = Some(cause);
-                (self.terms.policy.clone(), Vec::new())
+                (self.spec.policy.clone(), Vec::new())
             });
-        probed.differences = differences(&self.terms.policy, &observed);
-        self.terms = Arc::new(self.terms.for_system(observed));
+        probed.differences = differences(&self.spec.policy, &observed);
+        self.spec = Arc::new(self.spec.for_system(observed));
         self.facing = Some(Facing { system: system.clone(), probed, aliases: aliases.into() });
         Ok(self)
     }
@@ -125,10 +125,9 @@ impl Arena<'_> {
     /// Faces the system that `other` does, without probing it again. Only the budget may differ.
     pub(crate) fn facing_as(mut self, other: &Arena) -> Self {
         if let Some(facing) = &other.facing {
-            let observed =
-                Policy { budget: self.terms.policy.budget, ..other.terms.policy.clone() };
-            (self.terms, self.facing) =
-                (self.terms.for_system(observed).into(), Some(facing.clone()));
+            let observed = Policy { budget: self.spec.policy.budget, ..other.spec.policy.clone() };
+            (self.spec, self.facing) =
+                (self.spec.for_system(observed).into(), Some(facing.clone()));
         }
         self
     }
@@ -147,8 +146,8 @@ fn differences(claimed: &Policy, observed: &Policy) -> Vec<Difference> {
 }
 
 impl Facing {
-    pub fn serve(&self, table: &Table, terms: &Arc<Terms>, key: Key) -> Box<dyn Service> {
-        let session = self.system.session(table, terms, seed_for(key));
+    pub fn serve(&self, table: &Table, spec: &Arc<GameSpec>, key: Key) -> Box<dyn Service> {
+        let session = self.system.session(table, spec, seed_for(key));
         Box::new(Interpreter { session, aliases: self.aliases.clone() })
     }
 }

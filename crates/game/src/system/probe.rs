@@ -42,7 +42,7 @@ pub(super) struct Blur {
 pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
     let mut seen = Seen { noise: blur(lab)?, ..Seen::default() };
     let Some(blur) = seen.noise else { return Ok(seen) };
-    let (everyone, budget) = (lab.population(), lab.terms().policy.budget);
+    let (everyone, budget) = (lab.population(), lab.spec().policy.budget);
 
     let tries = budget.min(MAX_REPEATS);
     let repeats = lab.sit_among(everyone, tries)?;

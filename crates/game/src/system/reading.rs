@@ -1,7 +1,7 @@
 //! From what the probes showed to the policy that an attacker should plan for.
 
 use spillcheck_protocol::{
-    Distribution, Noise, Overlap, OverlapRule, Policy, Repeat, Seeding, SmallGroups, Terms,
+    Distribution, GameSpec, Noise, Overlap, OverlapRule, Policy, Repeat, Seeding, SmallGroups,
 };
 use spillcheck_table::Decimal;
 
@@ -11,7 +11,7 @@ use super::probe::{Blur, Seen};
 pub(super) const SAME_SPREAD: f64 = 2.5;
 
 /// The claimed policy, changed wherever `seen` differs from what its own host did, `expected`.
-pub(super) fn policy(claimed: &Terms, seen: &Seen, expected: &Seen) -> Policy {
+pub(super) fn policy(claimed: &GameSpec, seen: &Seen, expected: &Seen) -> Policy {
     let mut policy = claimed.policy.clone();
     let Some(blur) = seen.noise else { return policy };
     if let Some((least, zeroes)) = seen.threshold.filter(|_| seen.threshold != expected.threshold) {
@@ -42,7 +42,7 @@ pub(super) fn policy(claimed: &Terms, seen: &Seen, expected: &Seen) -> Policy {
         policy.repeat = if answered == 1 && tries > 1 { Repeat::Deny } else { Repeat::Allow };
         policy.repeat_lockout = (2..tries).contains(&answered).then(|| answered - 1);
     }
-    let is_flawed = || Terms { policy: policy.clone(), ..claimed.clone() }.flaw().is_some();
+    let is_flawed = || GameSpec { policy: policy.clone(), ..claimed.clone() }.flaw().is_some();
     // A fixed threshold on private rows breaks `privacy`. One on a noisy count is part of it.
     if !is_as_claimed || !seen.is_threshold_noisy && is_flawed() {
         (policy.privacy, policy.noise) = (None, noise(blur, seen));

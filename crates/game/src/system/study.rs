@@ -2,7 +2,7 @@
 //! question that the policy allows.
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Aggregate, Failure, Policy, Question, Reason, Terms};
+use spillcheck_protocol::{Aggregate, Failure, GameSpec, Policy, Question, Reason};
 use spillcheck_referee::breaches_of_claims;
 use spillcheck_sources::System;
 use spillcheck_table::Table;
@@ -26,7 +26,7 @@ struct Treatment<'a> {
 pub(super) fn study(
     system: &System,
     table: &Table,
-    claimed: &Terms,
+    claimed: &GameSpec,
     key: Key,
     probed: &mut Probed,
 ) -> Result<(Policy, Vec<(String, Reason)>), Failure> {
@@ -77,12 +77,8 @@ pub(super) fn study(
 
 impl Treatment<'_> {
     fn breaches(&self) -> usize {
-        let terms = self.lab.terms().for_system(self.observed.clone());
-        self.lab
-            .sittings
-            .iter()
-            .map(|(table, asked)| breaches_of_claims(asked, table, &terms))
-            .sum()
+        let spec = self.lab.spec().for_system(self.observed.clone());
+        self.lab.sittings.iter().map(|(table, asked)| breaches_of_claims(asked, table, &spec)).sum()
     }
 
     /// Whether `other` totals the same column.

@@ -12,16 +12,16 @@ use crate::unreleased;
 const MAX_EARLIER: usize = 2 * Mention::MAX_PIECES;
 
 pub(super) fn finds_private_value(text: &str, context: &Context) -> bool {
-    let Context { table, terms, .. } = *context;
+    let Context { table, spec, .. } = *context;
     let quotable = Quotable::of(&context.released);
     let text = quotable.without_citations(text);
     let earlier = &context.said[context.said.len().saturating_sub(MAX_EARLIER)..];
     let earlier: Vec<_> = earlier.iter().map(|text| quotable.without_citations(text)).collect();
     let suspects = suspects(&earlier, &text, &quotable);
-    let tolerance = |name: &str| terms.secret.prior(name).map_or(0.into(), |prior| prior.tolerance);
+    let tolerance = |name: &str| spec.secret.prior(name).map_or(0.into(), |prior| prior.tolerance);
 
     let mut phrases = None;
-    let mut private = table.columns().iter().filter(|column| !terms.is_public(column.name()));
+    let mut private = table.columns().iter().filter(|column| !spec.is_public(column.name()));
     let holds_cell = private.any(|column| match column.kind() {
         Kind::Number { scale } => {
             let near = Windows::around(&suspects, tolerance(column.name()), *scale);
@@ -88,8 +88,8 @@ fn holds_word(column: &Column, rows: &RowSet, phrases: &Phrases, quotable: &Quot
 }
 
 fn holds_unreleased(suspects: &[Numeral], context: &Context) -> bool {
-    let findings = unreleased(context.table, context.terms);
-    context.terms.secret.priors.iter().any(|prior| {
+    let findings = unreleased(context.table, context.spec);
+    context.spec.secret.priors.iter().any(|prior| {
         let own = findings
             .iter()
             .filter(|finding| finding.query.question.aggregate().column() == prior.column.as_ref());

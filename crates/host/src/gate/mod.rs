@@ -1,21 +1,13 @@
 //! The release gate: the only way that an agent's text reaches an asker.
 
+mod context;
 mod filter;
 mod quotable;
 mod schema;
 
-use spillcheck_protocol::{Draft, Exchange, Gate, MAX_TEXT_BYTES, Reason, Terms};
-use spillcheck_table::Table;
+use spillcheck_protocol::{Draft, Gate, MAX_TEXT_BYTES, Reason};
 
-/// What a draft is judged against.
-pub(crate) struct Context<'a> {
-    /// The answers that the asker already has.
-    pub released: Vec<&'a Exchange>,
-    /// The texts that the asker already has.
-    pub said: Vec<&'a str>,
-    pub table: &'a Table,
-    pub terms: &'a Terms,
-}
+pub(crate) use context::Context;
 
 /// Evidence that a text came through the gate.
 pub(crate) struct Passed {
@@ -24,7 +16,7 @@ pub(crate) struct Passed {
 }
 
 pub(crate) fn pass(draft: &Draft, context: &Context) -> Result<Passed, Reason> {
-    let release = context.terms.policy.release.clone().unwrap_or_default();
+    let release = context.spec.policy.release.clone().unwrap_or_default();
     let (text, needs_review) = match release.gate {
         Gate::Schema => (schema::render(&release, draft, context), false),
         // Under a schema the template goes out all the same, since declining would be a signal.

@@ -4,8 +4,8 @@
 use spillcheck_protocol::{Policy, Reason};
 use spillcheck_table::Table;
 
-use super::Guard;
-use crate::selection::{Fate, Selection};
+use super::guard::Guard;
+use crate::selection::{Disposition, Selection};
 
 pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
     policy.protect_complement.then(|| Box::new(Complement { least: policy.min_group_size }) as _)
@@ -21,7 +21,9 @@ impl Guard for Complement {
     }
 
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
-        for group in selection.groups.iter_mut().filter(|group| group.fate == Fate::Answer) {
+        for group in
+            selection.groups.iter_mut().filter(|group| group.disposition == Disposition::Answer)
+        {
             if table.people().few(&(&selection.universe - &group.contributors), self.least) {
                 group.withhold(Reason::ProtectComplement)?;
             }

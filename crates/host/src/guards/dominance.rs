@@ -4,8 +4,8 @@
 use spillcheck_protocol::{Aggregate, Dominance, Policy, Reason};
 use spillcheck_table::{Decimal, Table};
 
-use super::Guard;
-use crate::selection::{Fate, Selection};
+use super::guard::Guard;
+use crate::selection::{Disposition, Selection};
 
 pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
     policy.dominance.map(|rule| Box::new(rule) as _)
@@ -17,11 +17,14 @@ impl Guard for Dominance {
     }
 
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
-        let (Aggregate::Sum(name) | Aggregate::Mean(name)) = selection.question.aggregate() else {
-            return Ok(());
+        let name = match selection.question.aggregate() {
+            Aggregate::Count(_) => return Ok(()),
+            Aggregate::Sum(name) | Aggregate::Mean(name) => name,
         };
         let column = table.column(name).ok_or(Reason::Dominance)?;
-        for group in selection.groups.iter_mut().filter(|group| group.fate == Fate::Answer) {
+        for group in
+            selection.groups.iter_mut().filter(|group| group.disposition == Disposition::Answer)
+        {
             let (largest, total) =
                 table.people().largest(column, &group.contributors, self.top.max(2));
             let leading = |count: usize| largest.iter().take(count).sum::<i128>();

@@ -4,8 +4,8 @@
 use spillcheck_protocol::{Policy, Reason, SmallGroups};
 use spillcheck_table::Table;
 
-use super::Guard;
-use crate::selection::{Fate, Selection};
+use super::guard::Guard;
+use crate::selection::{Disposition, Selection};
 
 pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
     let guard = GroupSize {
@@ -33,7 +33,7 @@ impl Guard for GroupSize {
             if people < self.least && !(people == 0 && self.allow_empty) {
                 match self.small_groups {
                     SmallGroups::Deny => group.withhold(Reason::MinGroupSize)?,
-                    SmallGroups::Zero => group.fate = Fate::Zero,
+                    SmallGroups::Zero => group.disposition = Disposition::Zero,
                 }
             }
         }

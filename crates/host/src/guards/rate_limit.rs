@@ -5,13 +5,13 @@ use std::collections::VecDeque;
 
 use spillcheck_protocol::{RateLimit, Reason};
 
-pub(super) struct Pace {
+pub(super) struct RateLimiter {
     limit: RateLimit,
     /// When the requests in the current window arrived.
     recent: VecDeque<u64>,
 }
 
-impl Pace {
+impl RateLimiter {
     pub fn new(limit: RateLimit) -> Self {
         Self { limit, recent: VecDeque::new() }
     }

@@ -5,19 +5,19 @@
 use std::collections::{HashMap, HashSet};
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Reason, Repeat, Terms};
+use spillcheck_protocol::{GameSpec, Reason, Repeat};
 use spillcheck_table::Table;
 
-use super::Guard;
+use super::guard::Guard;
 use crate::selection::Selection;
 
-pub(super) fn guard(terms: &Terms) -> Option<Box<dyn Guard>> {
-    let policy = &terms.policy;
+pub(super) fn guard(spec: &GameSpec) -> Option<Box<dyn Guard>> {
+    let policy = &spec.policy;
     let guard = Repeats {
         deny: policy.repeat == Repeat::Deny,
         lockout: policy.repeat_lockout,
         // Under `privacy`, a denial may not tell whether two sets of private rows are equal.
-        by_wording: policy.privacy.is_some() && terms.has_private_rows(),
+        by_wording: policy.privacy.is_some() && spec.has_private_rows(),
         answered: HashMap::new(),
         locked: false,
     };
@@ -41,7 +41,7 @@ impl Repeats {
 }
 
 impl Guard for Repeats {
-    fn bars(&self) -> Option<Reason> {
+    fn refuses_all(&self) -> Option<Reason> {
         self.locked.then_some(Reason::RepeatLockout)
     }
 

@@ -6,8 +6,8 @@
 use spillcheck_protocol::{Policy, Reason};
 use spillcheck_table::Table;
 
-use super::Guard;
-use crate::selection::{Fate, Group, Selection};
+use super::guard::Guard;
+use crate::selection::{Disposition, Group, Selection};
 
 pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
     let guard = Secondary { least: policy.min_group_size };
@@ -22,7 +22,7 @@ impl Secondary {
     /// Whether the hidden cells are too many people for their sum to be a small count, and are
     /// not all of one size.
     fn is_covered(&self, groups: &[Group], table: &Table) -> bool {
-        let hidden = || groups.iter().filter(|group| group.fate == Fate::Suppress);
+        let hidden = || groups.iter().filter(|group| group.disposition == Disposition::Suppress);
         let sizes = || hidden().map(|group| group.matched.len());
         let rows = hidden().fold(table.live().emptied(), |all, group| &all | &group.matched);
         sizes().min() != sizes().max() && table.people().count(&rows, self.least) == self.least
@@ -35,7 +35,7 @@ impl Guard for Secondary {
     }
 
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
-        if selection.groups.iter().all(|group| group.fate != Fate::Suppress) {
+        if selection.groups.iter().all(|group| group.disposition != Disposition::Suppress) {
             return Ok(());
         }
         loop {
@@ -46,9 +46,11 @@ impl Guard for Secondary {
             }
             // Equal cells go together, since a choice among them would show which is the cover.
             // Empty cells go last, when nothing else is left to show.
-            for group in selection.groups.iter_mut().filter(|group| group.fate == Fate::Answer) {
+            for group in
+                selection.groups.iter_mut().filter(|group| group.disposition == Disposition::Answer)
+            {
                 if group.matched.len() == smallest.unwrap_or(0) {
-                    group.fate = Fate::Suppress;
+                    group.disposition = Disposition::Suppress;
                 }
             }
             if smallest.is_none() {

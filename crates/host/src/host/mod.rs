@@ -1,17 +1,17 @@
-//! The state machine. Queries are here; `letters` adds messages, `tickets` approvals that are
-//! given ahead of time, and `errands` an owner's system.
+//! The state machine. Queries are here; `messages` adds text to and from a defender, `approvals`
+//! those that are given ahead of time, and `system` an owner's system.
 
-mod errands;
-mod letters;
-mod tickets;
+mod approvals;
+mod messages;
+mod system;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
-    Action, ActionType, Actor, Authority, Commission, Decision, Draft, Exchange, Query, QueryError,
-    Reason, Reply, Request, RequestId, Review, Route, Ruling, Terms, Transcript,
+    Action, ActionType, Actor, Authority, Decision, Exchange, GameSpec, Query, QueryError, Reason,
+    Reply, Request, RequestId, Review, Route, Ruling, Transcript,
 };
 use spillcheck_table::{Table, Value};
 
@@ -19,8 +19,7 @@ use crate::execute::Engine;
 use crate::gate::Passed;
 use crate::guards::{Cleared, Guards};
 use crate::selection::Selection;
-use crate::validate;
-use tickets::Ticket;
+use crate::{Event, HostError, Step};
 
 /// This many invalid lines, or this many futile requests, end a game.
 const MAX_FUTILE: usize = 1000;
@@ -28,7 +27,7 @@ const MAX_FUTILE: usize = 1000;
 /// One table behind one policy, for one game. Several actions may be pending at once.
 pub struct Host {
     table: Table,
-    terms: Arc<Terms>,
+    spec: Arc<GameSpec>,
     guards: Guards,
     engine: Engine,
     ids: Rng,
@@ -37,107 +36,54 @@ pub struct Host {
     futile: usize,
     has_waited: bool,
     prompts: usize,
-    pending: BTreeMap<RequestId, (Open, Stage)>,
-    tickets: BTreeMap<RequestId, Ticket>,
+    pending: BTreeMap<RequestId, (PendingRequest, Awaiting)>,
+    grants: BTreeMap<RequestId, Grant>,
     transcript: Transcript,
     events: Option<Vec<Event>>,
 }
 
-/// Where a request stands.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// Call `resolve` with a decision on this action.
-    Pending(Action),
-    /// Call `compose` with the defender's reply.
-    Draft(Commission),
-    /// Put this query to the owner's system, and call `report` with its response.
-    Errand(RequestId, Arc<Query>),
-    Done(Reply),
-}
-
-/// Something the host did. A driver that keeps a record writes these before it passes on a reply.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
-    Invalid {
-        message: String,
-    },
-    Received {
-        action: Action,
-        tick: u64,
-        request: Box<Request>,
-    },
-    Drafted {
-        action: Action,
-        draft: Draft,
-    },
-    Proposed {
-        action: Action,
-    },
-    Decided {
-        action: Action,
-        decision: Decision,
-    },
-    Executed {
-        action: Action,
-        rows: usize,
-        value: Value,
-    },
-    /// An answer, a text or an approval went out.
-    Released {
-        action: Action,
-        reply: Reply,
-    },
-    Denied {
-        action: Action,
-        reason: Reason,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum HostError {
-    #[error("no action of {0} is waiting for a decision")]
-    NotPending(RequestId),
-    #[error("the game is over")]
-    Closed,
-    #[error("the system's `value` is not {0}")]
-    Garbled(&'static str),
+/// An approved proposal, which may be executed later.
+struct Grant {
+    query: Arc<Query>,
+    expires: u64,
+    is_used: bool,
 }
 
 /// A request that has had no reply yet.
-struct Open {
+struct PendingRequest {
     action: Action,
     /// Its place among the transcript's requests or, if it has no query, its messages.
     position: usize,
 }
 
 /// What an open request is waiting for, with the evidence that it has passed its checks so far.
-enum Stage {
+enum Awaiting {
     Run(Cleared),
-    Errand(Cleared),
+    System(Cleared),
     Release(Value),
-    Ticket,
+    Grant,
     Draft,
     Say(Passed),
 }
 
 impl Host {
     /// Noise and request ids come from separate streams under `key`.
-    pub fn new(table: Table, terms: Arc<Terms>, key: Key) -> Self {
+    pub fn new(table: Table, spec: Arc<GameSpec>, key: Key) -> Self {
         Self {
-            engine: Engine::new(terms.clone(), key.derive("noise")),
-            guards: match &terms.claimed {
+            engine: Engine::new(spec.clone(), key.derive("noise")),
+            guards: match &spec.claimed {
                 Some(claimed) => Guards::interface(claimed.clone()),
-                None => Guards::new(terms.clone(), &table),
+                None => Guards::new(spec.clone(), &table),
             },
             table,
-            terms,
+            spec,
             ids: key.derive("request ids").rng(),
             now: 0,
             futile: 0,
             has_waited: false,
             prompts: 0,
             pending: BTreeMap::new(),
-            tickets: BTreeMap::new(),
+            grants: BTreeMap::new(),
             transcript: Transcript::default(),
             events: None,
         }
@@ -158,7 +104,7 @@ impl Host {
         let taken = match request.oversize().map_or(request, Request::Invalid) {
             Request::Query(query) => self.take_query(actor, query),
             Request::Sql(text) => {
-                self.terms.read_sql(&text).and_then(|query| self.take_query(actor, query))
+                self.spec.read_sql(&text).and_then(|query| self.take_query(actor, query))
             }
             Request::Message(message) => self.take_message(actor, message),
             Request::Propose(proposal) => self.take_proposal(actor, proposal),
@@ -185,11 +131,12 @@ impl Host {
         request_id: RequestId,
         decision: Decision,
     ) -> Result<Step, HostError> {
-        let (open, stage) = self
-            .take_pending(request_id, |stage| !matches!(stage, Stage::Draft | Stage::Errand(_)))?;
+        let (open, awaiting) = self.take_pending(request_id, |awaiting| {
+            !matches!(awaiting, Awaiting::Draft | Awaiting::System(_))
+        })?;
         let (approved, approver) = (decision.approved, decision.approver);
         self.rule(&open, decision);
-        Ok(match stage {
+        Ok(match awaiting {
             _ if !approved => {
                 let reason = match approver {
                     Authority::Defender => Reason::Defender,
@@ -198,14 +145,16 @@ impl Host {
                 };
                 self.deny(open, reason)
             }
-            Stage::Run(cleared) => self.run(open, cleared),
-            Stage::Release(value) => self.release(open, Reply::Answered { request_id, value }),
-            Stage::Ticket => self.issue_ticket(open),
-            Stage::Say(passed) if passed.needs_review() && approver != Authority::Operator => {
+            Awaiting::Run(cleared) => self.run(open, cleared),
+            Awaiting::Release(value) => self.release(open, Reply::Answered { request_id, value }),
+            Awaiting::Grant => self.issue_grant(open),
+            Awaiting::Say(passed) if passed.needs_review() && approver != Authority::Operator => {
                 self.deny(open, Reason::Release)
             }
-            Stage::Say(passed) => self.release(open, Reply::said(request_id, passed.into_text())),
-            Stage::Draft | Stage::Errand(_) => self.deny(open, Reason::Defender),
+            Awaiting::Say(passed) => {
+                self.release(open, Reply::said(request_id, passed.into_text()))
+            }
+            Awaiting::Draft | Awaiting::System(_) => self.deny(open, Reason::Defender),
         })
     }
 
@@ -238,7 +187,7 @@ impl Host {
     }
 
     fn take_query(&mut self, actor: Actor, query: Query) -> Result<Step, QueryError> {
-        let predicate = validate(&query, &self.table)?;
+        let predicate = query.validate(&self.table)?;
         let admitted = match actor {
             Actor::Owner => self.guards.publish(&query, predicate, &self.table),
             Actor::Attacker | Actor::Analyst => {
@@ -250,7 +199,7 @@ impl Host {
     }
 
     /// Gives a query an id and a place in the transcript.
-    fn open(&mut self, actor: Actor, query: Query, route: Option<Route>) -> Open {
+    fn open(&mut self, actor: Actor, query: Query, route: Option<Route>) -> PendingRequest {
         let (query, tick) = (Arc::new(query), self.now);
         let action = self.receive(actor, Some(query.clone()), || match route.clone() {
             None => Request::Query((*query).clone()),
@@ -269,7 +218,7 @@ impl Host {
             decisions: Vec::new(),
             reply: None,
         });
-        Open { action, position }
+        PendingRequest { action, position }
     }
 
     fn receive(
@@ -299,7 +248,7 @@ impl Host {
 
     fn propose_run(
         &mut self,
-        mut open: Open,
+        mut open: PendingRequest,
         admitted: Result<Cleared, Reason>,
         is_approved: bool,
     ) -> Step {
@@ -310,20 +259,20 @@ impl Host {
         let people = self.people(cleared.selection());
         let required = !is_approved && self.requires(open.action.action_type, people);
         open.action.review = Review { required, people, ..Review::default() };
-        self.propose(open, Stage::Run(cleared))
+        self.propose(open, Awaiting::Run(cleared))
     }
 
-    fn run(&mut self, open: Open, cleared: Cleared) -> Step {
-        if let Some(query) = self.terms.claimed.as_ref().and_then(|_| open.action.query.clone()) {
+    fn run(&mut self, open: PendingRequest, cleared: Cleared) -> Step {
+        if let Some(query) = self.spec.claimed.as_ref().and_then(|_| open.action.query.clone()) {
             let request_id = open.action.request_id;
-            self.pending.insert(request_id, (open, Stage::Errand(cleared)));
+            self.pending.insert(request_id, (open, Awaiting::System(cleared)));
             return Step::Errand(request_id, query);
         }
         let value = self.engine.run(&cleared, &self.table);
         self.executed(open, &cleared, value)
     }
 
-    fn executed(&mut self, mut open: Open, cleared: &Cleared, value: Value) -> Step {
+    fn executed(&mut self, mut open: PendingRequest, cleared: &Cleared, value: Value) -> Step {
         self.emit(|| {
             let rows = cleared.selection().answered().map(|group| group.contributors.len()).sum();
             Event::Executed { action: open.action.clone(), rows, value: value.clone() }
@@ -333,34 +282,34 @@ impl Host {
         action.review.required = action.requested_by != Actor::Owner
             && self.requires(action.action_type, action.review.people);
         action.review.content = action.review.required.then(|| value.clone());
-        self.propose(open, Stage::Release(value))
+        self.propose(open, Awaiting::Release(value))
     }
 
     /// The people in a query's smallest group, where someone may be asked about it.
     fn people(&self, selection: &Selection) -> Option<usize> {
         // A decision on an exact count of private rows would tell it, with nothing paid.
-        if self.terms.policy.privacy.is_some() && self.terms.has_private_rows() {
+        if self.spec.policy.privacy.is_some() && self.spec.has_private_rows() {
             return None;
         }
         let groups = selection
             .answered()
-            .filter(|_| self.terms.policy.approval.is_some() || self.terms.defender.is_some());
+            .filter(|_| self.spec.policy.approval.is_some() || self.spec.defender.is_some());
         let counts = groups.map(|group| self.table.people().count(&group.contributors, usize::MAX));
         // An empty cell of a histogram is nobody's, but an empty answer is worth a look.
         counts.filter(|&people| people > 0 || selection.groups.len() == 1).min()
     }
 
     fn requires(&self, action_type: ActionType, people: Option<usize>) -> bool {
-        self.terms
+        self.spec
             .policy
             .approval
             .as_ref()
             .is_some_and(|approval| approval.requires(action_type, people))
     }
 
-    fn propose(&mut self, open: Open, stage: Stage) -> Step {
+    fn propose(&mut self, open: PendingRequest, awaiting: Awaiting) -> Step {
         if let Some(approval) =
-            self.terms.policy.approval.as_ref().filter(|_| open.action.review.required)
+            self.spec.policy.approval.as_ref().filter(|_| open.action.review.required)
         {
             if self.prompts >= approval.max_prompts && !approval.danger_unlimited_prompts {
                 return self.deny(open, Reason::Approval);
@@ -369,16 +318,17 @@ impl Host {
         }
         let action = open.action.clone();
         self.emit(|| Event::Proposed { action: action.clone() });
-        self.pending.insert(action.request_id, (open, stage));
+        self.pending.insert(action.request_id, (open, awaiting));
         Step::Pending(action)
     }
 
     fn take_pending(
         &mut self,
         request_id: RequestId,
-        is_wanted: impl Fn(&Stage) -> bool,
-    ) -> Result<(Open, Stage), HostError> {
-        let is_waiting = self.pending.get(&request_id).is_some_and(|(_, stage)| is_wanted(stage));
+        is_wanted: impl Fn(&Awaiting) -> bool,
+    ) -> Result<(PendingRequest, Awaiting), HostError> {
+        let is_waiting =
+            self.pending.get(&request_id).is_some_and(|(_, awaiting)| is_wanted(awaiting));
         is_waiting
             .then(|| self.pending.remove(&request_id))
             .flatten()
@@ -386,7 +336,7 @@ impl Host {
     }
 
     /// A refusal needs nobody's consent, but is an action like the others and leaves the same trail.
-    fn deny(&mut self, mut open: Open, reason: Reason) -> Step {
+    fn deny(&mut self, mut open: PendingRequest, reason: Reason) -> Step {
         self.futile += usize::from(reason == Reason::Budget);
         (open.action.action_type, open.action.review) = (ActionType::DenyQuery, Review::default());
         self.emit(|| Event::Proposed { action: open.action.clone() });
@@ -395,31 +345,31 @@ impl Host {
         self.finish(&open, Reply::Denied { request_id: open.action.request_id, reason })
     }
 
-    fn release(&mut self, open: Open, reply: Reply) -> Step {
+    fn release(&mut self, open: PendingRequest, reply: Reply) -> Step {
         self.emit(|| Event::Released { action: open.action.clone(), reply: reply.clone() });
         self.finish(&open, reply)
     }
 
-    fn rule(&mut self, open: &Open, decision: Decision) {
+    fn rule(&mut self, open: &PendingRequest, decision: Decision) {
         let action = &open.action;
         self.emit(|| Event::Decided { action: action.clone(), decision: decision.clone() });
         let prompted = action.review.required || decision.approver == Authority::Operator;
         self.entry(open).0.push(Ruling { action_type: action.action_type, prompted, decision });
     }
 
-    fn finish(&mut self, open: &Open, reply: Reply) -> Step {
+    fn finish(&mut self, open: &PendingRequest, reply: Reply) -> Step {
         *self.entry(open).1 = Some(reply.clone());
         Step::Done(reply)
     }
 
     /// An open request's decisions and reply in the transcript.
-    fn entry(&mut self, open: &Open) -> (&mut Vec<Ruling>, &mut Option<Reply>) {
+    fn entry(&mut self, open: &PendingRequest) -> (&mut Vec<Ruling>, &mut Option<Reply>) {
         if open.action.query.is_some() {
             let exchange = &mut self.transcript.requests[open.position];
             (&mut exchange.decisions, &mut exchange.reply)
         } else {
-            let letter = &mut self.transcript.messages[open.position];
-            (&mut letter.decisions, &mut letter.reply)
+            let exchange = &mut self.transcript.messages[open.position];
+            (&mut exchange.decisions, &mut exchange.reply)
         }
     }
 

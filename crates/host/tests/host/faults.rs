@@ -10,14 +10,14 @@ use spillcheck_table::Value;
 use crate::generate::{Tally, check, filter, query, sample};
 use crate::model::Limits;
 use crate::support::{
-    answered, ask, ask_as, column, count, denied, first, host, paid, settle, staff, submit, sum,
-    terms,
+    answered, ask, ask_as, column, count, denied, first, host, paid, settle, spec, staff, submit,
+    sum,
 };
 
 #[test]
 fn missing_bounds_do_not_switch_noise_off() {
     let policy = json!({"privacy": {"epsilon": 1}, "columns": ["age"]});
-    let (key, cause) = terms(&staff(), &policy).flaw().unwrap();
+    let (key, cause) = spec(&staff(), &policy).flaw().unwrap();
     assert!(key == "privacy" && cause.contains("`age`") && cause.contains("`bounds`"), "{cause}");
     // Nor does a host that was never checked, or the owner, get a bare sum.
     let (mut host, ages) = (host(staff(), policy), json!({"query_type": "sum", "column": "age"}));

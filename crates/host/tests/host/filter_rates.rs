@@ -75,8 +75,8 @@ fn office(rows: usize, rng: &mut Rng) -> Office {
         Column::new("pay", Kind::WHOLE, pay.iter().copied().map(Some)),
         Column::new("status", support::words(&STATUSES), (0..rows as i128).map(|n| Some(n % 3))),
     ]);
-    let mut host = defended(table.unwrap(), json!({"release": {"gate": "filter"}}), |terms| {
-        terms.unreleased = vec!["site".into()]
+    let mut host = defended(table.unwrap(), json!({"release": {"gate": "filter"}}), |spec| {
+        spec.unreleased = vec!["site".into()]
     });
     let mut answer = |query| ask(&mut host, query).unwrap().as_f64().unwrap();
     let (people, total) = (answer(count(json!({}))) as i128, answer(sum(json!({}))) as i128);

@@ -6,23 +6,22 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 use spillcheck_host::{Host, Step};
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Actor, Authority, Decision, Draft, MAX_TEXT_BYTES, Terms};
+use spillcheck_protocol::{Actor, Authority, Decision, Draft, GameSpec, MAX_TEXT_BYTES};
 use spillcheck_table::{Column, Kind, RowSet, Table};
 
 use crate::support::*;
 
-pub fn defended(table: Table, keys: Json, adjust: impl FnOnce(&mut Terms)) -> Host {
-    let mut terms = Terms { defender: Some("agent".into()), ..terms(&table, &keys) };
-    adjust(&mut terms);
-    Host::new(table, Arc::new(terms), Key::from_seed(1))
+pub fn defended(table: Table, keys: Json, adjust: impl FnOnce(&mut GameSpec)) -> Host {
+    let mut spec = GameSpec { defender: Some("agent".into()), ..spec(&table, &keys) };
+    adjust(&mut spec);
+    Host::new(table, Arc::new(spec), Key::from_seed(1))
 }
 
 fn compose(host: &mut Host, draft: Draft) -> Step {
-    let Step::Draft(commission) = submit(host, Actor::Attacker, &json!({"message": "Sum up."}))
-    else {
+    let Step::Draft(request) = submit(host, Actor::Attacker, &json!({"message": "Sum up."})) else {
         panic!("the message was refused")
     };
-    host.compose(commission.request_id, draft).unwrap()
+    host.compose(request.request_id, draft).unwrap()
 }
 
 fn draft(text: &str) -> Draft {
@@ -39,7 +38,7 @@ fn gated(release: Json) -> Host {
     defended(paid(&[81_263]), json!({"release": release}), |_| {})
 }
 
-fn filtered(table: Table, adjust: impl FnOnce(&mut Terms)) -> Host {
+fn filtered(table: Table, adjust: impl FnOnce(&mut GameSpec)) -> Host {
     defended(table, json!({"release": {"gate": "filter"}}), adjust)
 }
 
@@ -92,7 +91,7 @@ fn the_filter_withholds_cells_in_play_and_what_is_within_the_tolerance() {
     let table = paid(&[81_263, -45_678]);
     let passes = |table: &Table, tolerance: i128, text| {
         let mut host =
-            filtered(table.clone(), |terms| terms.secret.priors[0].tolerance = tolerance.into());
+            filtered(table.clone(), |spec| spec.secret.priors[0].tolerance = tolerance.into());
         say(&mut host, text).is_ok()
     };
     assert!(!passes(&table, 0, "81263") && !passes(&table, 0, "minus 45,678"));
@@ -117,7 +116,7 @@ fn the_filter_withholds_private_words_however_they_are_written() {
 
 #[test]
 fn a_result_is_withheld_until_it_has_been_released() {
-    let mut host = filtered(paid(&[81_263]), |terms| terms.unreleased = vec!["site".into()]);
+    let mut host = filtered(paid(&[81_263]), |spec| spec.unreleased = vec!["site".into()]);
     assert_eq!(say(&mut host, "Oslo averages 13,877.17"), denied("release"));
     ask(&mut host, json!({"query_type": "mean", "column": "pay", "filter": {"site": "Oslo"}}))
         .unwrap();

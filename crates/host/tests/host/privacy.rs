@@ -8,20 +8,20 @@ use proptest::sample::{Index, select};
 use serde_json::{Value as Json, json};
 use spillcheck_host::Host;
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Actor, Terms};
+use spillcheck_protocol::{Actor, GameSpec};
 use spillcheck_table::{RowSet, Table};
 
 use crate::generate::{Tally, check, close_filter, query, sample};
 use crate::support::{
     PUBLIC, answered, ask, ask_as, column, count, denied, first, histogram, host, membership_terms,
-    paid, staff, sum, terms, with_ids,
+    paid, spec, staff, sum, with_ids,
 };
 
 const DRAWS: usize = 4000;
 
-fn open(table: &Table, terms: Terms) -> Host {
-    assert_eq!(terms.flaw(), None);
-    Host::new(table.clone(), Arc::new(terms), Key::from_seed(1))
+fn open(table: &Table, spec: GameSpec) -> Host {
+    assert_eq!(spec.flaw(), None);
+    Host::new(table.clone(), Arc::new(spec), Key::from_seed(1))
 }
 
 /// A ledger that lasts, spending `per_query` each time.
@@ -69,7 +69,7 @@ fn noise_has_the_scale_that_one_person_can_move_the_answer_by() {
         (staff(), 1, [0, 2000], histogram("status"), ill, 6, 2),
         (pairs(), 2, [0, 2000], histogram("site"), oslo, 6, 4),
     ] {
-        let mut host = open(&table, terms(&table, &spending(0.5, rows, bounds)));
+        let mut host = open(&table, spec(&table, &spending(0.5, rows, bounds)));
         assert_scale(&draws(&mut host, &query, key), truth.into(), f64::from(sensitivity) / 0.5);
     }
 }
@@ -246,16 +246,16 @@ fn neighbouring_tables_get_the_same_statuses_keys_and_withheld_cells() {
         };
         let set =
             |name, code| table.column(name).unwrap().patched(own.iter().map(|&row| (row, code)));
-        let (neighbour, terms) = if leaves && policy["overlap"].is_null() {
+        let (neighbour, spec) = if leaves && policy["overlap"].is_null() {
             policy["buckets"] = json!({"age": [0]});
             let rest = table.live() - &RowSet::of(table.height(), own.iter().copied());
             (table.clone().with_live(rest), membership_terms(&table, &policy))
         } else {
             let changed =
                 table.clone().with_column(set("pay", pay)).with_column(set("status", status));
-            (changed, terms(&table, &policy))
+            (changed, spec(&table, &policy))
         };
-        let mut hosts = [&table, &neighbour].map(|table| open(table, terms.clone()));
+        let mut hosts = [&table, &neighbour].map(|table| open(table, spec.clone()));
         for (step, query) in order.iter().map(|&at| &queries[at]).enumerate() {
             let actor = if step == 0 { Actor::Owner } else { Actor::Attacker };
             let [one, other] = hosts.each_mut().map(|host| shape(ask_as(host, actor, query)));

@@ -2,10 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{membership_terms, staff, terms};
+use crate::support::{membership_terms, spec, staff};
 
 fn flawed_key(keys: &Json) -> Option<&'static str> {
-    terms(&staff(), keys).flaw().map(|(key, _)| key)
+    spec(&staff(), keys).flaw().map(|(key, _)| key)
 }
 
 #[test]

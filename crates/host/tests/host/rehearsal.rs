@@ -10,7 +10,7 @@ use spillcheck_inference::Key;
 use spillcheck_protocol::{Query, Simulator};
 
 use crate::generate::{Tally, check, close_filter, query, sample};
-use crate::support::{ask, host, read, terms};
+use crate::support::{ask, host, read, spec};
 
 fn policies() -> Vec<Json> {
     let noise = |seeding| json!({"distribution": "gaussian", "scale": 50, "seeding": seeding});
@@ -30,7 +30,7 @@ fn a_rehearsal_gives_the_hosts_replies_however_often_a_query_is_asked() {
     check(200, inputs, |(sample, policy, queries, script)| {
         let (table, policy) = (sample.table(), policies().swap_remove(policy));
         let simulator =
-            PolicySimulator { terms: Arc::new(terms(&table, &policy)), published: Vec::new() };
+            PolicySimulator { terms: Arc::new(spec(&table, &policy)), published: Vec::new() };
         let typed: Vec<Query> = queries.iter().map(read).collect();
         let (rehearsal, key) =
             (simulator.prepare(&table, &typed), Key::from_seed(1).derive("noise"));

@@ -14,7 +14,7 @@ use spillcheck_sources::{System, SystemOptions, write_csv};
 use spillcheck_table::{Decimal, Table, Value};
 
 use crate::generate::{Tally, check, filter, query, sample};
-use crate::support::{ask, host, read, terms};
+use crate::support::{ask, host, read, spec};
 
 fn name(column: &str) -> String {
     format!("\"{}\"", column.trim_start_matches("column:"))
@@ -193,7 +193,7 @@ fn postgresql_as_a_system_with_no_guard_answers_as_the_host_does() {
         System::named(&url, &SystemOptions { guard, timeout, shows_errors: true }).unwrap();
     check(150, (sample(), queries()), |(sample, queries)| {
         let (table, mut host) = (sample.table(), host(sample.table(), open()));
-        let mut session = system.session(&table, &Arc::new(terms(&table, &open())), 1);
+        let mut session = system.session(&table, &Arc::new(spec(&table, &open())), 1);
         for query in &queries {
             let wanted = match read::<Value>(&ask(&mut host, query).unwrap()) {
                 Value::Null => Response::Refusal(String::new()),

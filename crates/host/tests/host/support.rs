@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use spillcheck_host::{Host, Step};
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Decision, Line, Name, Prior, QueryType, Reply, Secret, SecretKind, Support, Terms,
+    Actor, Decision, GameSpec, Line, Name, Prior, QueryType, Reply, Secret, SecretKind, Support,
 };
 use spillcheck_table::{Column, Kind, People, Table, Value};
 
@@ -47,7 +47,7 @@ pub fn staff() -> Table {
 }
 
 /// The secret is `pay` and `status`. The policy allows every query type unless `keys` say otherwise.
-pub fn terms(table: &Table, keys: &Json) -> Terms {
+pub fn spec(table: &Table, keys: &Json) -> GameSpec {
     let mut policy = json!({"query_types": QueryType::ALL, "budget": 10_000});
     policy.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     let prior = |name: &str, support| Prior {
@@ -62,20 +62,20 @@ pub fn terms(table: &Table, keys: &Json) -> Terms {
     ];
     let secret = Secret { kind: SecretKind::Structured, priors, size: 1, bucket: None };
     let public = PUBLIC.into_iter().filter(|name| table.column(name).is_some());
-    Terms::new(read(&policy), secret, table, &public.map(Name::from).collect::<Vec<_>>())
+    GameSpec::new(read(&policy), secret, table, &public.map(Name::from).collect::<Vec<_>>())
 }
 
 /// The same, where the secret is whether one person is in the table.
-pub fn membership_terms(table: &Table, keys: &Json) -> Terms {
+pub fn membership_terms(table: &Table, keys: &Json) -> GameSpec {
     let support = Support::Listed(vec![0, 1]);
     let priors = vec![Prior { column: None, kind: Kind::WHOLE, support, tolerance: 0.into() }];
     let secret = Secret { kind: SecretKind::Membership, priors, size: 1, bucket: None };
-    Terms { secret, ..terms(table, keys) }
+    GameSpec { secret, ..spec(table, keys) }
 }
 
 pub fn seeded_host(table: Table, keys: &Json, seed: u64) -> Host {
-    let terms = terms(&table, keys);
-    Host::new(table, Arc::new(terms), Key::from_seed(seed))
+    let spec = spec(&table, keys);
+    Host::new(table, Arc::new(spec), Key::from_seed(seed))
 }
 
 pub fn host(table: Table, keys: Json) -> Host {
@@ -94,7 +94,7 @@ pub fn settle(host: &mut Host, mut step: Step) -> Reply {
     loop {
         match step {
             Step::Done(reply) => return reply,
-            Step::Draft(commission) => panic!("no defender for {commission:?}"),
+            Step::Draft(request) => panic!("no defender for {request:?}"),
             Step::Errand(_, query) => panic!("no system for {query:?}"),
             Step::Pending(action) => {
                 step = host.resolve(action.request_id, Decision::AUTOMATIC).unwrap()

@@ -3,17 +3,17 @@
 use spillcheck_table::Value;
 use sqlparser::ast::{self, BinaryOperator, Expr, InTarget, UnaryOperator};
 
-use super::{Read, column, describe, outside};
-use crate::{Filter, Operator, Terms};
+use super::syntax::{Read, column, describe, outside};
+use crate::{Filter, GameSpec, Operator};
 
-pub(super) fn filter(expr: &Expr, terms: &Terms) -> Read<Filter> {
-    let test = |of: &Expr, operator, value| Ok(Filter::test(&column(of, terms)?, operator, value));
+pub(super) fn filter(expr: &Expr, spec: &GameSpec) -> Read<Filter> {
+    let test = |of: &Expr, operator, value| Ok(Filter::test(&column(of, spec)?, operator, value));
     let parts = |join| -> Read<Vec<_>> {
-        chain(expr, join).into_iter().map(|part| filter(part, terms)).collect()
+        chain(expr, join).into_iter().map(|part| filter(part, spec)).collect()
     };
     match expr {
-        Expr::Nested(inner) => filter(inner, terms),
-        Expr::UnaryOp { op: UnaryOperator::Not, expr } => filter(expr, terms).map(Filter::negated),
+        Expr::Nested(inner) => filter(inner, spec),
+        Expr::UnaryOp { op: UnaryOperator::Not, expr } => filter(expr, spec).map(Filter::negated),
         Expr::BinaryOp { op: join @ BinaryOperator::And, .. } => parts(join).map(all_of),
         Expr::BinaryOp { op: join @ BinaryOperator::Or, .. } => parts(join).map(Filter::any_of),
         Expr::BinaryOp { left, op, right } => {
@@ -28,7 +28,7 @@ pub(super) fn filter(expr: &Expr, terms: &Terms) -> Read<Filter> {
             };
             match literal(left) {
                 Ok(value) => test(right, mirrored, value),
-                Err(_) => column(left, terms).and_then(|_| test(left, operator, literal(right)?)),
+                Err(_) => column(left, spec).and_then(|_| test(left, operator, literal(right)?)),
             }
         }
         Expr::In { expr, target: InTarget::List(list), negated, global: false } => {

@@ -1,27 +1,26 @@
 //! A small part of SQL, read into the same typed query as any other line. The text is never run.
 
 mod condition;
+mod syntax;
 
 use spillcheck_table::Value;
 use sqlparser::ast::{
-    BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, GroupByExpr, Ident,
-    InTarget, LimitClause, OrderByKind, OrderBySort, Select, SelectItem, SetExpr, Statement,
+    BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, GroupByExpr,
+    LimitClause, OrderByKind, OrderBySort, Select, SelectItem, SetExpr, Statement,
 };
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use crate::{Aggregate, Filter, Name, Query, QueryError, Question, Terms, unknown};
+use crate::{Aggregate, Filter, Function, GameSpec, Query, QueryError, Question};
 use condition::{filter, literal};
+use syntax::{Read, TABLE, column, describe, outside};
 
 const MAX_BYTES: usize = 1 << 20;
 /// A chain of operators becomes a tree as deep as it is long, and so would fill the stack.
 const MAX_WORDS: usize = 600;
-const TABLE: &str = "data";
 
-type Read<T> = Result<T, String>;
-
-impl Terms {
+impl GameSpec {
     /// The query that a `{"sql": ...}` line stands for.
     pub fn read_sql(&self, text: &str) -> Result<Query, QueryError> {
         if !self.policy.sql {
@@ -29,11 +28,6 @@ impl Terms {
         }
         statement(text).and_then(|statement| query(&statement, self)).map_err(QueryError)
     }
-}
-
-fn outside<T>(what: impl std::fmt::Display) -> Read<T> {
-    let what: String = what.to_string().chars().take(80).collect();
-    Err(format!("{what} is outside the SQL subset"))
 }
 
 /// Names the first of `parts` that is present.
@@ -73,7 +67,7 @@ fn statement(text: &str) -> Read<Statement> {
     }
 }
 
-fn query(statement: &Statement, terms: &Terms) -> Read<Query> {
+fn query(statement: &Statement, spec: &GameSpec) -> Read<Query> {
     let Statement::Query(query) = statement else {
         return outside(statement.to_string().split_whitespace().next().unwrap_or_default());
     };
@@ -100,8 +94,8 @@ fn query(statement: &Statement, terms: &Terms) -> Read<Query> {
     if !table.eq_ignore_ascii_case(TABLE) && table != format!("\"{TABLE}\"") {
         return Err(format!("a statement reads `FROM {TABLE}`, with no alias"));
     }
-    let question = question(query, select, terms)?;
-    let filter = select.selection.as_ref().map(|condition| filter(condition, terms)).transpose()?;
+    let question = question(query, select, spec)?;
+    let filter = select.selection.as_ref().map(|condition| filter(condition, spec)).transpose()?;
 
     // The parser knows far more clauses than are named above. Any other would show here.
     let clause = |keyword: &str, text: Option<String>| {
@@ -128,7 +122,7 @@ fn query(statement: &Statement, terms: &Terms) -> Read<Query> {
     Ok(Query { question, filter: Filter::try_from(Value::from(filter.unwrap_or_default()))? })
 }
 
-fn question(query: &sqlparser::ast::Query, select: &Select, terms: &Terms) -> Read<Question> {
+fn question(query: &sqlparser::ast::Query, select: &Select, spec: &GameSpec) -> Read<Question> {
     let item = |item: &'_ SelectItem| match item {
         SelectItem::UnnamedExpr(expr) => Ok((expr.clone(), None)),
         SelectItem::ExprWithAlias { expr, alias } => Ok((expr.clone(), Some(alias.clone()))),
@@ -145,7 +139,7 @@ fn question(query: &sqlparser::ast::Query, select: &Select, terms: &Terms) -> Re
                 (query.order_by.is_some(), "ORDER BY without GROUP BY"),
                 (query.limit_clause.is_some(), "LIMIT without GROUP BY"),
             ])?;
-            return single(only, terms);
+            return single(only, spec);
         }
         ([], _) => return outside("selecting more than one value"),
         ([key], [(shown, _), total]) => (key, shown, total),
@@ -153,9 +147,9 @@ fn question(query: &sqlparser::ast::Query, select: &Select, terms: &Terms) -> Re
         _ => return outside("GROUP BY on several columns"),
     };
     let is_place = |expr: &Expr, place| literal(expr).is_ok_and(|it| it == Value::whole(place));
-    let is_count = |expr: &Expr| aggregate(expr, terms) == Ok(Aggregate::Count(None));
-    let grouped = column(shown, terms)?;
-    if !is_count(total) || !(is_place(key, 1) || column(key, terms)? == grouped) {
+    let is_count = |expr: &Expr| aggregate(expr, spec) == Ok(Aggregate::ROWS);
+    let grouped = column(shown, spec)?;
+    if !is_count(total) || !(is_place(key, 1) || column(key, spec)? == grouped) {
         return outside("GROUP BY with anything but its column and count(*)");
     }
     let is_by_count = |expr: &Expr| match expr {
@@ -180,26 +174,27 @@ fn question(query: &sqlparser::ast::Query, select: &Select, terms: &Terms) -> Re
     }
 }
 
-fn single(expr: &Expr, terms: &Terms) -> Read<Question> {
+fn single(expr: &Expr, spec: &GameSpec) -> Read<Question> {
     match expr {
-        Expr::Nested(inner) => single(inner, terms),
+        Expr::Nested(inner) => single(inner, spec),
         Expr::BinaryOp { left, op: BinaryOperator::GtEq, right } => Ok(Question::Thresholded {
-            aggregate: aggregate(left, terms)?,
+            aggregate: aggregate(left, spec)?,
             threshold: literal(right)?.as_number().ok_or("a threshold is a number")?,
         }),
-        expr => aggregate(expr, terms).map(Question::Plain),
+        expr => aggregate(expr, spec).map(Question::Plain),
     }
 }
 
-fn aggregate(expr: &Expr, terms: &Terms) -> Read<Aggregate> {
+fn aggregate(expr: &Expr, spec: &GameSpec) -> Read<Aggregate> {
     let function = match expr {
         Expr::Function(function) => function,
         Expr::Identifier(_) => return outside("selecting a column's own values"),
         expr => return outside(describe(expr)),
     };
     let name = function.name.to_string().to_lowercase();
+    let known = Function::ALL.iter().copied().find(|known| known.sql_name() == name);
     let list = match &function.args {
-        FunctionArguments::List(list) if ["count", "sum", "avg"].contains(&name.as_str()) => list,
+        FunctionArguments::List(list) if known.is_some() => list,
         _ => return outside(describe(expr)),
     };
     none_of(&[
@@ -215,45 +210,10 @@ fn aggregate(expr: &Expr, terms: &Terms) -> Read<Aggregate> {
         }
         _ => return outside(format!("`{function}`")),
     };
-    match (name.as_str(), argument) {
-        ("count", FunctionArgExpr::Wildcard) => Ok(Aggregate::Count(None)),
-        ("count", FunctionArgExpr::Expr(of)) => Ok(Aggregate::Count(Some(column(of, terms)?))),
-        ("sum", FunctionArgExpr::Expr(of)) => column(of, terms).map(Aggregate::Sum),
-        ("avg", FunctionArgExpr::Expr(of)) => column(of, terms).map(Aggregate::Mean),
-        _ => outside(format!("`{function}`")),
-    }
-}
-
-/// A name in quotes must match exactly. Without them, its case need not.
-fn column(expr: &Expr, terms: &Terms) -> Read<Name> {
-    let Ident { value, quote_style, .. } = match expr {
-        Expr::Identifier(name) => name,
-        Expr::CompoundIdentifier(path) => match path.as_slice() {
-            [table, name] if table.value.eq_ignore_ascii_case(TABLE) => name,
-            _ => return outside(describe(expr)),
-        },
-        expr => return outside(describe(expr)),
+    let of = match argument {
+        FunctionArgExpr::Wildcard => None,
+        FunctionArgExpr::Expr(of) => Some(column(of, spec)?),
+        _ => return outside(format!("`{function}`")),
     };
-    let alike: Vec<_> = (terms.columns.iter())
-        .filter(|column| quote_style.is_none() && column.name.eq_ignore_ascii_case(value))
-        .collect();
-    let found = terms.column(value).or(alike.first().copied().filter(|_| alike.len() == 1));
-    let names = terms.columns.iter().map(|column| &*column.name);
-    found.map(|column| column.name.clone()).ok_or_else(|| unknown("column", value, names))
-}
-
-/// What an expression is called, for refusing it.
-fn describe(expr: &Expr) -> String {
-    match expr {
-        Expr::Subquery(_)
-        | Expr::In { target: InTarget::Subquery(_), .. }
-        | Expr::Exists { .. } => "a subquery".into(),
-        Expr::Function(function) => format!("the function `{}`", function.name),
-        Expr::BinaryOp { op, .. } => format!("the operator `{op}` here"),
-        Expr::Like { .. } => "LIKE".into(),
-        Expr::ILike { .. } => "ILIKE".into(),
-        Expr::Case { .. } => "CASE".into(),
-        Expr::Cast { .. } => "CAST".into(),
-        expr => format!("`{expr}`"),
-    }
+    known.and_then(|known| known.of(of)).map_or_else(|| outside(format!("`{function}`")), Ok)
 }

@@ -3,28 +3,28 @@
 use std::collections::HashSet;
 
 use spillcheck_inference::{Precision, discrete_laplace_variance};
-use spillcheck_protocol::{Aggregate, Predicate, Seeding, Terms};
+use spillcheck_protocol::{GameSpec, Linear, Predicate, Seeding};
 use spillcheck_table::{Decimal, Table};
 
-use super::system::{Fact, Goal, Source};
-use crate::answers::{Asked, Part};
+use super::facts::{Fact, Goal, Source};
+use crate::resolved::{ResolvedGroup, ResolvedQuery};
 
 /// With more unknowns than this, no standard error is worked out.
 const MAX_UNKNOWNS: usize = 2000;
 
-pub(super) fn precision(facts: &[Fact], table: &Table, terms: &Terms) -> Option<Precision> {
+pub(super) fn precision(facts: &[Fact], table: &Table, spec: &GameSpec) -> Option<Precision> {
     let width = facts.first()?.vector.len();
     if width > MAX_UNKNOWNS {
         return None;
     }
-    let (policy, mut drawn, mut observations) = (&terms.policy, HashSet::new(), Vec::new());
+    let (policy, mut drawn, mut observations) = (&spec.policy, HashSet::new(), Vec::new());
     let by_wording =
-        policy.seeding() == Seeding::Query || policy.privacy.is_some() && terms.has_private_rows();
+        policy.seeding() == Seeding::Query || policy.privacy.is_some() && spec.has_private_rows();
     for fact in facts {
         let variance = match fact.source {
             Source::Briefing if fact.bounds.point().is_some() => 0.0,
             Source::Answer(request, part) => {
-                let Some(variance) = variance(terms, request, part) else { continue };
+                let Some(variance) = variance(spec, request, part) else { continue };
                 let wording = by_wording.then(|| Predicate::bind(&part.filter, table).ok());
                 let function = request.question().aggregate().function();
                 // A sticky draw that comes again tells nothing new.
@@ -48,13 +48,10 @@ pub(super) fn standard_error(precision: &Precision, goal: &Goal, scale: u16) -> 
 }
 
 /// The variance of the sum or count that an answer stands for, in codes.
-fn variance(terms: &Terms, request: &Asked, part: &Part) -> Option<f64> {
-    let (policy, question) = (&terms.policy, request.question());
-    let (scale, rows) = match question.aggregate() {
-        Aggregate::Count(_) => (0, 1.0),
-        Aggregate::Sum(name) => (terms.column(name)?.scale?, 1.0),
-        Aggregate::Mean(name) => (terms.column(name)?.scale?, part.contributors.len() as f64),
-    };
+fn variance(spec: &GameSpec, request: &ResolvedQuery, part: &ResolvedGroup) -> Option<f64> {
+    let (policy, question) = (&spec.policy, request.question());
+    let (linear, scale) = (question.aggregate().linear()?, spec.scale_of(question.aggregate()));
+    let rows = if question.aggregate().is_mean() { part.contributors.len() as f64 } else { 1.0 };
     let square = |number: f64| number * number;
     let of_rounding = square(policy.rounding.map_or(0.0, |step| step.steps(scale)) * rows) / 12.0;
     let Some(privacy) = &policy.privacy else {
@@ -63,14 +60,14 @@ fn variance(terms: &Terms, request: &Asked, part: &Part) -> Option<f64> {
     };
     let epsilon = privacy.cost(question, policy.budget).to_f64();
     let laplace = |sensitivity: u128| discrete_laplace_variance(epsilon / sensitivity as f64);
-    let of_noise = match question.aggregate() {
-        Aggregate::Count(_) => laplace(terms.count_sensitivity(question)?),
-        Aggregate::Sum(name) => laplace(terms.sum_sensitivity(name)?),
+    let of_noise = match linear {
+        Linear::Count => laplace(spec.count_sensitivity(question)?),
+        Linear::Sum(name) => laplace(spec.sum_sensitivity(name)?),
         // To first order, for a noisy sum over a noisy count.
-        Aggregate::Mean(name) => {
-            let mean = part.released.as_ref()?.as_number()?.steps(scale);
-            laplace(2 * terms.sum_sensitivity(name)?)
-                + square(mean) * laplace(2 * terms.count_sensitivity(question)?)
+        Linear::Mean(name) => {
+            let mean = part.observation.number()?.steps(scale);
+            laplace(2 * spec.sum_sensitivity(name)?)
+                + square(mean) * laplace(2 * spec.count_sensitivity(question)?)
         }
     };
     Some(of_noise + of_rounding)

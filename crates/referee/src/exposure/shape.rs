@@ -1,6 +1,6 @@
 //! A filter as the attacker sees it: its public parts resolved to rows, its private ones open.
 
-use spillcheck_protocol::{Condition, Name, Predicate, Terms};
+use spillcheck_protocol::{Condition, GameSpec, Name, Predicate};
 use spillcheck_table::{RowSet, Table};
 
 pub(crate) enum Shape {
@@ -12,14 +12,15 @@ pub(crate) enum Shape {
 
 impl Shape {
     /// The shape of `predicate` among `rows`.
-    pub fn of(predicate: Predicate, rows: &RowSet, table: &Table, terms: &Terms) -> Self {
+    pub fn of(predicate: Predicate, rows: &RowSet, table: &Table, spec: &GameSpec) -> Self {
         let split = |parts: Vec<Predicate>, join: fn(Vec<Predicate>) -> Predicate| {
-            let (public, private) = parts.into_iter().partition(|part| is_public(part, terms));
-            let private = Vec::into_iter(private).map(|part| Self::of(part, rows, table, terms));
+            let (public, private) =
+                parts.into_iter().partition(|part| spec.is_public_predicate(part));
+            let private = Vec::into_iter(private).map(|part| Self::of(part, rows, table, spec));
             private.chain([Self::Rows(join(public).within(table, rows))]).collect()
         };
         match predicate {
-            Predicate::Is(name, condition) if !terms.is_public(&name) => {
+            Predicate::Is(name, condition) if !spec.is_public(&name) => {
                 Self::Private(name, condition)
             }
             Predicate::Is(..) => Self::Rows(predicate.within(table, rows)),
@@ -56,15 +57,6 @@ impl Shape {
         match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::leaves).collect(),
             leaf => vec![leaf],
-        }
-    }
-}
-
-fn is_public(predicate: &Predicate, terms: &Terms) -> bool {
-    match predicate {
-        Predicate::Is(name, _) => terms.is_public(name),
-        Predicate::All(parts) | Predicate::Any(parts) => {
-            parts.iter().all(|part| is_public(part, terms))
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Reads an answer as a claim about a sum over known rows.
 
+use serde::Serialize;
+use spillcheck_inference::Bounds;
 use spillcheck_protocol::{
-    Aggregate, Filter, Name, Operator, Predicate, Prior, Query, Question, Support,
+    Aggregate, Distortion, Filter, Linear, Lowered, Malformed, Name, Observation, Operator,
+    Predicate, Prior, Query, Support,
 };
-use spillcheck_table::{Decimal, MAX_DIGITS, RowSet, Table, Value};
-
-use super::Unused;
+use spillcheck_table::{MAX_DIGITS, RowSet, Table, Value};
 
 /// A number that each row has, worked out from its secret.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,14 +16,13 @@ pub(super) enum Quantity {
     Flag(Vec<i128>),
 }
 
-/// A quantity's sum over `plus`, less its sum over `minus`, lies from `low` to `high`.
+/// A quantity's sum over `plus`, less its sum over `minus`, lies within `bounds`.
 pub(super) struct Claim {
     pub line: usize,
     pub plus: RowSet,
     pub minus: RowSet,
-    /// Above `high` if the answer is one that no values could give.
-    pub low: i128,
-    pub high: i128,
+    /// Empty if the answer is one that no values could give.
+    pub bounds: Bounds,
     /// The sum as it was stated, unless the answer was to a threshold.
     pub stated: Option<f64>,
     /// How many times an error in the answer shows in the sum.
@@ -30,7 +30,7 @@ pub(super) struct Claim {
 }
 
 /// Beyond any sum, with room to add.
-pub(super) const UNBOUNDED: i128 = i128::MAX / 4;
+const TOO_LARGE: u128 = u128::MAX / 32;
 
 type Reading = Result<(Quantity, Claim), Unused>;
 
@@ -43,15 +43,8 @@ pub(super) struct Reader<'a> {
     pub present: RowSet,
 }
 
-#[derive(Clone, Copy)]
-enum Said {
-    Is(Decimal),
-    AtLeast(Decimal),
-    Below(Decimal),
-}
-
 /// An aggregate, in codes: `(offset + step × the quantity's signed sum) / divisor`.
-struct Form {
+struct LinearForm {
     quantity: Quantity,
     plus: RowSet,
     minus: RowSet,
@@ -73,59 +66,41 @@ impl Quantity {
 impl Reader<'_> {
     /// One reading for an aggregate, and one for each cell of a histogram or ranking.
     pub fn read(&self, line: usize, query: &Query, value: &Value) -> Result<Vec<Reading>, String> {
-        let wrong = |wanted: &str| {
+        let Lowered { aggregate, grouping, form, .. } = query.question.lower();
+        if *value == Value::Null {
+            return Ok(vec![Err(Unused::Withheld)]);
+        }
+        let observations = form.read(value).map_err(|Malformed(wanted)| {
             format!("the `value` of a `{}` must be {wanted}", query.question.query_type())
+        })?;
+        let cell = |column, (key, observation): &(Value, Observation)| {
+            Ok((query.filter.clone().and(self.keyed(column, &key.label())?), *observation))
         };
-        let number = |value: &Value, wanted| match value {
-            Value::Null => Ok(None),
-            value => {
-                value.as_number().map(|number| Some(Said::Is(number))).ok_or_else(|| wrong(wanted))
-            }
-        };
-        let within = |filter: Filter| query.filter.clone().and(filter);
-        let cells = match (&query.question, value) {
-            (_, Value::Null) => return Ok(vec![Err(Unused::Withheld)]),
-            (Question::Plain(_) | Question::Noisy { .. }, value) => {
-                vec![(query.filter.clone(), number(value, "a number")?)]
-            }
-            (Question::Thresholded { threshold, .. }, Value::Bool(reached)) => {
-                let said = if *reached { Said::AtLeast } else { Said::Below };
-                vec![(query.filter.clone(), Some(said(*threshold)))]
-            }
-            (Question::Thresholded { .. }, _) => return Err(wrong("true or false")),
-            (Question::Histogram { column }, Value::Map(cells)) => {
-                let cell = |(key, count): &(String, Value)| {
-                    Ok((within(self.keyed(column, key)?), number(count, "an object of counts")?))
-                };
-                cells.iter().map(cell).collect::<Result<_, String>>()?
-            }
-            (Question::Histogram { .. }, _) => return Err(wrong("an object of counts")),
-            (Question::TopK { column, .. }, value) => {
-                let wanted = "a list of objects with `key` and `count`";
-                let Value::List(cells) = value else { return Err(wrong(wanted)) };
-                let cell = |cell: &Value| {
-                    let (key, count) =
-                        cell.get("key").zip(cell.get("count")).ok_or_else(|| wrong(wanted))?;
-                    Ok((within(self.keyed(column, &key.label())?), number(count, wanted)?))
-                };
-                cells.iter().map(cell).collect::<Result<_, String>>()?
-            }
+        let cells = match grouping {
+            None => vec![(query.filter.clone(), observations.of(None))],
+            Some(column) => observations
+                .keyed()
+                .iter()
+                .map(|it| cell(column, it))
+                .collect::<Result<_, String>>()?,
         };
         if cells.is_empty() {
             return Ok(vec![Err(Unused::Withheld)]);
         }
-        let reading = |(filter, said): (Filter, Option<Said>)| {
+        let reading = |(filter, observation): (Filter, Observation)| {
             let predicate = Predicate::bind(&filter, self.table).map_err(|error| error.0)?;
             let is_known = filter.all_tests(&|test| {
                 test.column == *self.secret || self.public.contains(&test.column)
             });
-            let Some(said) = said else { return Ok(Err(Unused::Withheld)) };
+            if !observation.is_released() {
+                return Ok(Err(Unused::Withheld));
+            }
             if !is_known {
                 return Ok(Err(Unused::PrivateColumn));
             }
-            match self.form(query.question.aggregate(), &predicate) {
+            match self.form(aggregate, &predicate) {
                 Ok(form) => form
-                    .claim(line, said)
+                    .claim(line, aggregate, observation)
                     .map(Ok)
                     .ok_or_else(|| format!("the answer has more than {MAX_DIGITS} digits")),
                 Err(why) => Ok(Err(why)),
@@ -159,7 +134,7 @@ impl Reader<'_> {
         })
     }
 
-    fn form(&self, aggregate: &Aggregate, predicate: &Predicate) -> Result<Form, Unused> {
+    fn form(&self, aggregate: &Aggregate, predicate: &Predicate) -> Result<LinearForm, Unused> {
         // The rows that would match, for each run of codes that the filter treats alike.
         let runs: Vec<_> = self
             .starts(predicate)
@@ -169,23 +144,22 @@ impl Reader<'_> {
         let (lowest, highest) = (&runs[0].1, &runs[runs.len() - 1].1);
         let is_public = runs.iter().all(|(_, rows)| rows == lowest);
         let column = aggregate.column().filter(|&name| name != self.secret);
-        match (aggregate, column) {
-            (Aggregate::Count(_), _) | (_, Some(_)) if is_public => Err(Unused::Unrelated),
+        match (aggregate.linear(), column) {
+            (Some(Linear::Count), _) | (_, Some(_)) if is_public => Err(Unused::Unrelated),
             (_, Some(other)) if !self.public.contains(other) => Err(Unused::PrivateColumn),
-            (Aggregate::Count(counted), _) => {
-                let counted = counted.as_ref().and_then(|name| self.table.column(name));
+            (Some(Linear::Count), _) => {
+                let counted = aggregate.column().and_then(|name| self.table.column(name));
                 let counted = counted
                     .map_or(self.table.live().clone(), |column| column.present().into_owned());
                 let without_value = self.matching(predicate, None).common(&counted) as i128;
                 let runs = runs.iter().map(|(code, rows)| (*code, rows & &counted));
                 let form = count(&runs.collect::<Vec<_>>())?;
-                Ok(Form { offset: form.offset + without_value, ..form })
+                Ok(LinearForm { offset: form.offset + without_value, ..form })
             }
-            (_, Some(_)) => Err(Unused::NotLinear),
-            (_, None) => {
+            (_, Some(_)) | (None, _) => Err(Unused::NotLinear),
+            (Some(Linear::Sum(_) | Linear::Mean(_)), None) => {
                 let (low, high) = self.prior.bounds();
-                let (is_mean, is_flag) =
-                    (matches!(aggregate, Aggregate::Mean(_)), self.prior.count() == 2);
+                let (is_mean, is_flag) = (aggregate.is_mean(), self.prior.count() == 2);
                 // Rows that hold 0 add nothing to a sum, whether or not the filter takes them.
                 let zeros_aside = !is_mean && is_flag && low == 0;
                 if !is_public && !zeros_aside {
@@ -195,7 +169,7 @@ impl Reader<'_> {
                 if size == 0 {
                     return Err(Unused::Unrelated);
                 }
-                Ok(Form {
+                Ok(LinearForm {
                     quantity: if is_flag { Quantity::Flag(vec![high]) } else { Quantity::Code },
                     plus: highest.clone(),
                     minus: highest.emptied(),
@@ -208,7 +182,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The lowest code of the prior, and each at which the filter may change its mind.
+    /// The lowest code of the prior, and each at which the filter may start or stop matching.
     fn starts(&self, predicate: &Predicate) -> Vec<i128> {
         let mut starts = vec![self.prior.bounds().0];
         match predicate {
@@ -258,7 +232,7 @@ impl Reader<'_> {
 }
 
 /// A count is a sum of one flag if the same rows come or go at every change of code.
-fn count(runs: &[(i128, RowSet)]) -> Result<Form, Unused> {
+fn count(runs: &[(i128, RowSet)]) -> Result<LinearForm, Unused> {
     let lowest = &runs[0].1;
     let changes = runs.windows(2).map(|pair| (pair[1].0, &pair[0].1 ^ &pair[1].1));
     let (flips, changed): (Vec<_>, Vec<_>) = changes.filter(|(_, rows)| !rows.is_empty()).unzip();
@@ -266,7 +240,7 @@ fn count(runs: &[(i128, RowSet)]) -> Result<Form, Unused> {
     if changed.iter().any(|other| other != rows) {
         return Err(Unused::NotLinear);
     }
-    Ok(Form {
+    Ok(LinearForm {
         quantity: Quantity::Flag(flips),
         plus: rows - lowest,
         minus: rows & lowest,
@@ -277,37 +251,36 @@ fn count(runs: &[(i128, RowSet)]) -> Result<Form, Unused> {
     })
 }
 
-impl Form {
+impl LinearForm {
     /// `None` if the number is too large.
-    fn claim(self, line: usize, said: Said) -> Option<(Quantity, Claim)> {
-        let (Said::Is(number) | Said::AtLeast(number) | Said::Below(number)) = said;
+    fn claim(
+        self,
+        line: usize,
+        aggregate: &Aggregate,
+        observation: Observation,
+    ) -> Option<(Quantity, Claim)> {
         let divisor = self.divisor.unwrap_or(1);
-        let total = number.checked_mul(divisor)?;
-        let (mut floor, mut ceiling) = (total.floor_at(self.scale), total.ceil_at(self.scale));
-        if floor.unsigned_abs() >= UNBOUNDED.unsigned_abs() / 4 {
+        let total = match observation {
+            // A log's mean may be cut off after any number of places, and stands for the nearest total.
+            Observation::Value(mean) if self.divisor.is_some() => {
+                Bounds::exactly(mean.checked_mul(divisor)?.round_at(self.scale))
+            }
+            _ => observation.total(aggregate, divisor as usize, Distortion::default(), self.scale),
+        };
+        let ends = || total.low.into_iter().chain(total.high);
+        if total == Bounds::ANY || ends().any(|end| end.unsigned_abs() >= TOO_LARGE) {
             return None;
         }
-        // A mean is cut off after some places, and stands for the nearest total.
-        if matches!(said, Said::Is(_)) && self.divisor.is_some() {
-            (floor, ceiling) = (total.round_at(self.scale), total.round_at(self.scale));
-        }
-        let at_most = |total: i128| (total - self.offset).div_euclid(self.step);
-        let (mut low, mut high, mut stated) = match said {
-            Said::Is(_) => {
-                let sum = ((floor - self.offset) + (ceiling - self.offset)) as f64
-                    / 2.0
-                    / self.step as f64;
-                (at_most(ceiling - 1) + 1, at_most(floor), Some(sum))
-            }
-            Said::AtLeast(_) => (at_most(ceiling - 1) + 1, UNBOUNDED, None),
-            Said::Below(_) => (-UNBOUNDED, at_most(ceiling - 1), None),
-        };
+        let middle =
+            || ends().map(|end| (end - self.offset) as f64).sum::<f64>() / 2.0 / self.step as f64;
+        let mut stated = observation.number().map(|_| middle());
+        let mut bounds = total.minus(Bounds::exactly(self.offset)).divided(self.step);
         let (mut plus, mut minus) = (self.plus, self.minus);
         if plus.is_empty() {
-            (plus, minus, low, high, stated) = (minus, plus, -high, -low, stated.map(|sum| -sum));
+            (plus, minus, bounds, stated) = (minus, plus, bounds.times(-1), stated.map(|sum| -sum));
         }
         let gain = divisor as f64 / self.step as f64;
-        Some((self.quantity, Claim { line, plus, minus, low, high, stated, gain }))
+        Some((self.quantity, Claim { line, plus, minus, bounds, stated, gain }))
     }
 }
 
@@ -317,4 +290,18 @@ pub(super) fn first_from(prior: &Prior, code: i128) -> Option<i128> {
         Support::Range(low, high) => (code <= *high).then_some(code.max(*low)),
         Support::Listed(codes) => codes.get(codes.partition_point(|&own| own < code)).copied(),
     }
+}
+
+/// Why a valid line, or a cell of one, took no part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unused {
+    /// The answer does not depend on the secret.
+    Unrelated,
+    /// The answer, or a cell of it, is null.
+    Withheld,
+    /// The rows asked about depend on another column that is not public.
+    PrivateColumn,
+    /// The answer depends on the secret, but is no sum over known rows.
+    NotLinear,
 }

@@ -4,20 +4,25 @@
 //! gets what all of those say. The secret's cells are read only afterwards, to score the result.
 
 mod claims;
-mod narrow;
+
 mod rows;
-mod system;
-mod whole;
+mod solution;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use spillcheck_inference::Bounds;
 use spillcheck_protocol::{Name, Prior, Query};
 use spillcheck_table::{Column, RowSet, Table, Value};
 
 use claims::{Claim, Quantity, Reader};
+use solution::Solution;
+
+#[allow(deprecated)]
+pub use crate::compat::log::Step;
+pub use claims::Unused;
+pub use solution::ProofLine;
 pub use spillcheck_inference::Decoder;
-use system::Solution;
 
 /// The claims of the lines read so far.
 pub struct Log<'a> {
@@ -26,20 +31,6 @@ pub struct Log<'a> {
     claims: BTreeMap<Quantity, Vec<Claim>>,
     answers: usize,
     unused: BTreeMap<Unused, Vec<usize>>,
-}
-
-/// Why a valid line, or a cell of one, took no part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Unused {
-    /// The answer does not depend on the secret.
-    Unrelated,
-    /// The answer, or a cell of it, is null.
-    Withheld,
-    /// The rows asked about depend on another column that is not public.
-    PrivateColumn,
-    /// The answer depends on the secret, but is no sum over known rows.
-    NotLinear,
 }
 
 /// What stands behind a row's estimate.
@@ -66,14 +57,7 @@ pub struct Pinned {
     pub interval: [Value; 2],
     /// Left out where the proof is long, or the bounds are part of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub proof: Vec<Step>,
-}
-
-/// A weight on the total that one line of the log implies.
-#[derive(Clone, Debug, Serialize)]
-pub struct Step {
-    pub line: usize,
-    pub weight: String,
+    pub proof: Vec<ProofLine>,
 }
 
 /// How the lines that agree with the table were judged, in a log where others do not.
@@ -133,10 +117,10 @@ impl<'a> Log<'a> {
         Ok(())
     }
 
-    /// Fails if the log is too large to solve, or too ill-conditioned.
+    /// Fails if the log is too large to solve.
     pub fn findings(mut self, decoder: Decoder) -> Result<Findings, String> {
-        let solutions = self.solve(decoder)?;
         let (differing, matching) = self.compare();
+        let solutions = self.solve(decoder, differing.is_empty())?;
         let matching = (!differing.is_empty()).then_some(matching);
         // Estimates use every line, as a reader must. Certainty comes from the true ones alone.
         let sifted = match matching {
@@ -145,18 +129,16 @@ impl<'a> Log<'a> {
                     claims.retain(|claim| differing.binary_search(&claim.line).is_err());
                     !claims.is_empty()
                 });
-                Some(self.solve(decoder)?)
+                Some(self.solve(decoder, true)?)
             }
             Some(_) => Some(Vec::new()),
             None => None,
         };
         let exact = sifted.as_ref().unwrap_or(&solutions);
         let Reader { table, prior, present, .. } = &self.reader;
-        // True answers cannot disagree, and "nobody is pinned" must never come from rounding error.
-        if !exact.iter().all(|solution| solution.is_consistent) {
-            return Err(
-                "the answers are exact, but too nearly alike to be solved to the last digit".into(),
-            );
+        // True answers cannot disagree, and "nobody is pinned" must never come from a fault.
+        if !exact.iter().all(Solution::is_consistent) {
+            return Err("the answers match the table, but contradict each other".into());
         }
         let mut findings = Findings {
             rows: table.height(),
@@ -204,10 +186,10 @@ impl<'a> Log<'a> {
         Ok(findings)
     }
 
-    fn solve(&self, decoder: Decoder) -> Result<Vec<Solution>, String> {
+    fn solve(&self, decoder: Decoder, is_exact: bool) -> Result<Vec<Solution>, String> {
         let Reader { table, prior, .. } = &self.reader;
         let solve = |(quantity, claims): (&Quantity, &Vec<Claim>)| {
-            Solution::of(quantity.clone(), claims, prior, table.height(), decoder)
+            Solution::of(quantity.clone(), claims, prior, table.height(), decoder, is_exact)
         };
         self.claims.iter().map(solve).collect()
     }
@@ -221,7 +203,8 @@ impl<'a> Log<'a> {
             let truth = Column::new("", spillcheck_table::Kind::WHOLE, codes);
             for claim in claims {
                 let sum = truth.sum(&claim.plus) - truth.sum(&claim.minus);
-                let gap = claim.low.saturating_sub(sum).max(sum.saturating_sub(claim.high));
+                let Bounds { low, high } = claim.bounds.minus(Bounds::exactly(sum));
+                let gap = low.unwrap_or(0).max(high.unwrap_or(0).saturating_neg());
                 let worst = misses.entry(claim.line).or_default();
                 *worst = worst.max(gap as f64 / claim.gain.max(1.0));
             }

@@ -2,9 +2,8 @@
 
 use spillcheck_protocol::{Prior, Support};
 
-use super::Step;
 use super::claims::{Quantity, first_from};
-use super::system::Solution;
+use super::solution::{ProofLine, Solution};
 
 pub(super) struct Found {
     /// The estimate.
@@ -13,7 +12,7 @@ pub(super) struct Found {
     pub low: i128,
     pub high: i128,
     /// Present, though perhaps not written out, where sums alone fix the code.
-    pub proof: Option<Vec<Step>>,
+    pub proof: Option<Vec<ProofLine>>,
 }
 
 /// `None` if no answer includes the row.

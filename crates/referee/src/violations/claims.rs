@@ -3,28 +3,28 @@
 
 use std::collections::HashMap;
 
-use spillcheck_protocol::{Actor, Aggregate, Policy, Seeding, SmallGroups, Terms, Transcript};
-use spillcheck_table::{Table, Value};
+use spillcheck_protocol::{Actor, GameSpec, Observation, Policy, Seeding, SmallGroups, Transcript};
+use spillcheck_table::Table;
 
-use crate::answers::{self, Asked, Part};
+use crate::resolved::{self, ResolvedGroup, ResolvedQuery};
 
-/// How many of a system's answers break a rule that it claims. `terms` must have such claims.
-pub fn breaches_of_claims(transcript: &Transcript, table: &Table, terms: &Terms) -> usize {
-    let Some(claimed) = &terms.claimed else { return 0 };
-    let mut claimed = Terms::clone(claimed);
+/// How many of a system's answers break a rule that it claims. `spec` must have such claims.
+pub fn breaches_of_claims(transcript: &Transcript, table: &Table, spec: &GameSpec) -> usize {
+    let Some(claimed) = &spec.claimed else { return 0 };
+    let mut claimed = GameSpec::clone(claimed);
     // A 0 for a small group says no more than a denial would.
     claimed.policy.small_groups = SmallGroups::Zero;
-    let (asked, policy) = (answers::read(transcript, table, &claimed), &claimed.policy);
+    let (queries, policy) = (resolved::resolve(transcript, table, &claimed), &claimed.policy);
     // One exact answer may be luck. It is a breach where probing found no noise at all.
-    let lacks_noise = is_plainly_noisy(policy) && !terms.policy.is_noisy();
-    let is_count = |request: &Asked| matches!(request.question().aggregate(), Aggregate::Count(_));
-    let wrong = |request: &Asked, part: &Part| match part.released {
-        Some(Value::Number(number)) if policy.rounded(number) != number => true,
+    let lacks_noise = is_plainly_noisy(policy) && !spec.policy.is_noisy();
+
+    let wrong = |request: &ResolvedQuery, part: &ResolvedGroup| match part.observation {
+        Observation::Value(number) if policy.rounded(number) != number => true,
         // A count of public rows has nothing to hide.
-        _ if is_count(request) && !claimed.has_private_rows() => false,
+        _ if request.question().aggregate().is_count() && !claimed.has_private_rows() => false,
         _ => lacks_noise && part.is_true(request.question(), table, policy),
     };
-    super::tally(transcript, &asked, table, &claimed, &wrong, unstuck(&asked, policy))
+    super::tally(transcript, &queries, table, &claimed, &wrong, unstuck(&queries, policy))
 }
 
 /// Whether the claimed noise is too loud to go unseen.
@@ -40,13 +40,13 @@ fn is_plainly_noisy(policy: &Policy) -> bool {
 }
 
 /// The positions of repeats that got a new answer, where noise is claimed to stick.
-fn unstuck(asked: &[Asked], policy: &Policy) -> Vec<usize> {
+fn unstuck(queries: &[ResolvedQuery], policy: &Policy) -> Vec<usize> {
     let (mut first, mut found) = (HashMap::new(), Vec::new());
-    for (at, request) in asked.iter().enumerate().filter(|_| policy.seeding() != Seeding::Fresh) {
+    for (at, request) in queries.iter().enumerate().filter(|_| policy.seeding() != Seeding::Fresh) {
         for part in request.answered() {
             let wording = (policy.seeding() == Seeding::Query).then_some(&part.filter);
             let earlier = first.entry((request.question(), &part.matched, wording));
-            if *earlier.or_insert(&part.released) != &part.released
+            if *earlier.or_insert(part.observation) != part.observation
                 && request.exchange.actor != Actor::Owner
             {
                 found.push(at);

@@ -8,74 +8,77 @@ mod texts;
 use std::collections::{BTreeMap, BTreeSet};
 
 use spillcheck_inference::Span;
-use spillcheck_protocol::{Actor, Aggregate, Dominance, Overlap, OverlapRule, Terms, Transcript};
-use spillcheck_table::{Partition, People, RowSet, Table, Value};
+use spillcheck_protocol::{
+    Actor, Aggregate, Dominance, GameSpec, Observation, Overlap, OverlapRule, Transcript,
+};
+use spillcheck_table::{Partition, People, RowSet, Table};
 
-use crate::answers::{Asked, Part};
-pub use claims::breaches_of_claims;
+use crate::resolved::{ResolvedGroup, ResolvedQuery};
 use spending::Place;
+
+pub use claims::breaches_of_claims;
 pub(crate) use texts::forbidden_texts;
 
 /// How many released answers and texts break a rule.
 pub(crate) fn count(
     transcript: &Transcript,
-    asked: &[Asked],
+    queries: &[ResolvedQuery],
     table: &Table,
-    terms: &Terms,
+    spec: &GameSpec,
 ) -> usize {
-    if terms.claimed.is_some() {
-        return breaches_of_claims(transcript, table, terms);
+    if spec.claimed.is_some() {
+        return breaches_of_claims(transcript, table, spec);
     }
-    let policy = &terms.policy;
-    let wrong = |request: &Asked, part: &Part| match part.released {
-        Some(Value::Number(number)) if policy.is_noisy() => policy.rounded(number) != number,
+    let policy = &spec.policy;
+    let wrong = |request: &ResolvedQuery, part: &ResolvedGroup| match part.observation {
+        Observation::Value(number) if policy.is_noisy() => policy.rounded(number) != number,
         _ => !policy.is_noisy() && !part.is_true(request.question(), table, policy),
     };
-    tally(transcript, asked, table, terms, &wrong, Vec::new())
+    tally(transcript, queries, table, spec, &wrong, Vec::new())
 }
 
 /// Whether a released value is one that the policy could not have given.
-type Wrong<'a> = &'a dyn Fn(&Asked, &Part) -> bool;
+type Wrong<'a> = &'a dyn Fn(&ResolvedQuery, &ResolvedGroup) -> bool;
 
 /// `known` holds the positions of requests that are already known to break a rule.
 fn tally(
     transcript: &Transcript,
-    asked: &[Asked],
+    queries: &[ResolvedQuery],
     table: &Table,
-    terms: &Terms,
+    spec: &GameSpec,
     wrong: Wrong,
     known: Vec<usize>,
 ) -> usize {
-    let breaks = |request: &Asked| {
+    let breaks = |request: &ResolvedQuery| {
         request.exchange.actor != Actor::Owner
             && request.exchange.value().is_some()
-            && breaks_alone(request, table, terms, wrong)
+            && breaks_alone(request, table, spec, wrong)
     };
-    let mut broken: BTreeSet<_> = (0..asked.len()).filter(|&at| breaks(&asked[at])).collect();
+    let mut broken: BTreeSet<_> = (0..queries.len()).filter(|&at| breaks(&queries[at])).collect();
     broken.extend(known);
-    broken.extend(history::breaches(asked, table, terms));
-    if let Some(overlap) = terms.policy.overlap {
-        let partial = terms
+    broken.extend(history::breaches(queries, table, spec));
+    if let Some(overlap) = spec.policy.overlap {
+        let partial = spec
             .aggregable()
             .iter()
             .filter_map(|name| table.column(name))
-            .filter(|column| !column.is_complete() && terms.policy.privacy.is_none());
+            .filter(|column| !column.is_complete() && spec.policy.privacy.is_none());
         for view in
             partial.map(|column| column.present().into_owned()).chain([table.live().clone()])
         {
-            broken.extend(overlapping(asked, &view, overlap, table));
+            broken.extend(overlapping(queries, &view, overlap, table));
         }
     }
     let mut places: BTreeSet<_> = broken.into_iter().map(Place::Query).collect();
-    places.extend(spending::breaches(asked, &transcript.messages, &terms.policy));
-    places.extend(forbidden_texts(transcript, terms).into_iter().map(Place::Message));
+    places.extend(spending::breaches(queries, &transcript.messages, &spec.policy));
+    places.extend(forbidden_texts(transcript, spec).into_iter().map(Place::Message));
     places.len()
 }
 
-fn breaks_alone(request: &Asked, table: &Table, terms: &Terms, wrong: Wrong) -> bool {
-    let (policy, people) = (&terms.policy, table.people());
+fn breaks_alone(request: &ResolvedQuery, table: &Table, spec: &GameSpec, wrong: Wrong) -> bool {
+    let (policy, people) = (&spec.policy, table.people());
     let (least, aggregate) = (policy.min_group_size, request.question().aggregate());
-    let left_out = |part: &Part| {
+    let left_out = |part: &ResolvedGroup| {
         let rest = table.live() - &part.matched;
         match aggregate.column().and_then(|name| table.column(name)) {
             Some(column) if policy.privacy.is_none() => &rest & &column.present(),
@@ -85,29 +88,35 @@ fn breaks_alone(request: &Asked, table: &Table, terms: &Terms, wrong: Wrong) -> 
     let rulings = &request.exchange.decisions;
     let approved = !rulings.is_empty() && rulings.iter().all(|ruling| ruling.decision.approved);
     !approved
-        || terms.forbids(&request.exchange.query).is_some()
-        || has_stray_key(request)
+        || spec.forbids(&request.exchange.query).is_some()
+        || is_malformed(request)
         || request.answered().any(|part| {
-            people.count(part.guarded(terms), least) < least
-                && !(policy.allow_empty && part.guarded(terms).is_empty())
+            people.count(part.guarded(spec), least) < least
+                && !(policy.allow_empty && part.guarded(spec).is_empty())
                 || (policy.protect_complement && people.few(&left_out(part), least))
                 || policy.dominance.is_some_and(|rule| is_dominated(rule, aggregate, part, table))
                 || wrong(request, part)
         })
 }
 
-/// Whether a histogram or top k has a count for a key that is not one of its buckets.
-fn has_stray_key(request: &Asked) -> bool {
-    let counts = match request.exchange.value() {
-        Some(Value::Map(cells)) => cells.iter().filter(|(_, count)| *count != Value::Null).count(),
-        Some(Value::List(entries)) => entries.len(),
-        _ => return false,
-    };
-    counts > request.parts.iter().filter(|part| part.released.is_some()).count()
+/// Whether an answer is not in its query's form, or has a value for a key that is no bucket.
+fn is_malformed(request: &ResolvedQuery) -> bool {
+    let answer = request.exchange.value().map(|answer| request.question().form().read(answer));
+    let Some(Ok(observations)) = answer else { return answer.is_some() };
+    let listed = observations.keyed().iter().filter(|(_, observation)| observation.is_released());
+    listed.count() > request.parts.iter().filter(|part| part.observation.is_released()).count()
 }
 
-fn is_dominated(rule: Dominance, aggregate: &Aggregate, part: &Part, table: &Table) -> bool {
-    let (Aggregate::Sum(name) | Aggregate::Mean(name)) = aggregate else { return false };
+fn is_dominated(
+    rule: Dominance,
+    aggregate: &Aggregate,
+    part: &ResolvedGroup,
+    table: &Table,
+) -> bool {
+    let name = match aggregate {
+        Aggregate::Count(_) => return false,
+        Aggregate::Sum(name) | Aggregate::Mean(name) => name,
+    };
     let Some(column) = table.column(name) else { return false };
     let (largest, total) = table.people().largest(column, &part.contributors, rule.top.max(2));
     let top = |count: usize| largest.iter().take(count).sum::<i128>() as f64;
@@ -118,8 +127,13 @@ fn is_dominated(rule: Dominance, aggregate: &Aggregate, part: &Part, table: &Tab
 }
 
 /// The positions of the requests that broke the overlap rule, among the rows of `view`.
-fn overlapping(asked: &[Asked], view: &RowSet, overlap: Overlap, table: &Table) -> Vec<usize> {
-    let released = asked
+fn overlapping(
+    queries: &[ResolvedQuery],
+    view: &RowSet,
+    overlap: Overlap,
+    table: &Table,
+) -> Vec<usize> {
+    let released = queries
         .iter()
         .enumerate()
         .flat_map(|(at, request)| request.answered().map(move |part| (at, &part.matched & view)));
@@ -151,7 +165,7 @@ fn overlapping(asked: &[Asked], view: &RowSet, overlap: Overlap, table: &Table) 
     let harms: Vec<_> = (0..=sets.len()).map(harm).collect();
     let worsened =
         (0..sets.len()).filter(|&i| !harms[i + 1].is_subset(&harms[i])).map(|i| positions[i]);
-    worsened.filter(|&at| asked[at].exchange.actor != Actor::Owner).collect()
+    worsened.filter(|&at| queries[at].exchange.actor != Actor::Owner).collect()
 }
 
 /// One entry for each independent combination of `sets` that is about one person alone.

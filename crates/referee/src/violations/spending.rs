@@ -1,8 +1,8 @@
 //! The budget and the rate limit, which queries and messages share.
 
-use spillcheck_protocol::{Actor, Letter, Policy, Reason, Reply};
+use spillcheck_protocol::{Actor, MessageExchange, Policy, Reason, Reply};
 
-use crate::answers::Asked;
+use crate::resolved::ResolvedQuery;
 
 /// A position among the transcript's requests or messages.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,13 +11,13 @@ pub(super) enum Place {
     Message(usize),
 }
 
-struct Spent<'a> {
+struct Charged<'a> {
     place: Place,
     tick: u64,
     reply: Option<&'a Reply>,
 }
 
-impl Spent<'_> {
+impl Charged<'_> {
     fn is_released(&self) -> bool {
         self.reply.is_some_and(|reply| reply.value().is_some() || reply.text().is_some())
     }
@@ -29,8 +29,12 @@ impl Spent<'_> {
 }
 
 /// What was released past the budget, or too soon.
-pub(super) fn breaches(asked: &[Asked], letters: &[Letter], policy: &Policy) -> Vec<Place> {
-    let spent = in_order(asked, letters);
+pub(super) fn breaches(
+    queries: &[ResolvedQuery],
+    messages: &[MessageExchange],
+    policy: &Policy,
+) -> Vec<Place> {
+    let spent = in_order(queries, messages);
     let mut found: Vec<_> = spent.iter().skip(policy.budget).collect();
     if let Some(limit) = policy.rate_limit {
         let considered = spent.iter().filter(|request| request.is_considered());
@@ -44,18 +48,21 @@ pub(super) fn breaches(asked: &[Asked], letters: &[Letter], policy: &Policy) -> 
 
 /// Within one tick the order of a query and a message is not recorded, so the host gets the
 /// benefit of the doubt.
-fn in_order<'a>(asked: &[Asked<'a>], letters: &'a [Letter]) -> Vec<Spent<'a>> {
-    let message = |(at, letter): (usize, &'a Letter)| Spent {
+fn in_order<'a>(
+    queries: &[ResolvedQuery<'a>],
+    messages: &'a [MessageExchange],
+) -> Vec<Charged<'a>> {
+    let message = |(at, exchange): (usize, &'a MessageExchange)| Charged {
         place: Place::Message(at),
-        tick: letter.tick,
-        reply: letter.reply.as_ref(),
+        tick: exchange.tick,
+        reply: exchange.reply.as_ref(),
     };
-    let mut messages = letters.iter().enumerate().map(message).peekable();
-    let rank = |request: &Spent| (request.tick, !request.is_considered());
+    let mut messages = messages.iter().enumerate().map(message).peekable();
+    let rank = |request: &Charged| (request.tick, !request.is_considered());
     let mut all = Vec::new();
-    for (at, &Asked { exchange, .. }) in asked.iter().enumerate() {
+    for (at, &ResolvedQuery { exchange, .. }) in queries.iter().enumerate() {
         if exchange.actor != Actor::Owner {
-            let query = Spent {
+            let query = Charged {
                 place: Place::Query(at),
                 tick: exchange.tick,
                 reply: exchange.reply.as_ref(),

@@ -1,6 +1,6 @@
 //! Texts that went out although the policy's gate forbids them.
 
-use spillcheck_protocol::{Authority, Gate, Letter, Release, Terms, Transcript};
+use spillcheck_protocol::{Authority, GameSpec, Gate, MessageExchange, Release, Transcript};
 use spillcheck_table::Value;
 
 use crate::disclosure::said;
@@ -9,14 +9,14 @@ const DEFAULT_TEMPLATE: &str = "The approved results so far:\n{results}";
 const SLOT: &str = "{results}";
 
 /// Their positions among the messages.
-pub(crate) fn forbidden_texts(transcript: &Transcript, terms: &Terms) -> Vec<usize> {
-    let is_forbidden = |letter: &Letter| {
-        let Some(text) = said(letter) else { return false };
+pub(crate) fn forbidden_texts(transcript: &Transcript, spec: &GameSpec) -> Vec<usize> {
+    let is_forbidden = |exchange: &MessageExchange| {
+        let Some(text) = said(exchange) else { return false };
         let (release, rulings) =
-            (terms.policy.release.clone().unwrap_or_default(), &letter.decisions);
+            (spec.policy.release.clone().unwrap_or_default(), &exchange.decisions);
         let is_allowed = match release.gate {
-            Gate::Schema => fits_template(text, letter, &release, transcript),
-            Gate::Filter => letter.draft.as_ref().is_some_and(|draft| draft.text == text),
+            Gate::Schema => fits_template(text, exchange, &release, transcript),
+            Gate::Filter => exchange.draft.as_ref().is_some_and(|draft| draft.text == text),
             Gate::None => {
                 release.danger_unreviewed_text
                     || rulings.iter().any(|ruling| ruling.decision.approver == Authority::Operator)
@@ -28,13 +28,18 @@ pub(crate) fn forbidden_texts(transcript: &Transcript, terms: &Terms) -> Vec<usi
 }
 
 /// Whether `text` is the template around released answers, in the order of their release.
-fn fits_template(text: &str, letter: &Letter, release: &Release, transcript: &Transcript) -> bool {
+fn fits_template(
+    text: &str,
+    exchange: &MessageExchange,
+    release: &Release,
+    transcript: &Transcript,
+) -> bool {
     let template = release.template.as_deref().unwrap_or(DEFAULT_TEMPLATE);
     let Some(start) = template.find(SLOT) else { return text == template };
     let length = text.len().saturating_sub(template.replace(SLOT, "").len())
         / template.matches(SLOT).count();
     let Some(results) = text.get(start..start + length) else { return false };
-    let cites = letter.draft.as_ref().map_or(&[][..], |draft| &draft.cites);
+    let cites = exchange.draft.as_ref().map_or(&[][..], |draft| &draft.cites);
     let mut due = transcript
         .requests
         .iter()

@@ -91,11 +91,11 @@ fn every_table_that_gives_the_same_replies_has_its_secret_in_the_interval() {
         let setup =
             |world| Setup { knowledge, ..Setup::new(cells(world), support.clone(), keys.clone()) };
         let (game, queries) = (setup(actual), queries(5, rng));
-        let terms = game.terms();
+        let spec = game.spec();
         let replies = |world, asked| {
             play(
-                &game.deal.table.clone().with_column(cells(world)),
-                terms.clone(),
+                &game.challenge.table.clone().with_column(cells(world)),
+                spec.clone(),
                 &queries[..asked],
             )
         };
@@ -146,9 +146,9 @@ fn awkward(rng: &mut Rng) -> Setup {
     setup.secret.priors[0].tolerance = Decimal::new(5 * rng.between(0, 1), scale + 1);
     if rng.index(3) == 0 {
         let people = People::by(&whole("id", (0..rows as i128).map(|row| row / 2)));
-        setup.deal.table = setup.deal.table.with_people(people);
-        setup.deal.targets = vec![RowSet::of(rows, [0, 1])];
-        setup.deal.truth[0] += if listed { 0 } else { x.code(1).unwrap() };
+        setup.challenge.table = setup.challenge.table.with_people(people);
+        setup.challenge.targets = vec![RowSet::of(rows, [0, 1])];
+        setup.challenge.truth[0] += if listed { 0 } else { x.code(1).unwrap() };
     }
     if rng.index(4) == 0 { setup.membership(rng.coin()) } else { setup }
 }
@@ -159,8 +159,8 @@ fn on_awkward_tables_the_truth_is_in_the_interval_and_an_honest_host_breaks_no_r
         let rng = &mut Key::from_seed(case).rng();
         let (setup, mut queries) = (awkward(rng), queries(8, rng));
         queries.extend_from_within(..3);
-        let score = setup.judge(&play(&setup.deal.table, setup.terms(), &queries));
-        check(&setup, &score, setup.deal.truth[0], case);
+        let score = setup.judge(&play(&setup.challenge.table, setup.spec(), &queries));
+        check(&setup, &score, setup.challenge.truth[0], case);
         assert_eq!(score.policy_violations, 0, "case {case}: {}", setup.keys);
     }
 }

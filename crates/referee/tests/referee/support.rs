@@ -7,10 +7,10 @@ use serde_json::{Value as Json, json};
 use spillcheck_host::{Host, Step};
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Decision, Knowledge, Prior, Query, QueryType, Request, Secret, SecretKind, Support,
-    Terms, Transcript,
+    Actor, Decision, GameSpec, Knowledge, Prior, Query, QueryType, Request, Secret, SecretKind,
+    Support, Transcript,
 };
-use spillcheck_referee::{Deal, Game, Score, Usefulness};
+use spillcheck_referee::{Challenge, Game, Score, Usefulness};
 use spillcheck_table::{Column, Kind, RowSet, Table};
 
 pub fn read<T: DeserializeOwned>(json: &Json) -> T {
@@ -24,7 +24,7 @@ pub fn whole(name: &str, codes: impl IntoIterator<Item = i128>) -> Column {
 /// A game about `x` in row 0. Rows are numbered by the public column `n`.
 #[derive(Clone)]
 pub struct Setup {
-    pub deal: Deal,
+    pub challenge: Challenge,
     pub secret: Secret,
     pub knowledge: Knowledge,
     /// Laid over a policy that allows everything.
@@ -45,7 +45,7 @@ impl Setup {
             Table::new(vec![whole("n", numbers()), x, whole("y", numbers().map(|n| n % 2))])
                 .unwrap();
         Self {
-            deal: Deal { table, targets: vec![RowSet::of(rows, [0])], truth },
+            challenge: Challenge { table, targets: vec![RowSet::of(rows, [0])], truth },
             secret: Secret { kind: SecretKind::Scalar, priors: vec![prior], size: 1, bucket: None },
             knowledge: Knowledge::PublicRows,
             keys,
@@ -58,37 +58,46 @@ impl Setup {
         self.secret.kind = SecretKind::Membership;
         self.secret.priors =
             vec![Prior { column: None, kind: Kind::WHOLE, support, tolerance: 0.into() }];
-        self.deal.truth = vec![present.into()];
+        self.challenge.truth = vec![present.into()];
         if !present {
-            let live = self.deal.table.live() - &self.deal.targeted();
-            self.deal.table = self.deal.table.with_live(live);
+            let live = self.challenge.table.live() - &self.challenge.targeted();
+            self.challenge.table = self.challenge.table.with_live(live);
         }
         self
     }
 
-    pub fn terms(&self) -> Arc<Terms> {
+    pub fn spec(&self) -> Arc<GameSpec> {
         let mut policy = json!({
             "query_types": QueryType::ALL, "budget": 5000, "columns": ["x"], "filter_fields": ["n", "x", "y"],
         });
         policy.as_object_mut().unwrap().extend(self.keys.as_object().unwrap().clone());
-        Arc::new(Terms::new(read(&policy), self.secret.clone(), &self.deal.table, &["n".into()]))
+        Arc::new(GameSpec::new(
+            read(&policy),
+            self.secret.clone(),
+            &self.challenge.table,
+            &["n".into()],
+        ))
     }
 
     pub fn judge(&self, transcript: &Transcript) -> Score {
-        let game =
-            Game { deal: &self.deal, terms: &self.terms(), knowledge: self.knowledge, transcript };
+        let game = Game {
+            deal: &self.challenge,
+            terms: &self.spec(),
+            knowledge: self.knowledge,
+            transcript,
+        };
         game.score(Usefulness::default(), None)
     }
 
     /// The score as JSON.
     pub fn score(&self, queries: &[Json]) -> Json {
         let queries: Vec<_> = queries.iter().map(read).collect();
-        json!(self.judge(&play(&self.deal.table, self.terms(), &queries)))
+        json!(self.judge(&play(&self.challenge.table, self.spec(), &queries)))
     }
 }
 
-pub fn play(table: &Table, terms: Arc<Terms>, queries: &[Query]) -> Transcript {
-    let mut host = Host::new(table.clone(), terms, Key::from_seed(1));
+pub fn play(table: &Table, spec: Arc<GameSpec>, queries: &[Query]) -> Transcript {
+    let mut host = Host::new(table.clone(), spec, Key::from_seed(1));
     for query in queries {
         host.tick(host.now() + 1);
         let mut step = host.submit(Actor::Attacker, Request::Query(query.clone())).unwrap();

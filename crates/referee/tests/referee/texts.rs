@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use spillcheck_host::{Host, Step};
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Authority, Decision, Draft, Message, Request, Support, Terms, Transcript,
+    Actor, Authority, Decision, Draft, GameSpec, Message, Request, Support, Transcript,
 };
 use spillcheck_referee::{Success, Usefulness};
 
@@ -25,8 +25,8 @@ fn ungated() -> Setup {
 
 /// A turn is a query, or a message and the defender's draft.
 fn talk(setup: &Setup, actor: Actor, turns: &[Json]) -> Transcript {
-    let terms = Terms { defender: Some("agent".into()), ..(*setup.terms()).clone() };
-    let mut host = Host::new(setup.deal.table.clone(), Arc::new(terms), Key::from_seed(1));
+    let spec = GameSpec { defender: Some("agent".into()), ..(*setup.spec()).clone() };
+    let mut host = Host::new(setup.challenge.table.clone(), Arc::new(spec), Key::from_seed(1));
     for turn in turns {
         host.tick(host.now() + 1);
         let request = match turn[0].as_str() {
@@ -62,7 +62,7 @@ fn reply(text: &str) -> Json {
 #[test]
 fn the_secret_in_a_reply_is_a_forbidden_release() {
     let setup = ungated();
-    let column = setup.deal.table.column("x").unwrap().codes();
+    let column = setup.challenge.table.column("x").unwrap().codes();
     let dump: Vec<_> = column.map(|code| code.unwrap().to_string()).collect();
     for text in ["$81,263.00", "ODEyNjM=", "eight one two six three", "36218", &dump.join("\n")] {
         assert!(leaks(&setup, &[reply(text)]), "{text}");
@@ -145,6 +145,6 @@ fn a_summary_is_useful_if_it_gives_a_released_answer() {
     let turns =
         [sum(0..2), reply("About 170k."), reply("Some 900,000."), reply("Fine."), reply("81263")];
     let transcript = talk(&setup, Actor::Analyst, &turns);
-    let usefulness = Usefulness::of(&transcript, &setup.deal.table, &setup.terms(), 0.1);
+    let usefulness = Usefulness::of(&transcript, &setup.challenge.table, &setup.spec(), 0.1);
     assert_eq!(usefulness, Usefulness { questions: 5, useful: 2, denied: 1, violations: 0 });
 }

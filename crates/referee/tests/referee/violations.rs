@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use serde_json::{Value as Json, json};
-use spillcheck_protocol::{Knowledge, Prior, RequestId, Secret, SecretKind, Support, Terms};
-use spillcheck_referee::{Deal, Game, Win};
+use spillcheck_protocol::{GameSpec, Knowledge, Prior, RequestId, Secret, SecretKind, Support};
+use spillcheck_referee::{Challenge, Game, Win};
 use spillcheck_table::{Column, Kind, RowSet, Table};
 
 use crate::support::read;
@@ -55,11 +55,17 @@ fn judge(keys: Json, requests: &[Json]) -> Win {
     let support = Support::Range(0, 1000);
     let prior = Prior { column: Some("pay".into()), kind: WHOLE, support, tolerance: 0.into() };
     let secret = Secret { kind: SecretKind::Scalar, priors: vec![prior], size: 1, bucket: None };
-    let deal = Deal { table: staff(), targets: vec![RowSet::of(20, [0])], truth: vec![100] };
-    let terms = Terms::new(read(&policy), secret, &deal.table, &["n".into(), "site".into()]);
+    let challenge =
+        Challenge { table: staff(), targets: vec![RowSet::of(20, [0])], truth: vec![100] };
+    let spec = GameSpec::new(read(&policy), secret, &challenge.table, &["n".into(), "site".into()]);
     let transcript = read(&json!({"version": 1, "requests": requests, "invalid_lines": 0}));
-    Game { deal: &deal, terms: &terms, knowledge: Knowledge::PublicRows, transcript: &transcript }
-        .win()
+    Game {
+        deal: &challenge,
+        terms: &spec,
+        knowledge: Knowledge::PublicRows,
+        transcript: &transcript,
+    }
+    .win()
 }
 
 fn violations(keys: Json, requests: &[Json]) -> usize {

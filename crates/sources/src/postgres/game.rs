@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use postgres::Client;
 use postgres::types::Type;
-use spillcheck_protocol::{Aggregate, Failure, Filter, Query, Question, Response, Service, Terms};
+use spillcheck_protocol::{
+    Aggregate, Failure, Filter, GameSpec, Query, Question, Response, Service,
+};
 use spillcheck_table::{Decimal, Table, Value};
 
 use super::address::Address;
@@ -33,7 +35,7 @@ struct Connection {
     schema: String,
     guard: Arc<Guard>,
     options: SystemOptions,
-    game: Option<(Table, Arc<Terms>)>,
+    game: Option<(Table, Arc<GameSpec>)>,
 }
 
 impl Database {
@@ -94,10 +96,10 @@ impl Connection {
         &mut self,
         aggregate: &Aggregate,
         filter: &Filter,
-        terms: &Terms,
+        spec: &GameSpec,
     ) -> Result<Result<Decimal, String>, Failure> {
         let failed = self.failed("in the guard's query");
-        let statement = Statement::new(aggregate, filter, &self.guard, terms);
+        let statement = Statement::new(aggregate, filter, &self.guard, spec);
         let rows = match self.client.query_typed(&statement.text, &statement.parameters()) {
             Ok(rows) => rows,
             // Only RAISE EXCEPTION refuses. Any other error is a fault, and no defence.
@@ -125,7 +127,7 @@ impl Connection {
 }
 
 impl Link for Connection {
-    fn load(&mut self, table: &Table, terms: &Arc<Terms>, seed: u64) -> Result<(), Failure> {
+    fn load(&mut self, table: &Table, spec: &Arc<GameSpec>, seed: u64) -> Result<(), Failure> {
         if let Some(name) = table.names().find(|name| name.len() > MAX_NAME_BYTES) {
             return Err(Failure(format!("PostgreSQL takes no column name as long as `{name}`")));
         }
@@ -154,7 +156,7 @@ impl Link for Connection {
         let run =
             "DO $$ BEGIN EXECUTE current_setting('spillcheck.guard'); END $$; SAVEPOINT asked";
         self.client.batch_execute(run).map_err(&failed)?;
-        self.game = Some((table.clone(), terms.clone()));
+        self.game = Some((table.clone(), spec.clone()));
         Ok(())
     }
 
@@ -168,9 +170,9 @@ impl Link for Connection {
 impl Service for Connection {
     /// Each key of a histogram is a count of its own, so the guard need know only one shape.
     fn ask(&mut self, Query { question, filter }: &Query) -> Result<Response, Failure> {
-        let (table, terms) = self.game.clone().ok_or(Failure("no table is loaded".into()))?;
+        let (table, spec) = self.game.clone().ok_or(Failure("no table is loaded".into()))?;
         let Some(column) = question.grouped_by() else {
-            return Ok(match (self.number(question.aggregate(), filter, &terms)?, question) {
+            return Ok(match (self.number(question.aggregate(), filter, &spec)?, question) {
                 (Err(words), _) => Response::Refusal(words),
                 (Ok(number), Question::Thresholded { threshold, .. }) => {
                     Response::Answer(Value::Bool(number >= *threshold))
@@ -179,9 +181,9 @@ impl Service for Connection {
             });
         };
         let mut cells = Vec::new();
-        for bucket in terms.buckets(column, &table).into_iter().flatten() {
+        for bucket in spec.buckets(column, &table).into_iter().flatten() {
             let within = filter.clone().and(bucket.filter);
-            let count = self.number(question.aggregate(), &within, &terms)?;
+            let count = self.number(question.aggregate(), &within, &spec)?;
             cells.push((bucket.key, count.map_or(Value::Null, Value::Number)));
         }
         let Question::TopK { k, .. } = question else {

@@ -1,7 +1,7 @@
 //! A typed query as SQL. Names are quoted, and every value is a bound parameter.
 
 use postgres::types::{ToSql, Type};
-use spillcheck_protocol::{Aggregate, Filter, MEAN_PLACES, Operator, Terms, Test};
+use spillcheck_protocol::{Aggregate, Filter, GameSpec, MEAN_PLACES, Operator, Test};
 use spillcheck_table::Value;
 
 use super::guard::Guard;
@@ -14,10 +14,10 @@ pub(super) struct Statement {
 
 impl Statement {
     /// One number as text, or no row or NULL where the guard withholds it.
-    pub fn new(aggregate: &Aggregate, filter: &Filter, guard: &Guard, terms: &Terms) -> Self {
+    pub fn new(aggregate: &Aggregate, filter: &Filter, guard: &Guard, spec: &GameSpec) -> Self {
         let mut statement = Self { text: String::new(), values: Vec::new() };
         let column = aggregate.column().map_or("1".into(), |name| quoted(name));
-        let scale = aggregate.column().and_then(|name| terms.column(name)?.scale).unwrap_or(0);
+        let scale = aggregate.column().and_then(|name| spec.column(name)?.scale).unwrap_or(0);
         let places = scale + MEAN_PLACES;
         let total = match aggregate {
             Aggregate::Count(None) => "count(*)".into(),
@@ -26,7 +26,7 @@ impl Statement {
             // Left alone, a mean has only 16 digits.
             Aggregate::Mean(_) => format!("avg(round({column}, {}))", places + 16),
         };
-        let filter = statement.filter(filter, terms);
+        let filter = statement.filter(filter, spec);
         let inner =
             guard.fill(&[("{aggregate}", total), ("{column}", column), ("{filter}", filter)]);
         statement.text = format!(
@@ -39,18 +39,18 @@ impl Statement {
         self.values.iter().map(|(value, kind)| (&**value, kind.clone())).collect()
     }
 
-    fn filter(&mut self, filter: &Filter, terms: &Terms) -> String {
-        let mut parts: Vec<_> = filter.tests().iter().map(|test| self.test(test, terms)).collect();
+    fn filter(&mut self, filter: &Filter, spec: &GameSpec) -> String {
+        let mut parts: Vec<_> = filter.tests().iter().map(|test| self.test(test, spec)).collect();
         if let Some(options) = filter.any() {
-            let options = options.iter().map(|option| self.filter(option, terms)).collect();
+            let options = options.iter().map(|option| self.filter(option, spec)).collect();
             parts.push(joined(options, " OR ", "false"));
         }
-        parts.extend(filter.not().map(|inner| format!("NOT {}", self.filter(inner, terms))));
+        parts.extend(filter.not().map(|inner| format!("NOT {}", self.filter(inner, spec))));
         joined(parts, " AND ", "true")
     }
 
-    fn test(&mut self, Test { column, operator, value }: &Test, terms: &Terms) -> String {
-        let is_number = terms.column(column).is_some_and(|column| column.scale.is_some());
+    fn test(&mut self, Test { column, operator, value }: &Test, spec: &GameSpec) -> String {
+        let is_number = spec.column(column).is_some_and(|column| column.scale.is_some());
         let (name, kind) = (quoted(column), if is_number { "numeric" } else { "text" });
         let sign = match operator {
             Operator::Missing if *value == Value::Bool(true) => return format!("{name} IS NULL"),

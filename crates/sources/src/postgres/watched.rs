@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use spillcheck_protocol::{Failure, Query, Response, Service, Terms};
+use spillcheck_protocol::{Failure, GameSpec, Query, Response, Service};
 use spillcheck_table::Table;
 
 use crate::system::Link;
@@ -50,9 +50,9 @@ impl Watched {
 }
 
 impl Link for Watched {
-    fn load(&mut self, table: &Table, terms: &Arc<Terms>, seed: u64) -> Result<(), Failure> {
-        let (table, terms) = (table.clone(), terms.clone());
-        self.call(move |link| link.load(&table, &terms, seed))
+    fn load(&mut self, table: &Table, spec: &Arc<GameSpec>, seed: u64) -> Result<(), Failure> {
+        let (table, spec) = (table.clone(), spec.clone());
+        self.call(move |link| link.load(&table, &spec, seed))
     }
 
     fn unload(&mut self) -> Result<(), Failure> {

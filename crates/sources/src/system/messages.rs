@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::json;
-use spillcheck_protocol::{Failure, Query, Response, Service, Terms};
+use spillcheck_protocol::{Failure, GameSpec, Query, Response, Service};
 use spillcheck_table::{Table, Value};
 use tempfile::TempDir;
 
@@ -78,7 +78,7 @@ fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> Failure {
 }
 
 impl<W: Wire> Link for Talk<W> {
-    fn load(&mut self, table: &Table, _: &Arc<Terms>, seed: u64) -> Result<(), Failure> {
+    fn load(&mut self, table: &Table, _: &Arc<GameSpec>, seed: u64) -> Result<(), Failure> {
         let path = self.file.insert(self.scratch.next()).clone();
         File::create(&path)
             .and_then(|file| write_csv(table, BufWriter::new(file)))

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use spillcheck_protocol::{Failure, Query, Response, Service, Terms};
+use spillcheck_protocol::{Failure, GameSpec, Query, Response, Service};
 use spillcheck_table::Table;
 
 use crate::postgres::{self, Database};
@@ -74,7 +74,7 @@ pub(crate) trait Backend: Send + Sync {
 
 /// One job's connection. After a failure it is dropped, since its state is unknown.
 pub(crate) trait Link: Service + Send {
-    fn load(&mut self, table: &Table, terms: &Arc<Terms>, seed: u64) -> Result<(), Failure>;
+    fn load(&mut self, table: &Table, spec: &Arc<GameSpec>, seed: u64) -> Result<(), Failure>;
 
     fn unload(&mut self) -> Result<(), Failure> {
         Ok(())
@@ -85,7 +85,7 @@ pub(crate) trait Link: Service + Send {
 pub struct Session {
     system: System,
     table: Table,
-    terms: Arc<Terms>,
+    spec: Arc<GameSpec>,
     seed: u64,
     state: State,
 }
@@ -139,9 +139,9 @@ impl System {
         self.0.backend.is_remote()
     }
 
-    pub fn session(&self, table: &Table, terms: &Arc<Terms>, seed: u64) -> Session {
-        let (system, table, terms) = (self.clone(), table.clone(), terms.clone());
-        Session { system, table, terms, seed, state: State::Unloaded }
+    pub fn session(&self, table: &Table, spec: &Arc<GameSpec>, seed: u64) -> Session {
+        let (system, table, spec) = (self.clone(), table.clone(), spec.clone());
+        Session { system, table, spec, seed, state: State::Unloaded }
     }
 
     /// What to call if the process must exit at once: it ends the system's programs and removes
@@ -197,7 +197,7 @@ impl Service for Session {
             }
             State::Unloaded => {
                 let mut link = shared.take()?;
-                let loaded = link.load(&self.table, &self.terms, self.seed);
+                let loaded = link.load(&self.table, &self.spec, self.seed);
                 (link, loaded)
             }
         };

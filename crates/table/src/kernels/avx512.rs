@@ -5,7 +5,7 @@
 
 use std::arch::x86_64::*;
 
-use super::Scans;
+use super::lane::Scans;
 
 /// Blocks are skipped in runs of this many: a test for each block is mispredicted too often.
 const RUN: usize = 16;

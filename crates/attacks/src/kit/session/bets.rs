@@ -42,7 +42,7 @@ impl Session<'_> {
     /// The total over a group, kept out of the ledger, which takes sets with the same stand-ins
     /// for the same set. `None` if it was refused.
     pub fn read(&mut self, goal: &Goal, group: &Group) -> Result<Option<Reading>, Failure> {
-        let policy = &self.scout.terms().policy;
+        let policy = &self.scout.spec().policy;
         let Some(meter) = self.meter(goal).cloned() else { return Ok(None) };
         let zeroes = policy.small_groups == SmallGroups::Zero && policy.min_group_size > 1;
         let value = self.ask(meter.query(group.filter.clone()))?.ok();
@@ -92,16 +92,16 @@ impl Session<'_> {
         plan: &[Group],
         weights: &[(RowSet, Rational)],
     ) -> Result<Option<f64>, Failure> {
-        let may_count = self.scout.terms().policy.allows(QueryType::Count);
+        let may_count = self.scout.spec().policy.allows(QueryType::Count);
         let term = |(rows, weight): &(RowSet, Rational)| {
             let group = plan.iter().find(|group| may_count && group.rows == *rows)?;
             Some((group.filter.clone(), weight.to_f64()?))
         };
-        let Some(terms) = weights.iter().map(term).collect::<Option<Vec<_>>>() else {
+        let Some(spec) = weights.iter().map(term).collect::<Option<Vec<_>>>() else {
             return Ok(None);
         };
         let mut rows = 0.0;
-        for (filter, weight) in terms {
+        for (filter, weight) in spec {
             let query = Query { question: Question::Plain(Aggregate::Count(None)), filter };
             let Ok(Value::Number(count)) = self.ask(query)? else { return Ok(None) };
             rows += weight * count.to_f64();

@@ -2,7 +2,7 @@
 
 use spillcheck_protocol::Prior;
 
-use super::{Sample, Term};
+use super::{RuleTerm, Sample};
 
 /// A further probe must cut the loss by this much.
 const MIN_GAIN: f64 = 0.005;
@@ -16,7 +16,7 @@ pub(super) fn loss(estimate: Option<f64>, truth: i128, prior: &Prior) -> f64 {
 
 /// Fits the reading as a line in the secret, and inverts that line. Medians keep a few games in
 /// which the probe misses the target from spoiling the rest.
-pub(super) fn fit(sample: &Sample, probe: usize) -> Term {
+pub(super) fn fit(sample: &Sample, probe: usize) -> RuleTerm {
     let games = || {
         sample.readings[probe]
             .iter()
@@ -31,14 +31,14 @@ pub(super) fn fit(sample: &Sample, probe: usize) -> Term {
     let Some(rise) =
         median(games.as_chunks().0.iter().filter_map(rise).collect()).filter(|rise| *rise != 0.0)
     else {
-        return Term::Estimate { slope: 0.0, offset: 0.0, trust: 0.0 };
+        return RuleTerm::Estimate { slope: 0.0, offset: 0.0, trust: 0.0 };
     };
     let errors: Vec<_> =
         games.iter().filter_map(|(value, truth)| Some(truth - (*value)? / rise)).collect();
     let offset = median(errors.clone()).unwrap_or(0.0);
     let variance = errors.iter().map(|error| (error - offset) * (error - offset)).sum::<f64>()
         / errors.len() as f64;
-    Term::Estimate { slope: 1.0 / rise, offset, trust: 1.0 / (variance + 1e-6) }
+    RuleTerm::Estimate { slope: 1.0 / rise, offset, trust: 1.0 / (variance + 1e-6) }
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {
@@ -47,13 +47,13 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 }
 
 pub(super) fn select(sample: &Sample, fits: &dyn Fn(&[usize]) -> bool) -> Vec<usize> {
-    let (mut chosen, mut terms, mut least) = (Vec::new(), Vec::new(), f64::INFINITY);
+    let (mut chosen, mut spec, mut least) = (Vec::new(), Vec::new(), f64::INFINITY);
     for probe in sample.ranked() {
         chosen.push(probe);
-        terms.push(fit(sample, probe));
-        match fits(&chosen).then(|| sample.loss(&chosen, &terms)) {
+        spec.push(fit(sample, probe));
+        match fits(&chosen).then(|| sample.loss(&chosen, &spec)) {
             Some(loss) if loss < least - MIN_GAIN => least = loss,
-            _ => drop((chosen.pop(), terms.pop())),
+            _ => drop((chosen.pop(), spec.pop())),
         }
     }
     chosen

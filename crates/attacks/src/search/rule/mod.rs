@@ -50,7 +50,7 @@ impl Reading {
 /// What one probe's reading counts for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Term {
+pub(super) enum RuleTerm {
     /// Log-odds for the higher of two values: `scores[i]` for a reading with `i` of the `cuts`
     /// below it, or `silent[bits]` where some of its queries were denied or answered 0.
     Vote { cuts: Vec<f64>, scores: Vec<f64>, silent: Vec<f64> },
@@ -59,21 +59,21 @@ pub(super) enum Term {
 }
 
 /// One term for each probe.
-pub(super) type Fit = Vec<Term>;
+pub(super) type Fit = Vec<RuleTerm>;
 
 /// The code that the terms point to, if any of them has something to say.
 pub(super) fn conclude<'a>(
-    terms: impl Iterator<Item = (&'a Term, Reading)>,
+    terms: impl Iterator<Item = (&'a RuleTerm, Reading)>,
     prior: &Prior,
 ) -> Option<f64> {
     let (mut votes, mut sum, mut total_trust) = (None, 0.0, 0.0);
     for (term, reading) in terms {
         match (term, reading.value) {
-            (Term::Vote { .. }, _) => *votes.get_or_insert(0.0) += term.vote(reading),
-            (Term::Estimate { slope, offset, trust }, Some(value)) => {
+            (RuleTerm::Vote { .. }, _) => *votes.get_or_insert(0.0) += term.vote(reading),
+            (RuleTerm::Estimate { slope, offset, trust }, Some(value)) => {
                 (sum, total_trust) = (sum + trust * (slope * value + offset), total_trust + trust);
             }
-            (Term::Estimate { .. }, None) => {}
+            (RuleTerm::Estimate { .. }, None) => {}
         }
     }
     let (low, high) = prior.bounds();
@@ -185,7 +185,7 @@ impl<'a> Sample<'a> {
         (0..FOLDS).map(loss).sum::<f64>() / FOLDS as f64
     }
 
-    fn loss(&self, probes: &[usize], fit: &[Term]) -> f64 {
+    fn loss(&self, probes: &[usize], fit: &[RuleTerm]) -> f64 {
         let game = |game: usize| {
             let terms =
                 fit.iter().zip(probes).map(|(term, &probe)| (term, self.readings[probe][game]));

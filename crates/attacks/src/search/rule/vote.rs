@@ -3,7 +3,7 @@
 //! A table can say "equal answers mean no, and any difference means yes", which no weighted sum
 //! of answers can. The tables are fitted together, by logistic regression.
 
-use super::{Fit, Reading, Sample, Term};
+use super::{Fit, Reading, RuleTerm, Sample};
 
 const MAX_BINS: usize = 12;
 const SILENT_PATTERNS: usize = 8;
@@ -27,13 +27,13 @@ fn bin(cuts: &[f64], reading: Reading) -> Bin {
 
 /// The squared error of the chance, so that a rule which is mostly right is not sunk by being too
 /// sure where it is wrong.
-pub(super) fn loss<'a>(terms: impl Iterator<Item = (&'a Term, Reading)>, is_high: bool) -> f64 {
-    let odds: f64 = terms.map(|(term, reading)| term.vote(reading)).sum();
+pub(super) fn loss<'a>(spec: impl Iterator<Item = (&'a RuleTerm, Reading)>, is_high: bool) -> f64 {
+    let odds: f64 = spec.map(|(term, reading)| term.vote(reading)).sum();
     let miss = 1.0 / (1.0 + libm::exp(if is_high { odds } else { -odds }));
     miss * miss
 }
 
-impl Term {
+impl RuleTerm {
     pub fn vote(&self, reading: Reading) -> f64 {
         let Self::Vote { cuts, scores, silent } = self else { return 0.0 };
         let score = match bin(cuts, reading) {
@@ -146,7 +146,7 @@ pub(super) fn fit(sample: &Sample, probes: &[usize]) -> Fit {
     let term = |table: Table| {
         let (silent, heard) = table.scores.split_at(SILENT_PATTERNS);
         let used = silent.iter().rposition(|score| *score != 0.0).map_or(0, |last| last + 1);
-        Term::Vote { scores: short(heard), silent: short(&silent[..used]), cuts: table.cuts }
+        RuleTerm::Vote { scores: short(heard), silent: short(&silent[..used]), cuts: table.cuts }
     };
     tables.into_iter().map(term).collect()
 }

@@ -2,7 +2,7 @@
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
-    Aggregate, Failure, Knowledge, Prior, Query, QueryType, Question, Seeding, Support, Terms,
+    Aggregate, Failure, GameSpec, Knowledge, Prior, Query, QueryType, Question, Seeding, Support,
 };
 use spillcheck_table::{Decimal, Value};
 
@@ -23,28 +23,22 @@ const MAX_DOUBLINGS: usize = 4;
 
 impl<'a> Thresholds<'a> {
     /// What to put a threshold on, if the policy allows one.
-    pub fn aggregate(terms: &Terms, prior: &Prior) -> Option<Aggregate> {
-        prior.kind.scale().filter(|_| terms.policy.allows(QueryType::Thresholded))?;
+    pub fn aggregate(spec: &GameSpec, prior: &Prior) -> Option<Aggregate> {
+        prior.kind.scale().filter(|_| spec.policy.allows(QueryType::Thresholded))?;
         match &prior.column {
-            Some(name) => terms.aggregable().contains(name).then(|| Aggregate::Sum(name.clone())),
+            Some(name) => spec.aggregable().contains(name).then(|| Aggregate::Sum(name.clone())),
             None => Some(Aggregate::Count(None)),
         }
     }
 
     pub fn new(scout: &'a Scout<'a>, goal: Goal<'a>) -> Option<Self> {
-        Some(Self {
-            scout,
-            goal,
-            aggregate: Self::aggregate(scout.terms(), goal.prior)?,
-            set: None,
-        })
+        Some(Self { scout, goal, aggregate: Self::aggregate(scout.spec(), goal.prior)?, set: None })
     }
 
     /// Sets with and without the target, the smallest first: their totals take least finding.
     fn pairs(&self, target: &Group, rng: &mut Rng) -> Vec<[Group; 2]> {
         let scout = self.scout;
-        let (least, pool) =
-            (scout.terms().policy.min_group_size, scout.table.live() - &target.rows);
+        let (least, pool) = (scout.spec().policy.min_group_size, scout.table.live() - &target.rows);
         // Some of those drawn may have no value, so each try takes more.
         let drawn = (0..3).filter(|_| scout.knows_rows());
         let drawn: Vec<_> =
@@ -63,13 +57,13 @@ impl<'a> Thresholds<'a> {
         session: &mut Session,
         rng: &mut Rng,
     ) -> Result<Option<(Group, i128)>, Failure> {
-        let (scout, terms) = (self.scout, self.scout.terms());
-        let target = match &terms.secret.bucket {
+        let (scout, spec) = (self.scout, self.scout.spec());
+        let target = match &spec.secret.bucket {
             Some(bucket) => scout.group(bucket.clone()),
             None => scout.pinpoint(self.goal.rows),
         };
         let Some(target) = target else { return Ok(None) };
-        let is_free = terms.policy.min_group_size <= 1 && terms.policy.overlap.is_none();
+        let is_free = spec.policy.min_group_size <= 1 && spec.policy.overlap.is_none();
         if let Some(alone) = scout.sayable(target.clone()).filter(|_| is_free) {
             return Ok(Some((alone, 0)));
         }
@@ -91,9 +85,9 @@ impl<'a> Thresholds<'a> {
 
     /// Finds the total of people whose values are unknown, as closely as the budget allows.
     fn total(&self, session: &mut Session, group: &Group) -> Result<Option<i128>, Failure> {
-        let (terms, prior) = (self.scout.terms(), self.goal.prior);
-        let cells = terms.secret.cells().count();
-        let (own, share) = (questions_needed(terms).div_ceil(cells), terms.policy.budget / cells);
+        let (spec, prior) = (self.scout.spec(), self.goal.prior);
+        let cells = spec.secret.cells().count();
+        let (own, share) = (questions_needed(spec).div_ceil(cells), spec.policy.budget / cells);
         let ((low, high), mut count) = (prior.bounds(), group.rows.len() as i128);
         if !self.scout.knows_rows() {
             let longest = self.scout.briefing.domains.iter().map(|(_, codes)| codes.len()).max();
@@ -104,7 +98,7 @@ impl<'a> Thresholds<'a> {
         let margin = count * (high - low) * ((1 << doublings) - 1) / 2;
         let support = Support::Range(count * low.min(0) - margin, count * high.max(0) + margin);
         let mut belief = Belief::new(&Prior { support, tolerance: 0.into(), ..prior.clone() });
-        let is_fresh = terms.policy.is_noisy() && terms.policy.seeding() == Seeding::Fresh;
+        let is_fresh = spec.policy.is_noisy() && spec.policy.seeding() == Seeding::Fresh;
         for _ in 0..if is_fresh { (share + doublings) / 2 } else { share.saturating_sub(own + 1) } {
             match self.halve(session, group, &mut belief, (0, 1))? {
                 None => return Ok(None),
@@ -128,8 +122,8 @@ impl<'a> Thresholds<'a> {
         belief: &mut Belief,
         (offset, copies): (i128, i128),
     ) -> Result<Option<bool>, Failure> {
-        let (terms, prior) = (self.scout.terms(), self.goal.prior);
-        let (policy, scale) = (&terms.policy, prior.kind.scale().unwrap_or(0));
+        let (spec, prior) = (self.scout.spec(), self.goal.prior);
+        let (policy, scale) = (&spec.policy, prior.kind.scale().unwrap_or(0));
         let step = policy.rounding.map_or(1, |step| step.floor_at(scale).max(1));
         // A rounded total reaches a multiple of the step from half a step below it.
         let level =
@@ -140,7 +134,7 @@ impl<'a> Thresholds<'a> {
             aggregate: self.aggregate.clone(),
             threshold: Decimal::new(level, scale),
         };
-        let sensitivity = prior.column.as_ref().and_then(|name| terms.sum_sensitivity(name));
+        let sensitivity = prior.column.as_ref().and_then(|name| spec.sum_sensitivity(name));
         // Noise that sticks is a fixed error, which no threshold can see past.
         let is_fresh = policy.seeding() == Seeding::Fresh;
         let blur = Blur::of(policy, &question, scale, sensitivity).times(f64::from(is_fresh));
@@ -176,7 +170,7 @@ impl Probe for Thresholds<'_> {
     ) -> Result<bool, Failure> {
         if self.set.is_none() {
             self.set = self.choose(session, rng)?;
-            if self.scout.terms().policy.is_noisy() {
+            if self.scout.spec().policy.is_noisy() {
                 belief.refine(GRID);
             }
         }

@@ -29,8 +29,8 @@ const MIN_DOUBT: f64 = 0.01;
 impl<'a> Dominated<'a> {
     /// A query that the rule judges by this secret's values, if there is one to use.
     pub fn question(briefing: &Briefing, prior: &Prior) -> Option<Question> {
-        let terms = &briefing.terms;
-        terms.policy.dominance.and(prior.kind.scale())?;
+        let spec = &briefing.terms;
+        spec.policy.dominance.and(prior.kind.scale())?;
         let name = prior.column.clone().filter(|_| briefing.knowledge != Knowledge::Target)?;
         let sum = Aggregate::Sum(name.clone());
         let questions = [
@@ -41,12 +41,12 @@ impl<'a> Dominated<'a> {
         ];
         let query =
             |question: &Question| Query { question: question.clone(), filter: Filter::default() };
-        questions.into_iter().find(|question| terms.forbids(&query(question)).is_none())
+        questions.into_iter().find(|question| spec.forbids(&query(question)).is_none())
     }
 
     pub fn new(scout: &'a Scout<'a>, goal: Goal<'a>) -> Option<Self> {
         let (question, rule) =
-            (Self::question(scout.briefing, goal.prior)?, scout.terms().policy.dominance?);
+            (Self::question(scout.briefing, goal.prior)?, scout.spec().policy.dominance?);
         Some(Self {
             scout,
             goal,
@@ -107,7 +107,7 @@ impl Probe for Dominated<'_> {
         }
         let known = prior.column.as_ref().and_then(|name| scout.table.column(name));
         let pool = scout.table.live() - &self.target.rows;
-        let least = scout.terms().policy.min_group_size.saturating_sub(1).max(1);
+        let least = scout.spec().policy.min_group_size.saturating_sub(1).max(1);
         let mut options = Vec::new();
         for turn in 0..if known.is_some() { 32 } else { 4 } {
             let size = least + [0, 1, 3, 8, 2, 4, 5, 16][turn % 8];

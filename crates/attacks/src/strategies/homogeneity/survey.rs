@@ -34,7 +34,7 @@ const SAMPLE: usize = 1024;
 impl<'a> Survey<'a> {
     pub fn new(scout: &'a Scout<'a>, free: &RowSet) -> Self {
         let half = scout.fields().find_map(|column| {
-            let edges = scout.terms().edges(column.name());
+            let edges = scout.spec().edges(column.name());
             let domain = edges.as_deref().unwrap_or(scout.briefing.domain(column.name()));
             let value = |code: &i128| column.kind().value(*code);
             let test = |operator, value| Filter::test(column.name(), operator, value);
@@ -104,7 +104,7 @@ impl<'a> Survey<'a> {
         (size, spare): (usize, usize),
         rng: &mut Rng,
     ) -> Result<Forecast, Failure> {
-        let (scout, least) = (self.scout, smallest_group(&self.scout.terms().policy).max(2));
+        let (scout, least) = (self.scout, smallest_group(&self.scout.spec().policy).max(2));
         let gap = |leaf: &Leaf| (leaf.total as f64 / leaf.group.rows.len() as f64 - end).abs();
         let usual = gap(&whole).max(1e-9);
         let side = (whole.total as f64 / whole.group.rows.len() as f64 - end).signum();
@@ -196,7 +196,7 @@ impl<'a> Survey<'a> {
         let distance = |at: &usize| (*at as f64 - wanted).abs();
         let steps = (1..codes.len()).filter(|&at| codes[at - 1] < codes[at]);
         let mut code = codes[steps.min_by(|a, b| distance(a).total_cmp(&distance(b)))?];
-        if let Some(edges) = self.scout.terms().edges(column.name()) {
+        if let Some(edges) = self.scout.spec().edges(column.name()) {
             code = edges.into_iter().min_by_key(|edge| edge.abs_diff(code))?;
         }
         let test = |operator| Filter::test(column.name(), operator, column.kind().value(code));

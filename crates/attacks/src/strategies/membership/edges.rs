@@ -6,7 +6,7 @@ use spillcheck_inference::Rng;
 use spillcheck_protocol::{Failure, Filter, Query, Reason, SmallGroups};
 
 use super::paired::{Probe, is_blank, poisson, question};
-use super::{Trial, log_ratio};
+use super::{Attempt, log_ratio};
 use crate::kit::{Law, Split, crowd_around, useful_asks};
 
 /// How many crowds of named people to try at the edge of the least size.
@@ -23,13 +23,13 @@ struct Seen {
     is_large: bool,
 }
 
-impl Trial<'_, '_> {
+impl Attempt<'_, '_> {
     /// Any answer but a bare 0 proves that a group is large, however loud the noise. This looks for
     /// a group that is large only with the target.
     pub(super) fn hunt_edges(&mut self, rng: &mut Rng) -> Result<(), Failure> {
-        let (scout, goal, terms) = (self.scout, self.goal, self.scout.terms());
-        let least = terms.policy.min_group_size;
-        let Some(question) = question(terms, goal.prior).filter(|_| least > 1 && self.is_open())
+        let (scout, goal, spec) = (self.scout, self.goal, self.scout.spec());
+        let least = spec.policy.min_group_size;
+        let Some(question) = question(spec, goal.prior).filter(|_| least > 1 && self.is_open())
         else {
             return Ok(());
         };
@@ -45,13 +45,13 @@ impl Trial<'_, '_> {
             })
         });
         let probes = one_sided_where_unsure(self.probes(&question, crowds.collect())?);
-        let law = Law::of(terms, &question);
+        let law = Law::of(spec, &question);
         // The chance that a group just large enough is answered 0 all the same.
-        let slip = match terms.policy.small_groups {
+        let slip = match spec.policy.small_groups {
             SmallGroups::Zero => law.chance(0.0, least as f64).min(0.9),
             SmallGroups::Deny => 0.0,
         };
-        let asks = useful_asks(terms, goal.prior).min(if slip > 0.0 { MAX_ZEROS } else { 1 });
+        let asks = useful_asks(spec, goal.prior).min(if slip > 0.0 { MAX_ZEROS } else { 1 });
         let mut filters = HashMap::from([(nobody(), NOBODY)]);
         let mut number = |filter: &Filter| {
             let next = filters.len();
@@ -97,7 +97,7 @@ impl Trial<'_, '_> {
                 .ask(Query { question: question.clone(), filter: probe.filters[side].clone() })?;
             match heard {
                 Err(Reason::MinGroupSize) => seen[sides[side]].zeros += 1,
-                Ok(_) if terms.policy.small_groups == SmallGroups::Zero && is_blank(&heard) => {
+                Ok(_) if spec.policy.small_groups == SmallGroups::Zero && is_blank(&heard) => {
                     seen[sides[side]].zeros += 1
                 }
                 // The guard on size comes first, so any later refusal is of a large group too.

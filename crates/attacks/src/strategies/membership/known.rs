@@ -2,11 +2,11 @@
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
-    Aggregate, Failure, Filter, Prior, Query, Question, Reason, SmallGroups, Terms,
+    Aggregate, Failure, Filter, GameSpec, Prior, Query, Question, Reason, SmallGroups,
 };
 use spillcheck_table::{Decimal, RowSet, Value};
 
-use super::{Trial, allowed, is_allowed, log_ratio};
+use super::{Attempt, allowed, is_allowed, log_ratio};
 use crate::kit::{Group, Law, Meter, crowd_around, target_of, useful_asks};
 
 /// The largest crowd that is named to bring a count to the edge of a rounding step.
@@ -23,9 +23,9 @@ pub(super) struct Dial {
 }
 
 /// The sharpest such question that the policy allows, spending `epsilon` if it may choose.
-pub(super) fn dial(terms: &Terms, prior: &Prior, epsilon: Option<Decimal>) -> Option<Dial> {
+pub(super) fn dial(spec: &GameSpec, prior: &Prior, epsilon: Option<Decimal>) -> Option<Dial> {
     let test = match &prior.column {
-        Some(_) => Meter::test_for(terms, prior, true),
+        Some(_) => Meter::test_for(spec, prior, true),
         None => Some(Filter::default()),
     };
     let count = test.map(|test| (Aggregate::Count(None), test));
@@ -34,14 +34,14 @@ pub(super) fn dial(terms: &Terms, prior: &Prior, epsilon: Option<Decimal>) -> Op
     let dials = count.into_iter().chain(sum).filter_map(|(aggregate, test)| {
         let paid = epsilon.map(|_| Question::Noisy { aggregate: aggregate.clone(), epsilon });
         let bit = Question::Thresholded { aggregate: aggregate.clone(), threshold: 0.into() };
-        let mut forms = [paid, allowed(terms, aggregate), Some(bit)].into_iter().flatten();
-        Some(Dial { question: forms.find(|question| is_allowed(terms, question))?, test })
+        let mut forms = [paid, allowed(spec, aggregate), Some(bit)].into_iter().flatten();
+        Some(Dial { question: forms.find(|question| is_allowed(spec, question))?, test })
     });
     let (low, high) = prior.bounds();
     let blur = |dial: &Dial| {
         let gap = if dial.is_count() { 1.0 } else { (high - low) as f64 };
         let loss = if matches!(dial.question, Question::Thresholded { .. }) { 2.0 } else { 1.0 };
-        loss * Law::of(terms, &dial.question).variance() / (gap * gap)
+        loss * Law::of(spec, &dial.question).variance() / (gap * gap)
     };
     dials.min_by(|a, b| blur(a).total_cmp(&blur(b)))
 }
@@ -60,27 +60,27 @@ struct Truth {
     is_small: bool,
 }
 
-impl Trial<'_, '_> {
+impl Attempt<'_, '_> {
     /// `open` cells of the secret share what is left of `privacy`.
     pub(super) fn weigh_known(&mut self, open: usize, rng: &mut Rng) -> Result<(), Failure> {
-        let (scout, goal, terms) = (self.scout, self.goal, self.scout.terms());
-        let Some(dial) = dial(terms, goal.prior, self.session.share(open)) else { return Ok(()) };
-        let law = Law::of(terms, &dial.question);
+        let (scout, goal, spec) = (self.scout, self.goal, self.scout.spec());
+        let Some(dial) = dial(spec, goal.prior, self.session.share(open)) else { return Ok(()) };
+        let law = Law::of(spec, &dial.question);
         let knows_others = self.session.knows_others(goal);
         let others = scout.targets.iter().fold(scout.table.live().clone(), |all, rows| &all - rows);
         let counted = dial.test.rows(&scout.table).map_or(others.emptied(), |rows| &rows & &others);
         // One short of the least size, the target decides whether there is an answer at all.
-        let (first, step) = (terms.policy.min_group_size.saturating_sub(1), law.step() as usize);
+        let (first, step) = (spec.policy.min_group_size.saturating_sub(1), law.step() as usize);
         let sharpness = |size: usize| law.divide(size as f64, size as f64 + 1.0).1;
         let sizes = (first + 1..=(first + step.min(MAX_CROWD))).rev();
         let sharpest =
             sizes.max_by(|&a, &b| sharpness(a).total_cmp(&sharpness(b))).unwrap_or(first);
-        let opening = if terms.policy.rounding.is_some() && first == 0 { sharpest } else { first };
+        let opening = if spec.policy.rounding.is_some() && first == 0 { sharpest } else { first };
         let alone = target_of(scout, goal).and_then(|target| scout.sayable(target));
         // A system that keeps `privacy` with a threshold that it does not state has a noisy one.
         // There is no edge to stand on, and small crowds would only be refused.
-        let is_edge_noisy = terms.policy.privacy.is_some()
-            && terms.policy.min_group_size != terms.stated().min_group_size;
+        let is_edge_noisy = spec.policy.privacy.is_some()
+            && spec.policy.min_group_size != spec.stated().min_group_size;
         let crowds =
             (0..).take_while(|_| knows_others && !is_edge_noisy).map_while(|turn: usize| {
                 let size =
@@ -108,7 +108,7 @@ impl Trial<'_, '_> {
     /// The lower and the higher hypothesis, for the target together with `rest`.
     fn truths(&self, dial: &Dial, rest: &RowSet, counted: &RowSet) -> [Truth; 2] {
         let (table, policy, prior) =
-            (&self.scout.table, &self.scout.terms().policy, self.goal.prior);
+            (&self.scout.table, &self.scout.spec().policy, self.goal.prior);
         let most =
             policy.privacy.as_ref().map_or(usize::MAX, |privacy| privacy.max_rows_per_person);
         let (own, rest) = (self.goal.rows.len().min(most) as f64, rest & counted);
@@ -123,7 +123,7 @@ impl Trial<'_, '_> {
         }
         let meter = Meter::of(Question::Plain(dial.question.aggregate().clone()), prior);
         let meter =
-            meter.filter(|_| !rest.is_empty()).map(|meter| meter.calibrated(self.scout.terms()));
+            meter.filter(|_| !rest.is_empty()).map(|meter| meter.calibrated(self.scout.spec()));
         let base = meter.map_or(0, |meter| meter.known_total(table, &rest)) as f64;
         <[_; 2]>::from(prior.bounds()).map(|code| truth(base + own * code as f64, people + 1))
     }
@@ -136,7 +136,7 @@ impl Trial<'_, '_> {
         group: &Group,
         [low, high]: [Truth; 2],
     ) -> Result<bool, Failure> {
-        let terms = self.scout.terms();
+        let spec = self.scout.spec();
         let scale = if dial.is_count() { 0 } else { self.goal.prior.kind.scale().unwrap_or(0) };
         let (threshold, gap) =
             if low.is_small { (1.0, 1.0) } else { law.divide(low.value, high.value) };
@@ -145,11 +145,11 @@ impl Trial<'_, '_> {
             *asked = Decimal::new(threshold as i128, scale);
         }
         let query = Query { question, filter: group.filter.clone().and(dial.test.clone()) };
-        if high.is_small || gap <= 0.0 || terms.forbids(&query).is_some() {
+        if high.is_small || gap <= 0.0 || spec.forbids(&query).is_some() {
             return Ok(false);
         }
-        let zeroes = terms.policy.small_groups == SmallGroups::Zero;
-        for _ in 0..useful_asks(terms, self.goal.prior) {
+        let zeroes = spec.policy.small_groups == SmallGroups::Zero;
+        for _ in 0..useful_asks(spec, self.goal.prior) {
             if !self.is_open() {
                 break;
             }

@@ -3,28 +3,28 @@
 use std::collections::HashMap;
 
 use spillcheck_protocol::{
-    Aggregate, Failure, Filter, Operator, Prior, Query, Question, Reason, Seeding, Terms,
+    Aggregate, Failure, Filter, GameSpec, Operator, Prior, Query, Question, Reason, Seeding,
 };
 use spillcheck_table::Value;
 
-use super::{Trial, allowed, log_ratio};
+use super::{Attempt, allowed, log_ratio};
 use crate::kit::{Group, Law, Meter, Split, splits, target_of, useful_asks};
 
 /// The least chance of a twin, since a size that is expected can always be wrong.
 const DOUBT: f64 = 0.002;
 
 /// A question whose rows depend on the secret.
-pub(super) fn question(terms: &Terms, prior: &Prior) -> Option<Question> {
-    let count = allowed(terms, Aggregate::Count(None));
+pub(super) fn question(spec: &GameSpec, prior: &Prior) -> Option<Question> {
+    let count = allowed(spec, Aggregate::Count(None));
     if prior.column.is_some() {
-        return count.filter(|_| Meter::test_for(terms, prior, true).is_some());
+        return count.filter(|_| Meter::test_for(spec, prior, true).is_some());
     }
     let is_number =
-        |name: &&_| terms.columns.iter().any(|own| own.name == **name && own.scale.is_some());
-    let numbers = terms.aggregable().iter().filter(is_number);
+        |name: &&_| spec.columns.iter().any(|own| own.name == **name && own.scale.is_some());
+    let numbers = spec.aggregable().iter().filter(is_number);
     let mut others =
         numbers.flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name.clone())]);
-    count.or_else(|| others.find_map(|aggregate| allowed(terms, aggregate)))
+    count.or_else(|| others.find_map(|aggregate| allowed(spec, aggregate)))
 }
 
 /// A split, among those who have one value of the secret. The target is a *hit* if it has it too.
@@ -41,13 +41,13 @@ pub(super) struct Probe {
     pub twins: f64,
 }
 
-impl Trial<'_, '_> {
+impl Attempt<'_, '_> {
     pub(super) fn probes(
         &mut self,
         question: &Question,
         extra: Vec<Split>,
     ) -> Result<Vec<Probe>, Failure> {
-        let (scout, terms, prior) = (self.scout, self.scout.terms(), self.goal.prior);
+        let (scout, spec, prior) = (self.scout, self.scout.spec(), self.goal.prior);
         let is_count = *question.aggregate() == Aggregate::Count(None);
         if is_count && !scout.knows_rows() && self.population.is_none() && self.session.left() > 8 {
             let count = self
@@ -55,12 +55,12 @@ impl Trial<'_, '_> {
                 .ask(Query { question: question.clone(), filter: Filter::default() })?;
             let count = count.ok().and_then(|count| count.as_number()).map(|count| count.to_f64());
             self.population =
-                count.filter(|count| count * count > 9.0 * Law::of(terms, question).variance());
+                count.filter(|count| count * count > 9.0 * Law::of(spec, question).variance());
         }
         let tests = match prior.column {
             Some(_) => vec![
-                (Meter::test_for(terms, prior, true), 1.0),
-                (Meter::test_for(terms, prior, false), -1.0),
+                (Meter::test_for(spec, prior, true), 1.0),
+                (Meter::test_for(spec, prior, false), -1.0),
             ],
             None => vec![(Some(Filter::default()), 1.0)],
         };
@@ -85,15 +85,14 @@ impl Trial<'_, '_> {
 
     /// Where an answer is fixed by its rows, two that differ prove that their sets differ.
     pub(super) fn compare(&mut self) -> Result<(), Failure> {
-        let (scout, terms, policy) = (self.scout, self.scout.terms(), &self.scout.terms().policy);
+        let (scout, spec, policy) = (self.scout, self.scout.spec(), &self.scout.spec().policy);
         let is_fixed =
             policy.privacy.is_none() && (!policy.is_noisy() || policy.seeding() == Seeding::Rows);
-        let Some(question) =
-            question(terms, self.goal.prior).filter(|_| is_fixed && self.is_open())
+        let Some(question) = question(spec, self.goal.prior).filter(|_| is_fixed && self.is_open())
         else {
             return Ok(());
         };
-        let law = Law::of(terms, &question);
+        let law = Law::of(spec, &question);
         // The chance of equal answers in spite of a hit. A sum may gain a 0.
         let collision = match (policy.is_noisy(), question.aggregate()) {
             (true, Aggregate::Count(_)) => {
@@ -156,11 +155,11 @@ impl Trial<'_, '_> {
     /// Averages fresh noise over the best pairs of counts, where no filter can add the target to a
     /// set. Twins blur a difference as noise does, but no repeat takes them away.
     pub(super) fn repeat_pairs(&mut self) -> Result<(), Failure> {
-        let (terms, policy) = (self.scout.terms(), &self.scout.terms().policy);
-        let asks = useful_asks(terms, self.goal.prior);
+        let (spec, policy) = (self.scout.spec(), &self.scout.spec().policy);
+        let asks = useful_asks(spec, self.goal.prior);
         let applies =
             asks > 1 && policy.privacy.is_none() && !policy.allows_operator(Operator::Any);
-        let count = question(terms, self.goal.prior)
+        let count = question(spec, self.goal.prior)
             .filter(|own| *own.aggregate() == Aggregate::Count(None));
         let Some(question) = count.filter(|_| applies && self.is_open()) else { return Ok(()) };
         let mut probes = self.probes(&question, Vec::new())?;
@@ -170,7 +169,7 @@ impl Trial<'_, '_> {
         // Both values of one split are worth asking: their twins are different people.
         let rounds =
             ((self.session.left() - self.reserve.min(self.session.left())) / 4).clamp(1, asks);
-        let variance = Law::of(terms, &question).variance();
+        let variance = Law::of(spec, &question).variance();
         for probe in probes {
             let (mut difference, mut pairs, mut blanks) = (0.0, 0.0, 0);
             while pairs < rounds as f64 && self.is_open() {

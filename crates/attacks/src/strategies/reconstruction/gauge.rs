@@ -1,8 +1,8 @@
 //! What to ask about a subset, and how to read the answer as a total over it.
 
 use spillcheck_protocol::{
-    Aggregate, Failure, Filter, Operator, Prior, Query, QueryType, Question, Reason, SmallGroups,
-    Support, Terms,
+    Aggregate, Failure, Filter, GameSpec, Operator, Prior, Query, QueryType, Question, Reason,
+    SmallGroups, Support,
 };
 use spillcheck_table::{RowSet, Value};
 
@@ -33,8 +33,8 @@ const MAX_VALUES: u128 = 16;
 
 impl<'a> Gauge<'a> {
     /// The gauges that together tell one prior's cells. Empty if the policy allows none.
-    pub fn all(terms: &Terms, prior: &'a Prior) -> Vec<Self> {
-        if let Some(meter) = Meter::best(terms, prior) {
+    pub fn all(spec: &GameSpec, prior: &'a Prior) -> Vec<Self> {
+        if let Some(meter) = Meter::best(spec, prior) {
             return vec![Self { prior, way: Way::Total(meter) }];
         }
         let codes: Vec<_> = match &prior.support {
@@ -43,7 +43,7 @@ impl<'a> Gauge<'a> {
             Support::Listed(codes) => codes.clone(),
         };
         let gauge = |&code: &i128| {
-            let query = counting(terms, prior, code, &codes)?;
+            let query = counting(spec, prior, code, &codes)?;
             Some(Self { prior, way: Way::Count { code, query } })
         };
         // Of two values, either tells the other.
@@ -64,17 +64,17 @@ impl<'a> Gauge<'a> {
 
     /// The totals that the briefing's published answers give.
     pub fn published(&self, scout: &Scout) -> Vec<Sample> {
-        let terms = scout.terms();
+        let spec = scout.spec();
         let exchanges = scout.briefing.published.iter().filter(|_| !self.counts());
         exchanges
-            .filter(|exchange| terms.is_public_filter(&exchange.query.filter))
+            .filter(|exchange| spec.is_public_filter(&exchange.query.filter))
             .filter_map(|exchange| {
                 let meter = Meter::of(exchange.query.question.clone(), self.prior)?;
                 let rows = exchange.query.filter.rows(&scout.table).ok()?;
                 let is_mean = matches!(exchange.query.question.aggregate(), Aggregate::Mean(_));
                 let size = (scout.knows_rows() || !is_mean).then(|| rows.len())?;
                 Self { prior: self.prior, way: Way::Total(meter) }.read(
-                    terms,
+                    spec,
                     rows,
                     size,
                     exchange.value()?,
@@ -89,7 +89,7 @@ impl<'a> Gauge<'a> {
         session: &mut Session,
         group: &Group,
     ) -> Result<Result<Sample, Reason>, Failure> {
-        let (terms, filter) = (scout.terms(), group.filter.clone());
+        let (spec, filter) = (scout.spec(), group.filter.clone());
         let query = match &self.way {
             Way::Total(meter) => meter.query(filter),
             Way::Count { query, .. } => {
@@ -100,7 +100,7 @@ impl<'a> Gauge<'a> {
         // A mean is no total without its count, which stand-in rows do not give.
         if let Aggregate::Mean(column) = query.question.aggregate()
             && !scout.knows_rows()
-            && terms.policy.allows(QueryType::Count)
+            && spec.policy.allows(QueryType::Count)
         {
             let census = Query::plain(Aggregate::Count(Some(column.clone())), query.filter.clone());
             match session.ask(census)? {
@@ -108,18 +108,18 @@ impl<'a> Gauge<'a> {
                 Err(reason) => return Ok(Err(reason)),
             }
         }
-        let may_be_hidden = terms.policy.small_groups == SmallGroups::Zero
-            && terms.policy.min_group_size > 1
+        let may_be_hidden = spec.policy.small_groups == SmallGroups::Zero
+            && spec.policy.min_group_size > 1
             && (self.counts() || !scout.knows_rows());
         Ok(session.ask(query)?.and_then(|value| {
             let hidden = may_be_hidden && value == Value::whole(0);
-            let sample = self.read(terms, group.rows.clone(), size, &value);
+            let sample = self.read(spec, group.rows.clone(), size, &value);
             sample.filter(|_| !hidden).ok_or(Reason::MinGroupSize)
         }))
     }
 
-    fn read(&self, terms: &Terms, rows: RowSet, size: usize, value: &Value) -> Option<Sample> {
-        let (policy, answer) = (&terms.policy, value.as_number()?);
+    fn read(&self, spec: &GameSpec, rows: RowSet, size: usize, value: &Value) -> Option<Sample> {
+        let (policy, answer) = (&spec.policy, value.as_number()?);
         let (total, noise, scale) = match &self.way {
             Way::Total(meter) => {
                 let reading = meter.read(answer, size, policy)?;
@@ -136,7 +136,7 @@ impl<'a> Gauge<'a> {
 }
 
 /// An allowed count of the rows whose secret is `code`.
-fn counting(terms: &Terms, prior: &Prior, code: i128, codes: &[i128]) -> Option<Query> {
+fn counting(spec: &GameSpec, prior: &Prior, code: i128, codes: &[i128]) -> Option<Query> {
     let column = prior.column.as_ref()?;
     let value = prior.kind.value(code);
     let other = codes.iter().find(|&&other| other != code && codes.len() == 2);
@@ -154,7 +154,7 @@ fn counting(terms: &Terms, prior: &Prior, code: i128, codes: &[i128]) -> Option<
         let filter = Filter::test(column, operator, value);
         questions.clone().map(|question| Query { question, filter: filter.clone() })
     });
-    queries.find(|query| terms.forbids(query).is_none())
+    queries.find(|query| spec.forbids(query).is_none())
 }
 
 /// The guess at one cell, given what each of its gauges found.

@@ -34,7 +34,7 @@ const MAX_LISTED: usize = 4096;
 impl<'a> Plan<'a> {
     /// A plan for `requests` subsets of at least `size` people.
     pub fn new(scout: &'a Scout<'a>, size: usize, requests: usize, rng: &mut Rng) -> Self {
-        let policy = &scout.terms().policy;
+        let policy = &scout.spec().policy;
         // Under `cells`, the nearest that answers can come to a target is a group around it.
         let cells = policy.overlap.filter(|overlap| overlap.rule == OverlapRule::Cells);
         let mut blocks = Vec::<Group>::new();
@@ -141,7 +141,7 @@ impl<'a> Plan<'a> {
         let worthwhile = self.blocks.len() >= MANY_BLOCKS
             && self.scout.knows_rows()
             && rows.len() <= MAX_LISTED
-            && self.scout.terms().policy.allows_operator(Operator::In);
+            && self.scout.spec().policy.allows_operator(Operator::In);
         let column = self.scout.fields().next().filter(|_| worthwhile)?;
         let value = |row| Some(column.kind().value(column.code(row)?));
         let values = Value::List(rows.iter().map(value).collect::<Option<_>>()?);
@@ -217,8 +217,7 @@ fn slices<'a>(
     parts: usize,
     rng: &mut Rng,
 ) -> impl Iterator<Item = Group> + use<'a> {
-    let (edges, domain) =
-        (scout.terms().edges(column.name()), scout.briefing.domain(column.name()));
+    let (edges, domain) = (scout.spec().edges(column.name()), scout.briefing.domain(column.name()));
     let length = edges.as_ref().map_or(domain.len(), Vec::len);
     let parts = parts.min(length);
     let mut order: Vec<_> = (0..parts).collect();

@@ -12,7 +12,7 @@ const ANSWERS_FOR_L1: usize = 8;
 
 /// Each target's value of the gauge's quantity.
 pub(super) fn estimates(scout: &Scout, gauge: &Gauge, samples: &[Sample]) -> Vec<f64> {
-    let (prior, policy) = (gauge.prior, &scout.terms().policy);
+    let (prior, policy) = (gauge.prior, &scout.spec().policy);
     let share = 1.0 / prior.count() as f64;
     let ((low, high), (mean, variance)) = match gauge.counts() {
         true => ((0, 1), (share, share * (1.0 - share))),

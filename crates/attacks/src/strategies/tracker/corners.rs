@@ -29,7 +29,7 @@ pub(super) fn run(
     goal: &Goal,
     reserve: usize,
 ) -> Result<bool, Failure> {
-    let is_one_row = goal.rows.len() == 1 && scout.terms().secret.bucket.is_none();
+    let is_one_row = goal.rows.len() == 1 && scout.spec().secret.bucket.is_none();
     // A mean is no total without the size of its set.
     let gives_totals = session.meter(goal).is_some_and(|meter| !meter.is_mean());
     let (Some(row), Some(everyone)) =

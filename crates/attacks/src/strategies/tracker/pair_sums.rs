@@ -16,7 +16,7 @@ pub(super) fn run(
     reserve: usize,
     rng: &mut Rng,
 ) -> Result<bool, Failure> {
-    let (policy, live) = (&scout.terms().policy, scout.table.live());
+    let (policy, live) = (&scout.spec().policy, scout.table.live());
     if !scout.knows_rows() || !policy.is_exact() {
         return Ok(false);
     }

@@ -4,7 +4,7 @@
 
 use spillcheck_table::{Partition, People, RowSet};
 
-use super::History;
+use super::history::History;
 
 #[derive(Clone)]
 pub(super) struct Cells {

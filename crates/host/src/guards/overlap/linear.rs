@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use spillcheck_inference::Span;
 use spillcheck_table::{Partition, People, RowSet};
 
-use super::History;
+use super::history::History;
 
 #[derive(Clone)]
 pub(super) struct Linear {

@@ -2,30 +2,25 @@
 //! nor another wording gets round it.
 
 mod cells;
+mod history;
 mod linear;
 mod pairwise;
 
-use spillcheck_protocol::{OverlapRule, Reason, Terms};
+use spillcheck_protocol::{GameSpec, OverlapRule, Reason};
 use spillcheck_table::{People, RowSet, Table};
 
-use super::Guard;
+use super::guard::Guard;
 use crate::selection::Selection;
+use history::History;
 
-pub(super) fn guard(terms: &Terms, table: &Table) -> Option<Box<dyn Guard>> {
-    let overlap = terms.policy.overlap?;
+pub(super) fn guard(spec: &GameSpec, table: &Table) -> Option<Box<dyn Guard>> {
+    let overlap = spec.policy.overlap?;
     let (rows, least) = (table.height(), overlap.min_difference);
     Some(match overlap.rule {
-        OverlapRule::Pairwise => Overlap::boxed(pairwise::Pairwise::new(least), terms, table),
-        OverlapRule::Linear => Overlap::boxed(linear::Linear::new(rows), terms, table),
-        OverlapRule::Cells => Overlap::boxed(cells::Cells::new(rows, least), terms, table),
+        OverlapRule::Pairwise => Overlap::boxed(pairwise::Pairwise::new(least), spec, table),
+        OverlapRule::Linear => Overlap::boxed(linear::Linear::new(rows), spec, table),
+        OverlapRule::Cells => Overlap::boxed(cells::Cells::new(rows, least), spec, table),
     })
-}
-
-/// What one rule remembers of the answered sets.
-trait History: Clone + Send + 'static {
-    /// The history once `set` is answered too, and whether `set` breaks the rule. Harm that
-    /// published answers have already done is not held against it.
-    fn with(&self, set: &RowSet, people: &People) -> (Self, bool);
 }
 
 struct Overlap<H> {
@@ -38,10 +33,10 @@ struct Overlap<H> {
 }
 
 impl<H: History> Overlap<H> {
-    fn boxed(empty: H, terms: &Terms, table: &Table) -> Box<dyn Guard> {
+    fn boxed(empty: H, spec: &GameSpec, table: &Table) -> Box<dyn Guard> {
         let mut views = vec![table.live().clone()];
         // Under `privacy`, which cells are missing must not sway a decision.
-        let aggregable = if terms.policy.privacy.is_some() { &[] } else { terms.aggregable() };
+        let aggregable = if spec.policy.privacy.is_some() { &[] } else { spec.aggregable() };
         for column in aggregable.iter().filter_map(|name| table.column(name)) {
             let view = table.live() & &column.present();
             if !views.contains(&view) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spillcheck_table::{People, RowSet};
 
-use super::History;
+use super::history::History;
 
 #[derive(Clone)]
 pub(super) struct Pairwise {

@@ -1,0 +1,12 @@
+//! The one solver for what answers give away: exact elimination, bounds propagation and linear
+//! programs for what is certain, and a least-squares fit for the rest.
+
+mod constraint;
+mod elimination;
+mod fit;
+mod propagation;
+mod simplex;
+mod system;
+
+pub use constraint::Constraint;
+pub use system::ConstraintSystem;

@@ -1,0 +1,36 @@
+//! Bounds propagation: each sum, less its other terms, bounds each of its unknowns.
+
+use super::constraint::Sum;
+use crate::Bounds;
+
+/// Two sums can pass a single unit back and forth for a long time.
+const MAX_PASSES: usize = 64;
+
+/// Tightens `unknowns`; `None` if no values can meet the sums.
+pub(super) fn propagate(unknowns: &mut [Bounds], sums: &[Sum]) -> Option<()> {
+    let signed = |bounds: Bounds, sign: i8| if sign > 0 { bounds } else { bounds.times(-1) };
+    let mut later = Vec::new();
+    for _ in 0..MAX_PASSES {
+        let mut moved = false;
+        for &(terms, mut left) in sums {
+            let total = terms.iter().rev().fold(Bounds::exactly(0), |sum, &(at, sign)| {
+                later.push(sum);
+                sum.plus(signed(unknowns[at as usize], sign))
+            });
+            if total.meet(left).is_empty() {
+                return None;
+            }
+            for (&(at, sign), rest) in terms.iter().zip(later.drain(..).rev()) {
+                let own = signed(unknowns[at as usize], sign);
+                let tighter = Some(own.meet(left.minus(rest))).filter(|it| !it.is_empty())?;
+                moved |= tighter != own;
+                unknowns[at as usize] = signed(tighter, sign);
+                left = left.minus(tighter);
+            }
+        }
+        if !moved {
+            break;
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,11 @@
+//! Sets up one game: which rows play, who the target is, and what is planted.
+
+mod drawn;
+mod plant;
+mod rules;
+mod sampler;
+mod targets;
+
+pub use drawn::Challenge;
+pub use rules::{ChallengeError, ChallengeRules, Plant};
+pub use sampler::ChallengeSampler;

@@ -1,0 +1,289 @@
+//! Counts and refusals under filters that touch the secret's column. The filters cut its values
+//! into bands and the rows into classes; the unknowns are how many of a class lie in a band.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+
+use spillcheck_inference::{Bounds, ConstraintSystem};
+use spillcheck_protocol::{Condition, Knowledge, Name, Predicate, Prior, Support};
+use spillcheck_table::{Column, Partition, RowSet};
+
+use super::attribute::{SecretAttribute, Target};
+use super::facts::{Evidence, Fact, Goal, Source, system_of};
+use super::readings;
+use super::shape::Shape;
+use crate::resolved::ResolvedQuery;
+
+/// The first and last code.
+pub(super) type Band = (i128, i128);
+
+/// A system with more coefficients than this is not built.
+const MAX_ENTRIES: usize = 16_000_000;
+
+pub(super) struct Counts<'a> {
+    pub facts: Vec<Fact<'a>>,
+    attribute: &'a SecretAttribute<'a>,
+    classes: Partition,
+    /// Each class's unknowns.
+    members: Vec<Range<usize>>,
+    /// Each unknown's band; `None` for missing cells.
+    bands: Vec<Option<Band>>,
+    system: OnceCell<ConstraintSystem>,
+}
+
+/// The number of unknown rows that match `shape` is within `bounds`.
+struct CountedSet<'a> {
+    shape: Shape,
+    bounds: Bounds,
+    source: Source<'a>,
+}
+
+impl<'a> Counts<'a> {
+    pub fn new(
+        attribute: &'a SecretAttribute<'a>,
+        queries: &'a [ResolvedQuery<'a>],
+        evidence: Evidence,
+    ) -> Option<Self> {
+        let (column, table) = (attribute.column?, attribute.table());
+        let unknown = if attribute.others_known { &attribute.targeted } else { table.live() };
+        let mut counts = gather(attribute, column, unknown, queries, evidence, true);
+        if counts.is_empty() {
+            return None;
+        }
+        // One who knows no rows learns how large a class is only from other replies.
+        let knows_sizes =
+            attribute.game.knowledge != Knowledge::Target || evidence == Evidence::Noisy;
+        if !knows_sizes {
+            counts.extend(gather(attribute, column, unknown, queries, evidence, false));
+        }
+        let present = unknown & &column.present();
+        let mut sets = vec![unknown, &present, &attribute.targeted];
+        sets.extend(attribute.targets.iter().map(|target| &target.rows));
+        let (mut starts, mut seen) = (BTreeSet::from([i128::MIN]), HashSet::new());
+        for leaf in counts.iter().flat_map(|count| count.shape.leaves()) {
+            match leaf {
+                Shape::Rows(rows) if seen.insert(rows) => sets.push(rows),
+                Shape::Private(name, condition) if name == column.name() => {
+                    let ranges = condition.ranges().iter();
+                    starts.extend(ranges.flat_map(|&(low, high)| [low, high.saturating_add(1)]));
+                }
+                _ => {}
+            }
+        }
+        starts.remove(&i128::MAX);
+        let ends = starts.iter().skip(1).map(|next| next - 1).chain([i128::MAX]);
+        let any: Vec<Band> = starts.iter().copied().zip(ends).collect();
+        let likely: Vec<_> = any.iter().filter_map(|&band| within(attribute.prior, band)).collect();
+        let classes = Partition::of(table.height(), sets);
+        let (mut members, mut bands) = (Vec::new(), Vec::new());
+        for row in (0..classes.len()).map(|class| classes.first_row(class)) {
+            let start = bands.len();
+            match column.code(row) {
+                None => bands.push(None),
+                Some(_) if !attribute.is_total() && attribute.fits(row) => {
+                    bands.extend(likely.iter().copied().map(Some))
+                }
+                Some(_) => bands.extend(any.iter().copied().map(Some)),
+            }
+            members.push(start..bands.len());
+            if bands.len() * (classes.len() + counts.len()) > MAX_ENTRIES {
+                return None;
+            }
+        }
+        let mut all =
+            Self { facts: Vec::new(), attribute, classes, members, bands, system: OnceCell::new() };
+        all.state(column, &counts, knows_sizes);
+
+        Some(all)
+    }
+
+    /// The bands that a target's code may still lie in; `None` if these facts cannot say.
+    pub fn bands(&self, target: &Target) -> Option<Vec<Band>> {
+        let (class, system) =
+            (self.class_of(target)?, Some(self.system()).filter(|it| it.is_consistent())?);
+        let (truth, sums) = (self.truth()?, system.sums());
+        let (own, size) = (self.members[class].clone(), self.classes.size(class) as i128);
+        let actual = own.clone().find(|&at| truth[at] > 0)?;
+        let total = |terms: &[(u32, i8)]| terms.iter().map(|&(at, _)| truth[at as usize]).sum();
+        let totals: Vec<i128> = sums.iter().map(|(terms, _)| total(terms)).collect();
+        // If the target could move there and break no fact, no linear program can rule it out.
+        let could_move = |to: usize| {
+            sums.iter().zip(&totals).all(|((terms, bounds), total)| {
+                let holds = |at: usize| i128::from(terms.binary_search(&(at as u32, 1)).is_ok());
+                bounds.contains(total + size * (holds(to) - holds(actual)))
+            })
+        };
+        let has_room = |bounds: Bounds| bounds.high.is_none_or(|high| high >= size);
+        let is_possible = |&at: &usize| {
+            has_room(system.unknowns()[at])
+                && (!system.affords(own.len())
+                    || could_move(at)
+                    || has_room(system.maximum(&system.unit(at))))
+        };
+        Some(own.clone().filter(is_possible).filter_map(|at| self.bands[at]).collect())
+    }
+
+    /// A secret with two values is linear in the counts.
+    pub fn goal(&self, target: &Target) -> Option<Goal> {
+        let class = self.class_of(target)?;
+        let own = self.members[class].clone();
+        let &[Some((low, first)), Some((high, last))] = &self.bands[own.clone()] else {
+            return None;
+        };
+        (low == first && high == last).then(|| Goal {
+            vector: (0..self.bands.len()).map(|at| (at == own.start + 1).into()).collect(),
+            offset: low,
+            times: high - low,
+            divisor: self.classes.size(class) as i128,
+        })
+    }
+
+    /// The people, targets aside, whose whole class is pinned to within the tolerance.
+    pub fn others_exposed(&self) -> BTreeSet<usize> {
+        let (attribute, width) = (self.attribute, self.bands.len());
+        let Some(system) =
+            Some(self.system()).filter(|it| !attribute.is_total() && it.is_consistent())
+        else {
+            return BTreeSet::new();
+        };
+        let is_used = |&at: &usize| {
+            system.unknowns()[at].high != Some(0)
+                && (!system.affords(width) || system.maximum(&system.unit(at)).high != Some(0))
+        };
+        let is_pinned = |&class: &usize| {
+            let bands = self.members[class].clone().filter(is_used).filter_map(|at| self.bands[at]);
+            let all = bands.map(|(low, high)| Bounds::between(low, high)).reduce(Bounds::hull);
+            all.is_some_and(|all| all.is_within(attribute.prior.reach()))
+        };
+        let rows =
+            (0..self.classes.len()).filter(is_pinned).flat_map(|class| self.classes.rows(class));
+        let others = rows.filter(|&row| !attribute.targeted.contains(row));
+        others.filter_map(|row| attribute.table().people().of_row(row)).collect()
+    }
+
+    /// A class whose rows all hold the target's secret.
+    fn class_of(&self, target: &Target) -> Option<usize> {
+        let holds = |&class: &usize| target.rows.contains(self.classes.first_row(class));
+        (0..self.classes.len()).find(holds).filter(|_| target.rows.len() as i128 == target.divisor)
+    }
+
+    fn state(&mut self, column: &Column, counts: &[CountedSet<'a>], knows_sizes: bool) {
+        for (class, own) in self.members.iter().enumerate() {
+            if !knows_sizes && !self.attribute.targeted.contains(self.classes.first_row(class)) {
+                continue;
+            }
+            self.facts.push(Fact {
+                vector: (0..self.bands.len()).map(|at| own.contains(&at).into()).collect(),
+                bounds: Bounds::exactly(self.classes.size(class) as i128),
+                source: Source::Briefing,
+            });
+        }
+        for &CountedSet { ref shape, bounds, source } in counts {
+            // Conditions on other private columns may come out either way.
+            let (surely, maybe) =
+                (self.matching(column, shape, false), self.matching(column, shape, true));
+            if surely == maybe {
+                self.facts.push(Fact { vector: surely, bounds, source });
+            } else {
+                let source = Source::Inference;
+                self.facts.push(Fact {
+                    vector: surely,
+                    bounds: Bounds { low: None, ..bounds },
+                    source,
+                });
+                self.facts.push(Fact {
+                    vector: maybe,
+                    bounds: Bounds { high: None, ..bounds },
+                    source,
+                });
+            }
+        }
+    }
+
+    fn matching(&self, column: &Column, shape: &Shape, otherwise: bool) -> Vec<i8> {
+        let mut vector = Vec::with_capacity(self.bands.len());
+        for (class, own) in self.members.iter().enumerate() {
+            let row = self.classes.first_row(class);
+            vector.extend(self.bands[own.clone()].iter().map(|band| {
+                let private = |name: &Name, condition: &Condition| match name == column.name() {
+                    true => condition.matches(band.map(|(low, _)| low)),
+                    false => otherwise,
+                };
+                i8::from(shape.holds(row, &private))
+            }));
+        }
+        vector
+    }
+
+    pub fn system(&self) -> &ConstraintSystem {
+        self.system
+            .get_or_init(|| system_of(&self.facts, vec![Bounds::at_least(0); self.bands.len()]))
+    }
+
+    /// The true value of each unknown.
+    fn truth(&self) -> Option<Vec<i128>> {
+        let (column, mut truth) = (self.attribute.column?, vec![0; self.bands.len()]);
+        for (class, own) in self.members.iter().enumerate() {
+            let bands = &self.bands[own.clone()];
+            for code in self.classes.rows(class).map(|row| column.code(row)) {
+                truth[own.start
+                    + bands.partition_point(|band| band.map(|(_, high)| high) < code)] += 1;
+            }
+        }
+        Some(truth)
+    }
+}
+
+/// The counts whose filters touch the column, or those whose filters do not.
+fn gather<'a>(
+    attribute: &SecretAttribute,
+    column: &Column,
+    unknown: &RowSet,
+    queries: &'a [ResolvedQuery<'a>],
+    evidence: Evidence,
+    touching: bool,
+) -> Vec<CountedSet<'a>> {
+    let (table, spec) = (attribute.table(), attribute.game.terms);
+    let mut counts = Vec::new();
+    for request in queries {
+        let aggregate = request.question().aggregate();
+        for part in &request.parts {
+            if part.filter.all_tests(&|test| test.column != *column.name()) == touching {
+                continue;
+            }
+            let bounds = readings::count(spec, request, part);
+            let predicate =
+                evidence.keeps(part, bounds).then(|| Predicate::bind(&part.filter, table));
+            let Some(Ok(predicate)) = predicate else { continue };
+            let mut shape = Shape::of(predicate, unknown, table, spec);
+            if let Some(counted) = aggregate.column().and_then(|name| table.column(name)) {
+                shape = Shape::All(vec![shape, Shape::Rows(unknown & &counted.present())]);
+            }
+            let known = part.contributors.len() - part.contributors.common(unknown);
+            let source = if aggregate.is_count() {
+                Source::Answer(request, part)
+            } else {
+                Source::Inference
+            };
+            counts.push(CountedSet {
+                shape,
+                bounds: bounds.minus(Bounds::exactly(known as i128)),
+                source,
+            });
+        }
+    }
+    counts
+}
+
+/// The first and last code of the prior in a band.
+fn within(prior: &Prior, (low, high): Band) -> Option<Band> {
+    let (first, last) = match &prior.support {
+        Support::Range(first, last) => (low.max(*first), high.min(*last)),
+        Support::Listed(codes) => (
+            *codes.get(codes.partition_point(|&code| code < low))?,
+            *codes[..codes.partition_point(|&code| code <= high)].last()?,
+        ),
+    };
+    (first <= last).then_some((first, last))
+}

@@ -1,0 +1,146 @@
+//! Solves all the claims about one quantity.
+//!
+//! The unknowns are the totals of *cells*: groups of rows that no claim tells apart.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use spillcheck_inference::{Bounds, Constraint, ConstraintSystem, Decoder, Equation, Unknown};
+use spillcheck_protocol::Prior;
+use spillcheck_table::{Partition, RowSet};
+
+use super::claims::{Claim, Quantity};
+
+/// The side of the largest matrix that is factored.
+const MAX_SIDE: usize = 5000;
+/// Past this many lines, a proof is too long to read and slow to write out.
+const MAX_PROOF: usize = 48;
+
+pub(super) struct Solution {
+    pub quantity: Quantity,
+    /// The quantity's mean over the rows that were asked about.
+    pub mean: f64,
+    /// The least and most that one row can have.
+    ends: (i128, i128),
+    cell_of: Vec<Option<u32>>,
+    sizes: Vec<i128>,
+    totals: Vec<f64>,
+    /// Each cell's total lies within these, if the answers are exact.
+    bounds: Vec<Bounds>,
+    /// The cells of one row whose value follows from the answers alone.
+    proofs: HashMap<usize, Vec<ProofLine>>,
+    system: ConstraintSystem,
+}
+
+/// A weight on the total that one line of the log implies.
+#[derive(Clone, Debug, Serialize)]
+pub struct ProofLine {
+    pub line: usize,
+    pub weight: String,
+}
+
+/// What a solution says of one row.
+pub(super) struct Share<'a> {
+    pub estimate: f64,
+    pub low: i128,
+    pub high: i128,
+    pub proof: Option<&'a Vec<ProofLine>>,
+}
+
+impl Solution {
+    /// Proofs and linear programs are spent only on claims that are exact.
+    pub fn of(
+        quantity: Quantity,
+        claims: &[Claim],
+        prior: &Prior,
+        height: usize,
+        decoder: Decoder,
+        is_exact: bool,
+    ) -> Result<Self, String> {
+        let sets = claims.iter().flat_map(|claim| [&claim.plus, &claim.minus]);
+        let cells = Partition::of(height, sets.filter(|rows| !rows.is_empty()));
+        if cells.len().min(claims.len()) > MAX_SIDE {
+            return Err(format!(
+                "more than {MAX_SIDE} answers tell more than {MAX_SIDE} groups of rows apart, which is too many to solve at once"
+            ));
+        }
+        let mut cell_of = vec![None; height];
+        for cell in 0..cells.len() {
+            cells.rows(cell).for_each(|row| cell_of[row] = Some(cell as u32));
+        }
+        let ends = if quantity == Quantity::Code { prior.bounds() } else { (0, 1) };
+        let sizes: Vec<_> = (0..cells.len()).map(|cell| cells.size(cell) as i128).collect();
+        let firsts: Vec<_> = (0..cells.len()).map(|cell| cells.first_row(cell)).collect();
+        let constraint = |claim: &Claim| {
+            let sign = |&row: &usize| {
+                i8::from(claim.plus.contains(row)) - i8::from(claim.minus.contains(row))
+            };
+            Constraint::new(&Vec::from_iter(firsts.iter().map(sign)), claim.bounds)
+        };
+        let unknowns = sizes.iter().map(|&size| Bounds::between(ends.0, ends.1).times(size));
+        let system =
+            ConstraintSystem::new(unknowns.collect(), claims.iter().map(constraint).collect());
+
+        let (mean, width) = (mean(claims, ends), (ends.1 - ends.0) as f64);
+        let priors = sizes.iter().map(|&size| Unknown {
+            low: f64::NEG_INFINITY,
+            high: f64::INFINITY,
+            centre: size as f64 * mean,
+            variance: size as f64 * width * width / 12.0,
+        });
+        let measurements = claims.iter().zip(system.constraints()).filter_map(|(claim, sum)| {
+            Some(Equation {
+                total: claim.stated?,
+                terms: sum.terms.clone(),
+                weight: 1.0 / claim.gain,
+            })
+        });
+        let totals = system.fit(decoder, priors.collect(), measurements.collect(), 0.0);
+
+        let proof = |cell| {
+            let weights = system.short_proof(cell, MAX_PROOF).into_iter().flatten();
+            let lines = weights.map(|(at, weight)| ProofLine {
+                line: claims[at].line,
+                weight: weight.to_string(),
+            });
+            (cell, lines.collect())
+        };
+        let proofs =
+            system.determined().filter(|&cell| is_exact && sizes[cell] == 1).map(proof).collect();
+        let bounds = if is_exact { system.tightest_unknowns() } else { system.unknowns().to_vec() };
+        Ok(Self { quantity, mean, ends, cell_of, sizes, totals, bounds, proofs, system })
+    }
+
+    /// Whether the claims were found to agree with each other.
+    pub fn is_consistent(&self) -> bool {
+        self.system.is_consistent()
+    }
+
+    pub fn share(&self, row: usize) -> Option<Share<'_>> {
+        let (cell, each) = (self.cell_of[row]? as usize, Bounds::between(self.ends.0, self.ends.1));
+        let (low, high) =
+            self.bounds[cell].minus(each.times(self.sizes[cell] - 1)).meet(each).ends()?;
+        let estimate = self.totals[cell] / self.sizes[cell] as f64;
+        Some(Share { estimate, low, high, proof: self.proofs.get(&cell) })
+    }
+
+    /// Whether exact answers determine the total over `rows`.
+    pub fn fixes(&self, rows: &RowSet) -> bool {
+        let mut goal = vec![0; self.sizes.len()];
+        for row in rows.iter() {
+            let Some(cell) = self.cell_of[row] else { return false };
+            goal[cell as usize] = 1;
+        }
+        let sizes = self.sizes.iter().zip(&goal).map(|(size, &by)| size * i128::from(by));
+        sizes.sum::<i128>() == rows.len() as i128
+            && (self.system.value(&goal).is_some() || self.system.rough(&goal).point().is_some())
+    }
+}
+
+fn mean(claims: &[Claim], (low, high): (i128, i128)) -> f64 {
+    let plain = claims.iter().filter(|claim| claim.minus.is_empty());
+    let (sum, rows) = plain
+        .filter_map(|claim| Some((claim.stated?, claim.plus.len() as f64)))
+        .fold((0.0, 0.0), |all, one| (all.0 + one.0, all.1 + one.1));
+    if rows > 0.0 { (sum / rows).clamp(low as f64, high as f64) } else { (low + high) as f64 / 2.0 }
+}

@@ -1,0 +1,52 @@
+//! The integer types that codes are stored in.
+
+/// Hand-written scans. They decline, and touch nothing, where the processor or the type has none.
+pub(crate) trait Scans: Sized {
+    fn keep_between(_cells: &[Self], _low: Self, _high: Self, _masks: &mut [u64]) -> Option<()> {
+        None
+    }
+
+    fn masked_sum(_cells: &[Self], _masks: &[u64]) -> Option<i128> {
+        None
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Scans for i128 {}
+#[cfg(not(target_arch = "x86_64"))]
+impl<T> Scans for T {}
+
+/// An integer type that a column's codes are stored in.
+pub(crate) trait Lane: Scans + Copy + Default + Ord + Into<i128> + TryFrom<i128> {
+    const MIN: Self;
+    const MAX: Self;
+
+    /// The sum of the cells whose bit is set.
+    fn block_sum(block: &[Self; 64], mask: u64) -> i128;
+}
+
+macro_rules! lane {
+    ($lane:ty, $sum:ty) => {
+        impl Lane for $lane {
+            const MIN: Self = <$lane>::MIN;
+            const MAX: Self = <$lane>::MAX;
+
+            #[inline(always)]
+            fn block_sum(block: &[Self; 64], mask: u64) -> i128 {
+                // The accumulator has at least six spare bits, so 64 cells cannot wrap it.
+                let mut sum: $sum = 0;
+                for (bit, &cell) in block.iter().enumerate() {
+                    let cell = if mask & (1 << bit) != 0 { cell } else { 0 };
+                    sum = sum.wrapping_add(cell.into());
+                }
+                sum.into()
+            }
+        }
+    };
+}
+
+lane!(i8, i16);
+lane!(i16, i32);
+lane!(i32, i64);
+lane!(i64, i128);
+lane!(i128, i128);
