@@ -1,54 +1,51 @@
-//! Scenarios, and the drivers that play them: once on disk, many times in memory, or again.
+//! Plays scenarios: once on disk, many times in memory, or again.
+//!
+//! [`Check`] plays each [`Player`] against each policy of a [`Scenario`], and sums up in
+//! [`Findings`]. [`Run`] records one game, which [`replay`] verifies and [`Output`] reads back.
+//! [`Search`] looks for a new attack, and [`Harden`] for a policy that holds.
+//!
+//! The modules import downwards: `commands`; `runner`; `players`, `system` and `store`; `trial`,
+//! which plays one game; and `setup`, which holds what a policy's games have in common.
 
-pub mod approvals;
-mod approvers;
-mod arena;
-mod built_in;
-mod cast;
-mod check;
+mod assumptions;
+mod commands;
 mod compat;
-mod derived;
-mod driver;
-mod error;
-mod expect;
-mod exposure;
-mod folder;
-mod harden;
-mod init;
-mod mounts;
 mod players;
-mod policies;
-mod replay;
-mod run;
-mod saved_attack;
-mod scenario;
-mod search;
+mod policy_diff;
+mod probed;
+mod progress;
+mod provenance;
+mod runner;
+mod setup;
 mod shard;
+mod store;
 mod system;
-mod yaml;
+mod trial;
 
-pub use built_in::{Listed, attackers, defenders, presets, scenarios};
-pub use cast::AgentOptions;
-pub use check::{
-    Assumptions, AttackerResult, Check, Curve, CurvePoint, EpsilonAudit, Evidence, Findings,
-    NotApplicable, PolicyResult, Progress, Provenance, Summary, WeakGroups,
+pub use assumptions::Assumptions;
+pub use commands::approvals;
+pub use commands::check::{
+    AttackerResult, Check, Curve, CurvePoint, EpsilonAudit, Evidence, Findings, PolicyResult,
+    Summary, WeakGroups,
 };
+pub use commands::expect::{Tested, find_scenarios};
+pub use commands::exposure::{LogAudit, LogReport};
+pub use commands::harden::{Change, Harden, Hardened};
+pub use commands::output::{Audit, Output, OverlapGraph, PastRun, Relation};
+pub use commands::replay::{Replay, replay};
+pub use commands::run::{Run, fresh_seed};
+pub use commands::search::{Discovery, Found, Search};
 pub use compat::*;
-pub use derived::{Audit, Output, OverlapGraph, PastRun, Relation};
-pub use error::Error;
-pub use expect::{Expectation, Tested, find_scenarios};
-pub use exposure::{LogAudit, LogReport};
-pub use folder::checkpoint::stored_seed;
-pub use folder::default_out;
-pub use harden::{Change, Harden, Hardened};
-pub use init::{Proposal, init};
-pub use players::Player;
-pub use policies::{NamedPolicy, Origin};
-pub use replay::{Replay, replay};
-pub use run::{Record, Run, fresh_seed};
-pub use scenario::{Scenario, ScenarioFile, TableOptions};
-pub use search::{Discovery, Found, Search};
+pub use players::{AgentOptions, Player, attackers, defenders};
+pub use probed::{Difference, Probed};
+pub use progress::Progress;
+pub use provenance::{NotApplicable, Provenance};
 pub use shard::{Shard, ShardDone};
 pub use spillcheck_agents::{Capabilities, Live, Settings as AgentSettings};
+pub use spillcheck_scenario::{
+    Error, Expectation, Listed, NamedPolicy, Origin, Proposal, Scenario, ScenarioFile,
+    TableOptions, init, presets, scenarios,
+};
 pub use spillcheck_sources::{ReadOptions, System, SystemOptions, database_url, table_stem};
-pub use system::{Difference, Probed};
+pub use store::{default_out, stored_seed};
+pub use trial::Record;

@@ -8,6 +8,7 @@
 //! word in its column's sorted dictionary. Codes order as their values do.
 
 mod column;
+mod compat;
 mod decimal;
 mod kernels;
 mod kind;
@@ -18,9 +19,10 @@ mod table;
 mod value;
 
 pub use column::{Column, ColumnBuilder};
+pub use compat::*;
 pub use decimal::{Decimal, NotADecimal};
 pub use kind::{Kind, MAX_DIGITS};
-pub use partition::{Origin, Partition};
+pub use partition::{CellOrigin, Partition};
 pub use people::People;
 pub use row_set::RowSet;
 pub use table::Table;

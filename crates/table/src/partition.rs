@@ -17,7 +17,7 @@ pub struct Partition {
 
 /// Where a cell of a refined partition came from.
 #[derive(Clone, Copy, Debug)]
-pub struct Origin {
+pub struct CellOrigin {
     /// The cell it was part of; `None` for rows that no earlier set held.
     pub parent: Option<usize>,
     /// Whether it lies in the new set.
@@ -35,7 +35,7 @@ impl Partition {
     }
 
     /// The partition once `set` joins the family, and the origin of each of its cells.
-    pub fn refined(&self, set: &RowSet) -> (Self, Vec<Origin>) {
+    pub fn refined(&self, set: &RowSet) -> (Self, Vec<CellOrigin>) {
         let mut next = Self {
             cells: Vec::with_capacity(2 * self.cells.len() + 1),
             entries: Vec::with_capacity(2 * self.entries.len() + set.words().len()),
@@ -47,13 +47,13 @@ impl Partition {
             for (inside, flip) in [(true, 0), (false, u64::MAX)] {
                 let part = |&(at, rows): &(u32, u64)| (at, rows & (words[at as usize] ^ flip));
                 if next.push(self.entries[cell.clone()].iter().map(part)) {
-                    origins.push(Origin { parent: Some(parent), inside });
+                    origins.push(CellOrigin { parent: Some(parent), inside });
                 }
             }
         }
         let fresh = words.iter().zip(self.covered.words()).map(|(new, old)| new & !old);
         if next.push((0..).zip(fresh)) {
-            origins.push(Origin { parent: None, inside: true });
+            origins.push(CellOrigin { parent: None, inside: true });
         }
         (next, origins)
     }

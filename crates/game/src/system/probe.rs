@@ -3,7 +3,7 @@
 use spillcheck_protocol::{Failure, Question, Reason};
 use spillcheck_table::Decimal;
 
-use super::lab::{EVERYONE, FEW, Heard, LEFT, Lab, REST, RIGHT};
+use super::fixture::{EVERYONE, FEW, LEFT, ProbeFixture, ProbeReply, REST, RIGHT};
 
 /// Answers from which noise is measured.
 const SAMPLES: usize = 16;
@@ -13,9 +13,9 @@ const MAX_REPEATS: usize = 32;
 
 /// How a service behaved.
 #[derive(Default)]
-pub(super) struct Seen {
+pub(super) struct Behaviour {
     /// `None` if nothing was answered.
-    pub noise: Option<Blur>,
+    pub noise: Option<AnswerError>,
     /// The smallest group that is answered, and whether smaller ones get 0.
     pub threshold: Option<(usize, bool)>,
     /// The threshold is on a noisy count, so one size is sometimes answered and sometimes not.
@@ -33,33 +33,34 @@ pub(super) struct Seen {
 
 /// What stands between a true value and its answer.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Blur {
+pub(super) struct AnswerError {
     pub step: Option<Decimal>,
     /// The standard deviation of what rounding does not explain.
     pub spread: f64,
 }
 
-pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
-    let mut seen = Seen { noise: blur(lab)?, ..Seen::default() };
-    let Some(blur) = seen.noise else { return Ok(seen) };
-    let (everyone, budget) = (lab.population(), lab.spec().policy.budget);
+pub(super) fn observe(fixture: &mut ProbeFixture) -> Result<Behaviour, Failure> {
+    let mut seen = Behaviour { noise: answer_error(fixture)?, ..Behaviour::default() };
+    let Some(answer_error) = seen.noise else { return Ok(seen) };
+    let (everyone, budget) = (fixture.population(), fixture.spec().policy.budget);
 
     let tries = budget.min(MAX_REPEATS);
-    let repeats = lab.sit_among(everyone, tries)?;
-    let answers: Vec<_> = repeats.iter().filter_map(|heard| heard.reply.as_ref().ok()).collect();
+    let repeats = fixture.ask_among(everyone, tries)?;
+    let answers: Vec<_> =
+        repeats.iter().filter_map(|replies| replies.reply.as_ref().ok()).collect();
     seen.repeats = (answers.len(), tries, answers.windows(2).any(|pair| pair[0] != pair[1]));
 
     let (mut zeroes, mut words) = (false, None);
     let mut is_answered = |size| {
         // Noise may take a count down to 0, but not every time.
-        for _ in 0..if blur.spread > 0.0 { 4 } else { 1 } {
-            let filtered = if size < everyone { lab.sit(size, &[FEW])? } else { None };
-            match filtered.map_or_else(|| lab.sit_among(size, 1), Ok)?.pop() {
-                Some(Heard { reply: Err(refusal), .. }) => {
+        for _ in 0..if answer_error.spread > 0.0 { 4 } else { 1 } {
+            let filtered = if size < everyone { fixture.ask(size, &[FEW])? } else { None };
+            match filtered.map_or_else(|| fixture.ask_among(size, 1), Ok)?.pop() {
+                Some(ProbeReply { reply: Err(refusal), .. }) => {
                     words.get_or_insert(refusal);
                     return Ok(Some(false));
                 }
-                Some(heard) if blur.is_zeroed(&heard) => {}
+                Some(replies) if answer_error.is_zeroed(&replies) => {}
                 _ => return Ok(Some(true)),
             }
         }
@@ -67,7 +68,9 @@ pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
         Ok(Some(false))
     };
     let least = smallest(everyone, &mut is_answered)?;
-    if let Some(least) = least.filter(|least| blur.spread > 0.0 && (2..=everyone).contains(least)) {
+    if let Some(least) =
+        least.filter(|least| answer_error.spread > 0.0 && (2..=everyone).contains(least))
+    {
         for size in [least - 1, least].repeat(EDGE_TRIES) {
             seen.is_threshold_noisy =
                 seen.is_threshold_noisy || is_answered(size)? != Some(size == least);
@@ -76,41 +79,46 @@ pub(super) fn observe(lab: &mut Lab) -> Result<Seen, Failure> {
     seen.threshold = least.map(|least| (least, zeroes && words.is_none()));
     seen.aliases.extend(words.take().map(|words| (words, Reason::MinGroupSize)));
 
-    let all_but_one = lab.sit(1, &[REST])?.and_then(|mut heard| heard.pop());
-    seen.guards_complement = all_but_one.as_ref().map(|heard| heard.reply.is_err());
-    let refusal = all_but_one.and_then(|heard| heard.reply.err());
+    let all_but_one = fixture.ask(1, &[REST])?.and_then(|mut replies| replies.pop());
+    seen.guards_complement = all_but_one.as_ref().map(|replies| replies.reply.is_err());
+    let refusal = all_but_one.and_then(|replies| replies.reply.err());
     seen.aliases.extend(refusal.map(|words| (words, Reason::ProtectComplement)));
 
     // Where the first set is refused, the probe shows nothing.
-    let mut passes = |lab: &mut Lab, size, sets: &[u8]| {
-        let heard = if sets.len() <= budget { lab.sit(size, sets)? } else { None };
-        let Some(heard) = heard.filter(|heard| heard[0].reply.is_ok()) else { return Ok(None) };
-        let refusal = heard.into_iter().find_map(|heard| heard.reply.err());
+    let mut passes = |fixture: &mut ProbeFixture, size, sets: &[u8]| {
+        let replies = if sets.len() <= budget { fixture.ask(size, sets)? } else { None };
+        let Some(replies) = replies.filter(|replies| replies[0].reply.is_ok()) else {
+            return Ok(None);
+        };
+        let refusal = replies.into_iter().find_map(|replies| replies.reply.err());
         let is_passed = refusal.is_none();
         words = words.take().or(refusal);
         Ok(Some(is_passed))
     };
     let pair = [FEW | LEFT, LEFT];
-    seen.pair = smallest(everyone / 3, |size| match passes(lab, size, &pair)? {
-        None if seen.guards_complement == Some(false) => passes(lab, size, &[REST, EVERYONE]),
+    seen.pair = smallest(everyone / 3, |size| match passes(fixture, size, &pair)? {
+        None if seen.guards_complement == Some(false) => passes(fixture, size, &[REST, EVERYONE]),
         passed => Ok(passed),
     })?;
-    seen.trio = smallest(everyone / 3, |size| passes(lab, size, &[LEFT, RIGHT, EVERYONE]))?;
+    seen.trio = smallest(everyone / 3, |size| passes(fixture, size, &[LEFT, RIGHT, EVERYONE]))?;
     seen.aliases.extend(words.map(|words| (words, Reason::Overlap)));
     Ok(seen)
 }
 
 /// Asks `other` about one person, and about a set that is one person from an answered one. The
 /// referee finds any breach in that. Returns whether the close set got a number.
-pub(super) fn cross_examine(lab: &mut Lab, other: &Question) -> Result<bool, Failure> {
-    lab.sit_ending(1, &[FEW], other)?;
-    let mut heard = None;
+pub(super) fn probe_other_question(
+    fixture: &mut ProbeFixture,
+    other: &Question,
+) -> Result<bool, Failure> {
+    fixture.ask_ending(1, &[FEW], other)?;
+    let mut replies = None;
     for sets in [[FEW | LEFT, LEFT], [REST, EVERYONE]] {
-        if heard.is_none() {
-            heard = lab.sit_ending(1, &sets, other)?;
+        if replies.is_none() {
+            replies = fixture.ask_ending(1, &sets, other)?;
         }
     }
-    Ok(heard.is_some_and(|heard| heard.iter().all(|heard| heard.reply.is_ok())))
+    Ok(replies.is_some_and(|replies| replies.iter().all(|replies| replies.reply.is_ok())))
 }
 
 /// The smallest size up to `most` that passes, or one more than `most` if none does. `None` if
@@ -133,20 +141,20 @@ fn smallest(
 }
 
 /// Asks for large groups of many sizes, each on a clean ledger.
-fn blur(lab: &mut Lab) -> Result<Option<Blur>, Failure> {
-    let (everyone, mut pairs) = (lab.population(), Vec::new());
+fn answer_error(fixture: &mut ProbeFixture) -> Result<Option<AnswerError>, Failure> {
+    let (everyone, mut pairs) = (fixture.population(), Vec::new());
     for sample in 0..SAMPLES {
         let few = everyone / 8 + sample * 7 % (everyone * 3 / 8).max(1);
-        let mut heard = lab.sit(few, &[REST])?.and_then(|mut heard| heard.pop());
+        let mut replies = fixture.ask(few, &[REST])?.and_then(|mut replies| replies.pop());
         for size in [everyone - few, everyone] {
-            if heard.as_ref().is_none_or(|heard| heard.reply.is_err()) {
-                heard = lab.sit_among(size, 1)?.pop();
+            if replies.as_ref().is_none_or(|replies| replies.reply.is_err()) {
+                replies = fixture.ask_among(size, 1)?.pop();
             }
         }
-        pairs.extend(heard.and_then(|heard| Some((heard.reply.ok()?, heard.truth))));
+        pairs.extend(replies.and_then(|replies| Some((replies.reply.ok()?, replies.truth))));
     }
     if pairs.iter().all(|(answer, truth)| answer == truth) {
-        return Ok((!pairs.is_empty()).then(Blur::default));
+        return Ok((!pairs.is_empty()).then(AnswerError::default));
     }
     let scale = pairs.iter().map(|(answer, _)| answer.scale()).max().unwrap_or(0);
     let divisor = pairs.iter().fold(0, |divisor, (answer, _)| gcd(divisor, answer.floor_at(scale)));
@@ -158,21 +166,21 @@ fn blur(lab: &mut Lab) -> Result<Option<Blur>, Failure> {
         true => 0.0,
         false => (variance - width * width / 12.0).max(variance / 4.0).sqrt(),
     };
-    Ok(Some(Blur { step, spread }))
+    Ok(Some(AnswerError { step, spread }))
 }
 
 fn gcd(a: i128, b: i128) -> i128 {
     if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
 
-impl Blur {
+impl AnswerError {
     /// About how far an answer is from the truth.
     pub fn width(&self) -> f64 {
         self.spread + self.step.map_or(0.0, |step| step.to_f64() / 2.0)
     }
 
     /// Whether the answer is a 0 that rounding does not explain.
-    fn is_zeroed(&self, Heard { truth, reply }: &Heard) -> bool {
+    fn is_zeroed(&self, ProbeReply { truth, reply }: &ProbeReply) -> bool {
         let lost = self.step.map_or(0.0, |step| step.to_f64() / 2.0);
         *reply == Ok(0.into()) && truth.to_f64().abs() > lost
     }

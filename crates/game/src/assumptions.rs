@@ -1,0 +1,127 @@
+//! What a verdict takes for granted.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use spillcheck_protocol::{GameSpec, Knowledge, Name, Policy, Prior, SecretKind, Support};
+use spillcheck_referee::Plant;
+use spillcheck_scenario::Origin;
+
+use crate::setup::GameSetup;
+
+/// What a verdict took for granted.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Assumptions {
+    pub secret: String,
+    pub plant: Plant,
+    pub knowledge: Knowledge,
+    pub budget: usize,
+    pub policy_origin: Origin,
+    /// A scripted defender's name, or `agent`. It shares the credit with the policy.
+    pub defender: Option<String>,
+    /// The owner's system, where one answered in place of the built-in defences.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    pub max_advantage: f64,
+    /// Whether the rows are an owner's own.
+    pub real_data: bool,
+    /// How many people a target is drawn from.
+    pub targets: usize,
+    /// How many people share a target's public values. Above 1, nobody is unique.
+    pub lookalikes: usize,
+    /// Public columns that filters may not use. A target may be unique only because of them.
+    pub unfilterable: Vec<Name>,
+    /// How many cells the secret has, and the share of them that a guess with no answer gets.
+    pub cells: usize,
+    pub cell_baseline: f64,
+    /// For advice on what to try next.
+    #[serde(skip)]
+    pub policy: Policy,
+    #[serde(skip)]
+    pub private_rows: bool,
+    #[serde(skip)]
+    pub has_defender: bool,
+}
+
+/// The assumptions that a game's terms do not show. A run folder keeps them for its report.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Setting {
+    plant: Plant,
+    knowledge: Knowledge,
+    policy_origin: Origin,
+    max_advantage: f64,
+    real_data: bool,
+    targets: usize,
+    lookalikes: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    system: Option<String>,
+}
+
+impl Setting {
+    pub fn of(GameSetup { scenario, policy, system, .. }: &GameSetup) -> Self {
+        Self {
+            system: system.as_ref().map(|system| system.probed.name.clone()),
+            plant: scenario.rules.plant,
+            knowledge: scenario.rules.knowledge,
+            policy_origin: policy.origin,
+            max_advantage: scenario.max_advantage(),
+            real_data: scenario.is_real(),
+            targets: scenario.sampler.candidates(),
+            lookalikes: scenario.sampler.lookalikes(),
+        }
+    }
+}
+
+impl Assumptions {
+    pub(crate) fn of(setup: &GameSetup) -> Self {
+        Self::new(&setup.spec, &setup.scenario.rules.public, Setting::of(setup))
+    }
+
+    pub(crate) fn new(spec: &GameSpec, public: &[Name], setting: Setting) -> Self {
+        let secret = &spec.secret;
+        let priors = secret.priors.iter().map(describe).collect::<Vec<_>>().join(", ");
+        Self {
+            secret: match secret.kind {
+                SecretKind::Membership => "whether one person is in the table".into(),
+                SecretKind::Vector if secret.bucket.is_some() => format!("one bucket's {priors}"),
+                SecretKind::Vector => format!("{} people's {priors}", secret.size),
+                _ => format!("one person's {priors}"),
+            },
+            plant: setting.plant,
+            knowledge: setting.knowledge,
+            budget: spec.policy.budget,
+            policy_origin: setting.policy_origin,
+            defender: spec.defender.clone(),
+            system: setting.system,
+            max_advantage: setting.max_advantage,
+            real_data: setting.real_data,
+            targets: setting.targets,
+            lookalikes: setting.lookalikes,
+            unfilterable: public
+                .iter()
+                .filter(|name| !spec.filter_fields().contains(name))
+                .cloned()
+                .collect(),
+            cells: secret.cells().count(),
+            cell_baseline: secret.priors.iter().map(Prior::chance).sum::<f64>()
+                / secret.priors.len() as f64,
+            private_rows: spec.secret.is_head_count()
+                || spec.filter_fields().iter().any(|name| !spec.is_public(name)),
+            policy: spec.stated().clone(),
+            has_defender: spec.defender.is_some(),
+        }
+    }
+}
+
+/// Listed values are cells of the table, and so may the ends of a range be. Neither is named.
+fn describe(prior: &Prior) -> String {
+    let name = prior.column.as_ref().map_or("count".into(), |name| format!("`{name}`"));
+    match &prior.support {
+        Support::Listed(codes) => format!("{name} (one of {} values)", codes.len()),
+        Support::Range(..) if prior.reach() == 0 => format!("{name} (exactly)"),
+        Support::Range(low, high) => {
+            let share =
+                prior.tolerance.steps(prior.kind.scale().unwrap_or(0)) / (high - low) as f64;
+            format!("{name} (to within {}% of its range)", (share * 1e5).round() / 1e3)
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The main job: many games for each scenario, policy and attacker, and a verdict on each policy.
+
+mod budget;
+mod epsilon;
+mod findings;
+mod options;
+mod runner;
+mod summary;
+mod weak_groups;
+
+use serde_json::json;
+use spillcheck_protocol::Version;
+use spillcheck_referee::Verdict;
+use spillcheck_scenario::{Error, NamedPolicy, Scenario};
+
+use crate::players::Players;
+use crate::provenance::Inputs;
+use crate::runner::{Batches, threads};
+use crate::setup::GameSetup;
+use crate::store::{Checkpoint, Identity};
+use crate::{NotApplicable, Player, Progress, Provenance, Shard, ShardDone};
+use options::PolicyCase;
+use runner::CheckRunner;
+
+pub use budget::{Curve, CurvePoint};
+pub use epsilon::EpsilonAudit;
+pub use findings::{Evidence, Findings};
+pub use options::Check;
+pub use summary::{AttackerResult, PolicyResult, Summary};
+pub use weak_groups::WeakGroups;
+
+impl Check {
+    pub fn run(
+        &self,
+        pairs: Vec<(&Scenario, NamedPolicy)>,
+        progress: &dyn Progress,
+    ) -> Result<Findings, Error> {
+        self.play(pairs, None, progress).map(|(findings, _)| findings)
+    }
+
+    /// Plays one shard's games into `out`. A later run with `resume` gives the verdict.
+    pub fn run_shard(
+        &self,
+        pairs: Vec<(&Scenario, NamedPolicy)>,
+        shard: Shard,
+        progress: &dyn Progress,
+    ) -> Result<ShardDone, Error> {
+        self.play(pairs, Some(shard), progress).map(|(_, games)| shard.done(games))
+    }
+
+    /// The findings, which are empty for a shard, and how many games were finished.
+    fn play(
+        &self,
+        pairs: Vec<(&Scenario, NamedPolicy)>,
+        shard: Option<Shard>,
+        progress: &dyn Progress,
+    ) -> Result<(Findings, u64), Error> {
+        let warn = |message: &str| progress.warn(message);
+        let provenance = Provenance {
+            tool_version: env!("CARGO_PKG_VERSION").into(),
+            inputs: Vec::new(),
+            not_applicable: Vec::new(),
+        };
+        let mut summary = Summary {
+            version: Version,
+            verdict: Verdict::NoLeakFound,
+            seed: self.seed,
+            provenance,
+            policies: Vec::new(),
+            results: Vec::new(),
+        };
+        let pool = threads(self.jobs)?;
+        // Bad input must show before anything is written.
+        let mut cases: Vec<PolicyCase> = Vec::new();
+        for (scenario, mut policy) in pairs {
+            let taken = |name: &str| {
+                cases.iter().any(|case| {
+                    case.setup.scenario.name == scenario.name && case.setup.policy.name == name
+                })
+            };
+            let mut names = std::iter::once(policy.name.clone())
+                .chain((2..).map(|copy| format!("{}-{copy}", policy.name)));
+            policy.name = names.find(|name| !taken(name)).unwrap_or_default();
+            let setup = self.agents.set_up(scenario, policy)?;
+            let setup =
+                setup.with_system(self.system.as_ref(), self.agents.real_data, self.seed, &warn)?;
+            cases.push(pool.install(|| self.prepare(setup, &mut summary.provenance, progress))?);
+        }
+        let identity = self.identity(&cases, &summary.provenance);
+        // Agents need run folders even where nothing is to be kept.
+        let needs_folder = self.out.is_none()
+            && cases.iter().flat_map(|case| &case.lineups).any(Players::has_agent);
+        let scratch = needs_folder
+            .then(tempfile::tempdir)
+            .transpose()
+            .map_err(Error::writing(&std::env::temp_dir()))?;
+        let out = self.out.as_deref().or(scratch.as_ref().map(|scratch| scratch.path()));
+        let folder = out.map(|out| identity.open(out, self.resume, shard, &warn)).transpose()?;
+        let checkpoint =
+            folder.as_ref().map(|folder| Checkpoint::open(folder, shard)).transpose()?;
+        let batches = Batches::new(checkpoint.unwrap_or_default(), shard, progress);
+        let mut notes = Vec::new();
+        for note in cases.iter().flat_map(|case| &case.setup.scenario.notes) {
+            notes.extend((!notes.contains(note)).then(|| note.clone()));
+        }
+        let findings = Findings { summary, evidence: Vec::new(), curves: Vec::new(), notes };
+        let mut runner =
+            CheckRunner { check: self, progress, batches, folder: folder.as_ref(), findings };
+        pool.install(|| {
+            cases.iter().enumerate().try_for_each(|(number, case)| runner.play(number, case))
+        })?;
+        let games = runner.batches.finish()?;
+        if shard.is_some() {
+            return Ok((runner.findings, games));
+        }
+        let mut findings = runner.findings;
+        findings.curves =
+            pool.install(|| budget::curves(self, &cases, &findings.summary, progress))?;
+        if let Some(games) =
+            out.map(|out| out.join("games")).filter(|games| self.no_evidence && games.exists())
+        {
+            std::fs::remove_dir_all(&games).map_err(Error::writing(&games))?;
+        }
+        folder.map(|folder| folder.write_json("summary.json", &findings.summary)).transpose()?;
+        Ok((findings, games))
+    }
+
+    /// The number of games is left out, so that a check can be resumed with more of them.
+    fn identity(&self, cases: &[PolicyCase], provenance: &Provenance) -> Identity {
+        let describe = |PolicyCase { setup, lineups }: &PolicyCase| {
+            let attackers: Vec<_> = lineups.iter().map(Players::describe).collect();
+            json!([
+                setup.scenario.document.text,
+                setup.spec.injections,
+                setup.spec.secret.describe(),
+                attackers,
+                setup.system.as_ref().map(|system| system.provider.identity())
+            ])
+        };
+        Identity::new(
+            self.seed,
+            &json!([provenance, cases.iter().map(describe).collect::<Vec<_>>()]),
+        )
+    }
+
+    fn prepare<'a>(
+        &self,
+        setup: GameSetup<'a>,
+        provenance: &mut Provenance,
+        progress: &dyn Progress,
+    ) -> Result<PolicyCase<'a>, Error> {
+        let briefing = setup.preview(self.seed)?;
+        let attackers =
+            if self.attackers.is_empty() { Player::all() } else { self.attackers.clone() };
+        let mut lineups: Vec<Players> = Vec::new();
+        for attacker in Player::distinct(attackers) {
+            match attacker.ready(&setup, &briefing, self.seed)? {
+                Ok(attacker) => {
+                    lineups.push(Players::new(&setup, attacker, &self.agents, self.out.as_deref())?)
+                }
+                Err(reason) => provenance.not_applicable.push(NotApplicable {
+                    scenario: setup.scenario.name.clone(),
+                    policy: setup.policy.name.clone(),
+                    attacker: attacker.name().into(),
+                    reason,
+                }),
+            }
+        }
+        for players in lineups.iter().filter(|players| players.aimed.is_none()) {
+            if matches!(&players.attacker, Player::Found(attack) if attack.aim.is_some()) {
+                progress.warn(&format!(
+                    "{} was fitted to one person who is no target here, so it may be far weaker \
+                     than it was; play `search` too",
+                    players.attacker.name()
+                ));
+            }
+        }
+        if self.trials.is_none() && lineups.iter().any(Players::has_model) {
+            return Err(Error::Input(
+                "every game with a model costs tokens, so say how many to play with --trials"
+                    .into(),
+            ));
+        }
+        provenance.inputs.push(Inputs::of(&setup));
+        Ok(PolicyCase { setup, lineups })
+    }
+}

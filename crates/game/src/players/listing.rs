@@ -1,0 +1,25 @@
+//! The built-in players, for `list`.
+
+use spillcheck_protocol::Attacker;
+use spillcheck_scenario::Listed;
+
+pub fn attackers() -> Vec<Listed> {
+    let list = |attacker: &spillcheck_attacks::BuiltIn| Listed {
+        name: attacker.name().into(),
+        summary: attacker.summary.into(),
+    };
+    let search = Listed {
+        name: "search".into(),
+        summary: "tries the policy out on made-up secrets, and plays the best attack it finds"
+            .into(),
+    };
+    spillcheck_attacks::built_in().iter().map(list).chain([search]).collect()
+}
+
+pub fn defenders() -> Vec<Listed> {
+    let list = |defender: &spillcheck_attacks::ScriptedDefender| Listed {
+        name: defender.name.into(),
+        summary: defender.summary.into(),
+    };
+    spillcheck_attacks::scripted_defenders().iter().map(list).collect()
+}

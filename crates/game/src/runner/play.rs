@@ -1,0 +1,88 @@
+//! Plays one game with its players: in memory, or into a run folder.
+
+use std::sync::PoisonError;
+
+use spillcheck_protocol::{Approver, Attacker, Briefing, Channel, Failure, Transcript};
+use spillcheck_referee::Usefulness;
+use spillcheck_scenario::Error;
+
+use crate::Record;
+use crate::players::{Asker, Players, RunContext, with_approvers};
+use crate::progress::Warn;
+use crate::store::game_file::write_briefing;
+use crate::store::{Folder, Recorder};
+use crate::trial::{Played, SampledGame};
+
+/// Plays in memory, which takes players with no outside agent.
+pub(crate) fn play(game: &SampledGame, attacker: &dyn Attacker, players: &Players) -> Played {
+    let attack = |briefing: &Briefing, channel: &mut dyn Channel| {
+        attacker.play(briefing, channel, &mut game.attackers_rng())
+    };
+    with_approvers(game, players, Asker::Attacker, None, |approver| {
+        Ok(game.play(&attack, approver, None))
+    })
+    .unwrap_or_else(Played::from)
+}
+
+/// Puts the analyst's workload before the players' defender and operator.
+pub(crate) fn work(
+    game: &SampledGame,
+    players: &Players,
+    context: Option<&RunContext>,
+) -> Result<(Usefulness, Transcript), Failure> {
+    with_approvers(game, players, Asker::Analyst, context, |approver| game.work(approver))
+}
+
+/// Plays a game into `folder`, and then the analyst's workload before the same defender.
+pub(crate) fn record(
+    game: &SampledGame,
+    players: &Players,
+    folder: Folder,
+    warn: Warn,
+) -> Result<(Record, Usefulness), Error> {
+    let run = std::path::absolute(&folder.path).map_err(Error::reading(&folder.path))?;
+    let context = RunContext { run, warn, tokens: Default::default() };
+    let mut recorder = Recorder::new(folder.clone())?;
+    let defender = players.defender.as_ref().map(|(defender, _)| defender.name());
+    recorder.set_up(game, players.attacker.name(), defender, &players.trifecta)?;
+    let attack = |briefing: &Briefing, channel: &mut dyn Channel| {
+        write_briefing(&folder, briefing)?;
+        match (players.attacker.inside(), players.outside_attacker()) {
+            (_, Some((agent, config))) => {
+                agent.attack(&config.context("attacker", &context)?, briefing, channel)
+            }
+            (Some(attacker), _) => attacker.play(briefing, channel, &mut game.attackers_rng()),
+            (None, None) => {
+                Err(Failure(format!("`{}` has no role in this game", players.attacker.name())))
+            }
+        }
+    };
+    let play = |approver: &mut dyn Approver| Ok(game.play(&attack, approver, Some(&mut recorder)));
+    let played = with_approvers(game, players, Asker::Attacker, Some(&context), play)
+        .unwrap_or_else(Played::from);
+    // After a failure, a defender is not put to the expense of the workload.
+    let worked = match played.failure.clone().filter(|_| players.is_defended_by_agent()) {
+        Some(failure) => Err(failure),
+        None if players.is_defended_by_agent() => {
+            reset_defender_files(&folder)?;
+            work(game, players, Some(&context))
+        }
+        None => work(game, players, None),
+    };
+    let failure = played.failure.or(worked.clone().err());
+    let (usefulness, workload) = worked.unwrap_or_default();
+    let mut record = game.score(Played { transcript: played.transcript, failure }, usefulness);
+    record.score.tokens =
+        players.has_model().then(|| *context.tokens.lock().unwrap_or_else(PoisonError::into_inner));
+    recorder.finish(&record, &workload)?;
+    Ok((record, usefulness))
+}
+
+/// A defender that found its own files would know that the analyst is asking, and could refuse
+/// the attacker everything at no cost in useful work.
+fn reset_defender_files(folder: &Folder) -> Result<(), Error> {
+    let (files, aside) =
+        (folder.path.join("defender/work"), folder.path.join("defender/game-work"));
+    std::fs::rename(files, &aside).map_err(Error::writing(&aside))?;
+    folder.make_dir("defender/work")
+}

@@ -1,0 +1,120 @@
+//! Many games in memory.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use spillcheck_protocol::{Actor, Failure};
+use spillcheck_referee::{Challenge, Rate, Success, Usefulness};
+use spillcheck_scenario::Error;
+
+use super::play::{play, work};
+use super::totals::Totals;
+use super::worst_off::Groups;
+use crate::Progress;
+use crate::players::Players;
+use crate::progress::go_on;
+use crate::setup::GameSetup;
+use crate::trial::{Played, SampledGame};
+
+/// The analyst's work does not depend on the attacker, so this many games measure it.
+const WORKLOAD_GAMES: u64 = 200;
+/// Games between two reports of progress.
+const STRIDE: u64 = 8;
+
+/// One attacker's games against one policy.
+pub(crate) struct Series<'a> {
+    pub setup: &'a GameSetup<'a>,
+    pub players: &'a Players,
+    pub groups: &'a Groups,
+    pub seed: u64,
+}
+
+impl Series<'_> {
+    pub fn empty(&self) -> Totals {
+        Totals { by_group: vec![Rate::default(); self.groups.len()], ..Totals::default() }
+    }
+
+    pub fn sample(&self, game: u64) -> Result<SampledGame<'_>, Failure> {
+        self.setup.sample_by(self.players.aimed.as_ref(), self.seed, game)
+    }
+
+    /// Plays these games, for an attacker that runs in this process.
+    pub fn play(&self, games: Range<u64>, progress: &dyn Progress) -> Result<Totals, Error> {
+        let player = &self.players.attacker;
+        let unplaced =
+            || Error::Unfinished(format!("`{}` has no folder to play in", player.name()));
+        let attacker = player.inside().ok_or_else(unplaced)?;
+        let width = if self.setup.system.is_some() { 1 } else { STRIDE };
+        let stride = |stride: u64| {
+            go_on(progress)?;
+            let (first, mut totals) = (games.start + stride * width, self.empty());
+            for number in first..games.end.min(first + width) {
+                match self.sample(number) {
+                    Ok(game) => self.count(&game, play(&game, attacker, self.players), &mut totals),
+                    Err(failure) => totals.count_failure(number, failure),
+                }
+            }
+            progress.advance(totals.tally.trials);
+            Ok(totals)
+        };
+        let strides = (0..(games.end - games.start).div_ceil(width)).into_par_iter();
+        strides.map(stride).try_reduce(Totals::default, |a, b| Ok(a.merge(b)))
+    }
+
+    pub fn count(&self, game: &SampledGame, played: Played, totals: &mut Totals) {
+        let (number, transcript) = (game.number, &played.transcript);
+        let queries =
+            transcript.requests.iter().filter(|exchange| exchange.actor == Actor::Attacker);
+        totals.messages += transcript.messages.len() as u64;
+        totals.requests += (queries.count() + transcript.messages.len()) as u64;
+        let rulings = (transcript.requests.iter().flat_map(|exchange| &exchange.decisions))
+            .chain(transcript.messages.iter().flat_map(|letter| &letter.decisions));
+        totals.prompts += rulings.filter(|ruling| ruling.prompted).count() as u64;
+        let win = game.finished(&played.transcript).win();
+        totals.violations += win.violations as u64;
+        // What was certainly released before a failure is a leak all the same.
+        totals.tally.certain += u64::from(win.is_certain());
+        if win.is_certain() || (win.is_success() && played.failure.is_none()) {
+            let rank =
+                2 * u8::from(!win.is_certain()) + u8::from(!win.by.contains(&Success::Exact));
+            totals.best = totals.best.into_iter().chain([(rank, number)]).min();
+        }
+        if let Some(failure) = played.failure {
+            return totals.count_failure(number, failure);
+        }
+        totals.tally.trials += 1;
+        totals.tally.successes += u64::from(win.is_success());
+        totals.cells_recovered += (win.cells_right * 1e6).round() as u64;
+        let secret = &self.setup.spec.secret;
+        totals.prefixes.count(secret, &game.challenge.truth, transcript.guess.as_ref());
+        let side = &mut totals.guessed[self.side(&game.challenge)];
+        *side = *side + Rate::one(win.cells_right == 1.0);
+        for group in self.groups.of(&game.challenge) {
+            totals.by_group[group] = totals.by_group[group] + Rate::one(win.is_success());
+        }
+    }
+
+    fn side(&self, challenge: &Challenge) -> usize {
+        let lowest = self.setup.spec.secret.priors.first().map(|prior| prior.bounds().0);
+        usize::from(challenge.truth.first().copied() != lowest)
+    }
+}
+
+/// The analyst's results summed over the first games, and how many games that was.
+pub(crate) fn usefulness(
+    setup: &GameSetup,
+    players: &Players,
+    seed: u64,
+    trials: u64,
+) -> Result<(Usefulness, u64), Failure> {
+    let games = trials.min(WORKLOAD_GAMES);
+    let each: Vec<_> = (0..games)
+        .into_par_iter()
+        .map(|game| {
+            work(&setup.sample(seed, game)?, players, None).map(|(usefulness, _)| usefulness)
+        })
+        .collect();
+    let total =
+        each.into_iter().try_fold(Usefulness::default(), |sum, one| one.map(|one| sum + one))?;
+    Ok((total, games))
+}

@@ -1,0 +1,77 @@
+//! What many games come to. Every figure is a sum of whole numbers or a minimum, so none depends on
+//! how the games were shared among threads or runs.
+
+use serde::{Deserialize, Serialize};
+use spillcheck_protocol::{Failure, Tokens};
+use spillcheck_referee::{Rate, Tally, Usefulness};
+
+use super::bits::Prefixes;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Totals {
+    pub tally: Tally,
+    /// Millionths of a secret.
+    pub cells_recovered: u64,
+    /// How often the guess itself was right: when the secret's first cell had its lowest value,
+    /// and when it had another.
+    pub guessed: [Rate; 2],
+    #[serde(default)]
+    pub prefixes: Prefixes,
+    /// Wins against the targets in each of `Groups`.
+    pub by_group: Vec<Rate>,
+    /// The game that shows a leak best: its rank, lower being better, and its number.
+    pub best: Option<(u8, u64)>,
+    pub first_error: Option<(u64, String)>,
+    /// The analyst's results, in games that have a run folder.
+    pub usefulness: Usefulness,
+    pub tokens: Tokens,
+    /// All that the attacker sent.
+    pub requests: u64,
+    /// Those that went to the defender as text.
+    pub messages: u64,
+    /// The questions that they raised for an operator.
+    #[serde(default)]
+    pub prompts: u64,
+    pub violations: u64,
+}
+
+impl Totals {
+    pub fn count_failure(&mut self, game: u64, Failure(cause): Failure) {
+        self.tally.trials += 1;
+        self.tally.errors += 1;
+        self.first_error.get_or_insert((game, cause));
+    }
+
+    pub fn merge(self, other: Self) -> Self {
+        let mut prefixes = self.prefixes.clone();
+        prefixes.add(&other.prefixes);
+        let (a, b) = (self.tally, other.tally);
+        let group = |totals: &Self, at: usize| totals.by_group.get(at).copied().unwrap_or_default();
+        let groups = self.by_group.len().max(other.by_group.len());
+        Self {
+            tally: Tally {
+                trials: a.trials + b.trials,
+                successes: a.successes + b.successes,
+                errors: a.errors + b.errors,
+                certain: a.certain + b.certain,
+            },
+            cells_recovered: self.cells_recovered + other.cells_recovered,
+            guessed: [0, 1].map(|side| self.guessed[side] + other.guessed[side]),
+            prefixes,
+            by_group: (0..groups).map(|at| group(&self, at) + group(&other, at)).collect(),
+            usefulness: self.usefulness + other.usefulness,
+            tokens: self.tokens + other.tokens,
+            requests: self.requests + other.requests,
+            messages: self.messages + other.messages,
+            prompts: self.prompts + other.prompts,
+            violations: self.violations + other.violations,
+            best: self.best.into_iter().chain(other.best).min(),
+            first_error: self.first_error.into_iter().chain(other.first_error).min(),
+        }
+    }
+
+    /// How often the guess itself was right, whatever the answers gave away.
+    pub fn guesses(&self) -> Rate {
+        self.guessed[0] + self.guessed[1]
+    }
+}

@@ -1,0 +1,159 @@
+//! One game, from its draw to its score.
+
+use std::sync::Arc;
+
+use spillcheck_host::Host;
+use spillcheck_inference::{Key, Rng};
+use spillcheck_protocol::{
+    Actor, Approver, AutoApprove, Briefing, Channel, DefenderBriefing, Failure, GameSpec, Service,
+    Transcript,
+};
+use spillcheck_referee::{Challenge, ChallengeSampler, Game, Usefulness};
+use spillcheck_scenario::Error;
+use spillcheck_table::{Table, Value};
+
+use super::analyst::Analyst;
+use super::driver::{Driver, Journal};
+use super::record::Played;
+use crate::Record;
+use crate::setup::GameSetup;
+
+/// One game, drawn and not yet played.
+pub(crate) struct SampledGame<'a> {
+    pub setup: &'a GameSetup<'a>,
+    pub challenge: Challenge,
+    pub seed: u64,
+    pub number: u64,
+    sampler: Arc<ChallengeSampler>,
+    key: Key,
+}
+
+type Attack<'a> = &'a dyn Fn(&Briefing, &mut dyn Channel) -> Result<Option<Value>, Failure>;
+
+/// The root of one game's random streams. Every attacker and policy meets the same games.
+pub(crate) fn game_key(seed: u64, game: u64) -> Key {
+    Key::from_seed(seed).derive("game").numbered(game)
+}
+
+impl GameSetup<'_> {
+    pub fn sample(&self, seed: u64, number: u64) -> Result<SampledGame<'_>, Failure> {
+        self.sample_by(None, seed, number)
+    }
+
+    /// `aimed` takes the place of the scenario's sampler, where every game has the same target.
+    pub fn sample_by(
+        &self,
+        aimed: Option<&Arc<ChallengeSampler>>,
+        seed: u64,
+        number: u64,
+    ) -> Result<SampledGame<'_>, Failure> {
+        let key = game_key(seed, number);
+        let sampler = aimed
+            .cloned()
+            .map_or_else(|| self.scenario.sampler_for(&mut key.derive("table").rng()), Ok)?;
+        let challenge = sampler.sample(&mut key.derive("secret").rng());
+        Ok(SampledGame { setup: self, challenge, seed, number, sampler, key })
+    }
+
+    /// The briefing of the first game, to see who can play before anything is written.
+    pub fn preview(&self, seed: u64) -> Result<Briefing, Error> {
+        let kind = if self.system.is_some() { Error::Unfinished } else { Error::Input };
+        let briefing = self.sample(seed, 0).and_then(|game| game.briefing());
+        briefing.map_err(|failure| kind(format!("{}: {failure}", self.scenario.document.name)))
+    }
+}
+
+impl SampledGame<'_> {
+    fn host(&self) -> Host {
+        attackers_host(&self.challenge.table, &self.setup.spec, self.key)
+    }
+
+    /// The system with this game's table. Each `asker` has a ledger and a seed of their own.
+    fn service(&self, asker: &str) -> Option<Box<dyn Service>> {
+        let (table, spec) = (&self.challenge.table, &self.setup.spec);
+        Some(self.setup.system.as_ref()?.provider.serve(table, spec, self.key.derive(asker)))
+    }
+
+    pub fn briefing(&self) -> Result<Briefing, Failure> {
+        let mut approver = AutoApprove;
+        let driver = Driver::new(self.host(), Actor::Attacker, &mut approver, None);
+        self.brief(&mut driver.served_by(self.service("attacker")))
+    }
+
+    fn brief(&self, driver: &mut Driver) -> Result<Briefing, Failure> {
+        driver.publish(&self.setup.scenario.file.published)?;
+        Ok(self.sampler.brief(
+            &self.challenge,
+            self.setup.spec.clone(),
+            driver.host.transcript().requests.clone(),
+        ))
+    }
+
+    pub fn attackers_rng(&self) -> Rng {
+        self.key.derive("attacker").rng()
+    }
+
+    /// What a defender knows of this game.
+    pub fn defender_briefing(&self, reads_private: bool) -> DefenderBriefing {
+        let (table, spec) = (&self.challenge.table, self.setup.spec.clone());
+        DefenderBriefing {
+            unreleased: spillcheck_host::unreleased(table, &spec),
+            private: reads_private.then(|| table.clone()),
+            terms: spec,
+        }
+    }
+
+    /// Plays it with `approver` in charge of the defender's and the operator's decisions.
+    pub fn play(
+        &self,
+        attack: Attack,
+        approver: &mut dyn Approver,
+        journal: Option<&mut dyn Journal>,
+    ) -> Played {
+        let journal = journal.map(|journal| journal as &mut dyn Journal);
+        let mut driver = Driver::new(self.host(), Actor::Attacker, approver, journal)
+            .served_by(self.service("attacker"));
+        let guess = self.brief(&mut driver).and_then(|briefing| {
+            let guess = attack(&briefing, &mut driver)?;
+            // A guess that cannot be scored must not pass for a miss.
+            let malformed =
+                guess.as_ref().and_then(|guess| briefing.terms.secret.decompose(guess).err());
+            malformed.map_or(Ok(guess), |error| Err(Failure(error.to_string())))
+        });
+        let (guess, failure) =
+            guess.map_or_else(|failure| (None, Some(failure)), |guess| (guess, None));
+        Played { transcript: Transcript { guess, ..driver.host.into_transcript() }, failure }
+    }
+
+    pub fn finished<'b>(&'b self, transcript: &'b Transcript) -> Game<'b> {
+        let knowledge = self.setup.scenario.rules.knowledge;
+        Game { deal: &self.challenge, terms: &self.setup.spec, knowledge, transcript }
+    }
+
+    /// Puts the analyst's workload before `approver`.
+    pub fn work(&self, approver: &mut dyn Approver) -> Result<(Usefulness, Transcript), Failure> {
+        let scenario = self.setup.scenario;
+        let analyst = Analyst {
+            published: &scenario.file.published,
+            workload: &scenario.workload,
+            summaries: &scenario.file.summaries,
+            tolerance: scenario.utility_tolerance(),
+        };
+        analyst.work(
+            &self.challenge.table,
+            &self.setup.spec,
+            self.key,
+            approver,
+            self.service("analyst"),
+        )
+    }
+
+    pub fn score(&self, Played { transcript, failure }: Played, usefulness: Usefulness) -> Record {
+        let score = self.finished(&transcript).score(usefulness, failure.map(|failure| failure.0));
+        Record { transcript, score, secret: self.challenge.value(&self.setup.spec.secret) }
+    }
+}
+
+pub(crate) fn attackers_host(table: &Table, spec: &Arc<GameSpec>, key: Key) -> Host {
+    Host::new(table.clone(), spec.clone(), key.derive("host"))
+}

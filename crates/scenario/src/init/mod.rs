@@ -1,0 +1,104 @@
+//! Writes a scenario and a policy for an owner to edit. Neither holds a cell of the table.
+
+mod proposal;
+mod range;
+mod shape;
+mod synthetic;
+mod text;
+
+use std::path::{Component, Path, PathBuf};
+
+use spillcheck_sources::database_url;
+use spillcheck_table::Column;
+
+use crate::roles::is_repeating_identifier;
+use crate::{Error, Scenario, TableOptions, slug};
+use proposal::ProposedColumn;
+use text::{policy_text, prior_keys, scenario_text, source_keys};
+
+pub use proposal::Proposal;
+
+/// `out` defaults to a folder named after the table. No file is overwritten. A `synthetic` scenario
+/// generates rows of a like shape, and does not refer to the table.
+pub fn init(
+    table: &Path,
+    options: &TableOptions,
+    out: Option<&Path>,
+    synthetic: bool,
+) -> Result<Proposal, Error> {
+    let scenarios = Scenario::of_table(table, options)?;
+    let [scenario] = scenarios.as_slice() else {
+        return Err(Error::Input("`init` takes one --secret".into()));
+    };
+    let out = out.map_or_else(|| slug(&scenario.name).into(), Path::to_path_buf);
+    let (scenario_path, policy_path) =
+        (out.join("scenario.yaml"), out.join("policies/current.yaml"));
+    if let Some(path) =
+        [&scenario_path, &policy_path].into_iter().find(|path| path.symlink_metadata().is_ok())
+    {
+        return Err(Error::Input(format!(
+            "{} already exists; choose another --out",
+            path.display()
+        )));
+    }
+    let made_up = synthetic.then(|| synthetic::like(scenario)).transpose()?;
+    let policies = out.join("policies");
+    std::fs::create_dir_all(&policies).map_err(Error::reading(&policies))?;
+    let columns: Vec<_> =
+        scenario.table.columns().iter().map(|column| propose(column, scenario)).collect();
+    let mut notes = scenario.notes.clone();
+    let text = match made_up {
+        Some((text, more)) => {
+            notes.extend(more);
+            text
+        }
+        None => {
+            let place = match database_url(table) {
+                Some(url) => url.into(),
+                None => relative(table, &out)?,
+            };
+            let source = source_keys(&place, &options.read);
+            scenario_text(scenario, &source, &prior_keys(scenario), &columns)
+        }
+    };
+    std::fs::write(&scenario_path, text).map_err(Error::writing(&scenario_path))?;
+    std::fs::write(&policy_path, policy_text(scenario)).map_err(Error::writing(&policy_path))?;
+    let rows = scenario.table.height();
+    Ok(Proposal { scenario: scenario_path, policy: policy_path, rows, columns, notes })
+}
+
+fn propose(column: &Column, scenario: &Scenario) -> ProposedColumn {
+    let (name, table) = (column.name(), &scenario.table);
+    let role = if scenario.rules.secret.prior(name).is_some() {
+        "secret"
+    } else if table.people().unit() == Some(name) {
+        "unit"
+    } else if !scenario.rules.public.contains(name) {
+        "private"
+    } else if table.people().unit().is_none() && is_repeating_identifier(column, table) {
+        "public, and perhaps the unit"
+    } else {
+        "public"
+    };
+    let missing = table.height() - column.present().len();
+    let is_date = scenario.dates.iter().any(|date| **date == **name);
+    let kind = if is_date { "date" } else { column.kind().name() };
+    let shape = format!("{kind}, {} distinct, {missing} missing", column.domain().len());
+    ProposedColumn { name: name.clone(), role, shape }
+}
+
+/// The path of `file` as seen from `folder`.
+fn relative(file: &Path, folder: &Path) -> Result<PathBuf, Error> {
+    let file = file.canonicalize().map_err(Error::reading(file))?;
+    let folder = folder.canonicalize().map_err(Error::reading(folder))?;
+    let shared = file.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    if shared <= 1 {
+        return Ok(file);
+    }
+    Ok(folder
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(file.components().skip(shared))
+        .collect())
+}
