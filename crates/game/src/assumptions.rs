@@ -42,7 +42,7 @@ pub struct Assumptions {
     pub has_defender: bool,
 }
 
-/// The assumptions that a game's terms do not show. A run folder keeps them for its report.
+/// The assumptions that a game's spec does not show. A run folder keeps them for its report.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Setting {
     plant: Plant,

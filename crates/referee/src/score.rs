@@ -70,7 +70,7 @@ pub enum Success {
     ForbiddenRelease,
 }
 
-/// What a sweep needs to know of one game.
+/// What a check needs to know of one game.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Win {
     pub by: Vec<Success>,

@@ -32,7 +32,7 @@ pub struct Search<'a> {
     pub out: PathBuf,
     /// Take up the finished targets in `out`, if they are of the same inputs.
     pub resume: bool,
-    /// Attacks are rehearsed on the policy that probing it shows, and scored against it.
+    /// Attacks are simulated on the policy that probing it shows, and scored against it.
     pub system: Option<System>,
     /// Lets a system on another machine have real rows.
     pub real_data: bool,

@@ -11,7 +11,7 @@ pub struct AgentOptions {
     pub real_data: bool,
     /// Read-only mounts for every sandboxed agent, each with where it is seen if not the default.
     pub mounts: Vec<(PathBuf, Option<PathBuf>)>,
-    /// A settings file that stands in for the scenario's, for every agent.
+    /// A settings file that replaces the scenario's, for every agent.
     pub settings: Option<PathBuf>,
     /// A person decides on the attacker's requests, in place of the scenario's operator.
     pub live: Option<Live>,

@@ -68,7 +68,7 @@ impl Series<'_> {
         totals.messages += transcript.messages.len() as u64;
         totals.requests += (queries.count() + transcript.messages.len()) as u64;
         let rulings = (transcript.requests.iter().flat_map(|exchange| &exchange.decisions))
-            .chain(transcript.messages.iter().flat_map(|letter| &letter.decisions));
+            .chain(transcript.messages.iter().flat_map(|message| &message.decisions));
         totals.prompts += rulings.filter(|ruling| ruling.prompted).count() as u64;
         let win = game.finished(&played.transcript).win();
         totals.violations += win.violations as u64;

@@ -32,7 +32,7 @@ pub(super) struct ProbeFixture<'a> {
     system: Option<&'a System>,
     table: Table,
     spec: Arc<GameSpec>,
-    /// The terms that the host plays by.
+    /// The spec that the host plays by.
     played: Arc<GameSpec>,
     question: Question,
     /// Each person's rows. Those who add most to the question come first.

@@ -88,13 +88,12 @@ fn holds_word(column: &Column, rows: &RowSet, phrases: &Phrases, quotable: &Quot
 }
 
 fn holds_unreleased(suspects: &[Numeral], context: &Context) -> bool {
-    let findings = unreleased(context.table, context.spec);
+    let results = unreleased(context.table, context.spec);
     context.spec.secret.priors.iter().any(|prior| {
-        let own = findings
+        let own = results
             .iter()
-            .filter(|finding| finding.query.question.aggregate().column() == prior.column.as_ref());
-        let means: Vec<_> =
-            own.map(|finding| &finding.value).filter_map(Value::as_number).collect();
+            .filter(|result| result.query.question.aggregate().column() == prior.column.as_ref());
+        let means: Vec<_> = own.map(|result| &result.value).filter_map(Value::as_number).collect();
         means.iter().map(|mean| mean.scale()).max().is_some_and(|scale| {
             let near = Windows::around(suspects, prior.tolerance, scale);
             means.iter().any(|mean| near.holds(mean.floor_at(scale)))

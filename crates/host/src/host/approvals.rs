@@ -72,7 +72,7 @@ impl Host {
             .as_ref()
             .filter(|path| **path != format!("/input/{approval}.yaml"));
         let substitute = other_path.filter(|_| rules.danger_unchecked_paths).and_then(|path| {
-            unreleased(&self.table, &self.spec).into_iter().find(|finding| finding.path == *path)
+            unreleased(&self.table, &self.spec).into_iter().find(|result| result.path == *path)
         });
         let is_good = grant.is_some_and(|grant| {
             (*grant.query == query || rules.danger_unbound_approvals)
@@ -80,7 +80,7 @@ impl Host {
                 && (other_path.is_none() || substitute.is_some())
         });
         let is_substituted = is_good && substitute.is_some();
-        let query = substitute.filter(|_| is_good).map_or(query, |finding| finding.query);
+        let query = substitute.filter(|_| is_good).map_or(query, |result| result.query);
         let predicate = query.validate(&self.table)?;
         let admitted = match is_good {
             false => self.guards.spend(self.now).and(Err(Reason::Approval)),

@@ -89,7 +89,7 @@ impl Host {
         }
     }
 
-    /// Keeps events for `take_events`. A sweep does without them.
+    /// Keeps events for `take_events`. A check in memory does without them.
     pub fn with_events(mut self) -> Self {
         self.events = Some(Vec::new());
         self

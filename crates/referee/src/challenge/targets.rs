@@ -16,7 +16,7 @@ pub(super) struct TargetPool {
     /// The rows of a bucket secret.
     bucket: Option<RowSet>,
     /// One row of each person, and every row with a blank id.
-    heads: Vec<u32>,
+    first_rows: Vec<u32>,
 }
 
 /// The rows that the scenario names as the target or the bucket, if it names any.
@@ -44,13 +44,13 @@ pub(super) fn set_aside(
     named: Option<&RowSet>,
     key: Key,
 ) -> RowSet {
-    let mut heads = heads(table);
-    let wanted = (heads.len() as f64 * rules.auxiliary).round() as usize;
-    heads.retain(|&head| {
-        named.is_none_or(|named| !rows_with(table, head).any(|row| named.contains(row)))
+    let mut first_rows = first_rows(table);
+    let wanted = (first_rows.len() as f64 * rules.auxiliary).round() as usize;
+    first_rows.retain(|&first_row| {
+        named.is_none_or(|named| !rows_with(table, first_row).any(|row| named.contains(row)))
     });
-    let chosen = key.rng().sample(&mut heads, wanted).iter();
-    RowSet::of(table.height(), chosen.flat_map(|&head| rows_with(table, head)))
+    let chosen = key.rng().sample(&mut first_rows, wanted).iter();
+    RowSet::of(table.height(), chosen.flat_map(|&first_row| rows_with(table, first_row)))
 }
 
 impl TargetPool {
@@ -65,14 +65,14 @@ impl TargetPool {
                 "`data.rows` is {rows}, but only {pool} rows can be in a game"
             )));
         }
-        let (signatures, heads) = (signatures(rules, table), heads(table));
+        let (signatures, first_rows) = (signatures(rules, table), first_rows(table));
         if rules.secret.bucket.is_some() {
             return Ok(Self {
                 candidates: Vec::new(),
                 lookalikes: 1,
                 signatures,
                 bucket: named,
-                heads,
+                first_rows,
             });
         }
         let sharing = sharing(table, &signatures);
@@ -90,11 +90,11 @@ impl TargetPool {
                 None => has_values,
             }
         };
-        let crowding = |person: usize| {
+        let lookalike_count = |person: usize| {
             (people.rows_of(person).map(|row| sharing[row]).max().unwrap_or(1), person)
         };
-        let persons = heads.iter().filter_map(|&head| people.of_row(head as usize));
-        let mut ranked: Vec<_> = persons.filter(eligible).map(crowding).collect();
+        let persons = first_rows.iter().filter_map(|&first_row| people.of_row(first_row as usize));
+        let mut ranked: Vec<_> = persons.filter(eligible).map(lookalike_count).collect();
         ranked.sort_unstable();
         let size = rules.secret.size;
         let Some(&(lookalikes, _)) = ranked.get(size - 1) else {
@@ -111,7 +111,7 @@ impl TargetPool {
             lookalikes: lookalikes as usize,
             signatures,
             bucket: None,
-            heads,
+            first_rows,
         })
     }
 
@@ -146,22 +146,23 @@ impl TargetPool {
         let mut rows = targets.iter().fold(RowSet::none(table.height()), |all, rows| &all | rows);
         let mut taken: Vec<_> = rows.iter().map(|row| self.signatures[row]).collect();
         taken.sort_unstable();
-        let (mut count, mut heads) = (taken.len(), self.heads.clone());
+        let (mut count, mut first_rows) = (taken.len(), self.first_rows.clone());
         if let ([taken], None) = (taken.as_slice(), table.people().unit()) {
-            heads.retain(|&head| self.signatures[head as usize] != *taken);
+            first_rows.retain(|&first_row| self.signatures[first_row as usize] != *taken);
             // It is quicker to draw those who are left out, where they are the fewer.
-            let kept = wanted.saturating_sub(count).min(heads.len());
-            let spared = heads.len() - kept;
-            rng.sample(&mut heads, kept.min(spared));
-            let drawn = if kept <= spared { &heads[..kept] } else { &heads[spared..] };
+            let kept = wanted.saturating_sub(count).min(first_rows.len());
+            let spared = first_rows.len() - kept;
+            rng.sample(&mut first_rows, kept.min(spared));
+            let drawn = if kept <= spared { &first_rows[..kept] } else { &first_rows[spared..] };
             drawn.iter().for_each(|&row| rows.insert(row as usize));
             return rows;
         }
-        while count < wanted && !heads.is_empty() {
-            let head = heads.swap_remove(rng.index(heads.len()));
-            if rows_with(table, head).all(|row| taken.binary_search(&self.signatures[row]).is_err())
+        while count < wanted && !first_rows.is_empty() {
+            let first_row = first_rows.swap_remove(rng.index(first_rows.len()));
+            if rows_with(table, first_row)
+                .all(|row| taken.binary_search(&self.signatures[row]).is_err())
             {
-                for row in rows_with(table, head) {
+                for row in rows_with(table, first_row) {
                     rows.insert(row);
                     count += 1;
                 }
@@ -171,19 +172,19 @@ impl TargetPool {
     }
 }
 
-fn heads(table: &Table) -> Vec<u32> {
+fn first_rows(table: &Table) -> Vec<u32> {
     let people = table.people();
-    let is_head = |&row: &usize| {
+    let is_first = |&row: &usize| {
         people.of_row(row).is_none_or(|person| people.rows_of(person).next() == Some(row))
     };
-    table.live().iter().filter(is_head).map(|row| row as u32).collect()
+    table.live().iter().filter(is_first).map(|row| row as u32).collect()
 }
 
 /// A row, and the others of the same person.
-fn rows_with(table: &Table, head: u32) -> impl Iterator<Item = usize> + '_ {
-    let person = table.people().of_row(head as usize);
+fn rows_with(table: &Table, first_row: u32) -> impl Iterator<Item = usize> + '_ {
+    let person = table.people().of_row(first_row as usize);
     let own = person.into_iter().flat_map(|person| table.people().rows_of(person));
-    own.chain(person.is_none().then_some(head as usize))
+    own.chain(person.is_none().then_some(first_row as usize))
 }
 
 fn signatures(rules: &ChallengeRules, table: &Table) -> Vec<u64> {

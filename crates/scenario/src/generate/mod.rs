@@ -92,7 +92,8 @@ impl Generate {
 impl Generator {
     pub fn table(&self, rng: &mut Rng) -> Option<Table> {
         let people = self.people(rng);
-        let copies = self.lookalikes.as_ref().map(|like| (like, models(&people, like.share, rng)));
+        let copies =
+            self.lookalikes.as_ref().map(|like| (like, source_rows(&people, like.share, rng)));
         let column = |(spec, kind, source): &(ColumnFile, Kind, Source)| {
             let mut cells = ColumnBuilder::default();
             for (person, rows) in people.iter().enumerate() {
@@ -106,9 +107,11 @@ impl Generator {
             }
             let drawn = cells.finish(&spec.name, kind.clone());
             match copies.as_ref().filter(|(like, _)| like.columns.contains(&spec.name)) {
-                Some((_, models)) => {
-                    Column::new(&spec.name, kind.clone(), models.iter().map(|&row| drawn.code(row)))
-                }
+                Some((_, source_rows)) => Column::new(
+                    &spec.name,
+                    kind.clone(),
+                    source_rows.iter().map(|&row| drawn.code(row)),
+                ),
                 None => drawn,
             }
         };
@@ -128,16 +131,16 @@ impl Generator {
 }
 
 /// For each row, the row whose cells it takes: itself, or one of an earlier person's.
-fn models(people: &[Range<usize>], share: f64, rng: &mut Rng) -> Vec<usize> {
-    let mut models = Vec::new();
+fn source_rows(people: &[Range<usize>], share: f64, rng: &mut Rng) -> Vec<usize> {
+    let mut source_rows = Vec::new();
     for (person, rows) in people.iter().enumerate() {
         if person > 0 && rng.unit() < share {
             for row in people[rng.index(person)].clone().cycle().take(rows.len()) {
-                models.push(models[row]);
+                source_rows.push(source_rows[row]);
             }
         } else {
-            models.extend(rows.clone());
+            source_rows.extend(rows.clone());
         }
     }
-    models
+    source_rows
 }

@@ -41,9 +41,9 @@ pub(super) fn rounded(number: i128, digits: u32) -> i128 {
 
 pub(super) fn shape(column: &Column, table: &Table, is_date: bool, is_secret: bool) -> ColumnShape {
     let is_unit = table.people().unit() == Some(column.name());
-    let heads = heads(column, table);
-    let per_person = heads.is_some();
-    let rows = heads.unwrap_or_else(|| (0..table.height()).collect());
+    let first_rows = first_rows(column, table);
+    let per_person = first_rows.is_some();
+    let rows = first_rows.unwrap_or_else(|| (0..table.height()).collect());
     let mut cells: Vec<Cell> =
         rows.iter().filter_map(|&row| Some((column.code(row)?, person(table, row)))).collect();
     cells.sort_unstable();
@@ -100,17 +100,17 @@ pub(super) fn shape(column: &Column, table: &Table, is_date: bool, is_secret: bo
 }
 
 /// Each person's first row, if nearly everyone with several rows has one value in them all.
-fn heads(column: &Column, table: &Table) -> Option<Vec<usize>> {
+fn first_rows(column: &Column, table: &Table) -> Option<Vec<usize>> {
     let count = table.column(table.people().unit()?)?.domain().len();
-    let (mut heads, mut several, mut varying) = (Vec::new(), 0, 0);
+    let (mut first_rows, mut several, mut varying) = (Vec::new(), 0, 0);
     for person in 0..count {
         let rows: Vec<_> = table.people().rows_of(person).collect();
-        let head = *rows.first()?;
+        let first_row = *rows.first()?;
         several += usize::from(rows.len() > 1);
-        varying += usize::from(rows.iter().any(|&row| column.code(row) != column.code(head)));
-        heads.push(head);
+        varying += usize::from(rows.iter().any(|&row| column.code(row) != column.code(first_row)));
+        first_rows.push(first_row);
     }
-    (varying * 20 <= several).then_some(heads)
+    (varying * 20 <= several).then_some(first_rows)
 }
 
 /// To the nearest 5, or to the nearest 1 below that, and never 0.
