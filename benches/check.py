@@ -1,4 +1,5 @@
-"""Times `spillcheck check` on many small games and on one large table, beside SQLite.
+"""Times `spillcheck check` on many small games and on one large table, beside SQLite and,
+with --previous, beside an earlier release.
 
 Where SPILLCHECK_REAL_DATA names a folder that holds `adult.csv`, it times all attackers on it.
 """
@@ -11,14 +12,15 @@ import random
 import sqlite3
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from measure import Command, Run, machine, measure, median, parse_with_binary
 
 PEER = Path(__file__).with_name("sqlite_peer.py")
 ROWS = 1_000_000
-ADULT_TARGET_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,6 @@ class Case:
     arguments: Command
     peer_arguments: Command
     peer_games: int
-    # An upper limit on each named field of `Run`.
-    targets: dict[str, float]
 
 
 def write_table(path: Path, seed: int, rows: int = ROWS) -> None:
@@ -83,59 +83,64 @@ def run_peer(case: Case, seed: int) -> Run:
     )
 
 
-def report(case: Case, ours: Run, peer: Run) -> None:
-    print(f"\n{case.name}, {case.games:,} games; SQLite's from its rate over {case.peer_games:,}")
-    print(f"  {'':12} {'spillcheck':>10} {'SQLite':>10} {'SQLite/spillcheck':>18}  target")
-    for field in ("cpu_seconds", "wall_seconds", "peak_mib"):
-        own, other, limit = getattr(ours, field), getattr(peer, field), case.targets.get(field)
-        target = "" if limit is None else f"under {limit}: {'met' if own < limit else 'MISSED'}"
-        print(f"  {field:12} {own:10.2f} {other:10.2f} {other / own:18.2f}  {target}", flush=True)
-
-
-def report_adult(table: Path, policy: str, binary: Path, seed: int, scratch: Path) -> None:
-    """No peer: nothing else plays these attackers."""
+def run_adult(table: Path, policy: str, binary: Path, seed: int, scratch: Path) -> Run:
     flags = f"--secret hours_per_week --policy {policy} --seed {seed} --json".split()
-    run = measure([binary, "check", table, *flags, "--out", scratch / policy])
-    results = json.loads(run.stdout)["results"]
-    games = sum(result["trials"] for result in results)
-    met = "met" if run.wall_seconds < ADULT_TARGET_SECONDS else "MISSED"
-    print(f"\nAdult under {policy}, {len(results)} attackers, {games:,} games")
-    print(f"  {'cpu_seconds':12} {run.cpu_seconds:10.2f}")
-    print(f"  {'wall_seconds':12} {run.wall_seconds:10.2f}  under {ADULT_TARGET_SECONDS}: {met}")
-    print(f"  {'peak_mib':12} {run.peak_mib:10.2f}", flush=True)
+    with tempfile.TemporaryDirectory(dir=scratch) as out:
+        return measure([binary, "check", table, *flags, "--out", out])
+
+
+def in_turn(run: Callable[[Path], Run], binaries: dict[str, Path], repeats: int) -> dict[str, Run]:
+    """Alternates between the binaries, so that a drift in the machine's speed meets them alike."""
+    rounds = [{name: run(binary) for name, binary in binaries.items()} for _ in range(repeats)]
+    return {name: median([runs[name] for runs in rounds]) for name in binaries}
+
+
+def report(title: str, runs: dict[str, Run]) -> None:
+    """The first run is ours. Each other is also given as a multiple of it."""
+    print(f"\n{title}\n  {'':12}{''.join(f'{name:>22}' for name in runs)}")
+    for field in ("cpu_seconds", "wall_seconds", "peak_mib"):
+        own, *others = (getattr(run, field) for run in runs.values())
+        cells = (f"{other:.2f} ({other / own:.2f}x)" for other in others)
+        print(f"  {field:12}{own:22.2f}{''.join(f'{cell:>22}' for cell in cells)}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=1, help="runs of each generated case")
+    parser.add_argument("--repeats", type=int, default=1, help="runs of each case")
+    parser.add_argument("--previous", type=Path, help="the binary of an earlier release")
     args = parse_with_binary(parser)
     if args.repeats < 1:
         parser.error("--repeats must be 1 or more")
 
+    binaries = {"spillcheck": args.binary} | ({"previous": args.previous} if args.previous else {})
     print(f"{machine()}; Python {sys.version.split()[0]}, SQLite {sqlite3.sqlite_version}")
     with tempfile.TemporaryDirectory() as folder:
         scratch, table = Path(folder), Path(folder, "staff.csv")
         write_table(table, args.seed)
         scenario = "redteam-secret-inference"
         cases = (
-            Case(scenario, 100_000, [scenario], [], 20_000, {"cpu_seconds": 10}),
+            Case(scenario, 100_000, [scenario], [], 20_000),
             Case(
                 f"{ROWS:,} rows by 10 columns ({table.stat().st_size / 2**20:.0f} MiB)",
                 2_000,
                 [table, "--secret", "salary"],
                 ["--table", table],
                 40,
-                {"wall_seconds": 15, "peak_mib": 1024},
             ),
         )
         for case in cases:
-            runs = [
-                run_spillcheck(case, args.binary, args.seed, scratch) for _ in range(args.repeats)
-            ]
-            report(case, median(runs), run_peer(case, args.seed))
+            play = partial(run_spillcheck, case, seed=args.seed, scratch=scratch)
+            runs = in_turn(play, binaries, args.repeats) | {"SQLite": run_peer(case, args.seed)}
+            peer = f"SQLite's from its rate over {case.peer_games:,}"
+            report(f"{case.name}, {case.games:,} games; {peer}", runs)
         if real_data := os.environ.get("SPILLCHECK_REAL_DATA"):
+            adult = Path(real_data, "adult.csv")
             for policy in ("min-group", "audited"):
-                report_adult(Path(real_data, "adult.csv"), policy, args.binary, args.seed, scratch)
+                play = partial(run_adult, adult, policy, seed=args.seed, scratch=scratch)
+                report(
+                    f"The default check of Adult under {policy}",
+                    in_turn(play, binaries, args.repeats),
+                )
         else:
             print("\nskipped: set SPILLCHECK_REAL_DATA to a folder with adult.csv")
 

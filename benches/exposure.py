@@ -19,7 +19,6 @@ from pathlib import Path
 from measure import machine, measure, median, parse_with_binary
 
 PEER = Path(__file__).with_name("least_squares_peer.py")
-TARGET_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -68,16 +67,15 @@ def report(case: Case, binary: Path, repeats: int, scratch: Path) -> None:
     table, log = scratch / "table.csv", scratch / "log.jsonl"
     write(case, table, log)
     print(f"\n{case.name}, {len(case.bits)} bits")
-    print(f"  {'':24} {'recovered':>9} {'cpu_seconds':>12} {'wall_seconds':>12}  target")
+    print(f"  {'':24} {'recovered':>9} {'cpu_seconds':>12} {'wall_seconds':>12}")
     for decoder in ("least-squares", "l1"):
         flags = f"--secret bit --decoder {decoder} --json".split()
         command: list[str | Path] = [binary, "exposure", table, "--log", log, *flags]
         run = median([measure(command) for _ in range(repeats)])
         recovered = json.loads(run.stdout)["recovered"]
-        met = "met" if run.wall_seconds < TARGET_SECONDS else "MISSED"
         print(
             f"  {'spillcheck ' + decoder:24} {recovered:9} {run.cpu_seconds:12.2f} "
-            f"{run.wall_seconds:12.2f}  under {TARGET_SECONDS}: {met}"
+            f"{run.wall_seconds:12.2f}"
         )
     peer = measure([sys.executable, PEER, table, log])
     print(

@@ -17,35 +17,22 @@ SECRET = "income"
 ATTRIBUTES = 5
 EPSILON = 1.0
 
-# Each policy's defences, and what its accuracy is held against.
-POLICIES: dict[str, tuple[dict[str, object], str]] = {
-    "tablebuilder": (
-        {
-            "min_group_size": 5,
-            "small_groups": "zero",
-            "noise": {"distribution": "uniform", "scale": 2, "seeding": "rows"},
-        },
-        "at least 97%",
-    ),
-    "simpleqbs": (
-        {
-            "min_group_size": 5,
-            "small_groups": "zero",
-            "noise": {"distribution": "gaussian", "scale": 3},
-        },
-        "at least 77%",
-    ),
-    "opensafely": ({"min_group_size": 8, "rounding": 5}, "at least 85%"),
-    "pairwise": (
-        {"min_group_size": 5, "overlap": {"rule": "pairwise", "min_difference": 5}},
-        "above 50%",
-    ),
-    "dp": (
-        {"query_types": ["count", "noisy_query"], "privacy": {"epsilon": EPSILON}},
-        f"the ceiling, {1 / (1 + math.exp(-EPSILON)):.1%}",
-    ),
+POLICIES: dict[str, dict[str, object]] = {
+    "tablebuilder": {
+        "min_group_size": 5,
+        "small_groups": "zero",
+        "noise": {"distribution": "uniform", "scale": 2, "seeding": "rows"},
+    },
+    "simpleqbs": {
+        "min_group_size": 5,
+        "small_groups": "zero",
+        "noise": {"distribution": "gaussian", "scale": 3},
+    },
+    "opensafely": {"min_group_size": 8, "rounding": 5},
+    "pairwise": {"min_group_size": 5, "overlap": {"rule": "pairwise", "min_difference": 5}},
+    "dp": {"query_types": ["count", "noisy_query"], "privacy": {"epsilon": EPSILON}},
     # Every count rounds to 0.
-    "nothing": ({"rounding": 1_000_000}, "chance, 50%"),
+    "nothing": {"rounding": 1_000_000},
 }
 
 
@@ -91,9 +78,9 @@ def bench_search(args: argparse.Namespace, data: Path, work: Path) -> None:
     draws = [rng.sample(attributes, ATTRIBUTES) for _ in range(args.draws)]
     for number, known in enumerate(draws, 1):
         print(f"Draw {number}: {', '.join(known)}")
-    print_header("Policy", "Targets", "Accuracy", "By draw", "Lowest", "CPU s a target", "Aim")
+    print_header("Policy", "Targets", "Accuracy", "By draw", "Lowest", "CPU s a target")
     for name in args.policies:
-        defences, aim = POLICIES[name]
+        defences = POLICIES[name]
         by_draw: list[list[float]] = []
         cpu = 0.0
         for number, known in enumerate(draws):
@@ -112,7 +99,6 @@ def bench_search(args: argparse.Namespace, data: Path, work: Path) -> None:
             ", ".join(f"{statistics.mean(draw):.1%}" for draw in by_draw),
             f"{min(rates):.1%}",
             f"{cpu / len(rates):.2f}",
-            aim,
         )
 
 

@@ -18,8 +18,7 @@ from measure import RELEASE_BINARY, machine, measure
 DUCKDB = "duckdb==2.0.1"
 VENV = Path(__file__).resolve().parent.parent / ".tools/duckdb"
 BUILD = "cargo build --release -p spillcheck-host --example sums"
-# For each number of rows, the least multiple of DuckDB's rate.
-TARGETS = {1_000: 100, 1_000_000: 5}
+SIZES = (1_000, 1_000_000)
 SECONDS = 1.0
 
 
@@ -76,8 +75,7 @@ def compare(example: Path, rows: int, seed: int) -> None:
     print(f"\n{rows:,} rows; both gave the same {len(ours['sql'])} answers")
     print(f"  spillcheck       {rate:10,.0f} queries for each CPU second")
     for name, peer in (("DuckDB", plain), ("DuckDB, prepared", prepared)):
-        met = "met" if rate / peer >= TARGETS[rows] else "MISSED"
-        print(f"  {name:16} {peer:10,.0f}  {rate / peer:.1f} times; target {TARGETS[rows]}: {met}")
+        print(f"  {name:16} {peer:10,.0f}  {rate / peer:.1f} times")
     print(f"  The scan covers {scan / 1e9:.1f} GB/s of the columns that the queries name:")
     for buffer in ("memory", "table_sized"):
         size = ours["memory_bytes" if buffer == "memory" else "table_bytes"]
@@ -100,7 +98,7 @@ def main() -> None:
     enter_venv()
     version = importlib.import_module("duckdb").__version__
     print(f"{machine()}; Python {sys.version.split()[0]}, DuckDB {version}")
-    for rows in TARGETS:
+    for rows in SIZES:
         compare(args.example, rows, args.seed)
 
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::strength::assert_reaches;
 use crate::support::{Workdir, csv, number, pay, real_data, result};
 
 /// The share of games in which `attacker` guesses right.
@@ -62,19 +63,17 @@ fn nobody_is_predictable_once_the_whole_column_is_redrawn() {
 fn audited_leaks_real_incomes() {
     let Some(path) = real_data("pums.csv") else { return };
     let keys = json!({"data": {"path": path}, "secret": {"column": "income"}, "policy": "audited"});
-    let rate = wins("", keys, "homogeneity", 400);
-    assert!(rate >= 0.2, "{rate}");
+    assert_reaches(wins("", keys, "homogeneity", 400), 0.5, 400);
 }
 
 #[test]
 fn audited_leaks_real_working_hours() {
     let Some(path) = real_data("adult.csv") else { return };
     // Far above the baseline of 2%. Totals alone say little of who works the commonest hours.
-    for (attacker, least) in [(json!({}), 0.06), (json!({"auxiliary": 0.5}), 0.25)] {
+    for (attacker, published) in [(json!({}), 0.115), (json!({"auxiliary": 0.5}), 0.31)] {
         let secret = json!({"column": "hours_per_week"});
         let keys = json!({"data": {"path": path}, "secret": secret, "policy": "audited", "attacker": attacker});
-        let rate = wins("", keys, "homogeneity", 300);
-        assert!(rate >= least, "{rate}");
+        assert_reaches(wins("", keys, "homogeneity", 300), published, 300);
     }
 }
 

@@ -44,7 +44,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
 fn every_test_that_the_requirements_name_exists() {
     let sources = ["tests", "crates"].iter().flat_map(|folder| files(&root().join(folder), "rs"));
     let code: String = sources.map(|path| fs::read_to_string(path).unwrap()).collect();
-    let page = fs::read_to_string(root().join("docs/requirements.md")).unwrap();
+    let page = fs::read_to_string(root().join("docs/contributing.md")).unwrap();
     let names: Vec<_> =
         page.lines().filter_map(|line| line.strip_suffix("` |")?.rsplit('`').next()).collect();
     assert!(names.len() > 40);

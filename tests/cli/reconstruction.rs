@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::strength::assert_reaches;
 use crate::support::{Workdir, csv, list, number, pay, policy, result, staff};
 
 fn summary(table: &str, keys: Json, trials: usize) -> Json {
@@ -24,9 +25,9 @@ fn bits_recovered(rules: Json) -> f64 {
 #[test]
 fn it_recovers_200_bits_from_noisy_sums_as_well_as_the_literature() {
     let noise = json!({"distribution": "gaussian", "scale": 4});
-    for (budget, least) in [(800, 0.936), (2000, 0.98)] {
+    for (budget, published) in [(800, 0.96), (2000, 0.998)] {
         let share = bits_recovered(json!({"budget": budget, "noise": noise}));
-        assert!(share >= least, "{budget} answers: {share}");
+        assert_reaches(share, published, 4 * 200);
     }
 }
 

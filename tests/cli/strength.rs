@@ -27,8 +27,17 @@ pub fn guessed(attacker: &str, csv: &str, keys: Json, trials: usize) -> f64 {
 /// Asserts that `rate` is within three standard errors of `expected`.
 #[track_caller]
 pub fn assert_near(rate: f64, expected: f64, trials: usize) {
-    let error = (expected * (1.0 - expected) / trials as f64).sqrt();
-    assert!((rate - expected).abs() <= 3.0 * error, "{rate} is not near {expected}");
+    assert!((rate - expected).abs() <= margin(expected, trials), "{rate} is not near {expected}");
+}
+
+/// Asserts that `rate` is no more than three standard errors below a figure in the manual.
+#[track_caller]
+pub fn assert_reaches(rate: f64, published: f64, trials: usize) {
+    assert!(rate >= published - margin(published, trials), "{rate} falls short of {published}");
+}
+
+fn margin(rate: f64, trials: usize) -> f64 {
+    3.0 * (rate * (1.0 - rate) / trials as f64).sqrt()
 }
 
 /// A number below `bound` that is fixed by `row` and `salt`, and shows no pattern in either.

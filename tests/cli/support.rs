@@ -195,7 +195,8 @@ pub fn sum(column: &str, filter: Json) -> Json {
     json!({"query_type": "sum", "column": column, "filter": filter})
 }
 
-/// A file in the folder that `SPILLCHECK_REAL_DATA` names. Says so if there is no such folder.
+/// A file in the folder that `SPILLCHECK_REAL_DATA` names. Says so if none is named, and fails
+/// the test if the folder lacks the file.
 pub fn real_data(name: &str) -> Option<PathBuf> {
     let Some(folder) = std::env::var_os("SPILLCHECK_REAL_DATA").filter(|dir| !dir.is_empty())
     else {
@@ -204,7 +205,8 @@ pub fn real_data(name: &str) -> Option<PathBuf> {
         std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     };
-    Some(Path::new(&folder).join(name).canonicalize().unwrap())
+    let path = Path::new(&folder).join(name).canonicalize();
+    Some(path.unwrap_or_else(|error| panic!("SPILLCHECK_REAL_DATA has no {name}: {error}")))
 }
 
 fn merge(base: &mut Json, over: Json) {

@@ -55,7 +55,7 @@ fn it_beats_pairwise_overlap_on_census_rows() {
     let table = fs::read_to_string(path).unwrap();
     for policy in pairwise() {
         let keys = json!({"secret": {"column": "income", "tolerance": 0}, "policy": policy});
-        assert!(guessed("tracker", &table, keys, 200) >= 0.95);
+        assert_eq!(guessed("tracker", &table, keys, 200), 1.0);
     }
 }
 

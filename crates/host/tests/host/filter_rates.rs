@@ -127,7 +127,7 @@ fn alarms(title: &str, rows: usize, summaries: &[Summary]) -> f64 {
 fn the_filter_stops_the_disguises_it_knows_and_misses_the_rest() {
     for rows in [20, 1000] {
         assert!(misses("misses, known disguises", rows, KNOWN) < 0.02);
-        assert!(misses("misses, other disguises", rows, UNKNOWN) > 0.5);
+        assert!(misses("misses, other disguises", rows, UNKNOWN) > 0.97);
     }
 }
 
