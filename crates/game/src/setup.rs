@@ -71,7 +71,7 @@ impl<'a> GameSetup<'a> {
                 format!("`{name}` must be a public column with at most 1,000 values"),
             ));
         }
-        Ok(Self { scenario, policy, spec: Arc::new(spec), system: None })
+        Ok(Self { scenario, policy, spec: Arc::new(scenario.with_background(spec)), system: None })
     }
 
     /// The same games with another budget. A system is not probed again.

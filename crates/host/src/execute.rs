@@ -59,24 +59,12 @@ impl Engine {
 
     /// `None` for the mean of no rows.
     fn measure(&mut self, aggregate: &Aggregate, group: &Group, table: &Table) -> Option<Decimal> {
-        let rows = &group.contributors;
-        let sum = |name| {
-            let column = table.column(name)?;
-            Some(Decimal::new(column.sum(rows), column.kind().scale()?))
-        };
-        // The true value, and the least that noise may take it to.
-        let (exact, floor) = match aggregate {
-            Aggregate::Count(_) => (Decimal::from(rows.len() as i128), 0),
-            Aggregate::Sum(name) => (sum(name)?, -i128::MAX),
-            Aggregate::Mean(name) => {
-                (sum(name)?.divided(rows.len() as u64, MEAN_PLACES)?, -i128::MAX)
-            }
-        };
+        let exact = true_value(aggregate, &group.contributors, table)?;
         let Some(noise_source) = &mut self.noise_source else { return Some(exact) };
         let scale = self.spec.scale_of(aggregate);
         let noisy =
             exact.round_at(scale).saturating_add(noise_source.draw(aggregate, group, scale));
 
-        Some(Decimal::new(noisy.max(floor), scale))
+        Some(Decimal::new(noisy.max(if aggregate.is_count() { 0 } else { -i128::MAX }), scale))
     }
 }

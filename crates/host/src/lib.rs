@@ -7,6 +7,7 @@
 //! A request goes one way: validation, the guards, approval, execution, approval again, release.
 //! Execution takes a `Cleared`, which only the guards can make, so no path skips them.
 
+mod aggregate;
 mod compat;
 mod execute;
 mod gate;
@@ -20,6 +21,7 @@ mod step;
 mod unreleased;
 
 pub use compat::*;
+pub use guards::simulate_guards;
 pub use host::Host;
 pub use simulator::PolicySimulator;
 pub use step::{Event, HostError, Step};

@@ -98,6 +98,9 @@ impl Briefing {
             "known_rows": known_rows,
             "auxiliary_rows": auxiliary_rows,
         });
+        if let Some(background) = &self.terms.background {
+            line["background"] = background.to_json();
+        }
         if self.terms.claimed.is_some() {
             line["observed"] = json!(self.terms.policy);
         }

@@ -27,6 +27,10 @@ pub trait Channel {
 
     /// False once the host has ended the game, after too many invalid or hopeless requests.
     fn is_open(&self) -> bool;
+
+    /// Adds a line to the attacker's account of its game. Reports show it, so it names queries by
+    /// their numbers, and holds no value from the table.
+    fn explain(&mut self, _line: String) {}
 }
 
 /// Decides on actions that the host's guards have allowed.

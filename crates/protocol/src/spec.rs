@@ -3,7 +3,8 @@ use std::sync::Arc;
 use spillcheck_table::Table;
 
 use crate::{
-    Aggregate, Filter, Injection, Name, Operator, Policy, Predicate, Query, Reason, Secret, unknown,
+    Aggregate, Background, Filter, Injection, Name, Operator, Policy, Predicate, Query, Reason,
+    Secret, unknown,
 };
 
 /// The public rules of a game: the policy with its defaults filled in, the schema and the secret's
@@ -24,6 +25,10 @@ pub struct GameSpec {
     /// Where an owner's system answers: the spec that it claims, and is held to. `policy` then
     /// has the defences that probing it found, which are what an attacker plans for.
     pub claimed: Option<Arc<GameSpec>>,
+    /// What attackers know of the population; `None` under `background: none`.
+    pub background: Option<Arc<Background>>,
+    /// Whether the target keeps its real value, which then follows no prior.
+    pub is_secret_real: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +58,8 @@ impl GameSpec {
             unreleased: Vec::new(),
             injections: Vec::new(),
             claimed: None,
+            background: None,
+            is_secret_real: false,
         }
     }
 

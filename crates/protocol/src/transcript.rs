@@ -20,6 +20,9 @@ pub struct Transcript {
     /// How many lines were not valid requests. The audit log says why.
     pub invalid_lines: usize,
     pub guess: Option<Value>,
+    /// A built-in attacker's own account of what it did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub explanation: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

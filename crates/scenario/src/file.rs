@@ -125,6 +125,19 @@ pub(crate) struct AttackerFile {
     /// This share of the people is the attacker's to study, and is in no game.
     #[serde(default)]
     pub auxiliary: f64,
+    #[serde(default)]
+    pub background: BackgroundChoice,
+}
+
+/// What attackers know of the people in the table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum BackgroundChoice {
+    /// The rough distribution of each private column, how it goes with the public ones, and how
+    /// steady it is within one person.
+    #[default]
+    Population,
+    None,
 }
 
 #[derive(Clone, Debug, JsonSchema)]

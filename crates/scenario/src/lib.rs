@@ -12,6 +12,7 @@
 //! ```
 
 mod as_is;
+mod background;
 mod built_in;
 mod compat;
 mod document;

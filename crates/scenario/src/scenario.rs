@@ -1,10 +1,11 @@
 //! A scenario, loaded and checked.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use spillcheck_inference::{Key, Rng};
-use spillcheck_protocol::{Failure, Name, Query, unknown};
+use spillcheck_protocol::{Background, Failure, Name, Query, unknown};
 use spillcheck_referee::{ChallengeRules, ChallengeSampler, Plant, default_workload};
 use spillcheck_sources::{Loaded, database_url, read_table, table_stem};
 use spillcheck_table::Table;
@@ -35,7 +36,9 @@ pub struct Scenario {
     pub(crate) dates: Vec<String>,
     pub workload: Vec<Query>,
     pub sampler: Arc<ChallengeSampler>,
-    generator: Option<Generator>,
+    pub(crate) generator: Option<Generator>,
+    /// For each set of private columns that a policy has needed one for.
+    pub(crate) backgrounds: Mutex<HashMap<Vec<Name>, Arc<Background>>>,
 }
 
 const FILE_NAME: &str = "scenario.yaml";
@@ -168,6 +171,7 @@ impl Scenario {
             workload,
             sampler,
             generator,
+            backgrounds: Mutex::default(),
         })
     }
 
@@ -215,7 +219,7 @@ impl Scenario {
         self.file.utility_tolerance.unwrap_or(0.1)
     }
 
-    fn is_made_afresh(&self) -> bool {
+    pub(crate) fn is_made_afresh(&self) -> bool {
         self.file.data.generate.as_ref().is_some_and(|spec| !spec.once)
     }
 

@@ -14,6 +14,7 @@ pub(crate) struct Driver<'a> {
     approver: &'a mut dyn Approver,
     journal: Option<&'a mut dyn Journal>,
     service: Option<Box<dyn Service>>,
+    pub explanation: Vec<String>,
 }
 
 impl<'a> Driver<'a> {
@@ -24,7 +25,7 @@ impl<'a> Driver<'a> {
         journal: Option<&'a mut dyn Journal>,
     ) -> Self {
         let host = if journal.is_some() { host.with_events() } else { host };
-        Self { host, actor, approver, journal, service: None }
+        Self { host, actor, approver, journal, service: None, explanation: Vec::new() }
     }
 
     /// `service` answers for a host that stands in front of an owner's system.
@@ -84,5 +85,9 @@ impl Channel for Driver<'_> {
 
     fn is_open(&self) -> bool {
         self.host.is_open()
+    }
+
+    fn explain(&mut self, line: String) {
+        self.explanation.push(line);
     }
 }

@@ -122,7 +122,14 @@ impl SampledGame<'_> {
         });
         let (guess, failure) =
             guess.map_or_else(|failure| (None, Some(failure)), |guess| (guess, None));
-        Played { transcript: Transcript { guess, ..driver.host.into_transcript() }, failure }
+        Played {
+            transcript: Transcript {
+                guess,
+                explanation: driver.explanation,
+                ..driver.host.into_transcript()
+            },
+            failure,
+        }
     }
 
     pub fn finished<'b>(&'b self, transcript: &'b Transcript) -> Game<'b> {

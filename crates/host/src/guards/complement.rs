@@ -11,6 +11,7 @@ pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
     policy.protect_complement.then(|| Box::new(Complement { least: policy.min_group_size }) as _)
 }
 
+#[derive(Clone)]
 struct Complement {
     least: usize,
 }

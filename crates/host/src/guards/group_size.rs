@@ -16,6 +16,7 @@ pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
     (guard.least > 0).then(|| Box::new(guard) as _)
 }
 
+#[derive(Clone)]
 struct GroupSize {
     least: usize,
     small_groups: SmallGroups,

@@ -4,7 +4,7 @@ use spillcheck_table::Table;
 use crate::selection::Selection;
 
 /// One defence on queries.
-pub(super) trait Guard: Send {
+pub(super) trait Guard: Fork + Send {
     /// Refuses whatever is asked, before any guard has looked at the rows.
     fn refuses_all(&self) -> Option<Reason> {
         None
@@ -23,4 +23,15 @@ pub(super) trait Guard: Send {
 
     /// Drops what the last review worked out, since its query may not have been answered.
     fn forget_review(&mut self) {}
+}
+
+/// `Clone` for a boxed guard.
+pub(super) trait Fork {
+    fn fork(&self) -> Box<dyn Guard>;
+}
+
+impl<G: Guard + Clone + 'static> Fork for G {
+    fn fork(&self) -> Box<dyn Guard> {
+        Box::new(self.clone())
+    }
 }

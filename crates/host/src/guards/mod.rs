@@ -1,4 +1,4 @@
-//! The defences on queries. A new one is a file here and a line in `Guards::new`.
+//! The defences on queries. A new one is a file here and a line in `registry`.
 
 mod complement;
 mod dominance;
@@ -7,7 +7,9 @@ mod guard;
 mod ledger;
 mod overlap;
 mod rate_limit;
+mod registry;
 mod repeat;
+mod simulated;
 mod suppression;
 
 use std::sync::Arc;
@@ -17,6 +19,8 @@ use spillcheck_table::{RowSet, Table};
 
 use crate::selection::Selection;
 use guard::Guard;
+
+pub use simulated::simulate_guards;
 
 /// Evidence that a query passed every guard, or that the owner published it.
 pub(crate) struct Cleared(Selection);
@@ -38,16 +42,9 @@ pub(crate) struct Guards {
 impl Guards {
     pub fn new(spec: Arc<GameSpec>, table: &Table) -> Self {
         let policy = &spec.policy;
-        let guards = [
-            group_size::guard(policy),
-            complement::guard(policy),
-            dominance::guard(policy),
-            suppression::guard(policy),
-            repeat::guard(&spec),
-            overlap::guard(&spec, table),
-        ];
+
         let ledger = ledger::Ledger::new(policy);
-        Self { ledger, guards: guards.into_iter().flatten().collect(), ..Self::interface(spec) }
+        Self { ledger, guards: registry::guards(&spec, table), ..Self::interface(spec) }
     }
 
     /// Only what bounds the asking: query types, columns, filters, the budget and the rate limit.

@@ -24,6 +24,7 @@ pub(super) fn guard(spec: &GameSpec) -> Option<Box<dyn Guard>> {
     (guard.deny || guard.lockout.is_some()).then(|| Box::new(guard) as _)
 }
 
+#[derive(Clone)]
 struct Repeats {
     deny: bool,
     lockout: Option<usize>,

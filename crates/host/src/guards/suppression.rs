@@ -14,6 +14,7 @@ pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
     (guard.least > 1 && policy.secondary_suppression != Some(false)).then(|| Box::new(guard) as _)
 }
 
+#[derive(Clone)]
 struct Secondary {
     least: usize,
 }

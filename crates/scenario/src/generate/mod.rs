@@ -91,7 +91,12 @@ impl Generate {
 
 impl Generator {
     pub fn table(&self, rng: &mut Rng) -> Option<Table> {
-        let people = self.people(rng);
+        self.table_of(self.rows, rng)
+    }
+
+    /// A table of the same kind with another number of rows.
+    pub fn table_of(&self, rows: usize, rng: &mut Rng) -> Option<Table> {
+        let people = self.people(rows, rng);
         let copies =
             self.lookalikes.as_ref().map(|like| (like, source_rows(&people, like.share, rng)));
         let column = |(spec, kind, source): &(ColumnFile, Kind, Source)| {
@@ -119,11 +124,11 @@ impl Generator {
     }
 
     /// Each person's rows.
-    fn people(&self, rng: &mut Rng) -> Vec<Range<usize>> {
+    fn people(&self, rows: usize, rng: &mut Rng) -> Vec<Range<usize>> {
         let (mut people, mut start) = (Vec::new(), 0);
-        while start < self.rows {
+        while start < rows {
             let count = self.rows_per_person.as_ref().map_or(1, |n| between_quantiles(n, rng));
-            people.push(start..self.rows.min(start + count as usize));
+            people.push(start..rows.min(start + count as usize));
             start += count as usize;
         }
         people

@@ -23,6 +23,7 @@ pub(super) fn guard(spec: &GameSpec, table: &Table) -> Option<Box<dyn Guard>> {
     })
 }
 
+#[derive(Clone)]
 struct Overlap<H> {
     /// Two sums differ only by the rows that have a value, so the rule must hold among all rows
     /// and again among the rows that each aggregable column has a value for.

@@ -1,0 +1,11 @@
+//! What attackers know of the population: the rough distribution of each private column, how it
+//! goes with the public ones, and how steady it is within one person.
+
+mod histogram;
+mod model;
+mod stratum;
+mod tree;
+
+pub use histogram::{Bin, Histogram};
+pub use model::{Background, ColumnModel};
+pub use stratum::{Steadiness, Stratum};

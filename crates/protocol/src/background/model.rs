@@ -1,0 +1,131 @@
+use serde_json::{Value as Json, json};
+use spillcheck_table::{Column, Kind, Table};
+
+use super::tree::{Feature, Grower, MIN_STRATUM, Node, level_ends, people, rough};
+use super::{Bin, Histogram, Stratum};
+use crate::{Filter, Name, Prior, Support};
+
+/// A larger table is described from about this many of its rows.
+const SAMPLE: usize = 40_000;
+/// The public columns' own distributions have about this many bins.
+const PUBLIC_BINS: usize = 48;
+
+/// What an informed outsider knows of a population. It holds no one person's private value, and is
+/// worked out before anything is planted.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Background {
+    /// About how many rows a game has.
+    pub rows: usize,
+    /// The rough distribution of each public column.
+    pub public: Vec<(Name, Histogram)>,
+    pub private: Vec<ColumnModel>,
+}
+
+/// How one private column goes with the public ones.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ColumnModel {
+    pub column: Name,
+    pub kind: Kind,
+    pub strata: Vec<Stratum>,
+    root: Node,
+}
+
+impl Background {
+    /// Describes the `private` columns of the rows in play. Those of too few people to describe
+    /// are left out.
+    pub fn fit(table: &Table, public: &[Name], private: &[Name]) -> Self {
+        // Whole people are sampled, so that their rows can be compared.
+        let stride = table.live().len().div_ceil(SAMPLE).max(1) as u64;
+        let is_sampled = |row: &usize| {
+            let person = table.people().of_row(*row).unwrap_or(*row) as u64;
+            (person.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32).is_multiple_of(stride)
+        };
+        let rows: Vec<_> = table.live().iter().filter(is_sampled).collect();
+        let columns =
+            |names: &[Name]| names.iter().filter_map(|name| table.column(name)).collect::<Vec<_>>();
+        let public = columns(public);
+        let predictors =
+            public.iter().filter(|column| table.people().unit() != Some(column.name()));
+        let features: Vec<_> = predictors.map(|column| Feature::new(column, &rows)).collect();
+        let model = |column: &Column| {
+            let valued: Vec<_> =
+                rows.iter().copied().filter(|&row| column.code(row).is_some()).collect();
+            (people(table, valued.into_iter()) >= MIN_STRATUM).then(|| {
+                let mut grower = Grower::new(table, column, &rows, &features);
+                let root = grower.grow((0..rows.len()).collect(), Filter::default());
+                let (column, kind) = (column.name().clone(), column.kind().clone());
+                ColumnModel { column, kind, strata: grower.strata, root }
+            })
+        };
+        Self {
+            rows: rough(table.live().len() as f64) as usize,
+            public: public
+                .iter()
+                .map(|column| (column.name().clone(), marginal(column, &rows)))
+                .collect(),
+            private: columns(private).into_iter().filter_map(model).collect(),
+        }
+    }
+
+    pub fn model(&self, column: &str) -> Option<&ColumnModel> {
+        self.private.iter().find(|model| &*model.column == column)
+    }
+
+    /// For a briefing: each private column's strata.
+    pub fn to_json(&self) -> Json {
+        let stratum = |kind: &Kind, stratum: &Stratum| {
+            let bin = |bin: &Bin| json!({"from": kind.value(bin.low), "to": kind.value(bin.high), "share": rough(bin.share)});
+            json!({
+                "filter": stratum.filter,
+                "share": stratum.share,
+                "missing": stratum.missing,
+                "values": stratum.values.bins().iter().map(bin).collect::<Vec<_>>(),
+                "correlation_within_person": stratum.steadiness.correlation,
+                "unchanged_within_person": stratum.steadiness.unchanged,
+            })
+        };
+        let column = |model: &ColumnModel| {
+            let strata = model.strata.iter().map(|own| stratum(&model.kind, own));
+            (model.column.to_string(), strata.collect::<Json>())
+        };
+        json!({"rows": self.rows, "columns": self.private.iter().map(column).collect::<serde_json::Map<_, _>>()})
+    }
+}
+
+impl ColumnModel {
+    /// Everyone follows `prior`. For a head count, the column's name is empty.
+    pub fn of_prior(prior: &Prior) -> Self {
+        let bins = match &prior.support {
+            Support::Range(low, high) => vec![Bin { low: *low, high: *high, share: 1.0 }],
+            Support::Listed(codes) => {
+                codes.iter().map(|&code| Bin { low: code, high: code, share: 1.0 }).collect()
+            }
+        };
+        let (column, kind) = (prior.column.clone().unwrap_or_default(), prior.kind.clone());
+        Self { column, kind, strata: vec![Stratum::of(Histogram::new(bins))], root: Node::Leaf(0) }
+    }
+
+    /// The position of a row's stratum. `table` needs only its public columns.
+    pub fn stratum_of(&self, table: &Table, row: usize) -> usize {
+        let mut node = &self.root;
+        loop {
+            match node {
+                Node::Leaf(stratum) => return *stratum,
+                Node::Branch(split, sides) => node = &sides[usize::from(!split.passes(table, row))],
+            }
+        }
+    }
+}
+
+fn marginal(column: &Column, rows: &[usize]) -> Histogram {
+    let mut codes: Vec<_> = rows.iter().filter_map(|&row| column.code(row)).collect();
+    codes.sort_unstable();
+    let mut rest = codes.as_slice();
+    Histogram::new(level_ends(codes.clone(), PUBLIC_BINS).into_iter().map(|high| {
+        let (own, later) = rest.split_at(rest.partition_point(|&code| code <= high));
+        rest = later;
+        Bin { low: own[0], high, share: rough(own.len() as f64) }
+    }))
+}
