@@ -4,6 +4,7 @@ use spillcheck_inference::Key;
 use spillcheck_protocol::{Aggregate, GameSpec, MEAN_PLACES, Noise, Seeding};
 use spillcheck_table::{Decimal, Table, Value};
 
+use crate::aggregate::true_value;
 use crate::guards::Cleared;
 use crate::noise::NoiseSource;
 use crate::privacy::Mechanism;
