@@ -1,7 +1,8 @@
-//! An owner's own query service: a program, a URL or a PostgreSQL database.
+//! An owner's own query service: a program, a URL, a PostgreSQL database or Rust code.
 
 mod exec;
 mod http;
+mod in_process;
 mod messages;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use spillcheck_table::Table;
 use crate::postgres::{self, Database};
 use exec::Program;
 use http::Staging;
+use in_process::InProcess;
 
 /// After this many failed games running, the system is not tried again.
 const MAX_FAILURES: u32 = 8;
@@ -115,13 +117,27 @@ impl System {
                 );
             }
         };
-        Ok(Self(Arc::new(Shared {
+        Ok(Self::new(backend))
+    }
+
+    /// A system written in Rust. `load` is called once a game, with that game's table and seed,
+    /// and may be called from several threads at once. A panic in it, or in the service that it
+    /// returns, fails the game. Nothing limits how long either may take.
+    pub fn in_process(
+        name: impl Into<String>,
+        load: impl Fn(&Table, u64) -> Result<Box<dyn Service + Send>, Failure> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(Box::new(InProcess { name: name.into(), load: Arc::new(load) }))
+    }
+
+    fn new(backend: Box<dyn Backend>) -> Self {
+        Self(Arc::new(Shared {
             backend,
             pool: Mutex::default(),
             freed: Condvar::new(),
             failures: AtomicU32::new(0),
             last_failure: Mutex::default(),
-        })))
+        }))
     }
 
     /// For reports. It holds no password.
