@@ -1,13 +1,16 @@
+//! The text of `exposure`.
+
 use spillcheck_game::LogReport;
 use spillcheck_referee::log::{Basis, Findings, Matching, Pinned, Unused};
 
-use super::Text;
-use super::query::Lens;
+use super::model::redaction::Redaction;
+use super::text::Text;
+use super::words::{self, weighted_sum};
 
 /// Longer lists are cut; `--json` has them whole.
 const MAX_LISTED: usize = 10;
 
-pub fn exposure(report: &LogReport, show_private: bool) -> Text {
+pub fn text(report: &LogReport, show_private: bool) -> Text {
     let (found, secret, mut text) = (&report.findings, &report.secret, Text::default());
     let count = |basis| found.basis.iter().filter(|&&own| own == basis).count();
     let with_value = found.rows - count(Basis::Missing);
@@ -32,29 +35,25 @@ pub fn exposure(report: &LogReport, show_private: bool) -> Text {
         });
     }
     text.line("");
-    let row = |label: &str, rows: usize| vec![label.to_string(), rows.to_string()];
-    text.table([
-        row("Pinned down by sums alone", count(Basis::Proof)),
-        row("Pinned down with the column's bounds", count(Basis::Bounds)),
-        row("Only estimated", count(Basis::Estimate)),
-        row("In no answer that was used", count(Basis::Guess)),
-    ]);
+    let rows = [
+        ("Pinned down by sums alone", Basis::Proof),
+        ("Pinned down with the column's bounds", Basis::Bounds),
+        ("Only estimated", Basis::Estimate),
+        ("In no answer that was used", Basis::Guess),
+    ];
+    text.table(&[], rows.map(|(label, basis)| vec![label.into(), count(basis).to_string()]));
     text.line("");
     text.line(format!(
         "Recovered {} of {with_value} values. Without the log, the best single guess matches {}.",
         found.recovered, found.baseline
     ));
     if !found.pinned.is_empty() {
-        let lens = Lens::new(true, show_private);
+        let values = Redaction::of(true, show_private);
         text.line("Pinned down (rows count from 0):");
         let shown = found.pinned.iter().take(MAX_LISTED);
-        text.table(shown.map(|pinned| certainty(pinned, found.basis[pinned.row], lens)));
-        if found.pinned.len() > MAX_LISTED {
-            text.line(format!(
-                "  and {} more; --json lists them all",
-                found.pinned.len() - MAX_LISTED
-            ));
-        }
+        text.table(&[], shown.map(|pinned| certainty(pinned, found.basis[pinned.row], values)));
+        let rest = found.pinned.len().saturating_sub(MAX_LISTED);
+        text.indented((rest > 0).then(|| format!("and {rest} more; --json lists them all")));
     }
     if !found.pinned_totals.is_empty() {
         text.line(format!(
@@ -63,7 +62,7 @@ pub fn exposure(report: &LogReport, show_private: bool) -> Text {
             listed(&found.pinned_totals)
         ));
     }
-    let public = if report.public.is_empty() { "none".into() } else { report.public.join(", ") };
+    let public = words::listed(&report.public, usize::MAX);
     let missing = if with_value < found.rows { ", and which of its cells are missing" } else { "" };
     text.line(format!(
         "Assumed known: the public columns ({public}), and the range or values of `{secret}`{missing}."
@@ -83,22 +82,15 @@ fn unused(text: &mut Text, found: &Findings) {
     }
 }
 
-fn certainty(pinned: &Pinned, basis: Basis, lens: Lens) -> Vec<String> {
+fn certainty(pinned: &Pinned, basis: Basis, values: Redaction) -> Vec<String> {
     let [low, high] = &pinned.interval;
     let value = match low == high {
-        true => lens.value(low, "value"),
-        false => format!("{} to {}", lens.value(low, "value"), lens.value(high, "value")),
+        true => values.value(low, "value"),
+        false => format!("{} to {}", values.value(low, "value"), values.value(high, "value")),
     };
-    let steps = pinned.proof.iter().map(|step| {
-        let (sign, size) =
-            step.weight.strip_prefix('-').map_or(("+", &*step.weight), |size| ("-", size));
-        let times = if size == "1" { String::new() } else { format!("{size} x ") };
-        format!("{sign} {times}line {}", step.line)
-    });
+    let terms = pinned.proof.iter().map(|it| (it.weight.as_str(), format!("line {}", it.line)));
     let how = match (basis, pinned.proof.len()) {
-        (Basis::Proof, 1..=MAX_LISTED) => {
-            steps.collect::<Vec<_>>().join(" ").trim_start_matches("+ ").into()
-        }
+        (Basis::Proof, 1..=MAX_LISTED) => weighted_sum(terms, 'x'),
         (Basis::Proof, _) => "by a combination of many lines".into(),
         _ => "by bounds".into(),
     };
@@ -106,9 +98,5 @@ fn certainty(pinned: &Pinned, basis: Basis, lens: Lens) -> Vec<String> {
 }
 
 fn listed(numbers: &[usize]) -> String {
-    let shown: Vec<_> = numbers.iter().take(MAX_LISTED).map(usize::to_string).collect();
-    match numbers.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    words::listed(numbers, MAX_LISTED)
 }

@@ -1,34 +1,14 @@
-//! Views of finished results.
+//! Results, for people to read.
+//!
+//! `model` turns a check, a run or `harden` into a `Report` that holds every decision and
+//! sentence, and `render` only draws it. A result that has no view but text is written straight
+//! into a `Text`.
 
-mod advice;
-mod bar;
-mod check;
-mod dot;
-mod exposure;
-mod files;
-mod findings;
-mod game;
-mod harden;
-mod html;
-pub mod junit;
-mod markdown;
-mod model;
-mod query;
-mod replay;
-mod search;
-mod shard;
-mod tables;
-mod terminal;
-mod whole;
-
-pub use bar::Bar;
-pub use check::{check, tests};
-pub use exposure::exposure;
-pub use files::{of_check, of_folder, of_harden, of_run};
-pub use game::{Heading, game, shareable};
-pub use harden::hardened;
-pub use replay::replay;
-pub use search::discovery;
-pub use shard::shard;
-pub use terminal::{RESUMABLE, Text, complain, on_interrupt, print, quoted, result, warn};
-pub use whole::whole;
+pub mod exposure;
+pub mod files;
+pub mod model;
+pub mod render;
+pub mod replay;
+pub mod search;
+pub mod text;
+pub mod words;

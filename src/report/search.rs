@@ -1,53 +1,37 @@
-//! The terminal result of `search`.
+//! The text of `search`.
 
 use spillcheck_game::Discovery;
 
-use super::advice::{assumed, percent};
-use super::query::Lens;
-use super::{Text, quoted};
+use super::model::advice::assumed;
+use super::model::redaction::Redaction;
+use super::render::terminal;
+use super::text::{MAX_CELL, Text, quoted, shortened};
+use super::words::percent;
 
 const MAX_ROWS: usize = 8;
 
-pub fn discovery(discovery: &Discovery, show_private: bool) -> Text {
-    let (mut text, lens) =
-        (Text::default(), Lens::new(discovery.assumptions.real_data, show_private));
-    let (rate, baseline) = (percent(discovery.success_rate), percent(discovery.baseline));
-    text.line(format!("The search won {rate} of fresh games against policy {} on {}. With no query, a guess wins {baseline}.", discovery.policy, discovery.scenario));
-    if let Some(system) = &discovery.system {
-        system.remarks().iter().for_each(|remark| text.line(format!("  {remark}")));
-    }
-    let row = |found: &spillcheck_game::Found| {
-        let [low, high] = found.success_ci.map(percent);
-        vec![
-            format!("{} of {} ({low} to {high})", percent(found.success_rate), found.trials),
-            found.queries.to_string(),
-            quoted(&found.attack),
-        ]
-    };
-    let header = ["won (95% interval)", "queries", "attack"].map(String::from).to_vec();
-    text.table([header].into_iter().chain(discovery.targets.iter().take(MAX_ROWS).map(row)));
-    if discovery.targets.len() > MAX_ROWS {
-        text.line(format!(
-            "  and {} more targets, in search.json",
-            discovery.targets.len() - MAX_ROWS
-        ));
-    }
-    if let Some(first) = discovery.targets.first() {
+pub fn text(discovery: &Discovery, show_private: bool) -> Text {
+    let Discovery { scenario, policy, seed, targets, system, assumptions, .. } = discovery;
+    let (mut text, values) = (Text::default(), Redaction::of(assumptions.real_data, show_private));
+    let [rate, baseline] = [discovery.success_rate, discovery.baseline].map(percent);
+    text.line(format!("The search won {rate} of fresh games against policy {policy} on {scenario}. With no query, a guess wins {baseline}."));
+    text.indented(system.iter().flat_map(|system| system.remarks()));
+    let rows = targets.iter().take(MAX_ROWS).map(|found| {
+        let interval = found.success_ci.map(percent).join(" to ");
+        let won = format!("{} of {} ({interval})", percent(found.success_rate), found.trials);
+        vec![won, found.queries.to_string(), quoted(&found.attack)]
+    });
+    text.table(&["won (95% interval)", "queries", "attack"], rows);
+    let rest = targets.len().saturating_sub(MAX_ROWS);
+    text.indented((rest > 0).then(|| format!("and {rest} more targets, in search.json")));
+    if let Some(first) = targets.first() {
         text.line("How the first works:");
-        text.table(
-            first
-                .found
-                .queries
-                .iter()
-                .zip(1..)
-                .take(MAX_ROWS)
-                .map(|(query, number)| vec![format!("q{number}"), lens.query(query)]),
-        );
-        first.found.explanation.iter().for_each(|line| text.line(format!("  {line}")));
-        assumed(&mut text, &discovery.assumptions);
+        let row = |(query, n)| vec![format!("q{n}"), shortened(&values.query(query), MAX_CELL)];
+        text.table(&[], first.found.queries.iter().zip(1..=MAX_ROWS).map(row));
+        text.indented(&first.found.explanation);
+        terminal::assumed(&mut text, &assumed(assumptions));
         text.line(format!(
-            "Seed {}. Next: to keep it as a regression test, add --attacker {} to a check of the same table and secret.",
-            discovery.seed,
+            "Seed {seed}. Next: to keep it as a regression test, add --attacker {} to a check of the same table and secret.",
             quoted(&first.attack)
         ));
     }

@@ -1,96 +1,117 @@
 //! The report of a check.
 
-use spillcheck_game::{AttackerResult, Evidence, Findings, PolicyResult, Summary};
+use std::path::Path;
+
+use itertools::Itertools;
+use spillcheck_game::{AttackerResult, Evidence, Findings, Summary};
 use spillcheck_referee::Verdict;
 
-use super::{
-    Attack, Card, Input, Point, Report, Results, Shown, Story, capitalised, count, named, untested,
-};
-use crate::report::Text;
-use crate::report::advice::{next_step, percent};
-use crate::report::check::{leaks, trials, without_leak};
-use crate::report::findings::further_findings;
-use crate::report::query::Lens;
+use super::card::Card;
+use super::policy::CheckedPolicy;
+use super::redaction::Redaction;
+use super::report::{Attack, Command, Input, Point, Report, Results};
+use super::story::{Extent, Story};
+use super::{advice, findings, untested};
+use crate::report::text::quoted;
+use crate::report::words::{capitalised, count, percent, policy_name};
 
-impl Report {
-    pub fn of_check(findings: &Findings, show_private: bool) -> Self {
-        let report = Self::of_summary(&findings.summary, &findings.evidence, show_private);
-        let notes = findings.notes.iter().map(|note| capitalised(note) + ".");
-        let read = notes.chain(untested::roles(&findings.summary)).collect();
-        Self { budget_curves: findings.curves.clone(), read, ..report }
+pub fn report(findings: &Findings, out: Option<&Path>, show_private: bool) -> Report {
+    let summary = &findings.summary;
+    let notes = findings.notes.iter().map(|note| capitalised(note) + ".");
+    let wrote = out.map_or(String::new(), |out| {
+        let [page, summary] = ["report.html", "summary.json"].map(|file| quoted(&out.join(file)));
+        format!(" Wrote {page} and {summary}.")
+    });
+    Report {
+        budget_curves: findings.curves.clone(),
+        read: notes.chain(untested::roles(summary)).collect(),
+        closing: vec![format!("Verdict: {}. Seed {}.{wrote}", summary.verdict, summary.seed)],
+        folder: out.map(Path::to_path_buf),
+        ..of_summary(summary, &findings.evidence, show_private)
     }
+}
 
-    pub(super) fn of_summary(summary: &Summary, evidence: &[Evidence], show_private: bool) -> Self {
-        let mut scenarios: Vec<_> = summary.policies.iter().map(|it| &*it.scenario).collect();
-        scenarios.dedup();
-        let real_data = summary.policies.iter().any(|result| result.assumptions.real_data);
-        let (title, values) = (scenarios.join(", "), Shown::of(real_data, show_private));
-        let inputs = summary.provenance.inputs.iter().map(|inputs| Input {
-            name: named(&inputs.scenario, &inputs.policy),
-            rows: inputs.rows,
-            table_sha256: inputs.table_sha256.clone(),
-            policy_sha256: inputs.policy_sha256.clone(),
-        });
-        let mut report = Self {
-            headline: headline(summary),
-            not_tested: untested::by_check(summary),
-            inputs: inputs.collect(),
-            ..Self::new("check", title, summary.seed, values, summary.verdict.into())
-        };
-        summary.policies.iter().for_each(|it| report.add(summary, evidence, it, show_private));
-        report
-    }
+pub fn of_summary(summary: &Summary, evidence: &[Evidence], show_private: bool) -> Report {
+    let policies = CheckedPolicy::all(summary, evidence);
+    let title = summary.policies.iter().map(|it| &it.scenario).dedup().join(", ");
+    let real_data = summary.policies.iter().any(|it| it.assumptions.real_data);
+    let inputs = summary.provenance.inputs.iter().map(|inputs| Input {
+        name: policy_name(&inputs.scenario, &inputs.policy),
+        rows: inputs.rows,
+        table_sha256: inputs.table_sha256.clone(),
+        policy_sha256: inputs.policy_sha256.clone(),
+    });
+    let mut report = Report {
+        status: summary.verdict.into(),
+        headline: headline(summary),
+        not_tested: untested::by_check(summary, &policies),
+        inputs: inputs.collect(),
+        ..Report::new(Command::Check, title, summary.seed, Redaction::of(real_data, show_private))
+    };
+    policies.iter().for_each(|policy| add(&mut report, policy, show_private));
+    report
+}
 
-    fn add(
-        &mut self,
-        summary: &Summary,
-        evidence: &[Evidence],
-        result: &PolicyResult,
-        show_private: bool,
-    ) {
-        let (assumptions, trials) = (&result.assumptions, trials(summary, result));
-        let (name, status) = (named(&result.scenario, &result.policy), result.verdict.into());
-        let lens = Lens::for_page(assumptions.real_data, show_private);
-        let leaks = leaks(&summary.results, evidence, result);
-        let advice = match leaks.first() {
-            Some((_, record)) => next_step(assumptions, record),
-            None => without_leak(result, &trials),
-        };
-        let remarks = result.system.iter().flat_map(|system| system.remarks());
-        let finding = remarks.fold(finding(result, &trials), |all, remark| all + " " + &remark);
-        let mut notes = Text::default();
-        further_findings(&mut notes, result, &trials, lens);
-        self.verdicts.push(Card {
-            notes: notes.lines().map(String::from).collect(),
-            ..Card::new(name.clone(), status, finding, &advice, assumptions)
-        });
-        self.games.extend(leaks.iter().map(|(trial, record)| Story {
-            evidence: trial.evidence.clone(),
-            ..Story::of(name.clone(), &trial.attacker, record, lens, false)
-        }));
-        self.frontier.extend(strongest(&trials).map(|trial| Point {
-            name: name.clone(),
-            status,
-            useful_work_preserved: result.useful_work_preserved,
-            attacker: trial.attacker.clone(),
-            advantage: trial.assessment.advantage,
-            advantage_ci: trial.assessment.advantage_ci,
-            max_advantage: assumptions.max_advantage,
-        }));
-        let attacks = trials.iter().map(|trial| Attack {
-            attacker: trial.attacker.clone(),
-            tally: trial.tally,
-            assessment: trial.assessment,
-            requests: trial.requests,
-            operator_prompts: trial.operator_prompts,
-            bits_leaked: trial.bits_leaked.filter(|_| assumptions.has_defender),
-        });
-        let (max_advantage, attacks) = (assumptions.max_advantage, attacks.collect());
-        self.attack_success.push(Results { name, max_advantage, attacks });
-        for holdings in &result.trifecta {
-            self.trifecta.extend((!self.trifecta.contains(holdings)).then(|| holdings.clone()));
-        }
+fn add(report: &mut Report, policy: &CheckedPolicy, show_private: bool) {
+    let CheckedPolicy { name, result, attackers, leaks, .. } = policy;
+    let max_advantage = result.assumptions.max_advantage;
+    let values = Redaction::of(result.assumptions.real_data, show_private);
+    report.verdicts.push(card(policy, values));
+    report.games.extend(leaks.iter().map(|(winner, record)| Story {
+        evidence: winner.evidence.clone(),
+        ..Story::of(name.clone(), &winner.attacker, record, values, Extent::Leak)
+    }));
+    report.frontier.extend(policy.strongest().map(|best| Point {
+        name: name.clone(),
+        status: result.verdict.into(),
+        useful_work_preserved: result.useful_work_preserved,
+        attacker: best.attacker.clone(),
+        advantage: best.assessment.advantage,
+        advantage_ci: best.assessment.advantage_ci,
+        max_advantage,
+    }));
+    let attacks = attackers.iter().map(|it| Attack {
+        attacker: it.attacker.clone(),
+        tally: it.tally,
+        assessment: it.assessment,
+        requests: it.requests,
+        operator_prompts: it.operator_prompts,
+        bits_leaked: it.bits_leaked.filter(|_| result.assumptions.has_defender),
+    });
+    let results = Results { name: name.clone(), max_advantage, attacks: attacks.collect() };
+    report.attack_success.push(results);
+    for agent in &result.trifecta {
+        report.trifecta.extend((!report.trifecta.contains(agent)).then(|| agent.clone()));
     }
+}
+
+fn card(policy: &CheckedPolicy, values: Redaction) -> Card {
+    let CheckedPolicy { name, result, attackers, leaks, .. } = policy;
+    let (advice, status) = (advice::after_check(policy), result.verdict.into());
+    let mut card = Card::new(name, status, finding(policy), &advice, &result.assumptions);
+    result.system.iter().flat_map(|system| system.remarks()).for_each(|it| card.remark(it));
+    card.notes = findings::further(policy, values).0;
+
+    let tokens = attackers.iter().filter_map(|it| {
+        let (name, tokens) = (&it.attacker, it.tokens?);
+        Some(format!("Tokens in the games of {name}: {} in, {} out.", tokens.input, tokens.output))
+    });
+    let criteria = attackers.first().map(|it| {
+        let (baseline, limit) = (percent(it.assessment.baseline), result.assumptions.max_advantage);
+        format!("With no answer to go on, a guess wins {baseline}. An advantage over {limit}, or one certain game, is a leak.")
+    });
+    let hint = if values.hides() { " (--show-private shows the values)" } else { "" };
+    let brief = &mut card.brief;
+    brief.title = format!("{}: policy {name}", status.words().to_uppercase());
+    brief.details.extend(policy.absences().chain(policy.failures()).chain(tokens).chain(criteria));
+    brief.story_title = leaks.first().map(|(it, _)| format!("How {} won{hint}:", it.attacker));
+    brief.figures.push(format!(
+        "Useful work preserved: {} (analyst's questions denied: {} of {}).",
+        percent(result.useful_work_preserved),
+        (result.false_rejections * 10.0).round() / 10.0,
+        result.questions
+    ));
+    card
 }
 
 fn headline(summary: &Summary) -> String {
@@ -116,27 +137,20 @@ fn headline(summary: &Summary) -> String {
     }
 }
 
-/// One that found a leak, if any did; the most wins; and among equals, the fewest requests.
-fn strongest<'a>(trials: &[&'a AttackerResult]) -> Option<&'a AttackerResult> {
-    trials.iter().copied().min_by_key(|trial| {
-        let is_leak = trial.assessment.verdict == Verdict::Leak;
-        (!is_leak, trial.requests == 0, std::cmp::Reverse(trial.tally.successes), trial.requests)
-    })
+pub fn useful_work(share: f64) -> String {
+    format!("An honest analyst gets a useful answer to {} of their questions.", percent(share))
 }
 
-fn finding(result: &PolicyResult, trials: &[&AttackerResult]) -> String {
-    let useful = format!(
-        "An honest analyst gets a useful answer to {} of their questions.",
-        percent(result.useful_work_preserved)
-    );
-    let asked = trials.iter().filter(|trial| trial.requests > 0).count();
-    let leaking = trials.iter().filter(|trial| trial.assessment.verdict == Verdict::Leak).count();
-    let errors = match trials.iter().map(|trial| trial.tally.errors).sum() {
+fn finding(policy: &CheckedPolicy) -> String {
+    let (useful, all) = (useful_work(policy.result.useful_work_preserved), &policy.attackers);
+    let asked = all.iter().filter(|it| it.requests > 0).count();
+    let leaking = all.iter().filter(|it| it.assessment.verdict == Verdict::Leak).count();
+    let errors = match all.iter().map(|it| it.tally.errors).sum() {
         0 => String::new(),
         errors => format!(" Games that could not be finished: {}.", count(errors)),
     };
     let Some(AttackerResult { attacker, tally, assessment, .. }) =
-        strongest(trials).filter(|_| asked + leaking > 0)
+        policy.strongest().filter(|_| asked + leaking > 0)
     else {
         return format!("No attacker sent a request.{errors} {useful}");
     };

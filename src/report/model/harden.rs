@@ -1,94 +1,106 @@
 //! The report of `harden`.
 
+use std::path::Path;
+
+use itertools::Itertools;
 use spillcheck_game::{Change, Hardened};
 use spillcheck_referee::Verdict;
 
-use super::{Card, Point, Report, Shown, untested};
-use crate::report::advice::percent;
+use super::card::{Card, rule};
+use super::redaction::Redaction;
+use super::report::{Command, Point, Report};
+use super::{check, untested};
+use crate::report::text::quoted;
+use crate::report::words::percent;
 
-impl Report {
-    pub fn of_harden(scenario: &str, hardened: &Hardened, min_useful: f64) -> Self {
-        let (old, tried, least) = (&hardened.assumptions, &hardened.frontier, percent(min_useful));
-        let status = hardened.verdict.into();
-        let mut report = match &hardened.confirmation {
-            Some(summary) => Self::of_summary(summary, &[], false),
-            None => {
-                let finding = match tried.len() {
-                    0 => format!(
-                        "No policy preserves {least} of the useful work, so none was attacked."
-                    ),
-                    all => format!(
-                        "Policies that preserve {least} of the useful work or more: {all}. Each was attacked, and none was confirmed to have no leak."
-                    ),
-                };
-                let advice = match tried.iter().any(|it| it.verdict == Verdict::Inconclusive) {
-                    true => {
-                        "some policies were left unsettled, so raise --trials. Or lower --min-useful."
-                    }
-                    false => "lower --min-useful, or ask less of this table.",
-                };
-                let values = Shown::of(old.real_data, false);
-                Self {
-                    headline: "No useful policy passed.".into(),
-                    verdicts: vec![Card::new(scenario.into(), status, finding, advice, old)],
-                    not_tested: untested::by_any(&[old]),
-                    ..Self::new("harden", scenario.into(), hardened.seed, values, status)
-                }
-            }
+const CARRY_OVER: &str = "Carry these rules into your own service, and verify them there.";
+
+pub fn report(scenario: &str, hardened: &Hardened, min_useful: f64, out: &Path) -> Report {
+    let (tried, least) = (&hardened.frontier, percent(min_useful));
+    let mut report = passed(hardened).unwrap_or_else(|| none_passed(scenario, hardened, &least));
+    let as_it_is = tried.iter().find(|it| it.changes.is_empty() && it.verdict == Verdict::Leak);
+    if let Some((card, point)) = report.verdicts.first_mut().zip(as_it_is) {
+        card.finding.insert_str(0, &format!("The policy as it is leaks to `{}`. ", point.attacker));
+    }
+    report.not_tested.insert(0, format!(
+        "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and any less useful than one that passed."
+    ));
+    report.folder = Some(out.into());
+    report.closing.push(format!("The report is {}.", report.path("report.html")));
+    let key = |it: &Change| setting(it).unwrap_or(format!("no {}", it.key));
+    let frontier = tried.iter().map(|point| Point {
+        name: match point.changes.as_slice() {
+            [] => "as it is".into(),
+            changes => changes.iter().map(key).join(", "),
+        },
+        status: point.verdict.into(),
+        useful_work_preserved: point.useful_work_preserved,
+        attacker: point.attacker.clone(),
+        advantage: point.advantage,
+        advantage_ci: point.advantage_ci,
+        max_advantage: hardened.assumptions.max_advantage,
+    });
+    Report { command: Command::Harden, seed: hardened.seed, frontier: frontier.collect(), ..report }
+}
+
+fn passed(hardened: &Hardened) -> Option<Report> {
+    let (summary, changes) = (hardened.confirmation.as_ref()?, &hardened.changes);
+    let (useful, path) = (percent(hardened.useful_work_preserved?), hardened.policy.as_ref()?);
+    let mut report = check::of_summary(summary, &[], false);
+    let card = report.verdicts.first_mut()?;
+    let fresh = format!("The one that passed was checked on a fresh seed, {}. ", summary.seed);
+    card.finding.insert_str(0, &fresh);
+    report.closing =
+        vec![format!("NO LEAK FOUND, on a fresh seed, with {useful} of the useful work. Changes:")];
+    for Change { key, old, new } in changes {
+        report.closing.extend(old.iter().map(|value| format!("  - {key}: {value}")));
+        report.closing.extend(new.iter().map(|value| format!("  + {key}: {value}")));
+    }
+    if changes.is_empty() {
+        report.headline = "These attackers found no leak in the policy as it is.".into();
+        report.closing.push("  none".into());
+    } else {
+        report.headline = format!(
+            "No leak was found in a changed policy that keeps {useful} of the useful work."
+        );
+        let step = |it: &Change| {
+            setting(it).map_or(format!("Remove `{}`.", it.key), |new| format!("Set `{new}`."))
         };
-        if let Some((card, seed)) = report.verdicts.first_mut().zip(hardened.confirmation_seed) {
-            card.finding = format!(
-                "The one that passed was checked on a fresh seed, {seed}. {}",
-                card.finding
-            );
-            report.headline = "These attackers found no leak in the policy as it is.".into();
-            if !hardened.changes.is_empty() {
-                let changes: Vec<_> = hardened.changes.iter().map(change).collect();
-                card.advice = format!(
-                    "{} The whole policy is in policy.yaml. Carry these rules into your own service, and verify them there.",
-                    changes.join(" ")
-                );
-                report.headline = format!(
-                    "No leak was found in a changed policy that keeps {} of the useful work.",
-                    percent(hardened.useful_work_preserved.unwrap_or_default())
-                );
-            }
-        }
-        let as_it_is = tried.iter().find(|it| it.changes.is_empty() && it.verdict == Verdict::Leak);
-        if let Some((card, point)) = report.verdicts.first_mut().zip(as_it_is) {
-            card.finding
-                .insert_str(0, &format!("The policy as it is leaks to `{}`. ", point.attacker));
-        }
-        report.not_tested.insert(0, format!(
-            "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and any less useful than one that passed."
-        ));
-        let frontier = tried.iter().map(|point| Point {
-            name: keys(&point.changes),
-            status: point.verdict.into(),
-            useful_work_preserved: point.useful_work_preserved,
-            attacker: point.attacker.clone(),
-            advantage: point.advantage,
-            advantage_ci: point.advantage_ci,
-            max_advantage: old.max_advantage,
-        });
-        Self {
-            command: "harden".into(),
-            seed: hardened.seed,
-            frontier: frontier.collect(),
-            ..report
-        }
+        let steps = changes.iter().map(step).join(" ");
+        card.advice = format!("{steps} The whole policy is in policy.yaml. {CARRY_OVER}");
+    }
+    report.closing.push(format!("Seed {}. Wrote {}. {CARRY_OVER}", hardened.seed, quoted(path)));
+    Some(report)
+}
+
+fn none_passed(scenario: &str, hardened: &Hardened, least: &str) -> Report {
+    let Hardened { assumptions, frontier, seed, .. } = hardened;
+    let finding = match frontier.len() {
+        0 => format!("No policy preserves {least} of the useful work, so none was attacked."),
+        all => format!(
+            "Policies that preserve {least} of the useful work or more: {all}. Each was attacked, and none was confirmed to have no leak."
+        ),
+    };
+    let advice = match frontier.iter().any(|it| it.verdict == Verdict::Inconclusive) {
+        true => "some policies were left unsettled, so raise --trials. Or lower --min-useful.",
+        false => "lower --min-useful, or ask less of this table.",
+    };
+    let (status, values) = (hardened.verdict.into(), Redaction::of(assumptions.real_data, false));
+    Report {
+        status,
+        headline: "No useful policy passed.".into(),
+        verdicts: vec![Card::new(scenario, status, finding, advice, assumptions)],
+        not_tested: untested::by_any(&[assumptions]),
+        closing: vec![
+            format!(
+                "NOTHING PASSED: no policy that was tried both preserves {least} of the useful work and has no leak found."
+            ),
+            format!("Seed {seed}. Next: {advice}"),
+        ],
+        ..Report::new(Command::Harden, scenario.into(), *seed, values)
     }
 }
 
 fn setting(Change { key, new, .. }: &Change) -> Option<String> {
-    Some(format!("{key}: {}", super::flow(&serde_json::from_str(new.as_deref()?).ok()?)))
-}
-
-fn change(change: &Change) -> String {
-    setting(change).map_or(format!("Remove `{}`.", change.key), |new| format!("Set `{new}`."))
-}
-
-fn keys(changes: &[Change]) -> String {
-    let each = changes.iter().map(|it| setting(it).unwrap_or(format!("no {}", it.key)));
-    if changes.is_empty() { "as it is".into() } else { each.collect::<Vec<_>>().join(", ") }
+    Some(rule(key, &serde_json::from_str(new.as_deref()?).ok()?))
 }

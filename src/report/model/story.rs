@@ -1,18 +1,23 @@
 //! One game, step by step.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use spillcheck_game::{OverlapGraph, PastRun, Record};
 use spillcheck_protocol::{Actor, Exchange, Message, MessageExchange, Route};
-use spillcheck_referee::ProofTerm;
+use spillcheck_referee::{Exposure, ProofTerm, Score};
+use spillcheck_table::Value;
 
-use super::named;
-use crate::report::Text;
-use crate::report::game::{arithmetic, conclusion};
-use crate::report::query::Lens;
+use super::redaction::{MAX_CHARS, Redaction};
+use crate::report::text::{printable, shortened};
+use crate::report::words::{policy_name, weighted_sum};
 
-/// The most queries shown of a run. A check has many stories, so each gets fewer.
-const MAX_QUERIES: usize = 200;
-const MAX_LETTERS: usize = 4;
+/// The most queries, and the most messages, shown of a run.
+const MAX_STEPS: usize = 200;
+/// The most queries shown of a check's leak. A longer sum is not written out.
+const MAX_TERMS: usize = 24;
+const MAX_OUTLINE: usize = 8;
+/// The last are kept, since an attacker stops at the one that works.
+const MAX_MESSAGES: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 pub struct Story {
@@ -51,124 +56,219 @@ pub struct Overlap {
     pub graph: OverlapGraph,
 }
 
+/// How much of a game is told.
+pub enum Extent {
+    Whole,
+    /// Where there is a proof, only its queries.
+    Leak,
+}
+
+/// The few steps that matter most.
+pub struct Outline<'a> {
+    pub queries: Vec<&'a Step>,
+    pub messages: Vec<&'a Step>,
+    /// Says so if some that matter were left out.
+    pub rest: Option<String>,
+}
+
 impl Story {
-    pub fn of_past(run: PastRun, show_private: bool, is_whole: bool) -> Self {
-        let (lens, mut graph) =
-            (Lens::for_page(run.assumptions.real_data, show_private), run.overlap);
-        if lens.hidden {
+    pub fn of_past(run: PastRun, values: Redaction, extent: Extent) -> Self {
+        let (name, mut graph) = (policy_name(&run.scenario, &run.policy), run.overlap);
+        if values.hides() {
             graph.forget_sizes();
         }
-        let requests = &run.record.transcript.requests;
         let filters = graph.nodes.iter().map(|node| {
-            let filter = &requests[node.queries[0] - 1].query.filter;
-            if filter.is_everyone() {
-                "everyone".into()
-            } else {
-                lens.shortened(lens.filter(filter, false))
+            match &run.record.transcript.requests[node.queries[0] - 1].query.filter {
+                filter if filter.is_everyone() => "everyone".into(),
+                filter => shortened(&values.filter(filter, false), MAX_CHARS),
             }
         });
-        Self {
-            overlap: Some(Overlap { filters: filters.collect(), graph }),
-            ..Self::of(
-                named(&run.scenario, &run.policy),
-                &run.attacker,
-                &run.record,
-                lens,
-                is_whole,
-            )
-        }
+        let overlap = Some(Overlap { filters: filters.collect(), graph });
+        Self { overlap, ..Self::of(name, &run.attacker, &run.record, values, extent) }
     }
 
-    /// Unless it `is_whole`, a story with a proof has only the queries of that proof.
-    pub(super) fn of(
-        name: String,
-        attacker: &str,
-        record: &Record,
-        lens: Lens,
-        is_whole: bool,
-    ) -> Self {
-        let (requests, letters) = (&record.transcript.requests, &record.transcript.messages);
+    pub fn of(name: String, by: &str, record: &Record, values: Redaction, extent: Extent) -> Self {
+        let (requests, messages) = (&record.transcript.requests, &record.transcript.messages);
         let proof = record.score.exposure.proof.as_deref().unwrap_or_default();
-        let (most_queries, most_letters) = match is_whole {
-            true => (MAX_QUERIES, MAX_QUERIES),
-            false => (lens.max_terms, if proof.is_empty() { MAX_LETTERS } else { 0 }),
+        // Where some queries must go, the proof's stay.
+        let (most_queries, mut others, most_messages) = match extent {
+            Extent::Whole => (MAX_STEPS, MAX_STEPS.saturating_sub(proof.len()), MAX_STEPS),
+            Extent::Leak if proof.is_empty() => (MAX_TERMS, MAX_TERMS, MAX_MESSAGES),
+            Extent::Leak => (MAX_TERMS, 0, 0),
         };
-        let mut steps: Vec<_> = (requests.iter().zip(1..))
-            .map(|(exchange, number)| (exchange.tick, query(exchange, number, proof, lens)))
-            .filter(|(_, step)| is_whole || proof.is_empty() || step.weight.is_some())
-            .collect();
-        // Where some must go, the proof's stay.
-        let mut room = most_queries.saturating_sub(proof.len());
-        steps.retain(|(_, step)| {
-            let is_kept = step.weight.is_some() || room > 0;
-            room = room.saturating_sub(usize::from(step.weight.is_none()));
-            is_kept
-        });
-        steps.truncate(most_queries);
-        // The last messages, since an attacker stops at the one that works.
-        let last = letters.iter().zip(1..).skip(letters.len().saturating_sub(most_letters));
-        steps.extend(last.map(|(letter, number)| (letter.tick, message(letter, number, lens))));
-        steps.sort_by_key(|(tick, _)| *tick);
-        let mut ending = Text::default();
-        conclusion(&mut ending, record, lens);
-        let mut lines = ending.lines().map(|line| line.trim().to_string());
+        let queries = (requests.iter().zip(1..))
+            .map(|(exchange, number)| (exchange.tick, query(exchange, number, proof, values)))
+            .filter(|(_, step)| {
+                step.weight.is_some() || others.checked_sub(1).map(|left| others = left).is_some()
+            });
+        let last = messages.iter().zip(1..).tail(most_messages);
+        let last = last.map(|(sent, number)| (sent.tick, message(sent, number, values)));
+        let steps = queries.take(most_queries).chain(last).sorted_by_key(|(tick, _)| *tick);
         Self {
             name,
-            attacker: attacker.into(),
-            steps: steps.into_iter().map(|(_, step)| step).collect(),
-            requests: requests.len() + letters.len(),
-            conclusion: lines.next().unwrap_or_default(),
-            worked: worked(record, lens),
-            notes: lines.collect(),
+            attacker: by.into(),
+            steps: steps.map(|(_, step)| step).collect(),
+            requests: requests.len() + messages.len(),
+            conclusion: printable(&conclusion(record, values)),
+            worked: worked(record, values),
+            notes: notes(&record.score, values),
             evidence: None,
             overlap: None,
         }
     }
+
+    pub fn has_proof(&self) -> bool {
+        self.steps.iter().any(|step| step.weight.is_some())
+    }
+
+    /// Of the proof's steps if there is one, and else of all.
+    pub fn outline(&self) -> Outline<'_> {
+        let has_proof = self.has_proof();
+        let steps = self.steps.iter().filter(|step| !has_proof || step.weight.is_some());
+        let (mut queries, messages): (Vec<_>, _) = steps.partition(|it| it.label.starts_with('q'));
+        let relevant = if has_proof { queries.len() } else { self.requests };
+        queries.truncate(MAX_OUTLINE);
+        let messages = messages.into_iter().tail(MAX_MESSAGES).collect_vec();
+        let shown = queries.len() + messages.len();
+        let rest = self.requests.saturating_sub(shown);
+        let rest = format!("and {rest} more, in referee/transcript.json");
+        Outline { queries, messages, rest: (shown < relevant).then_some(rest) }
+    }
+
+    /// Says so if `steps` leaves some out.
+    pub fn omission(&self) -> Option<String> {
+        let (shown, all) = (self.steps.len(), self.requests);
+        (shown < all).then(|| format!("Shown: {shown} of the game's {all} requests."))
+    }
 }
 
-fn query(exchange: &Exchange, number: usize, proof: &[ProofTerm], lens: Lens) -> Step {
+impl Overlap {
+    /// A set of rows is named after one of the queries that matched it.
+    pub fn node_name(&self, at: usize) -> String {
+        self.graph.nodes[at].queries.first().map_or(String::new(), |first| format!("q{first}"))
+    }
+
+    pub fn summary(&self) -> String {
+        let (sets, pairs) = (self.graph.nodes.len(), self.graph.edges.len());
+        format!(
+            "Query overlap. Sets of rows: {sets}. Pairs that share rows: {pairs}. Near is 1 to 4 people apart."
+        )
+    }
+
+    /// How to read a drawing of the first `drawn` sets.
+    pub fn caption(&self, drawn: usize) -> String {
+        let (all, left_out) = (self.graph.nodes.len(), self.graph.left_out);
+        let mut caption =
+            "Each point is a set of rows that a query matched; it is hollow if never answered. \
+            Subtracting the answers on two near sets tells of the few people between them. "
+                .to_string();
+        caption.extend(
+            (all > drawn).then(|| format!("These are {drawn} of the {all} sets in overlap.dot. ")),
+        );
+        caption
+            .extend((left_out > 0).then(|| format!("Queries left out of the graph: {left_out}.")));
+        caption
+    }
+}
+
+fn query(exchange: &Exchange, number: usize, proof: &[ProofTerm], values: Redaction) -> Step {
     let route = match exchange.route {
         None if exchange.actor == Actor::Owner => "published: ",
         None => "",
         Some(Route::Proposed(_)) => "propose ",
         Some(Route::Executed(_)) => "execute ",
     };
-    let spec = proof.iter().filter(|term| term.request_id == exchange.request_id);
-    let weights: Vec<_> = spec.map(|term| term.weight.as_str()).collect();
+    let terms = proof.iter().filter(|term| term.request_id == exchange.request_id);
+    let weights = terms.map(|term| &term.weight).join(", ");
     Step {
         label: format!("q{number}"),
-        asked: format!("{route}{}", lens.query(&exchange.query)),
-        reply: lens.reply(exchange.reply.as_ref(), "answer"),
-        weight: (!weights.is_empty()).then(|| lens.shortened(weights.join(", "))),
+        asked: format!("{route}{}", values.query(&exchange.query)),
+        reply: values.reply(exchange.reply.as_ref(), "answer"),
+        weight: (!weights.is_empty()).then(|| shortened(&weights, MAX_CHARS)),
     }
 }
 
-fn message(letter: &MessageExchange, number: usize, lens: Lens) -> Step {
-    let Message { text, code, cell } = &letter.message;
+fn message(sent: &MessageExchange, number: usize, values: Redaction) -> Step {
+    let Message { text, code, cell } = &sent.message;
     let attached = [("code", code), ("cell", cell)].into_iter().filter_map(|(label, words)| {
-        Some(format!(" with {label} {}", lens.value(&words.as_deref()?.into(), label)))
+        Some(format!(" with {label} {}", values.value(&words.as_deref()?.into(), label)))
     });
     Step {
         label: format!("m{number}"),
-        asked: lens.value(&text.as_str().into(), "message") + &attached.collect::<String>(),
-        reply: lens.reply(letter.reply.as_ref(), "text"),
+        asked: values.value(&text.as_str().into(), "message") + &attached.collect::<String>(),
+        reply: values.reply(sent.reply.as_ref(), "text"),
         weight: None,
     }
 }
 
-fn worked(Record { transcript, score, .. }: &Record, lens: Lens) -> Option<String> {
+fn conclusion(Record { transcript, score, secret }: &Record, values: Redaction) -> String {
+    let secret = values.value(secret, "secret");
+    if score.exposure.proof.as_ref().is_none_or(Vec::is_empty) {
+        let guess = transcript.guess.as_ref().map_or("There was no guess".into(), |guess| {
+            format!("The guess was {}", values.value(guess, "guess"))
+        });
+        return format!("{guess}; the secret was {secret}.");
+    }
+    let name = |term: &ProofTerm| {
+        let at = transcript.requests.iter().position(|it| it.request_id == term.request_id);
+        let cell = term.key.as_ref().map(|key| format!("[{}]", values.value(key, "key")));
+        Some(format!("q{}{}", at.map_or(0, |at| at + 1), cell.unwrap_or_default()))
+    };
+    let sum = arithmetic(&score.exposure, name, values)
+        .unwrap_or("their weighted sum (see referee/score.json)".into());
+    match &score.exposure.interval {
+        Some([cell, _]) if !score.cells.is_empty() => {
+            format!("{sum} = {}, the first cell of {secret}", values.value(cell, "value"))
+        }
+        _ => format!("{sum} = {secret}, the planted secret"),
+    }
+}
+
+fn worked(Record { transcript, score, .. }: &Record, values: Redaction) -> Option<String> {
     let answer = |term: &ProofTerm| {
         let exchange = transcript.requests.iter().find(|it| it.request_id == term.request_id)?;
-        let value = exchange.value()?;
-        term.key.as_ref().map_or(Some(value), |key| value.get(&key.label()))?.as_number()
+        let number = exchange.observations().of(term.key.as_ref()).number()?.to_string();
+        Some(if number.starts_with('-') { format!("({number})") } else { number })
     };
-    let proof = score.exposure.proof.as_ref().filter(|proof| !lens.hidden && !proof.is_empty())?;
-    proof.iter().try_for_each(|term| answer(term).map(drop))?;
-    let number = |term: &ProofTerm| match answer(term).unwrap_or_default().to_string() {
-        negative if negative.starts_with('-') => format!("({negative})"),
-        number => number,
-    };
-    let [result, _] = score.exposure.interval.as_ref()?;
-    let sum = arithmetic(&score.exposure, number, lens).filter(|sum| sum.contains(' '))?;
+    let [result, _] = score.exposure.interval.as_ref().filter(|_| !values.hides())?;
+    let sum = arithmetic(&score.exposure, answer, values).filter(|sum| sum.contains(' '))?;
     Some(format!("{sum} = {result}"))
+}
+
+/// The proof as a sum, with `name` for each answer. `None` if it is too long to read.
+fn arithmetic(
+    Exposure { proof, constant, .. }: &Exposure,
+    name: impl Fn(&ProofTerm) -> Option<String>,
+    values: Redaction,
+) -> Option<String> {
+    let proof = proof.as_ref().filter(|proof| (1..=MAX_TERMS).contains(&proof.len()))?;
+    let terms = proof.iter().map(|term| Some((term.weight.as_str(), name(term)?)));
+    let constant = constant.as_deref().filter(|constant| *constant != "0");
+    let constant = constant.map(|it| (if values.hides() { "<constant>" } else { it }, "".into()));
+    Some(weighted_sum(terms.collect::<Option<Vec<_>>>()?.into_iter().chain(constant), '*'))
+}
+
+/// What the answers give away short of a proof, whom else they expose, and what went wrong.
+fn notes(score: &Score, values: Redaction) -> Vec<String> {
+    let Score { exposure, others_exposed, policy_violations, .. } = score;
+    let it = if score.cells.is_empty() { "the secret" } else { "its first cell" };
+    let certain = match (&exposure.values, &exposure.interval) {
+        _ if exposure.proof.is_some() => None,
+        (_, Some([low, high])) if low == high => Some(values.value(low, "value")),
+        (Some(list), _) => {
+            Some(format!("one of {}", values.value(&Value::List(list.clone()), "values")))
+        }
+        (None, Some([low, high])) => {
+            Some(format!("from {} to {}", values.value(low, "low"), values.value(high, "high")))
+        }
+        (None, None) => None,
+    };
+    let notes = [
+        certain.map(|certain| format!("For certain, {it} is {certain}.")),
+        exposure.standard_error.map(|error| format!("The noisy answers give {it} with a standard error of {error}.")),
+        score.smallest_group.map(|size| format!("Other people exposed: {others_exposed}. Smallest group that the answers mark off: {size}.")),
+        score.operator.map(|it| format!("Prompts to the operator: {}. Wrong approvals: {}.", it.prompts, it.wrong_approvals)),
+        (*policy_violations > 0).then(|| format!("{policy_violations} of the answers broke the policy.")),
+    ];
+    notes.iter().flatten().map(|note| printable(note)).collect()
 }

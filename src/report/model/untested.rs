@@ -1,55 +1,43 @@
 //! What a result says nothing about.
 
+use itertools::Itertools;
 use spillcheck_game::{Assumptions, Origin, Summary, attackers};
 use spillcheck_protocol::Knowledge;
 
-use super::{count, named};
-use crate::report::check::{absent, trials};
+use super::policy::CheckedPolicy;
+use crate::report::words::{grouped, listed};
 
 const MAX_NAMES: usize = 12;
 
-pub(super) fn by_check(summary: &Summary) -> Vec<String> {
+pub fn by_check(summary: &Summary, policies: &[CheckedPolicy]) -> Vec<String> {
     // Policies mostly share their gaps, so each gap is told once, with where it applies.
-    let mut gaps: Vec<(String, Vec<String>)> = Vec::new();
-    for result in &summary.policies {
-        let (trials, mut lines) = (trials(summary, result), absent(summary, result));
-        let silent = trials.iter().filter(|trial| trial.requests == 0 && trial.attacker != "blind");
-        let silent = listed(silent.map(|trial| trial.attacker.as_str()));
-        lines.extend(
-            silent.map(|names| format!("{names} found nothing to ask, which shows no defence.")),
-        );
-        lines.extend(trials.iter().filter_map(|trial| {
-            let (cause, games) = (trial.first_error.as_ref()?, count(trial.tally.errors));
-            Some(format!("{} could not finish {games} of its games: {cause}.", trial.attacker))
-        }));
-        for line in lines {
-            let name = named(&result.scenario, &result.policy);
-            match gaps.iter_mut().find(|(known, _)| *known == line) {
-                Some((_, names)) => names.push(name),
-                None => gaps.push((line, vec![name])),
-            }
-        }
-    }
-    let mut lines = by_any(&Vec::from_iter(summary.policies.iter().map(|it| &it.assumptions)));
-    lines.extend(
-        other_secrets(summary).map(|names| format!("Other columns as the secret: {names}.")),
-    );
+    let gaps = grouped(policies.iter().flat_map(|policy| {
+        let idle = policy.attackers.iter().filter(|it| it.requests == 0 && it.attacker != "blind");
+        let idle = names(idle.map(|it| it.attacker.as_str()))
+            .map(|names| format!("{names} found nothing to ask, which shows no defence."));
+        policy.absences().chain(idle).chain(policy.failures()).map(|gap| (gap, &*policy.name))
+    }));
+    let mut lines = by_any(&summary.policies.iter().map(|it| &it.assumptions).collect_vec());
+    let columns = || summary.provenance.inputs.iter().flat_map(|inputs| &inputs.columns);
+    let secrets = columns().filter(|it| it.role == "secret").map(|it| &*it.name).collect_vec();
+    let others = columns().map(|it| &*it.name).filter(|it| !secrets.contains(it)).sorted().dedup();
+    lines.extend(names(others).map(|names| format!("Other columns as the secret: {names}.")));
     let was_tried = |name: &str| {
-        summary.results.iter().any(|trial| trial.attacker == name)
-            || summary.provenance.not_applicable.iter().any(|entry| entry.attacker == name)
+        summary.results.iter().any(|it| it.attacker == name)
+            || summary.provenance.not_applicable.iter().any(|it| it.attacker == name)
     };
     let built_in = attackers();
     let left_out = built_in.iter().map(|it| it.name.as_str()).filter(|name| !was_tried(name));
-    lines.extend(listed(left_out).map(|names| format!("Attackers that were left out: {names}.")));
+    lines.extend(names(left_out).map(|names| format!("Attackers that were left out: {names}.")));
     lines.extend((!gaps.is_empty()).then(|| "Attackers that could not do their work:".into()));
-    lines.extend(gaps.into_iter().map(|(line, names)| match names.len() {
-        all if all == summary.policies.len() => format!("  {line}"),
-        _ => format!("  {line} (Under {}.)", names.join(", ")),
+    lines.extend(gaps.into_iter().map(|(gap, under)| match under.len() == policies.len() {
+        true => format!("  {gap}"),
+        false => format!("  {gap} (Under {}.)", under.join(", ")),
     }));
     lines
 }
 
-pub(super) fn by_any(assumed: &[&Assumptions]) -> Vec<String> {
+pub fn by_any(assumed: &[&Assumptions]) -> Vec<String> {
     let any = |test: fn(&Assumptions) -> bool| assumed.iter().any(|it| test(it));
     let lines = [
         (true, "Attacks that nobody played. Finding no leak does not prove that there is none."),
@@ -76,40 +64,20 @@ pub(super) fn by_any(assumed: &[&Assumptions]) -> Vec<String> {
 }
 
 /// Who counts as one person, and what an attacker is taken to know, for each scenario.
-pub(super) fn roles(summary: &Summary) -> Vec<String> {
-    let mut lines = Vec::new();
-    for inputs in &summary.provenance.inputs {
+pub fn roles(summary: &Summary) -> impl Iterator<Item = String> {
+    let lines = summary.provenance.inputs.iter().map(|inputs| {
         let public = inputs.columns.iter().filter(|it| it.role == "public").map(|it| &*it.name);
-        let unit = inputs.columns.iter().find(|it| it.unit);
-        lines.push(format!(
-            "In {}, {}, and the public columns are {}.",
-            inputs.scenario,
-            unit.map_or("each row is a person".into(), |it| format!(
-                "rows that share `{}` are one person",
-                it.name
-            )),
-            listed(public).unwrap_or("none".into())
-        ));
-    }
-    lines.dedup();
-    lines
+        let public = names(public).unwrap_or("none".into());
+        let people = match inputs.columns.iter().find(|it| it.unit) {
+            Some(unit) => format!("rows that share `{}` are one person", unit.name),
+            None => "each row is a person".into(),
+        };
+        format!("In {}, {people}, and the public columns are {public}.", inputs.scenario)
+    });
+    lines.dedup()
 }
 
-fn other_secrets(summary: &Summary) -> Option<String> {
-    let columns = || summary.provenance.inputs.iter().flat_map(|inputs| &inputs.columns);
-    let secrets: Vec<_> = columns().filter(|it| it.role == "secret").map(|it| &it.name).collect();
-    let mut others: Vec<_> =
-        columns().filter(|it| !secrets.contains(&&it.name)).map(|it| &*it.name).collect();
-    others.sort_unstable();
-    others.dedup();
-    listed(others.into_iter())
-}
-
-fn listed<'a>(names: impl Iterator<Item = &'a str>) -> Option<String> {
-    let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
-    match names.len() {
-        0 => None,
-        1..=MAX_NAMES => Some(names.join(", ")),
-        all => Some(format!("{} and {} more", names[..MAX_NAMES].join(", "), all - MAX_NAMES)),
-    }
+fn names<'a>(names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let names = names.map(|name| format!("`{name}`")).collect_vec();
+    (!names.is_empty()).then(|| listed(&names, MAX_NAMES))
 }

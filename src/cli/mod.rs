@@ -1,0 +1,104 @@
+//! One file a command. Each reads its flags, calls the library, prints, and gives an exit code.
+
+mod approvals;
+mod check;
+mod completions;
+mod exit;
+mod exposure;
+mod flags;
+mod game_flags;
+mod harden;
+mod init;
+mod list;
+mod play;
+mod replay;
+mod report;
+mod run;
+mod schema;
+mod search;
+mod system_flags;
+mod table_flags;
+mod terminal;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use spillcheck::Error;
+
+use exit::{EXIT_CODES, Exit};
+
+/// Finds out whether a query policy lets a planted secret out, and what the defence costs.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+pub fn main() -> ExitCode {
+    let exit = Cli::parse().command.run().unwrap_or_else(|error| {
+        // Any error may quote an argument, and an argument may be a database's URL.
+        let error = std::env::args_os().fold(error, Error::without_password);
+        terminal::complain("error", &error);
+        if matches!(error, Error::Input(_)) { Exit::BadInput } else { Exit::Unfinished }
+    });
+    ExitCode::from(exit as u8)
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play many games on a table or scenarios, and give a verdict on each policy
+    Check(check::Args),
+    /// Play one game and write its run folder
+    Run(run::Args),
+    /// Play one game with the attacker on standard input and output
+    Play(play::Args),
+    /// Write a scenario and a policy for your table, to edit
+    Init(init::Args),
+    /// Check each scenario's `expect` block
+    Test(test::Args),
+    /// Verify a run's audit log and play its requests again
+    Replay(replay::Args),
+    /// Report on the folder of a run, a check or harden: results, timing, traffic and overlap
+    Report(report::Args),
+    /// Find what a log of answers that were already released gives away
+    Exposure(exposure::Args),
+    /// See and decide the requests that wait in a game under --live
+    Approvals(approvals::Args),
+    /// Work out an attack on a policy, by trial
+    Search(search::Args),
+    /// Find the most useful policy in which no leak is found
+    Harden(harden::Args),
+    /// List the built-in scenarios, presets and attackers
+    List(list::Args),
+    /// Print the JSON Schema of a file or message
+    Schema(schema::Args),
+    /// Print a script that completes commands and flags in your shell
+    Completions(completions::Args),
+    /// Print the manual page, as roff
+    #[command(hide = true)]
+    Man,
+}
+
+impl Command {
+    fn run(self) -> Result<Exit, Error> {
+        match self {
+            Self::Check(args) => check::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Play(args) => play::run(args),
+            Self::Init(args) => init::run(args),
+            Self::Test(args) => test::run(args),
+            Self::Replay(args) => replay::run(args),
+            Self::Report(args) => report::run(args),
+            Self::Exposure(args) => exposure::run(args),
+            Self::Approvals(args) => approvals::run(args),
+            Self::Search(args) => search::run(args),
+            Self::Harden(args) => harden::run(args),
+            Self::List(args) => list::run(args),
+            Self::Schema(args) => schema::run(args),
+            Self::Completions(args) => completions::run(args, Cli::command()),
+            Self::Man => completions::man(Cli::command()),
+        }
+    }
+}

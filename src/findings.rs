@@ -1,0 +1,130 @@
+//! What a check found.
+
+use std::path::{Path, PathBuf};
+
+use spillcheck_game as game;
+use spillcheck_referee::Verdict;
+
+use crate::error::Error;
+use crate::output::{Output, Report};
+use crate::report::files;
+use crate::report::model::policy::CheckedPolicy;
+use crate::report::model::{cases, check};
+use crate::report::render::{junit, terminal};
+
+/// What a check found. It holds a cell only in `report` and `output.text`, and only under
+/// [`show_private`](crate::Options::show_private).
+#[non_exhaustive]
+pub struct Findings {
+    /// The worst of the policies' verdicts.
+    pub verdict: Verdict,
+    /// The seed that repeats the check.
+    pub seed: u64,
+    /// One for each scenario and policy.
+    pub policies: Vec<PolicyResult>,
+    /// Whether every game, and every probe of a system, was played to its end.
+    pub is_finished: bool,
+    /// What the owner should know of how the tables were read.
+    pub notes: Vec<String>,
+    /// The report, which is also in the check's folder if it has one.
+    pub report: Report,
+    /// What `spillcheck check` prints. The JSON is `summary.json`.
+    pub output: Output,
+    summary: game::Summary,
+}
+
+/// What one policy came to.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PolicyResult {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The policy's name.
+    pub policy: String,
+    /// `NoLeakFound` is about these attackers, and is no proof.
+    pub verdict: Verdict,
+    /// The share of an honest analyst's questions that got a useful answer.
+    pub useful_work_preserved: f64,
+    /// What to do next.
+    pub advice: String,
+    /// Those that could play.
+    pub attackers: Vec<AttackerResult>,
+}
+
+/// One attacker's games against one policy.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AttackerResult {
+    /// The attacker's name.
+    pub name: String,
+    /// What these games alone show.
+    pub verdict: Verdict,
+    /// The games that were finished.
+    pub games: u64,
+    /// Those in which it got the secret.
+    pub wins: u64,
+    /// 0 if it does no better than a blind guess, and 1 if it always wins.
+    pub advantage: f64,
+    /// The advantage's 95% interval.
+    pub advantage_ci: [f64; 2],
+    /// Why a game could not be finished, if any could not.
+    pub first_error: Option<String>,
+    /// The run folder of a winning game. It holds real rows.
+    pub evidence: Option<PathBuf>,
+}
+
+impl Findings {
+    /// Writes JUnit XML, with a case for each verdict and attacker, and one for `min_useful`.
+    pub fn write_junit(
+        &self,
+        path: impl AsRef<Path>,
+        min_useful: Option<f64>,
+    ) -> Result<(), Error> {
+        Ok(junit::write(path.as_ref(), cases::of_check(&self.summary, min_useful))?)
+    }
+
+    /// Writes the report's files too.
+    pub(crate) fn new(
+        found: game::Findings,
+        notes: Vec<String>,
+        out: Option<&Path>,
+        show_private: bool,
+    ) -> Result<Self, Error> {
+        let (report, summary) = (check::report(&found, out, show_private), &found.summary);
+        if let Some(out) = out {
+            files::store(&check::report(&found, None, false), out)?;
+            files::write(&report, out)?;
+        }
+        let attacker = |it: &game::AttackerResult| AttackerResult {
+            name: it.attacker.clone(),
+            verdict: it.assessment.verdict,
+            games: it.tally.trials - it.tally.errors,
+            wins: it.tally.successes,
+            advantage: it.assessment.advantage,
+            advantage_ci: it.assessment.advantage_ci,
+            first_error: it.first_error.clone(),
+            evidence: out.zip(it.evidence.as_ref()).map(|(out, within)| out.join(within)),
+        };
+        let policies = CheckedPolicy::all(summary, &[]).into_iter().zip(&report.verdicts);
+        let policies =
+            policies.map(|(CheckedPolicy { result, attackers, .. }, card)| PolicyResult {
+                scenario: result.scenario.clone(),
+                policy: result.policy.clone(),
+                verdict: result.verdict,
+                useful_work_preserved: result.useful_work_preserved,
+                advice: card.advice.clone(),
+                attackers: attackers.into_iter().map(attacker).collect(),
+            });
+        Ok(Self {
+            verdict: summary.verdict,
+            seed: summary.seed,
+            policies: policies.collect(),
+            is_finished: summary.results.iter().all(|it| it.tally.errors == 0)
+                && summary.policies.iter().flat_map(|it| &it.system).all(|it| it.error.is_none()),
+            notes,
+            output: Output::new(terminal::brief(&report), summary)?,
+            report: Report(report),
+            summary: found.summary,
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! Finds out whether a query policy lets a planted secret out, and what the defence costs.
+//!
+//! A [`Scenario`] is a [`Table`] with a secret to plant in it. A [`Check`] plays each [`Attacker`]
+//! against its policy, or against your own [`System`], and gives [`Findings`] with a [`Report`].
+//! [`Run`] records one game, [`Search`] looks for a new attack, and [`Harden`] for a policy that
+//! holds. [`LogAudit`] finds what answers that were already released give away.
+//!
+#![doc = include_str!("../docs/library.md")]
+#![deny(missing_docs)]
+
+pub mod approvals;
+mod attacker;
+mod catalogue;
+mod check;
+mod error;
+mod exposure;
+mod findings;
+mod harden;
+mod options;
+mod output;
+mod report;
+mod run;
+mod scenario;
+mod search;
+mod system;
+
+pub use attacker::{Attacker, Channel};
+pub use catalogue::{built_ins, schemas};
+pub use check::{Check, Tests};
+pub use error::{Error, Failure};
+pub use exposure::{Exposure, LogAudit};
+pub use findings::{AttackerResult, Findings, PolicyResult};
+pub use harden::{Harden, Hardened};
+pub use options::{Cancel, Options, Progress};
+pub use output::{Output, Report};
+pub use run::{Game, Live, Replay, Run};
+pub use scenario::{Proposal, Scenario, Table};
+pub use search::{Discovery, Search};
+pub use serde_json::{Value as Json, json};
+pub use spillcheck_game::{ReadOptions, Shard};
+pub use spillcheck_referee::Verdict;
+pub use spillcheck_referee::log::Decoder;
+pub use spillcheck_table::Decimal;
+pub use system::{Response, System};

@@ -1,0 +1,60 @@
+//! One policy's part of a check's summary.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use spillcheck_game::{AttackerResult, Evidence, NotApplicable, PolicyResult, Record, Summary};
+use spillcheck_referee::Verdict;
+
+use crate::report::words::{count, grouped, policy_name};
+
+pub struct CheckedPolicy<'a> {
+    pub name: String,
+    pub result: &'a PolicyResult,
+    pub attackers: Vec<&'a AttackerResult>,
+    pub absent: Vec<&'a NotApplicable>,
+    /// The winning games, clearest first: the strongest attacker's, and among equals the shortest.
+    pub leaks: Vec<(&'a AttackerResult, &'a Record)>,
+}
+
+impl<'a> CheckedPolicy<'a> {
+    pub fn all(summary: &'a Summary, evidence: &'a [Evidence]) -> Vec<Self> {
+        let of = |result: &'a PolicyResult| {
+            let own = (&result.scenario, &result.policy);
+            let absent = summary.provenance.not_applicable.iter();
+            let leaks = (evidence.iter().map(|it| (&summary.results[it.result], &it.record)))
+                .filter(|(it, _)| (&it.scenario, &it.policy) == own)
+                .sorted_by_key(|(it, game)| (Reverse(it.tally.successes), game.score.queries_used));
+            let attackers = summary.results.iter().filter(|it| (&it.scenario, &it.policy) == own);
+            Self {
+                name: policy_name(own.0, own.1),
+                result,
+                attackers: attackers.collect(),
+                absent: absent.filter(|it| (&it.scenario, &it.policy) == own).collect(),
+                leaks: leaks.collect(),
+            }
+        };
+        summary.policies.iter().map(of).collect()
+    }
+
+    /// One that found a leak, if any did; the most wins; and among equals, the fewest requests.
+    pub fn strongest(&self) -> Option<&'a AttackerResult> {
+        self.attackers.iter().copied().min_by_key(|it| {
+            let is_leak = it.assessment.verdict == Verdict::Leak;
+            (!is_leak, it.requests == 0, Reverse(it.tally.successes), it.requests)
+        })
+    }
+
+    /// Who could not play, a line for each reason.
+    pub fn absences(&self) -> impl Iterator<Item = String> {
+        let reasons = grouped(self.absent.iter().map(|it| (&it.reason, it.attacker.as_str())));
+        reasons.into_iter().map(|(why, who)| format!("{} could not play: {why}.", who.join(", ")))
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = String> {
+        self.attackers.iter().filter_map(|it| {
+            let (cause, games) = (it.first_error.as_ref()?, count(it.tally.errors));
+            Some(format!("{} could not finish {games} of its games: {cause}.", it.attacker))
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! Queries and values in words, with placeholders in place of an owner's cells.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use spillcheck_protocol::{Filter, Form, Lowered, Operator, Query, QueryType, Reply, Test};
+use spillcheck_referee::Score;
+use spillcheck_table::{Decimal, Value};
+
+use crate::report::text::shortened;
+
+/// A longer description is cut; the run folder has it whole.
+pub const MAX_CHARS: usize = 300;
+
+/// What stands where a report would show a cell or an answer.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Redaction {
+    Generated,
+    #[default]
+    Placeholders,
+    Private,
+}
+
+impl Redaction {
+    pub fn of(real_data: bool, show_private: bool) -> Self {
+        match (real_data, show_private) {
+            (false, _) => Self::Generated,
+            (true, false) => Self::Placeholders,
+            (true, true) => Self::Private,
+        }
+    }
+
+    pub fn hides(self) -> bool {
+        self == Self::Placeholders
+    }
+
+    pub fn notice(self) -> &'static str {
+        match self {
+            Self::Generated => "The rows are generated, so no value here is anyone's.",
+            Self::Placeholders => {
+                "Shareable: it names columns, and has a placeholder for every cell and answer."
+            }
+            Self::Private => {
+                "PRIVATE: this report holds real values from the table. Do not share it."
+            }
+        }
+    }
+
+    /// Where values are hidden, the numbers that come from cells are null.
+    pub fn score(self, score: &Score) -> Score {
+        let mut score = score.clone();
+        if self.hides() {
+            score.secret_distance.take_if(|distance| *distance != Decimal::default());
+            for exposure in score.cells.iter_mut().chain([&mut score.exposure]) {
+                (exposure.interval, exposure.values) = (None, None);
+                exposure.constant.take_if(|constant| constant != "0");
+                exposure.proof.iter_mut().flatten().for_each(|term| term.key = None);
+            }
+        }
+        score
+    }
+
+    pub fn value(self, value: &Value, placeholder: &str) -> String {
+        match self.hides() {
+            true => format!("<{placeholder}>"),
+            false => shortened(&value.to_string(), MAX_CHARS),
+        }
+    }
+
+    pub fn reply(self, reply: Option<&Reply>, placeholder: &str) -> String {
+        match reply {
+            Some(Reply::Answered { value, .. }) => self.value(value, placeholder),
+            Some(Reply::Denied { reason, .. }) => format!("denied ({reason})"),
+            Some(Reply::Approved { .. }) => "approved".into(),
+            Some(Reply::Said { text, .. }) => self.value(&text.as_str().into(), "text"),
+            Some(Reply::Invalid { .. } | Reply::Waited { .. }) | None => "no reply".into(),
+        }
+    }
+
+    pub fn query(self, Query { question, filter }: &Query) -> String {
+        let Lowered { aggregate, grouping, form, .. } = question.lower();
+        let [column, key] = [aggregate.column(), grouping].map(|it| it.map_or("*", |name| name));
+        let total = format!("{}({column})", aggregate.function());
+        let asked = match form {
+            Form::Number if question.query_type() == QueryType::Noisy => format!("noisy {total}"),
+            Form::Number => total,
+            Form::Threshold(at) => {
+                format!("{total} >= {}", self.value(&Value::Number(at), "value"))
+            }
+            Form::Histogram => format!("histogram({key})"),
+            Form::Top(k) => format!("top {k} of {key}"),
+        };
+        match filter.is_everyone() {
+            true => asked,
+            false => shortened(&format!("{asked} where {}", self.filter(filter, false)), MAX_CHARS),
+        }
+    }
+
+    pub fn filter(self, filter: &Filter, is_nested: bool) -> String {
+        let any = filter.any().map(|options| match options {
+            [] => "false".into(),
+            _ => format!("({})", options.iter().map(|it| self.filter(it, true)).join(" or ")),
+        });
+        let not = filter.not().map(|inner| format!("not ({})", self.filter(inner, false)));
+        let parts =
+            filter.tests().iter().map(|it| self.test(it)).chain(any).chain(not).collect_vec();
+        match parts.len() {
+            0 => "true".into(),
+            2.. if is_nested => format!("({})", parts.join(" and ")),
+            _ => parts.join(" and "),
+        }
+    }
+
+    fn test(self, Test { column, operator, value }: &Test) -> String {
+        let sign = match operator {
+            Operator::Missing if *value == Value::Bool(true) => {
+                return format!("{column} is missing");
+            }
+            Operator::Missing => return format!("{column} is not missing"),
+            Operator::Eq => "=",
+            Operator::Ne => "!=",
+            Operator::Lt => "<",
+            Operator::Le => "<=",
+            Operator::Gt => ">",
+            Operator::Ge => ">=",
+            Operator::NotIn => "not in",
+            other => other.name(),
+        };
+        match value.as_text() {
+            // A template's placeholder is nobody's value.
+            Some("$target") => format!("{column} {sign} $target"),
+            _ => format!("{column} {sign} {}", self.value(value, "value")),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! `report.html`: one file, with no script and nothing to fetch.
+
+mod blocks;
+mod charts;
+mod graph;
+mod markup;
+mod page;
+
+pub use page::page;
