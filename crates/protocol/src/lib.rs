@@ -21,6 +21,7 @@ mod defences;
 mod defender;
 mod distortion;
 mod error;
+mod failure_streak;
 mod filter;
 mod guarantee;
 mod injection;
@@ -58,6 +59,7 @@ pub use defences::{
 pub use defender::{DefenderBriefing, DraftRequest, UnreleasedResult};
 pub use distortion::Distortion;
 pub use error::{Failure, QueryError};
+pub use failure_streak::FailureStreak;
 pub use filter::{Filter, Operator, Test};
 pub use injection::{Carrier, Injection};
 pub use line::{Line, MAX_LINE_BYTES, Request};

@@ -28,7 +28,7 @@ impl fmt::Display for Place {
     }
 }
 
-/// A `ReadError` that has yet to be told its file.
+/// A `ReadError` without its path.
 #[derive(Debug)]
 pub(crate) struct Fault {
     place: Option<Place>,

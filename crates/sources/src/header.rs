@@ -9,7 +9,7 @@ use crate::sheet::{Sheet, tidy};
 use crate::typing::{is_date, is_figure, is_missing, is_number};
 
 /// A column's type is judged by this many cells.
-const GLANCE: usize = 100;
+const SAMPLE: usize = 100;
 
 fn is_year(cell: &str) -> bool {
     cell.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))
@@ -37,8 +37,8 @@ pub(crate) fn check(sheet: &Sheet) -> Result<(), Fault> {
 }
 
 fn mostly(cells: &Cells, test: fn(&str) -> bool) -> bool {
-    let glance = || cells.iter().filter(|cell| !is_missing(cell)).take(GLANCE);
-    glance().filter(|cell| test(cell)).count() * 2 > glance().count()
+    let sample = || cells.iter().filter(|cell| !is_missing(cell)).take(SAMPLE);
+    sample().filter(|cell| test(cell)).count() * 2 > sample().count()
 }
 
 fn is_a_row(sheet: &Sheet) -> bool {

@@ -1,11 +1,26 @@
 //! Where private rows come from and go to.
+//!
+//! [`read_table`] reads a file or a PostgreSQL table, as [`ReadOptions`] say, into a [`Loaded`]
+//! table with notes on how it was read. A [`System`] is an owner's own query service: each game
+//! opens a [`Session`], which gives it that game's table and asks it queries.
+//!
+//! ```
+//! use spillcheck_sources::{ReadOptions, read_table};
+//!
+//! let loaded = read_table("../../examples/payroll.csv".as_ref(), &ReadOptions::default())?;
+//! assert!(loaded.table.column("salary").is_some() && loaded.doubts.is_empty());
+//! # Ok::<(), spillcheck_sources::ReadError>(())
+//! ```
 
+mod backend;
 mod cells;
 mod error;
 mod formats;
 mod grid;
+mod hash;
 mod header;
 mod limits;
+mod load;
 mod names;
 mod options;
 mod postgres;
@@ -16,10 +31,13 @@ mod totals;
 mod typing;
 mod write;
 
+pub use backend::SystemOptions;
 pub use error::ReadError;
+pub use hash::{hash_file, hex};
+pub use load::{Doubt, Loaded};
 pub use names::find_column;
 pub use options::ReadOptions;
 pub use postgres::{database_url, table_stem};
-pub use read::{Doubt, Loaded, hash_file, hex, read_table};
-pub use system::{Session, System, SystemOptions};
+pub use read::read_table;
+pub use system::{Session, System};
 pub use write::{read_written, write_csv};

@@ -32,12 +32,12 @@ fn within(holds: bool, excess: &str) -> Result<(), String> {
 
 /// The bytes that a file may still unpack to, so that a small one cannot fill the memory.
 #[derive(Clone, Copy)]
-pub(crate) struct Room {
+pub(crate) struct Quota {
     pub left: u64,
     whole: u64,
 }
 
-impl Room {
+impl Quota {
     pub fn for_file(bytes: u64) -> Self {
         let whole = bytes.saturating_mul(MAX_GROWTH).clamp(FREE_BYTES, MAX_BYTES);
         Self { left: whole, whole }

@@ -22,7 +22,7 @@ pub fn find_column<'a>(
 }
 
 /// Names the unnamed columns, and refuses or numbers the repeated ones.
-pub(crate) fn settle(
+pub(crate) fn make_distinct(
     names: &mut [String],
     rename: bool,
     notes: &mut Vec<String>,

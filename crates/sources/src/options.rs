@@ -1,4 +1,4 @@
-//! What an owner can say about a file that does not speak for itself.
+//! Reading options, for what cannot be inferred from a file.
 
 use encoding_rs::Encoding;
 
@@ -27,9 +27,9 @@ pub struct ReadOptions {
     pub rename_duplicates: bool,
 }
 
-/// The options that have a fixed set of values, understood.
+/// The options that have a fixed set of values, parsed.
 #[derive(Clone, Copy)]
-pub(crate) struct Choices {
+pub(crate) struct ParsedOptions {
     pub separator: Option<u8>,
     /// `Some(None)` if quotes are signs like any other.
     pub quote: Option<Option<u8>>,
@@ -43,10 +43,10 @@ type Flaw = (&'static str, String);
 impl ReadOptions {
     /// The key whose value is not understood, and why.
     pub fn check(&self) -> Result<(), Flaw> {
-        self.choices().map(drop)
+        self.parsed().map(drop)
     }
 
-    pub(crate) fn choices(&self) -> Result<Choices, Flaw> {
+    pub(crate) fn parsed(&self) -> Result<ParsedOptions, Flaw> {
         let separator = |given: &str| match given.as_bytes() {
             b"tab" | b"\\t" | b"\t" => Some(b'\t'),
             b"space" => Some(b' '),
@@ -68,17 +68,17 @@ impl ReadOptions {
         let order = |given: &str| Order::ALL.into_iter().find(|order| order.name() == given);
         let (signs, labels) =
             ("one ASCII sign, `tab` or `space`", "a name such as `utf-16le` or `windows-1250`");
-        Ok(Choices {
-            separator: choice("separator", &self.separator, separator, signs)?,
-            quote: choice("quote", &self.quote, quote, "`double`, `single` or `none`")?,
-            encoding: choice("encoding", &self.encoding, encoding, labels)?,
-            mark: choice("decimal", &self.decimal, mark, "`point` or `comma`")?,
-            order: choice("dates", &self.dates, order, "`dmy`, `mdy` or `ymd`")?,
+        Ok(ParsedOptions {
+            separator: parse_option("separator", &self.separator, separator, signs)?,
+            quote: parse_option("quote", &self.quote, quote, "`double`, `single` or `none`")?,
+            encoding: parse_option("encoding", &self.encoding, encoding, labels)?,
+            mark: parse_option("decimal", &self.decimal, mark, "`point` or `comma`")?,
+            order: parse_option("dates", &self.dates, order, "`dmy`, `mdy` or `ymd`")?,
         })
     }
 }
 
-fn choice<T>(
+fn parse_option<T>(
     key: &'static str,
     given: &Option<String>,
     read: impl Fn(&str) -> Option<T>,

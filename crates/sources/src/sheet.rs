@@ -2,7 +2,7 @@
 
 use crate::cells::Cells;
 use crate::error::{Fault, Place};
-use crate::limits::{self, Room};
+use crate::limits::{self, Quota};
 
 pub(crate) struct Sheet {
     /// As the file has them: one may be empty or repeated.
@@ -14,25 +14,25 @@ pub(crate) struct Sheet {
     pub lines: Vec<u64>,
     pub place: fn(u64) -> Place,
     /// The file's format, in a few words.
-    pub form: Vec<String>,
+    pub format: Vec<String>,
     /// Semicolons between cells are a sign of decimal commas.
     pub semicolons: bool,
     pub notes: Vec<String>,
-    pub room: Room,
+    pub quota: Quota,
 }
 
 impl Sheet {
-    pub fn new(form: &str, place: fn(u64) -> Place, room: Room) -> Self {
+    pub fn new(format: &str, place: fn(u64) -> Place, quota: Quota) -> Self {
         Self {
             names: Vec::new(),
             columns: Vec::new(),
             header: 1,
             lines: Vec::new(),
             place,
-            form: vec![form.into()],
+            format: vec![format.into()],
             semicolons: false,
             notes: Vec::new(),
-            room,
+            quota,
         }
     }
 
@@ -44,7 +44,7 @@ impl Sheet {
     pub fn add_column(&mut self, name: &str) -> Result<(), Fault> {
         limits::check_columns(self.names.len() + 1)?;
         limits::check_cell(name.len())?;
-        self.room.spend(self.lines.len() as u64)?;
+        self.quota.spend(self.lines.len() as u64)?;
         let mut cells = Cells::default();
         self.lines.iter().for_each(|_| cells.push(""));
         self.names.push(tidy(name).into());
@@ -68,7 +68,7 @@ impl Sheet {
 
     pub fn add_cell(&mut self, line: u64, column: usize, cell: &str) -> Result<(), Fault> {
         limits::check_cell(cell.len()).map_err(|cause| self.fault(line, cause))?;
-        self.room.spend(cell.len() as u64 + 1)?;
+        self.quota.spend(cell.len() as u64 + 1)?;
         self.columns[column].push(tidy(cell));
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Rows that sum up other rows, and are nobody.
+//! Totals rows, which must not be read as people.
 
 use std::collections::BTreeSet;
 
@@ -101,7 +101,7 @@ fn labelled(column: &Column, words: &[impl AsRef<str>], table: &Table) -> Vec<us
 /// The rows whose number is the sum of all the others, or of those since the last such row.
 fn summed(column: &Column, table: &Table) -> Vec<usize> {
     let (all, last) = (column.sum(table.live()), table.height() - 1);
-    let (mut rows, mut run, mut spec, mut subtotals) = (Vec::new(), 0, 0, 0);
+    let (mut rows, mut run, mut addends, mut subtotals) = (Vec::new(), 0, 0, 0);
     for (row, code) in column.codes().enumerate() {
         let Some(code) = code.filter(|&code| code != 0) else { continue };
         // Among very few rows, with small numbers, or as a repeat, that happens by chance.
@@ -110,13 +110,13 @@ fn summed(column: &Column, table: &Table) -> Vec<usize> {
             && last >= 4
             && (large || row == last)
             && column.codes().filter(|&other| other == Some(code)).count() == 1;
-        if large && spec >= 3 && code == run {
+        if large && addends >= 3 && code == run {
             rows.push(row);
-            (run, spec, subtotals) = (0, 0, subtotals + code);
-        } else if of_all || spec == 0 && code == subtotals {
+            (run, addends, subtotals) = (0, 0, subtotals + code);
+        } else if of_all || addends == 0 && code == subtotals {
             rows.push(row);
         } else {
-            (run, spec) = (run + code, spec + 1);
+            (run, addends) = (run + code, addends + 1);
         }
     }
     rows

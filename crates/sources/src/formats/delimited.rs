@@ -3,16 +3,16 @@
 use super::dialect::Dialect;
 use crate::error::{Fault, Place};
 use crate::grid::Grid;
-use crate::limits::Room;
+use crate::limits::Quota;
 use crate::names::counted;
-use crate::options::{Choices, flag};
+use crate::options::{ParsedOptions, flag};
 use crate::sheet::Sheet;
 
 pub(super) fn read(
     text: &str,
     header_row: Option<u64>,
-    choices: Choices,
-    room: Room,
+    parsed: ParsedOptions,
+    quota: Quota,
 ) -> Result<Sheet, Fault> {
     // Old DOS programs end a file with Ctrl-Z.
     let text = text.strip_suffix('\x1a').unwrap_or(text);
@@ -20,14 +20,14 @@ pub(super) fn read(
         [b's', b'e', b'p', b'=', sign @ ..=127, b'\r' | b'\n', ..] => (Some(*sign), &text[5..]),
         _ => (None, text),
     };
-    let dialect = Dialect::of(text, choices.separator.or(hint), choices.quote);
+    let dialect = Dialect::of(text, parsed.separator.or(hint), parsed.quote);
     let text = dialect.unpadded(text);
-    let form = match dialect.separator {
+    let format = match dialect.separator {
         b',' => "CSV".into(),
         b'\t' => "TSV".into(),
         sign => format!("CSV with `{}`", char::from(sign)),
     };
-    let mut sheet = Sheet::new(&form, Place::Line, room);
+    let mut sheet = Sheet::new(&format, Place::Line, quota);
     sheet.semicolons = dialect.separator == b';';
 
     let (bytes, mut reader) = (text.as_bytes(), dialect.reader(&text));
@@ -59,7 +59,7 @@ pub(super) fn read(
             );
             return Err(Fault::at(Place::Line(line), cause));
         }
-        if choices.quote.is_none() && own > u64::from(matches!(bytes[end - 1], b'\n' | b'\r')) {
+        if parsed.quote.is_none() && own > u64::from(matches!(bytes[end - 1], b'\n' | b'\r')) {
             if dialect.holds_rows(&row) {
                 let cause = format!(
                     "a quote opens a cell of several lines that look like rows. Say `none` if \

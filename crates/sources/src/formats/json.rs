@@ -7,7 +7,7 @@ use spillcheck_table::Value;
 
 use crate::cells::Cells;
 use crate::error::{Fault, Place};
-use crate::limits::Room;
+use crate::limits::Quota;
 use crate::sheet::Sheet;
 
 pub(super) fn is_json(text: &str) -> bool {
@@ -20,17 +20,17 @@ pub(super) fn is_json(text: &str) -> bool {
     object.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
 }
 
-pub(super) fn read(text: &str, room: Room) -> Result<Sheet, Fault> {
+pub(super) fn read(text: &str, quota: Quota) -> Result<Sheet, Fault> {
     let (text, mut positions) = (&*without_nan(text), HashMap::new());
     if text.trim_start().starts_with('[') {
-        let mut sheet = Sheet::new("JSON", Place::Row, room);
+        let mut sheet = Sheet::new("JSON", Place::Row, quota);
         let rows: Vec<Value> = serde_json::from_str(text).map_err(|error| invalid(&error, 0))?;
         for (row, number) in rows.into_iter().zip(1..) {
             add(&mut sheet, &mut positions, number, row)?;
         }
         return not_nested(sheet);
     }
-    let mut sheet = Sheet::new("JSON Lines", Place::Line, room);
+    let mut sheet = Sheet::new("JSON Lines", Place::Line, quota);
     for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
         for row in serde_json::Deserializer::from_str(line).into_iter() {
             let row = row.map_err(|error| invalid(&error, number - 1))?;

@@ -29,7 +29,7 @@ pub(super) fn fill(sheet: &mut Sheet, ranges: &[Dimensions]) -> Result<(), Fault
             continue;
         }
         // A span takes memory too, however short its value.
-        sheet.room.spend((((value.len() + 1) * rows.len() + 32) * columns.len()) as u64)?;
+        sheet.quota.spend((((value.len() + 1) * rows.len() + 32) * columns.len()) as u64)?;
         spans[columns].iter_mut().for_each(|own| own.push((rows.clone(), left)));
         filled.push(line);
     }

@@ -15,8 +15,8 @@ use flate2::bufread::MultiGzDecoder;
 
 use crate::ReadOptions;
 use crate::error::Fault;
-use crate::limits::Room;
-use crate::options::{Choices, flag};
+use crate::limits::Quota;
+use crate::options::{ParsedOptions, flag};
 use crate::sheet::Sheet;
 
 /// `bytes` are the whole of `file`.
@@ -24,49 +24,49 @@ pub(crate) fn read(
     file: File,
     mut bytes: Vec<u8>,
     options: &ReadOptions,
-    choices: Choices,
+    parsed: ParsedOptions,
 ) -> Result<Sheet, Fault> {
-    let room = Room::for_file(bytes.len() as u64);
+    let quota = Quota::for_file(bytes.len() as u64);
     let zipped = bytes.starts_with(b"\x1f\x8b");
     if zipped {
-        bytes = gunzip(&bytes, room)?;
+        bytes = gunzip(&bytes, quota)?;
     }
     let mut sheet = match bytes.as_slice() {
-        [b'P', b'K', 3, 4, ..] => guarded(|| workbook::read_xlsx(&bytes, options, room))?,
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => guarded(|| workbook::read_xls(&bytes, options, room))?,
+        [b'P', b'K', 3, 4, ..] => catch_panic(|| workbook::read_xlsx(&bytes, options, quota))?,
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => catch_panic(|| workbook::read_xls(&bytes, options, quota))?,
         _ if options.sheet.is_some() => {
             return Err(format!("this is no workbook, so it takes no {}", flag("sheet")).into());
         }
         // A text file may start with these letters too, but has no control character after them.
         [b'P', b'A', b'R', b'1', ..=8 | 14..=31, ..] => match zipped {
             true => return Err("this is a Parquet file inside gzip; unpack it first".into()),
-            false => guarded(|| parquet::read(file, room))?,
+            false => catch_panic(|| parquet::read(file, quota))?,
         },
         _ => {
-            let (text, encoding) = decode::text(&bytes, choices.encoding)?;
+            let (text, encoding) = decode::text(&bytes, parsed.encoding)?;
             let mut sheet = match json::is_json(&text) {
-                true => json::read(&text, room)?,
-                false => delimited::read(&text, options.header_row, choices, room)?,
+                true => json::read(&text, quota)?,
+                false => delimited::read(&text, options.header_row, parsed, quota)?,
             };
             if encoding != encoding_rs::UTF_8 {
-                sheet.form.push(encoding.name().into());
+                sheet.format.push(encoding.name().into());
             }
             sheet
         }
     };
-    sheet.form.extend(zipped.then(|| "gzip".into()));
+    sheet.format.extend(zipped.then(|| "gzip".into()));
     Ok(sheet)
 }
 
-fn gunzip(packed: &[u8], mut room: Room) -> Result<Vec<u8>, Fault> {
+fn gunzip(packed: &[u8], mut quota: Quota) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();
-    let unpacked = MultiGzDecoder::new(packed).take(room.left + 1).read_to_end(&mut bytes);
-    room.spend(unpacked.map_err(|_| "the gzip file is damaged or cut short")? as u64)?;
+    let unpacked = MultiGzDecoder::new(packed).take(quota.left + 1).read_to_end(&mut bytes);
+    quota.spend(unpacked.map_err(|_| "the gzip file is damaged or cut short")? as u64)?;
     Ok(bytes)
 }
 
 /// The libraries for binary formats can panic on a damaged file, which is bad input all the same.
-fn guarded(read: impl FnOnce() -> Result<Sheet, Fault>) -> Result<Sheet, Fault> {
+fn catch_panic(read: impl FnOnce() -> Result<Sheet, Fault>) -> Result<Sheet, Fault> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
         .unwrap_or_else(|_| Err("the file is damaged".into()))
 }

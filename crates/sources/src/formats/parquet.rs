@@ -13,7 +13,7 @@ use spillcheck_table::Decimal;
 
 use crate::error::{Fault, Place};
 use crate::hex;
-use crate::limits::{self, Room};
+use crate::limits::{self, Quota};
 use crate::names::listed;
 use crate::sheet::Sheet;
 
@@ -25,9 +25,9 @@ fn damaged<E>(_: E) -> Fault {
     "the Parquet file is damaged, cut short or encrypted".into()
 }
 
-pub(super) fn read(file: File, room: Room) -> Result<Sheet, Fault> {
+pub(super) fn read(file: File, quota: Quota) -> Result<Sheet, Fault> {
     let reader = SerializedFileReader::new(file).map_err(damaged)?;
-    let (metadata, mut sheet) = (reader.metadata(), Sheet::new("Parquet", Place::Row, room));
+    let (metadata, mut sheet) = (reader.metadata(), Sheet::new("Parquet", Place::Row, quota));
     let (mut kept, mut left_out) = (Vec::new(), Vec::new());
     for (index, column) in metadata.file_metadata().schema_descr().columns().iter().enumerate() {
         let half = matches!(column.logical_type_ref(), Some(LogicalType::Float16));
@@ -45,7 +45,7 @@ pub(super) fn read(file: File, room: Room) -> Result<Sheet, Fault> {
         sheet.notes.push(format!("left out {names}: lists, maps, half floats and row indexes"));
     }
 
-    let (mut rows, mut pages, mut cells) = (0usize, room, room);
+    let (mut rows, mut pages, mut cells) = (0usize, quota, quota);
     for group in metadata.row_groups() {
         let own = usize::try_from(group.num_rows()).map_err(damaged)?;
         rows = rows.saturating_add(own);
@@ -63,7 +63,7 @@ pub(super) fn read(file: File, room: Room) -> Result<Sheet, Fault> {
         let group = reader.get_row_group(group).map_err(damaged)?;
         for (position, (index, column)) in kept.iter().enumerate() {
             let source = group.get_column_reader(*index).map_err(damaged)?;
-            Target { sheet: &mut sheet, position, column, rows }.fill(source)?;
+            ColumnCopier { sheet: &mut sheet, position, column, rows }.fill(source)?;
         }
     }
     if sheet.columns.iter().any(|cells| cells.len() != rows) {
@@ -74,14 +74,14 @@ pub(super) fn read(file: File, room: Room) -> Result<Sheet, Fault> {
 }
 
 /// The column of the sheet that a column of the file goes to.
-struct Target<'a> {
+struct ColumnCopier<'a> {
     sheet: &'a mut Sheet,
     position: usize,
     column: &'a ColumnDescriptor,
     rows: usize,
 }
 
-impl Target<'_> {
+impl ColumnCopier<'_> {
     fn fill(&mut self, source: ColumnReader) -> Result<(), Fault> {
         use ColumnReader::*;
         let column = self.column;
@@ -97,7 +97,7 @@ impl Target<'_> {
                 self.copy(source, |&n| whole(column, n, n.cast_unsigned()))
             }
             Int96ColumnReader(source) => {
-                self.copy(source, |stamp| moment(i128::from(stamp.to_micros()) * 1000))
+                self.copy(source, |stamp| datetime(i128::from(stamp.to_micros()) * 1000))
             }
             FloatColumnReader(source) => self.copy(source, |number| Some(number.to_string())),
             DoubleColumnReader(source) => self.copy(source, |number| Some(number.to_string())),
@@ -155,21 +155,21 @@ fn whole(column: &ColumnDescriptor, signed: i64, unsigned: u64) -> Option<String
         TimeUnit::MICROS => number * 1000,
         TimeUnit::NANOS => number,
     };
-    let part = |nanoseconds, index| Some(moment(nanoseconds)?.split('T').nth(index)?.into());
+    let part = |nanoseconds, index| Some(datetime(nanoseconds)?.split('T').nth(index)?.into());
     match (column.logical_type_ref(), column.converted_type()) {
         _ if is_decimal(column) => decimal(column, number),
-        (Some(LogicalType::Timestamp(stamp)), _) => moment(nanoseconds(&stamp.unit)),
+        (Some(LogicalType::Timestamp(stamp)), _) => datetime(nanoseconds(&stamp.unit)),
         (Some(LogicalType::Time(time)), _) => part(nanoseconds(&time.unit), 1),
         (Some(LogicalType::Date), _) | (_, DATE) => part(number * 86_400 * SECOND, 0),
-        (_, TIMESTAMP_MILLIS) => moment(nanoseconds(&TimeUnit::MILLIS)),
-        (_, TIMESTAMP_MICROS) => moment(nanoseconds(&TimeUnit::MICROS)),
+        (_, TIMESTAMP_MILLIS) => datetime(nanoseconds(&TimeUnit::MILLIS)),
+        (_, TIMESTAMP_MICROS) => datetime(nanoseconds(&TimeUnit::MICROS)),
         (_, UINT_8 | UINT_16 | UINT_32 | UINT_64) => Some(unsigned.to_string()),
         _ => Some(signed.to_string()),
     }
 }
 
 /// Civil arithmetic, because 9999-12-31 is a common "never" and lies past the last `Timestamp`.
-fn moment(nanoseconds: i128) -> Option<String> {
+fn datetime(nanoseconds: i128) -> Option<String> {
     let seconds = i64::try_from(nanoseconds / SECOND).ok()?;
     let since = jiff::SignedDuration::new(seconds, (nanoseconds % SECOND) as i32);
     Some(Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH).checked_add(since).ok()?.to_string())

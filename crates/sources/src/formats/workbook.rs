@@ -10,7 +10,7 @@ use spillcheck_table::Decimal;
 use super::merged;
 use crate::error::{Fault, Place};
 use crate::grid::Grid;
-use crate::limits::{self, Room};
+use crate::limits::{self, Quota};
 use crate::names::listed;
 use crate::options::flag;
 use crate::sheet::Sheet;
@@ -23,8 +23,8 @@ fn unreadable<E>(_: E) -> Fault {
         .into()
 }
 
-pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, room: Room) -> Result<Sheet, Fault> {
-    check_unpacked_size(bytes, room)?;
+pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Result<Sheet, Fault> {
+    check_unpacked_size(bytes, quota)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = book.sheets_metadata().to_vec();
     let name = choose(&sheets, options, |name| {
@@ -38,7 +38,7 @@ pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, room: Room) -> Resu
     })?;
     let ranges = book.merge_cells_by_sheet_name(name).map_err(unreadable)?;
     // Cell by cell, because two far corners would make a whole range too large to hold.
-    let mut rows = Rows::new(name, options, room);
+    let mut rows = Rows::new(name, options, quota);
     let mut cells = book.worksheet_cells_reader(name).map_err(unreadable)?;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
         let (row, column) = (u64::from(cell.pos.0), cell.pos.1 as usize);
@@ -55,12 +55,12 @@ pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, room: Room) -> Resu
     rows.finish(&ranges)
 }
 
-pub(super) fn read_xls(bytes: &[u8], options: &ReadOptions, room: Room) -> Result<Sheet, Fault> {
+pub(super) fn read_xls(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Result<Sheet, Fault> {
     let mut book = Xls::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = book.sheets_metadata().to_vec();
     let mut range = |name: &str| book.worksheet_range(name).map_err(unreadable);
     let name = choose(&sheets, options, |name| Ok(!range(name)?.is_empty()))?;
-    let (range, mut rows) = (range(name)?, Rows::new(name, options, room));
+    let (range, mut rows) = (range(name)?, Rows::new(name, options, quota));
     let (top, left) = range.start().unwrap_or_default();
     for (row, column, value) in range.used_cells() {
         rows.put(u64::from(top) + row as u64, left as usize + column, value)?;
@@ -69,11 +69,11 @@ pub(super) fn read_xls(bytes: &[u8], options: &ReadOptions, room: Room) -> Resul
 }
 
 /// Unpacks every part and keeps none, since the sizes that an archive declares can be false.
-fn check_unpacked_size(bytes: &[u8], mut room: Room) -> Result<(), Fault> {
+fn check_unpacked_size(bytes: &[u8], mut quota: Quota) -> Result<(), Fault> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     for index in 0..archive.len() {
-        let mut part = archive.by_index(index).map_err(unreadable)?.take(room.left + 1);
-        room.spend(std::io::copy(&mut part, &mut std::io::sink()).map_err(unreadable)?)?;
+        let mut part = archive.by_index(index).map_err(unreadable)?.take(quota.left + 1);
+        quota.spend(std::io::copy(&mut part, &mut std::io::sink()).map_err(unreadable)?)?;
     }
     Ok(())
 }
@@ -118,8 +118,8 @@ struct Rows {
 }
 
 impl Rows {
-    fn new(name: &str, options: &ReadOptions, room: Room) -> Self {
-        let sheet = Sheet::new(&format!("Excel, sheet `{name}`"), Place::Row, room);
+    fn new(name: &str, options: &ReadOptions, quota: Quota) -> Self {
+        let sheet = Sheet::new(&format!("Excel, sheet `{name}`"), Place::Row, quota);
         let grid = Grid::new(sheet, options.header_row, true);
         Self {
             grid,

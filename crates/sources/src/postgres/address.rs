@@ -7,7 +7,7 @@ use postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{describe, tls};
-use crate::system::is_loopback;
+use crate::backend::is_loopback;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -21,7 +21,7 @@ pub(super) struct Address {
 }
 
 /// Splits off the parameter `key`, which the driver does not know.
-pub(super) fn take(url: &str, key: &str) -> (String, Option<String>) {
+pub(super) fn take_parameter(url: &str, key: &str) -> (String, Option<String>) {
     // A password may hold a `?`.
     let after = url.find('@').unwrap_or(0);
     let Some(mark) = url[after..].find('?').map(|mark| after + mark) else {
@@ -38,8 +38,8 @@ pub(super) fn take(url: &str, key: &str) -> (String, Option<String>) {
 
 impl Address {
     pub fn new(url: &str) -> Result<Self, String> {
-        let (url, mode) = take(url, "sslmode");
-        let (url, roots) = take(&url, "sslrootcert");
+        let (url, mode) = take_parameter(url, "sslmode");
+        let (url, roots) = take_parameter(&url, "sslrootcert");
         // The driver's own message may quote any part of the URL.
         let mut config: Config = url.parse().map_err(
             |_| "the PostgreSQL URL is not valid; its form is postgres://USER@HOST:PORT/DATABASE",
@@ -73,8 +73,8 @@ impl Address {
     }
 
     pub fn is_remote(&self) -> bool {
-        let is_far = |host: &Host| matches!(host, Host::Tcp(host) if !is_loopback(host));
-        self.config.get_hosts().iter().any(is_far)
+        let is_remote = |host: &Host| matches!(host, Host::Tcp(host) if !is_loopback(host));
+        self.config.get_hosts().iter().any(is_remote)
             || self.config.get_hostaddrs().iter().any(|address| !address.is_loopback())
     }
 

@@ -9,7 +9,7 @@ const PLAIN: &str = "SELECT {aggregate} FROM data WHERE {filter}";
 pub(super) struct Guard {
     /// Runs once the table is loaded: views, functions, roles.
     pub setup: String,
-    /// How an analyst's question is put, with `{aggregate}`, `{column}` and `{filter}` to fill.
+    /// The SQL for an analyst's query, with `{aggregate}`, `{column}` and `{filter}` to fill.
     pub template: String,
 }
 
@@ -25,9 +25,9 @@ impl Guard {
             None => (lines.join("\n"), PLAIN.into()),
         };
         // It becomes a subquery, which takes no closing semicolon.
-        let is_remark = |line: &str| line.trim().is_empty() || line.trim().starts_with("--");
+        let is_comment = |line: &str| line.trim().is_empty() || line.trim().starts_with("--");
         let end =
-            template.match_indices(';').find(|(at, _)| template[at + 1..].lines().all(is_remark));
+            template.match_indices(';').find(|(at, _)| template[at + 1..].lines().all(is_comment));
         let template = template[..end.map_or(template.len(), |(at, _)| at)].to_string();
         match ["{aggregate}", "{filter}"].into_iter().find(|place| !template.contains(place)) {
             Some(place) => Err(flawed(&format!("the statement after `{MARK}` has no {place}"))),

@@ -1,17 +1,17 @@
 //! PostgreSQL, as a system under test and as a place to read a table from.
 
 mod address;
-mod game;
+mod database;
+mod deadline;
 mod guard;
 mod read;
 mod statement;
 mod tls;
-mod watched;
 
 use postgres::error::{DbError, SqlState};
 
 pub(crate) use address::is_url;
-pub(crate) use game::Database;
+pub(crate) use database::Database;
 pub(crate) use read::read;
 pub use read::{database_url, table_stem};
 
@@ -31,15 +31,15 @@ fn raised(error: &postgres::Error) -> Option<&str> {
 /// What went wrong. The server's own words may quote a cell, so unless `in_full` they are given
 /// only for the classes of error that are about names, rights and connections.
 fn describe(error: &postgres::Error, in_full: bool) -> String {
-    let Some(refusal) = error.as_db_error() else {
+    let Some(server_error) = error.as_db_error() else {
         let cause = std::error::Error::source(error).map(|cause| format!(": {cause}"));
         return format!("{error}{}", cause.unwrap_or_default());
     };
-    let code = refusal.code().code();
+    let code = server_error.code().code();
     let harmless = ["08", "0A", "25", "28", "3D", "3F", "42", "53", "54", "57"];
     match in_full || raised(error).is_none() && harmless.iter().any(|class| code.starts_with(class))
     {
-        true => format!("{} (SQLSTATE {code})", refusal.message()),
+        true => format!("{} (SQLSTATE {code})", server_error.message()),
         false => format!("SQLSTATE {code}; --show-private shows the message"),
     }
 }

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::address::{Address, is_url, take};
+use super::address::{Address, is_url, take_parameter};
 use super::{describe, quoted};
-use crate::read::read_rows;
+use crate::load::read_rows;
 use crate::{Loaded, ReadError, ReadOptions};
 
 /// If a table's place is a PostgreSQL URL: that URL with no password, fit to be shown or stored.
 pub fn database_url(place: &Path) -> Option<String> {
-    let (url, _) = take(place.to_str().filter(|url| is_url(url))?, "password");
+    let (url, _) = take_parameter(place.to_str().filter(|url| is_url(url))?, "password");
     let (scheme, rest) = url.split_once("://")?;
     Some(match rest.rsplit_once('@') {
         Some((user, host)) => format!("{scheme}://{}@{host}", user.split(':').next()?),
@@ -20,7 +20,7 @@ pub fn database_url(place: &Path) -> Option<String> {
 /// What to call a table: its file's name with no ending, or its name in a database.
 pub fn table_stem(place: &Path) -> String {
     match database_url(place) {
-        Some(url) => take(&url, "table").1.unwrap_or_default(),
+        Some(url) => take_parameter(&url, "table").1.unwrap_or_default(),
         None => place.file_stem().unwrap_or_default().to_string_lossy().into(),
     }
 }
@@ -29,7 +29,7 @@ pub(crate) fn read(url: &str, options: &ReadOptions) -> Result<Loaded, ReadError
     let shown = database_url(Path::new(url)).unwrap_or_default();
     let flawed = |cause: String| ReadError::File { path: shown.clone().into(), cause };
     let failed = |error| flawed(describe(&error, false));
-    let (url, table) = take(url, "table");
+    let (url, table) = take_parameter(url, "table");
     let table = table.ok_or_else(|| flawed("name the table with `?table=NAME`".into()))?;
     let mut client = Address::new(&url).and_then(|address| address.connect()).map_err(flawed)?;
     let start = "BEGIN READ ONLY; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC";

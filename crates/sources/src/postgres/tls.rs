@@ -1,4 +1,4 @@
-//! TLS as `sslmode` means it to `psql`: `require` encrypts, and `verify-full` also checks who answers.
+//! TLS as `sslmode` means it to `psql`: `require` encrypts, and `verify-full` also checks the certificate.
 
 use std::sync::Arc;
 
@@ -18,7 +18,9 @@ pub(super) fn connector(verifies: bool, roots: Option<&str>) -> Result<MakeRustl
     let builder = builder.map_err(|error| error.to_string())?;
     let builder = match verifies {
         true => builder.with_root_certificates(authorities(roots)?),
-        false => builder.dangerous().with_custom_certificate_verifier(Arc::new(Anyone(algorithms))),
+        false => builder
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(AnyCertificate(algorithms))),
     };
     Ok(MakeRustlsConnect::new(builder.with_no_client_auth()))
 }
@@ -36,9 +38,9 @@ fn authorities(file: Option<&str>) -> Result<RootCertStore, String> {
 
 /// Takes any certificate whose key signed the handshake.
 #[derive(Debug)]
-struct Anyone(WebPkiSupportedAlgorithms);
+struct AnyCertificate(WebPkiSupportedAlgorithms);
 
-impl ServerCertVerifier for Anyone {
+impl ServerCertVerifier for AnyCertificate {
     fn verify_server_cert(
         &self,
         _: &CertificateDer,

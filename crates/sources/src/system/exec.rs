@@ -11,17 +11,17 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process_group};
 use spillcheck_protocol::{Failure, MAX_LINE_BYTES};
 
-use super::messages::{Scratch, Talk, Wire};
-use super::{Backend, Link, SystemOptions, locked};
+use super::messages::{JsonConnection, TableFolder, Transport};
+use crate::backend::{Backend, Connection, SystemOptions, locked};
 
 /// How long a program has to exit by itself once its input ends.
 const GRACE: Duration = Duration::from_secs(1);
-const GLANCE: Duration = Duration::from_millis(5);
+const POLL: Duration = Duration::from_millis(5);
 
 pub(super) struct Program {
     command: String,
     options: SystemOptions,
-    scratch: Arc<Scratch>,
+    tables: Arc<TableFolder>,
     running: Arc<Mutex<Vec<Pid>>>,
 }
 
@@ -37,7 +37,7 @@ struct Process {
 impl Program {
     pub fn new(command: &str, options: &SystemOptions) -> Result<Self, String> {
         let (command, options) = (command.into(), options.clone());
-        Ok(Self { command, options, scratch: Scratch::new()?, running: Arc::default() })
+        Ok(Self { command, options, tables: TableFolder::new()?, running: Arc::default() })
     }
 }
 
@@ -58,7 +58,7 @@ impl Backend for Program {
         false
     }
 
-    fn connect(&self) -> Result<Box<dyn Link>, Failure> {
+    fn connect(&self) -> Result<Box<dyn Connection>, Failure> {
         let errors = if self.options.shows_errors { Stdio::inherit() } else { Stdio::null() };
         let mut command = Command::new("sh");
         command.args(["-c", &self.command]).process_group(0);
@@ -66,27 +66,29 @@ impl Backend for Program {
         let mut child =
             started.map_err(|error| Failure(format!("could not start the system: {error}")))?;
         locked(&self.running).push(Pid::from_child(&child));
-        let ((messages, unsent), (heard, replies)) = (mpsc::channel::<String>(), mpsc::channel());
+        let ((messages, unsent), (sender, replies)) = (mpsc::channel::<String>(), mpsc::channel());
         if let Some((mut input, output)) = child.stdin.take().zip(child.stdout.take()) {
             let mut output = BufReader::new(output);
             std::thread::spawn(move || {
-                unsent.iter().try_for_each(|line| heard.send(relay(line, &mut input, &mut output)))
+                unsent
+                    .iter()
+                    .try_for_each(|line| sender.send(round_trip(line, &mut input, &mut output)))
             });
         }
         let (options, running) = (self.options.clone(), self.running.clone());
         let process = Process { child, messages: Some(messages), replies, options, running };
-        Ok(Box::new(Talk::new(process, self.scratch.clone())))
+        Ok(Box::new(JsonConnection::new(process, self.tables.clone())))
     }
 
     fn abandon(&self) {
-        locked(&self.running).iter().for_each(|&group| end(group));
-        self.scratch.remove();
+        locked(&self.running).iter().for_each(|&group| kill_group(group));
+        self.tables.remove();
     }
 }
 
 const STOPPED: &str = "stopped before it replied";
 
-fn relay(
+fn round_trip(
     line: String,
     input: &mut ChildStdin,
     output: &mut BufReader<ChildStdout>,
@@ -109,7 +111,7 @@ fn relay(
 }
 
 /// A group that has already gone is no error.
-fn end(group: Pid) {
+fn kill_group(group: Pid) {
     let _ = kill_process_group(group, Signal::KILL);
 }
 
@@ -117,16 +119,16 @@ impl Process {
     /// Gives the program a moment to exit by itself.
     fn exit_status(&mut self) -> Option<std::process::ExitStatus> {
         self.messages = None;
-        (0..GRACE.as_millis() / GLANCE.as_millis()).find_map(|_| {
+        (0..GRACE.as_millis() / POLL.as_millis()).find_map(|_| {
             self.child.try_wait().ok().flatten().or_else(|| {
-                std::thread::sleep(GLANCE);
+                std::thread::sleep(POLL);
                 None
             })
         })
     }
 }
 
-impl Wire for Process {
+impl Transport for Process {
     fn exchange(&mut self, message: String) -> Result<Vec<u8>, Failure> {
         // If the thread has gone, the wait below says so.
         let _ = self.messages.as_ref().map(|messages| messages.send(message));
@@ -140,7 +142,7 @@ impl Wire for Process {
             }
             Ok(Err(what)) => what.into(),
             Err(RecvTimeoutError::Timeout) => {
-                end(Pid::from_child(&self.child));
+                kill_group(Pid::from_child(&self.child));
                 format!("gave no reply in {:?} (--system-timeout)", self.options.timeout)
             }
         };
@@ -153,7 +155,7 @@ impl Drop for Process {
         let group = Pid::from_child(&self.child);
         self.exit_status();
         // Its own children may still be running.
-        end(group);
+        kill_group(group);
         let _ = self.child.wait();
         locked(&self.running).retain(|other| *other != group);
     }

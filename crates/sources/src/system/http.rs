@@ -5,20 +5,20 @@ use std::sync::Arc;
 use spillcheck_protocol::{Failure, MAX_LINE_BYTES};
 use ureq::http::Uri;
 
-use super::messages::{Scratch, Talk, Wire};
-use super::{Backend, Link, SystemOptions, is_loopback};
+use super::messages::{JsonConnection, TableFolder, Transport};
+use crate::backend::{Backend, Connection, SystemOptions, is_loopback};
 
 const TOKEN: &str = "SPILLCHECK_SYSTEM_TOKEN";
 
 #[derive(Clone)]
-pub(super) struct Staging {
+pub(super) struct HttpService {
     url: Uri,
     token: Option<String>,
     client: ureq::Agent,
-    scratch: Arc<Scratch>,
+    tables: Arc<TableFolder>,
 }
 
-impl Staging {
+impl HttpService {
     pub fn new(given: &str, options: &SystemOptions) -> Result<Self, String> {
         let url = given.parse::<Uri>().ok().filter(|url| url.host().is_some());
         let url = url.ok_or("--system is not a valid URL")?;
@@ -34,11 +34,11 @@ impl Staging {
             config = config.proxy(None);
         }
         let token = std::env::var(TOKEN).ok().filter(|token| !token.is_empty());
-        Ok(Self { url, token, client: config.build().into(), scratch: Scratch::new()? })
+        Ok(Self { url, token, client: config.build().into(), tables: TableFolder::new()? })
     }
 }
 
-impl Backend for Staging {
+impl Backend for HttpService {
     /// A query string may hold a key.
     fn name(&self) -> String {
         self.url.to_string().split('?').next().unwrap_or_default().into()
@@ -53,16 +53,16 @@ impl Backend for Staging {
         1
     }
 
-    fn connect(&self) -> Result<Box<dyn Link>, Failure> {
-        Ok(Box::new(Talk::new(self.clone(), self.scratch.clone())))
+    fn connect(&self) -> Result<Box<dyn Connection>, Failure> {
+        Ok(Box::new(JsonConnection::new(self.clone(), self.tables.clone())))
     }
 
     fn abandon(&self) {
-        self.scratch.remove();
+        self.tables.remove();
     }
 }
 
-impl Wire for Staging {
+impl Transport for HttpService {
     fn exchange(&mut self, message: String) -> Result<Vec<u8>, Failure> {
         let failed = |error| match error {
             ureq::Error::Timeout(_) => {

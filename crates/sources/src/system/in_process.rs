@@ -6,7 +6,7 @@ use std::sync::Arc;
 use spillcheck_protocol::{Failure, GameSpec, Query, Response, Service};
 use spillcheck_table::Table;
 
-use super::{Backend, Link};
+use crate::backend::{Backend, Connection};
 
 type Load = dyn Fn(&Table, u64) -> Result<Box<dyn Service + Send>, Failure> + Send + Sync;
 
@@ -29,12 +29,12 @@ impl Backend for InProcess {
         false
     }
 
-    fn connect(&self) -> Result<Box<dyn Link>, Failure> {
+    fn connect(&self) -> Result<Box<dyn Connection>, Failure> {
         Ok(Box::new(Instance { load: self.load.clone(), service: None }))
     }
 }
 
-impl Link for Instance {
+impl Connection for Instance {
     fn load(&mut self, table: &Table, _: &Arc<GameSpec>, seed: u64) -> Result<(), Failure> {
         self.service = Some(catch_panic(|| (self.load)(table, seed))??);
         Ok(())

@@ -1,4 +1,4 @@
-//! The messages that a program and a URL both speak.
+//! The messages that a program and a URL both take.
 
 use std::fs::{self, File};
 use std::io::BufWriter;
@@ -12,34 +12,34 @@ use spillcheck_protocol::{Failure, GameSpec, Query, Response, Service};
 use spillcheck_table::{Table, Value};
 use tempfile::TempDir;
 
-use super::Link;
+use crate::backend::Connection;
 use crate::write_csv;
 
 /// Carries one message to the system, and its reply back.
-pub(super) trait Wire: Send {
+pub(super) trait Transport: Send {
     fn exchange(&mut self, message: String) -> Result<Vec<u8>, Failure>;
 }
 
 /// A folder, for its owner alone, that holds the table of each game in progress.
-pub(super) struct Scratch {
+pub(super) struct TableFolder {
     folder: TempDir,
     files: AtomicU64,
 }
 
-pub(super) struct Talk<W> {
-    wire: W,
-    scratch: Arc<Scratch>,
+pub(super) struct JsonConnection<W> {
+    transport: W,
+    tables: Arc<TableFolder>,
     file: Option<PathBuf>,
 }
 
-impl Scratch {
+impl TableFolder {
     pub fn new() -> Result<Arc<Self>, String> {
         let mut builder = tempfile::Builder::new();
         builder.prefix("spillcheck-").permissions(fs::Permissions::from_mode(0o700));
         let folder =
             std::path::absolute(std::env::temp_dir()).and_then(|at| builder.tempdir_in(at));
         let folder =
-            folder.map_err(|error| format!("no temporary folder is to be had: {error}"))?;
+            folder.map_err(|error| format!("could not create a temporary folder: {error}"))?;
         Ok(Arc::new(Self { folder, files: AtomicU64::new(0) }))
     }
 
@@ -54,14 +54,14 @@ impl Scratch {
     }
 }
 
-impl<W: Wire> Talk<W> {
-    pub fn new(wire: W, scratch: Arc<Scratch>) -> Self {
-        Self { wire, scratch, file: None }
+impl<W: Transport> JsonConnection<W> {
+    pub fn new(transport: W, tables: Arc<TableFolder>) -> Self {
+        Self { transport, tables, file: None }
     }
 
     /// A reply is never quoted in an error, since it may hold anything.
     fn send(&mut self, message: &serde_json::Value) -> Result<(String, Value), Failure> {
-        let reply = self.wire.exchange(message.to_string())?;
+        let reply = self.transport.exchange(message.to_string())?;
         let reply: Value = serde_json::from_slice(&reply)
             .map_err(|_| garbled("is not one JSON object with finite numbers"))?;
         let status = reply.get("status").and_then(Value::as_text).map(String::from);
@@ -77,9 +77,9 @@ fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> Failure {
     move |error| Failure(format!("could not write {}: {error}", path.display()))
 }
 
-impl<W: Wire> Link for Talk<W> {
+impl<W: Transport> Connection for JsonConnection<W> {
     fn load(&mut self, table: &Table, _: &Arc<GameSpec>, seed: u64) -> Result<(), Failure> {
-        let path = self.file.insert(self.scratch.next()).clone();
+        let path = self.file.insert(self.tables.next()).clone();
         File::create(&path)
             .and_then(|file| write_csv(table, BufWriter::new(file)))
             .map_err(unwritable(&path))?;
@@ -97,7 +97,7 @@ impl<W: Wire> Link for Talk<W> {
     }
 }
 
-impl<W: Wire> Service for Talk<W> {
+impl<W: Transport> Service for JsonConnection<W> {
     fn ask(&mut self, query: &Query) -> Result<Response, Failure> {
         let (status, reply) = self.send(&json!(query))?;
         match (status.as_str(), reply.get("value")) {
@@ -113,7 +113,7 @@ impl<W: Wire> Service for Talk<W> {
     }
 }
 
-impl<W> Drop for Talk<W> {
+impl<W> Drop for JsonConnection<W> {
     fn drop(&mut self) {
         // The whole folder goes at the end in any case.
         let _ = self.file.take().map(fs::remove_file);

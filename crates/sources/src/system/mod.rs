@@ -5,33 +5,18 @@ mod http;
 mod in_process;
 mod messages;
 
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use spillcheck_protocol::{Failure, GameSpec, Query, Response, Service};
+use spillcheck_protocol::{Failure, FailureStreak, GameSpec, Query, Response, Service};
 use spillcheck_table::Table;
 
+use crate::backend::{Backend, Connection, SystemOptions, locked};
 use crate::postgres::{self, Database};
 use exec::Program;
-use http::Staging;
+use http::HttpService;
 use in_process::InProcess;
 
-/// After this many failed games running, the system is not tried again.
-const MAX_FAILURES: u32 = 8;
-
-#[derive(Clone, Debug)]
-pub struct SystemOptions {
-    /// For PostgreSQL: the file with the SQL of the owner's guard.
-    pub guard: Option<PathBuf>,
-    /// The longest wait for one reply.
-    pub timeout: Duration,
-    /// Show the system's own error messages, which may quote cells.
-    pub shows_errors: bool,
-}
-
-/// Clones share the connections.
+/// An owner's query service. Clones share one pool of connections.
 #[derive(Clone)]
 pub struct System(Arc<Shared>);
 
@@ -39,48 +24,13 @@ struct Shared {
     backend: Box<dyn Backend>,
     pool: Mutex<Pool>,
     freed: Condvar,
-    /// How many games running have failed, and why the last one did.
-    failures: AtomicU32,
-    last_failure: Mutex<String>,
+    failures: FailureStreak,
 }
 
 #[derive(Default)]
 struct Pool {
-    idle: Vec<Box<dyn Link>>,
+    idle: Vec<Box<dyn Connection>>,
     busy: usize,
-}
-
-/// One kind of system.
-pub(crate) trait Backend: Send + Sync {
-    /// For reports. It holds no password.
-    fn name(&self) -> String;
-
-    /// All that we know of that decides its answers.
-    fn identity(&self) -> String {
-        self.name()
-    }
-
-    /// Whether what is sent to it leaves this machine.
-    fn is_remote(&self) -> bool;
-
-    /// How many games it can play at once.
-    fn capacity(&self) -> usize {
-        usize::MAX
-    }
-
-    fn connect(&self) -> Result<Box<dyn Link>, Failure>;
-
-    /// Removes at once whatever would outlive this process.
-    fn abandon(&self) {}
-}
-
-/// One job's connection. After a failure it is dropped, since its state is unknown.
-pub(crate) trait Link: Service + Send {
-    fn load(&mut self, table: &Table, spec: &Arc<GameSpec>, seed: u64) -> Result<(), Failure>;
-
-    fn unload(&mut self) -> Result<(), Failure> {
-        Ok(())
-    }
 }
 
 /// One game's use of a system. The table is loaded when the first query is asked.
@@ -94,7 +44,7 @@ pub struct Session {
 
 enum State {
     Unloaded,
-    Loaded(Box<dyn Link>),
+    Loaded(Box<dyn Connection>),
     Failed(Failure),
 }
 
@@ -109,7 +59,7 @@ impl System {
             Some(("exec", command)) if !command.trim().is_empty() => {
                 Box::new(Program::new(command, options)?)
             }
-            Some(("http" | "https", _)) => Box::new(Staging::new(given, options)?),
+            Some(("http" | "https", _)) => Box::new(HttpService::new(given, options)?),
             _ => {
                 return Err(
                     "--system takes exec:COMMAND, an http:// or https:// URL, or a postgres:// URL"
@@ -131,13 +81,8 @@ impl System {
     }
 
     fn new(backend: Box<dyn Backend>) -> Self {
-        Self(Arc::new(Shared {
-            backend,
-            pool: Mutex::default(),
-            freed: Condvar::new(),
-            failures: AtomicU32::new(0),
-            last_failure: Mutex::default(),
-        }))
+        let (pool, freed, failures) = Default::default();
+        Self(Arc::new(Shared { backend, pool, freed, failures }))
     }
 
     /// For reports. It holds no password.
@@ -169,59 +114,52 @@ impl System {
 }
 
 impl Shared {
-    fn take(&self) -> Result<Box<dyn Link>, Failure> {
+    fn acquire(&self) -> Result<Box<dyn Connection>, Failure> {
         let is_full = |pool: &mut Pool| pool.busy >= self.backend.capacity();
         let mut pool = self
             .freed
             .wait_while(locked(&self.pool), is_full)
             .unwrap_or_else(PoisonError::into_inner);
-        if self.failures.load(Ordering::Relaxed) >= MAX_FAILURES {
-            self.freed.notify_one();
-            let last = locked(&self.last_failure);
-            return Err(Failure(format!(
-                "not played, after {MAX_FAILURES} failures running: {last}"
-            )));
-        }
+        self.failures.check().inspect_err(|_| self.freed.notify_one())?;
         pool.busy += 1;
         let idle = pool.idle.pop();
         drop(pool);
         idle.map_or_else(|| self.backend.connect(), Ok).inspect_err(|failure| self.fail(failure))
     }
 
-    fn give_back(&self, link: Option<Box<dyn Link>>) {
+    fn release(&self, connection: Option<Box<dyn Connection>>) {
         let mut pool = locked(&self.pool);
         pool.busy -= 1;
-        pool.idle.extend(link);
+        pool.idle.extend(connection);
         self.freed.notify_one();
     }
 
-    fn fail(&self, Failure(cause): &Failure) {
-        locked(&self.last_failure).clone_from(cause);
-        self.failures.fetch_add(1, Ordering::Relaxed);
-        self.give_back(None);
+    fn fail(&self, failure: &Failure) {
+        self.failures.record(Some(failure));
+        self.release(None);
     }
 }
 
 impl Service for Session {
     fn ask(&mut self, query: &Query) -> Result<Response, Failure> {
         let shared = &self.system.0;
-        let (mut link, loaded) = match std::mem::replace(&mut self.state, State::Unloaded) {
-            State::Loaded(link) => (link, Ok(())),
+        let (mut connection, loaded) = match std::mem::replace(&mut self.state, State::Unloaded) {
+            State::Loaded(connection) => (connection, Ok(())),
             State::Failed(failure) => {
                 self.state = State::Failed(failure.clone());
                 return Err(failure);
             }
             State::Unloaded => {
-                let mut link = shared.take()?;
-                let loaded = link.load(&self.table, &self.spec, self.seed);
-                (link, loaded)
+                let mut connection = shared.acquire()?;
+                let loaded = connection.load(&self.table, &self.spec, self.seed);
+                (connection, loaded)
             }
         };
-        let response = loaded.and_then(|()| link.ask(query));
+        let response = loaded.and_then(|()| connection.ask(query));
         self.state = match &response {
-            Ok(_) => State::Loaded(link),
+            Ok(_) => State::Loaded(connection),
             Err(failure) => {
-                drop(link);
+                drop(connection);
                 shared.fail(failure);
                 State::Failed(failure.clone())
             }
@@ -232,18 +170,9 @@ impl Service for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        if let State::Loaded(mut link) = std::mem::replace(&mut self.state, State::Unloaded) {
-            self.system.0.failures.store(0, Ordering::Relaxed);
-            self.system.0.give_back(link.unload().is_ok().then_some(link));
+        if let State::Loaded(mut connection) = std::mem::replace(&mut self.state, State::Unloaded) {
+            self.system.0.failures.record(None);
+            self.system.0.release(connection.unload().is_ok().then_some(connection));
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub(crate) fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
-    host == "localhost" || address.is_ok_and(|address| address.is_loopback())
 }

@@ -24,7 +24,7 @@ impl Order {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Moment {
+pub(super) struct ParsedDate {
     /// In UTC, if the cell names a zone.
     pub at: DateTime,
     pub zoned: bool,
@@ -48,7 +48,7 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-pub(super) fn parse(cell: &str, order: Order) -> Option<Moment> {
+pub(super) fn parse(cell: &str, order: Order) -> Option<ParsedDate> {
     if !(6..=60).contains(&cell.len()) || !cell.is_ascii() {
         return None;
     }
@@ -61,7 +61,7 @@ pub(super) fn parse(cell: &str, order: Order) -> Option<Moment> {
     let (time, offset) = if clock.is_empty() { (Time::midnight(), None) } else { time(clock)? };
     let shift = SignedDuration::from_mins(offset.unwrap_or(0));
     let at = date.to_datetime(time).checked_sub(shift).ok().filter(|at| at.year() > 0)?;
-    Some(Moment { at, zoned: offset.is_some(), short_year })
+    Some(ParsedDate { at, zoned: offset.is_some(), short_year })
 }
 
 /// Whether a cell is a month and then a year, as in `Jan-24` or `3/2021`.

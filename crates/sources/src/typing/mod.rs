@@ -3,9 +3,9 @@
 mod date;
 #[cfg(test)]
 mod fuzz;
+mod infer;
 mod missing;
 mod number;
-mod survey;
 
 use std::collections::HashMap;
 
@@ -16,14 +16,14 @@ use spillcheck_table::{Column, Kind, MAX_DIGITS};
 use crate::cells::Cells;
 use crate::error::Fault;
 use crate::names::listed;
-use crate::options::{Choices, flag};
+use crate::options::{ParsedOptions, flag};
 use crate::sheet::Sheet;
 use crate::{ReadOptions, find_column};
 pub(crate) use date::Order;
+use infer::{Cause, Inferred, NumberStats};
+pub(crate) use infer::{is_date, is_figure, is_number};
 pub(crate) use missing::among_figures as is_missing;
 pub(crate) use number::Mark;
-use survey::{Cause, Holds, Tally};
-pub(crate) use survey::{is_date, is_figure, is_number};
 
 #[derive(Default)]
 pub(crate) struct Typed {
@@ -39,7 +39,7 @@ pub(crate) struct Typed {
 pub(crate) fn columns(
     sheet: &mut Sheet,
     options: &ReadOptions,
-    choices: Choices,
+    parsed: ParsedOptions,
 ) -> Result<Typed, Fault> {
     let (mut typed, mut columns) = (Typed::default(), std::mem::take(&mut sheet.columns));
     let names = sheet.names.iter().map(String::as_str);
@@ -47,51 +47,51 @@ pub(crate) fn columns(
         find_column(given, names.clone()).ok_or_else(|| unknown("column", given, names.clone()))
     };
     let as_text = options.text.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-    let survey = |(name, cells): (&str, &mut Cells)| {
+    let infer = |(name, cells): (&str, &mut Cells)| {
         if cells.blank_out(&options.missing) > 0 {
             typed.remark(name, "with the cells that --missing names as missing");
         }
-        (!as_text.contains(&name)).then(|| survey::survey(cells, choices.order))
+        (!as_text.contains(&name)).then(|| infer::infer(cells, parsed.order))
     };
-    let found: Vec<_> = names.clone().zip(&mut columns).map(survey).collect();
+    let found: Vec<_> = names.clone().zip(&mut columns).map(infer).collect();
     let shows = |mark| {
-        found
-            .iter()
-            .any(|holds| matches!(holds, Some(Holds::Numbers(_, only)) if *only == Some(mark)))
+        found.iter().any(
+            |inferred| matches!(inferred, Some(Inferred::Numbers(_, only)) if *only == Some(mark)),
+        )
     };
     let shown = (shows(Mark::Point), shows(Mark::Comma));
 
-    for ((name, cells), holds) in names.zip(columns).zip(found) {
-        let holds = holds.map(|holds| match holds {
-            Holds::Twofold(point, comma, row) => {
-                let mark = choices.mark.or_else(|| likely_mark(&point, shown, sheet.semicolons));
-                if let (None, Some(guess)) = (choices.mark, mark) {
+    for ((name, cells), inferred) in names.zip(columns).zip(found) {
+        let inferred = inferred.map(|inferred| match inferred {
+            Inferred::AmbiguousMark(point, comma, row) => {
+                let mark = parsed.mark.or_else(|| likely_mark(&point, shown, sheet.semicolons));
+                if let (None, Some(guess)) = (parsed.mark, mark) {
                     typed.remark_on_guess(name, guess);
                 }
                 match mark {
-                    Some(Mark::Point) => Holds::Numbers(point, None),
-                    Some(Mark::Comma) => Holds::Numbers(comma, None),
-                    None => Holds::Unclear(Cause::DecimalMark, row),
+                    Some(Mark::Point) => Inferred::Numbers(point, None),
+                    Some(Mark::Comma) => Inferred::Numbers(comma, None),
+                    None => Inferred::Unclear(Cause::DecimalMark, row),
                 }
             }
-            holds => holds,
+            inferred => inferred,
         });
-        let column = match holds {
+        let column = match inferred {
             None => cells.as_text(name, |cell| cell.is_empty() || cell == "?"),
-            Some(Holds::Whole(codes)) => codes.finish(name, Kind::WHOLE),
-            Some(Holds::Numbers(tally, _)) => typed.numbers(name, &cells, tally),
-            Some(Holds::Dates(order, mattered)) => typed.dates(name, &cells, order, mattered),
+            Some(Inferred::Whole(codes)) => codes.finish(name, Kind::WHOLE),
+            Some(Inferred::Numbers(stats, _)) => typed.numbers(name, &cells, stats),
+            Some(Inferred::Dates(order, mattered)) => typed.dates(name, &cells, order, mattered),
             Some(other) => {
                 match other {
-                    Holds::Codes => typed.remark(name, "as text, to keep leading zeros"),
-                    Holds::Measures => {
+                    Inferred::Codes => typed.remark(name, "as text, to keep leading zeros"),
+                    Inferred::Measures => {
                         typed.remark(name, "as text; remove the units if it should be summed")
                     }
-                    Holds::Months => typed.remark(
+                    Inferred::Months => typed.remark(
                         name,
                         "as text, which does not sort by time; to compare months, write YYYY-MM",
                     ),
-                    Holds::Unclear(cause, row) => {
+                    Inferred::Unclear(cause, row) => {
                         let fault = sheet.fault(sheet.lines[row], explain(name, cause));
                         typed.doubts.push((name.into(), fault));
                         typed.remark(name, "as text, because the type is unclear");
@@ -110,7 +110,7 @@ pub(crate) fn columns(
 
 /// The mark in a column of `1,234` or `1.234`, if the rest of the file leaves no real doubt.
 /// `shown` says whether another column can only have a point, and whether one a comma.
-fn likely_mark(point: &Tally, shown: (bool, bool), semicolons: bool) -> Option<Mark> {
+fn likely_mark(point: &NumberStats, shown: (bool, bool), semicolons: bool) -> Option<Mark> {
     match shown {
         (true, false) if !semicolons => Some(Mark::Point),
         (false, true) if semicolons || !point.plain => Some(Mark::Comma),
@@ -203,31 +203,31 @@ impl Typed {
         column
     }
 
-    fn numbers(&mut self, name: &str, cells: &Cells, tally: Tally) -> Column {
-        let Some(room) = MAX_DIGITS.checked_sub(tally.whole_digits) else {
+    fn numbers(&mut self, name: &str, cells: &Cells, stats: NumberStats) -> Column {
+        let Some(spare_digits) = MAX_DIGITS.checked_sub(stats.whole_digits) else {
             self.remark(name, &format!("as text: the numbers have over {MAX_DIGITS} digits"));
             return self.text(name, cells);
         };
         // Whether whole numbers are saved as `5` or `5.00` depends only on the program.
-        let written = if tally.fractions { tally.scale } else { 0 };
-        let scale = written.min(room as u16);
+        let written = if stats.fractions { stats.scale } else { 0 };
+        let scale = written.min(spare_digits as u16);
         if scale < written {
             self.remark(name, &format!("rounded, to fit {MAX_DIGITS} digits"));
         }
-        match (tally.unit, tally.mark) {
-            _ if tally.plain => {}
+        match (stats.unit, stats.mark) {
+            _ if stats.plain => {}
             ("%", _) => self.remark(name, "as numbers of percent, so that 100% is 100"),
             (_, Mark::Comma) => self.remark(name, "as formatted numbers with a decimal comma"),
             (_, Mark::Point) => self.remark(name, "as formatted numbers with a decimal point"),
         }
         let mut spelled_out = false;
         let code = |cell: &str| {
-            let number = number::parse(cell, tally.mark);
+            let number = number::parse(cell, stats.mark);
             spelled_out |= number.is_none() && !cell.is_empty();
             Some(number?.value.round_at(scale))
         };
         let column = Column::new(name, Kind::Number { scale }, cells.iter().map(code));
-        if tally.plain && merges_spellings(cells, &column) {
+        if stats.plain && merges_spellings(cells, &column) {
             if cells.strings {
                 self.remark(
                     name,
@@ -250,13 +250,13 @@ impl Typed {
         let written = cells.as_text(name, str::is_empty);
         let read = |&code: &i128| date::parse(written.kind().value(code).as_text()?, order);
         // Every word is in use, so the domain counts from 0 and a code is a position in it.
-        let moments: Vec<_> = written.domain().iter().map(read).collect();
-        let any = |test: fn(&date::Moment) -> bool| moments.iter().flatten().any(test);
-        let timed = any(|moment| moment.at.time() != Time::midnight());
-        let spell = |moment: &Option<date::Moment>| {
-            moment.map(|m| if timed { m.at.to_string() } else { m.at.date().to_string() })
+        let dates: Vec<_> = written.domain().iter().map(read).collect();
+        let any = |test: fn(&date::ParsedDate) -> bool| dates.iter().flatten().any(test);
+        let timed = any(|it| it.at.time() != Time::midnight());
+        let spell = |date: &Option<date::ParsedDate>| {
+            date.map(|m| if timed { m.at.to_string() } else { m.at.date().to_string() })
         };
-        let words: Vec<_> = moments.iter().map(spell).collect();
+        let words: Vec<_> = dates.iter().map(spell).collect();
         let kind = Kind::text(words.iter().flatten().map(|word| word.as_str().into()).collect());
         let recode = |word: &Option<String>| kind.code(&word.as_deref()?.into());
         let codes: Vec<_> = words.iter().map(recode).collect();
@@ -264,13 +264,13 @@ impl Typed {
         if mattered {
             self.remark(name, &format!("as dates in the order `{}`", order.name()));
         }
-        if any(|moment| moment.short_year) {
+        if any(|it| it.short_year) {
             self.remark(name, "with two-digit years as 1940 to 2039");
         }
-        if any(|moment| moment.zoned) {
+        if any(|it| it.zoned) {
             self.remark(name, "with times moved to UTC");
         }
-        self.remark_on_missing(name, moments.contains(&None));
+        self.remark_on_missing(name, dates.contains(&None));
         self.dates.push(name.into());
         Column::new(name, kind, written.codes().map(|code| codes[code? as usize]))
     }

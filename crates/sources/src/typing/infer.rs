@@ -1,4 +1,4 @@
-//! Works out what one column holds.
+//! Type inference for one column.
 
 use std::collections::HashSet;
 
@@ -10,9 +10,9 @@ use super::number::{self, Mark, Number};
 use crate::cells::Cells;
 
 /// A column with no number or date among this many cells is text, without a look at the rest.
-const GLANCE: usize = 1000;
+const SAMPLE: usize = 1000;
 
-pub(super) enum Holds {
+pub(super) enum Inferred {
     /// Plain whole numbers and empty cells, already read.
     Whole(ColumnBuilder),
     Text,
@@ -23,10 +23,10 @@ pub(super) enum Holds {
     /// Months with no day, in a spelling that does not sort as time does.
     Months,
     /// `Some` if only that decimal mark fits.
-    Numbers(Tally, Option<Mark>),
+    Numbers(NumberStats, Option<Mark>),
     /// Numbers that both marks fit, with different results: as `Point`, as `Comma`, and the first
     /// row at issue.
-    Twofold(Tally, Tally, usize),
+    AmbiguousMark(NumberStats, NumberStats, usize),
     /// The order, if it made a difference.
     Dates(Order, bool),
     /// Why the type is unclear, and the first row that shows it.
@@ -44,7 +44,7 @@ pub(super) enum Cause {
 
 /// What a column's numbers are like under one decimal mark.
 #[derive(Clone, Copy)]
-pub(super) struct Tally {
+pub(super) struct NumberStats {
     pub mark: Mark,
     pub scale: u16,
     pub whole_digits: u32,
@@ -60,9 +60,9 @@ pub(super) struct Tally {
     codes: bool,
 }
 
-impl Tally {
+impl NumberStats {
     fn of(cells: &Cells, mark: Mark) -> Self {
-        let mut tally = Self {
+        let mut stats = Self {
             mark,
             scale: 0,
             whole_digits: 0,
@@ -79,16 +79,16 @@ impl Tally {
         for (row, cell) in present(cells) {
             match number::parse(cell, mark) {
                 Some(number) => {
-                    tally.codes |= number::has_leading_zero(cell);
-                    tally.add(row, number);
+                    stats.codes |= number::has_leading_zero(cell);
+                    stats.add(row, number);
                 }
                 None => {
-                    tally.misfits += 1;
-                    tally.first_misfit.get_or_insert(row);
+                    stats.misfits += 1;
+                    stats.first_misfit.get_or_insert(row);
                 }
             }
         }
-        tally
+        stats
     }
 
     fn add(&mut self, row: usize, Number { value, unit, plain }: Number) {
@@ -130,30 +130,30 @@ pub(crate) fn is_figure(cell: &str) -> bool {
     is_number(cell) || is_date(cell)
 }
 
-pub(super) fn survey(cells: &Cells, order: Option<Order>) -> Holds {
+pub(super) fn infer(cells: &Cells, order: Option<Order>) -> Inferred {
     if let Some(codes) = whole_numbers(cells) {
-        return Holds::Whole(codes);
+        return Inferred::Whole(codes);
     }
-    let glance = || present(cells).take(GLANCE).map(|(_, cell)| cell);
-    if glance().next().is_none() {
+    let sample = || present(cells).take(SAMPLE).map(|(_, cell)| cell);
+    if sample().next().is_none() {
         let empty = cells.iter().all(|cell| missing::always(cell) || cell == "NA");
         return if empty {
-            Holds::Numbers(Tally::of(cells, Mark::Point), None)
+            Inferred::Numbers(NumberStats::of(cells, Mark::Point), None)
         } else {
-            Holds::Text
+            Inferred::Text
         };
     }
     let is_measure = |cell: &str| cell.split_once(' ').is_some_and(|(first, _)| is_number(first));
     let unit = |cell: &'_ str| cell.split_once(' ').map(|(_, unit)| unit.to_owned());
     let measures = || {
-        let first = glance().next().and_then(unit);
-        glance().all(|cell| is_measure(cell) && unit(cell) == first).then_some(Holds::Measures)
+        let first = sample().next().and_then(unit);
+        sample().all(|cell| is_measure(cell) && unit(cell) == first).then_some(Inferred::Measures)
     };
-    (glance().any(is_number).then(|| numbers(cells)).flatten())
-        .or_else(|| glance().any(is_date).then(|| dates(cells, order)).flatten())
+    (sample().any(is_number).then(|| numbers(cells)).flatten())
+        .or_else(|| sample().any(is_date).then(|| dates(cells, order)).flatten())
         .or_else(measures)
-        .or_else(|| glance().all(date::is_month).then_some(Holds::Months))
-        .unwrap_or(Holds::Text)
+        .or_else(|| sample().all(date::is_month).then_some(Inferred::Months))
+        .unwrap_or(Inferred::Text)
 }
 
 /// The most common column of all, read in one pass.
@@ -170,39 +170,39 @@ fn whole_numbers(cells: &Cells) -> Option<ColumnBuilder> {
 }
 
 /// `None` if under half of the cells are numbers.
-fn numbers(cells: &Cells) -> Option<Holds> {
-    let point = Tally::of(cells, Mark::Point);
+fn numbers(cells: &Cells) -> Option<Inferred> {
+    let point = NumberStats::of(cells, Mark::Point);
     let comma_fits = || present(cells).all(|(_, cell)| number::parse(cell, Mark::Comma).is_some());
     let marked = !point.plain || point.scale > 0 || point.misfits > 0;
     let comma = (marked && !cells.native && (point.misfits > 0 || comma_fits()))
-        .then(|| Tally::of(cells, Mark::Comma));
+        .then(|| NumberStats::of(cells, Mark::Comma));
     let best = comma.filter(|comma| comma.misfits < point.misfits).unwrap_or(point);
     if best.fits < best.misfits {
         return None;
     }
     if best.codes {
-        return Some(Holds::Codes);
+        return Some(Inferred::Codes);
     }
     if let Some(row) = best.first_misfit {
-        return Some(Holds::Unclear(Cause::NotANumber, row));
+        return Some(Inferred::Unclear(Cause::NotANumber, row));
     }
     if let Some(row) = best.unit_clash() {
-        return Some(Holds::Unclear(Cause::Units, row));
+        return Some(Inferred::Unclear(Cause::Units, row));
     }
     let Some(comma) = comma.filter(|comma| comma.misfits == point.misfits) else {
         // A stored number says nothing of how the text cells beside it were typed.
-        return Some(Holds::Numbers(best, (marked && !cells.native).then_some(best.mark)));
+        return Some(Inferred::Numbers(best, (marked && !cells.native).then_some(best.mark)));
     };
     let value = |cell, mark| -> Option<Decimal> { Some(number::parse(cell, mark)?.value) };
     let differs = |(_, cell): &(usize, _)| value(*cell, Mark::Point) != value(*cell, Mark::Comma);
     Some(match present(cells).find(differs) {
-        Some((row, _)) => Holds::Twofold(point, comma, row),
-        None => Holds::Numbers(point, None),
+        Some((row, _)) => Inferred::AmbiguousMark(point, comma, row),
+        None => Inferred::Numbers(point, None),
     })
 }
 
 /// `None` if under half of the cells are dates.
-fn dates(cells: &Cells, stated: Option<Order>) -> Option<Holds> {
+fn dates(cells: &Cells, stated: Option<Order>) -> Option<Inferred> {
     // Dates repeat, and are slow to parse.
     let mut seen = HashSet::new();
     let firsts: Vec<_> = present(cells).filter(|(_, cell)| seen.insert(*cell)).collect();
@@ -212,7 +212,7 @@ fn dates(cells: &Cells, stated: Option<Order>) -> Option<Holds> {
             && date::parse(cell, Order::Ymd).is_some()
     };
     if distinct().all(|(_, cell)| needs_no_order(cell)) {
-        return Some(Holds::Dates(Order::Ymd, false));
+        return Some(Inferred::Dates(Order::Ymd, false));
     }
     let misfits = |order| {
         distinct().filter(move |(_, cell)| date::parse(cell, order).is_none()).map(|(row, _)| row)
@@ -231,12 +231,12 @@ fn dates(cells: &Cells, stated: Option<Order>) -> Option<Holds> {
         let order = orders.min_by_key(|&order| misfits(order).count())?;
         let strays = present(cells).filter(|(_, cell)| date::parse(cell, order).is_none()).count();
         let row = misfits(order).next().filter(|_| strays * 2 <= present(cells).count())?;
-        return Some(Holds::Unclear(Cause::NotADate, row));
+        return Some(Inferred::Unclear(Cause::NotADate, row));
     };
     let open = fitting[1..].iter().find_map(|&other| differ(first, other));
     Some(match (open, stated.filter(|order| fitting.contains(order))) {
-        (None, _) => Holds::Dates(first, fitting.len() == 1),
-        (Some(_), Some(order)) => Holds::Dates(order, true),
-        (Some(row), None) => Holds::Unclear(Cause::DateOrder, row),
+        (None, _) => Inferred::Dates(first, fitting.len() == 1),
+        (Some(_), Some(order)) => Inferred::Dates(order, true),
+        (Some(row), None) => Inferred::Unclear(Cause::DateOrder, row),
     })
 }

@@ -14,11 +14,11 @@ use spillcheck_protocol::{
 use spillcheck_table::{Decimal, Table, Value};
 
 use super::address::Address;
+use super::deadline::WithDeadline;
 use super::guard::Guard;
 use super::statement::Statement;
-use super::watched::Watched;
 use super::{describe, quoted, raised};
-use crate::system::{Backend, Link, SystemOptions};
+use crate::backend::{Backend, Connection, SystemOptions};
 use crate::write_csv;
 
 /// PostgreSQL cuts a longer name short.
@@ -30,7 +30,7 @@ pub(crate) struct Database {
     options: SystemOptions,
 }
 
-struct Connection {
+struct PostgresConnection {
     client: Client,
     schema: String,
     guard: Arc<Guard>,
@@ -59,20 +59,20 @@ impl Backend for Database {
         self.address.is_remote()
     }
 
-    fn connect(&self) -> Result<Box<dyn Link>, Failure> {
+    fn connect(&self) -> Result<Box<dyn Connection>, Failure> {
         let random = getrandom::u64().map_err(|error| Failure(error.to_string()))?;
         let (address, guard, options) =
             (self.address.clone(), self.guard.clone(), self.options.clone());
         let connect = move || {
             let (client, schema) =
                 (address.connect().map_err(Failure)?, format!("spillcheck_{random:016x}"));
-            Ok(Connection { client, schema, guard, options, game: None })
+            Ok(PostgresConnection { client, schema, guard, options, game: None })
         };
-        Ok(Box::new(Watched::start(connect, self.options.timeout)?))
+        Ok(Box::new(WithDeadline::start(connect, self.options.timeout)?))
     }
 }
 
-impl Connection {
+impl PostgresConnection {
     fn failed(&self, doing: &'static str) -> impl Fn(postgres::Error) -> Failure + use<> {
         let in_full = self.options.shows_errors;
         move |error| Failure(format!("PostgreSQL, {doing}: {}", describe(&error, in_full)))
@@ -126,7 +126,7 @@ impl Connection {
     }
 }
 
-impl Link for Connection {
+impl Connection for PostgresConnection {
     fn load(&mut self, table: &Table, spec: &Arc<GameSpec>, seed: u64) -> Result<(), Failure> {
         if let Some(name) = table.names().find(|name| name.len() > MAX_NAME_BYTES) {
             return Err(Failure(format!("PostgreSQL takes no column name as long as `{name}`")));
@@ -167,7 +167,7 @@ impl Link for Connection {
     }
 }
 
-impl Service for Connection {
+impl Service for PostgresConnection {
     /// Each key of a histogram is a count of its own, so the guard need know only one shape.
     fn ask(&mut self, Query { question, filter }: &Query) -> Result<Response, Failure> {
         let (table, spec) = self.game.clone().ok_or(Failure("no table is loaded".into()))?;
