@@ -12,17 +12,15 @@ pub(super) fn text<'a>(
     bytes: &'a [u8],
     stated: Option<&'static Encoding>,
 ) -> Result<(Cow<'a, str>, &'static Encoding), Fault> {
-    let marked = Encoding::for_bom(bytes);
-    let bytes = &bytes[marked.map_or(0, |(_, length)| length)..];
-    let encoding = marked.map(|(encoding, _)| encoding).or(stated).unwrap_or_else(|| match bytes {
+    // Some valid UTF-8 beyond ASCII means a damaged UTF-8 file, not another encoding.
+    let has_utf_8 = || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+    let unmarked = stated.unwrap_or_else(|| match bytes {
         [1..=255, 0, ..] => UTF_16LE,
         [0, 1..=255, ..] => UTF_16BE,
-        // Some valid UTF-8 beyond ASCII means a damaged UTF-8 file, not another encoding.
-        _ if Encoding::utf8_valid_up_to(bytes) == bytes.len() => UTF_8,
-        _ if bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) => UTF_8,
+        _ if bytes.is_ascii() || has_utf_8() => UTF_8,
         _ => WINDOWS_1252,
     });
-    let (text, damaged) = encoding.decode_without_bom_handling(bytes);
+    let (text, encoding, damaged) = unmarked.decode(bytes);
     let line_of = |at: usize| Place::Line(text[..at].matches('\n').count() as u64 + 1);
     if let Some(at) = text.find('\0') {
         let cause = format!(

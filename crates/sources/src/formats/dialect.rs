@@ -1,10 +1,10 @@
-//! Which separator and quotes a text table uses.
+//! Dialect sniffing: which separator and quotes a text table uses.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use csv::StringRecord;
 
+use super::records::{Dialect, Records};
 use crate::header::reads_as_names;
 use crate::sheet::tidy;
 use crate::typing::{is_figure, is_missing};
@@ -12,27 +12,6 @@ use crate::typing::{is_figure, is_missing};
 /// Of two that fit equally the later wins, since commas are the most common inside cells.
 const SEPARATORS: [u8; 4] = *b",|;\t";
 const SAMPLE_BYTES: usize = 1 << 20;
-
-#[derive(Clone, Copy)]
-pub(super) struct Dialect {
-    pub separator: u8,
-    quote: Option<u8>,
-    /// `\"` stands for a quote inside quotes.
-    backslash: bool,
-}
-
-/// Where a byte is, as to quotes.
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    /// Nothing but padding since the last separator.
-    Start,
-    Bare,
-    Quoted,
-    Escaped,
-    Closed,
-    /// Text follows a closing quote.
-    Stray,
-}
 
 impl Dialect {
     pub fn of(text: &str, stated: Option<u8>, quote: Option<Option<u8>>) -> Self {
@@ -52,10 +31,9 @@ impl Dialect {
 
     /// How well this splits the first rows, if it gives most of them one length above 1.
     fn fit(self, sample: &str) -> Option<impl Ord + Copy + use<>> {
-        let sample = self.unpadded(sample);
-        let rows = self.reader(&sample).into_records().map_while(Result::ok);
-        let rows: Vec<StringRecord> =
-            rows.filter(|row| !row.as_slice().trim().is_empty()).take(100).collect();
+        let (mut records, mut row) = (Records::new(sample, self), StringRecord::new());
+        let rows = std::iter::from_fn(|| records.read(&mut row).map(|_| row.clone()));
+        let rows: Vec<_> = rows.filter(|row| !row.as_slice().trim().is_empty()).take(100).collect();
         let count = |length: usize| rows.iter().filter(|row| row.len() == length).count();
         let lengths = rows.iter().map(StringRecord::len).filter(|&length| length > 1);
         let (even, length) = lengths.map(|length| (count(length), length)).max()?;
@@ -63,61 +41,6 @@ impl Dialect {
         let named = reads_as_names(&rows[first]);
         let holds = even * 2 >= rows.len() || named && even > 2 && even + first == rows.len();
         holds.then_some((named, Reverse(first), even))
-    }
-
-    pub fn reader(self, text: &str) -> csv::Reader<&[u8]> {
-        csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(self.separator)
-            .quoting(self.quote.is_some())
-            .quote(self.quote.unwrap_or(b'"'))
-            .escape(self.backslash.then_some(b'\\'))
-            .from_reader(text.as_bytes())
-    }
-
-    fn after(self, state: State, byte: u8) -> State {
-        match state {
-            State::Escaped => State::Quoted,
-            State::Quoted if Some(byte) == self.quote => State::Closed,
-            State::Quoted if byte == b'\\' && self.backslash => State::Escaped,
-            State::Quoted => state,
-            _ if byte == self.separator || byte == b'\n' || byte == b'\r' => State::Start,
-            State::Start | State::Closed if Some(byte) == self.quote => State::Quoted,
-            State::Start if byte == b' ' => state,
-            State::Closed if byte != b' ' => State::Stray,
-            _ => State::Bare,
-        }
-    }
-
-    /// The text without spaces before opening quotes, which the CSV reader would not see as such.
-    pub fn unpadded(self, text: &str) -> Cow<'_, str> {
-        let Some(quote) = self.quote.map(char::from) else { return text.into() };
-        if self.separator == b' ' || !text.contains(quote) || !text.contains(&format!(" {quote}")) {
-            return text.into();
-        }
-        let (mut kept, mut from, mut state) = (String::with_capacity(text.len()), 0, State::Start);
-        for (at, byte) in text.bytes().enumerate() {
-            if state == State::Start && Some(byte) == self.quote {
-                kept.push_str(text[from..at].trim_end_matches(' '));
-                from = at;
-            }
-            state = self.after(state, byte);
-        }
-        (kept + &text[from..]).into()
-    }
-
-    /// The CSV reader lets an unclosed quote swallow rows, up to the next quote or the file's end.
-    pub fn swallows_rows(self, record: &[u8]) -> bool {
-        let (mut state, mut spans_lines) = (State::Start, false);
-        for &byte in record {
-            state = self.after(state, byte);
-            spans_lines |= state == State::Quoted && matches!(byte, b'\n' | b'\r');
-            if state == State::Stray && spans_lines {
-                return true;
-            }
-        }
-        matches!(state, State::Quoted | State::Escaped)
     }
 
     /// Two stray quotes in one column, such as ditto marks, make one cell of the rows between them.
@@ -140,15 +63,16 @@ impl Dialect {
             lines.extend(inner.map(|line| (line, &figures[..])));
             ends_fit && lines.iter().filter(|line| is_row(line)).count() * 2 > lines.len()
         };
-        let tall = || row.iter().enumerate().filter(|(_, cell)| cell.contains(['\n', '\r']));
-        row.len() > 1 && tall().next().is_some() && tall().all(holds)
+        let multiline = || row.iter().enumerate().filter(|(_, cell)| cell.contains(['\n', '\r']));
+        row.len() > 1 && multiline().next().is_some() && multiline().all(holds)
     }
 
     /// Whether the second line starts with a number in quotes, as R writes a row's name.
     pub fn numbers_rows(self, text: &str) -> bool {
         let first =
             text.lines().nth(1).and_then(|line| line.split(char::from(self.separator)).next());
-        let name = first.and_then(|cell| cell.strip_prefix('"')?.strip_suffix('"'));
+        let name = first
+            .and_then(|cell| cell.trim_start_matches(' ').strip_prefix('"')?.strip_suffix('"'));
         name.is_some_and(|name| name.parse::<u64>().is_ok())
     }
 }

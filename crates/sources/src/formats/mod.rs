@@ -6,6 +6,7 @@ mod dialect;
 mod json;
 mod merged;
 mod parquet;
+mod records;
 mod workbook;
 
 use std::fs::File;

@@ -1,7 +1,8 @@
 //! Dates as people write them.
 
-use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::Offset;
 
 /// How to read a date of three numbers that does not start with a four-digit year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,22 +32,9 @@ pub(super) struct ParsedDate {
     pub short_year: bool,
 }
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const MONTH: [&str; 2] = ["%b", "%B"];
+const WEEKDAY: [&str; 2] = ["%a", "%A"];
+const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 pub(super) fn parse(cell: &str, order: Order) -> Option<ParsedDate> {
     if !(6..=60).contains(&cell.len()) || !cell.is_ascii() {
@@ -59,7 +47,7 @@ pub(super) fn parse(cell: &str, order: Order) -> Option<ParsedDate> {
     let day = if clock.is_empty() { day } else { day.strip_suffix(['T', ' '])? };
     let (date, short_year) = calendar(day.trim_end_matches([' ', ',']), order)?;
     let (time, offset) = if clock.is_empty() { (Time::midnight(), None) } else { time(clock)? };
-    let shift = SignedDuration::from_mins(offset.unwrap_or(0));
+    let shift = Offset::UTC.duration_until(offset.unwrap_or(Offset::UTC));
     let at = date.to_datetime(time).checked_sub(shift).ok().filter(|at| at.year() > 0)?;
     Some(ParsedDate { at, zoned: offset.is_some(), short_year })
 }
@@ -69,14 +57,15 @@ pub(super) fn is_month(cell: &str) -> bool {
     let Some((month, year)) = cell.split_once(['-', '/', ' ']) else { return false };
     match number::<u8>(month, [1, 2]) {
         Some(month) => (1..=12).contains(&month) && number::<u16>(year, [4, 4]).is_some(),
-        None => named(month, &MONTHS).is_some() && number::<u16>(year, [2, 4]).is_some(),
+        None => named(month, MONTH).is_some() && number::<u16>(year, [2, 4]).is_some(),
     }
 }
 
-/// The position of the name that `word` is, or shortens to three letters or more.
-fn named(word: &str, names: &[&str]) -> Option<usize> {
-    let starts = |name: &&str| name.get(..word.len()).is_some_and(|s| s.eq_ignore_ascii_case(word));
-    names.iter().position(starts).filter(|_| word.len() >= 3)
+/// Reads an English name, whole or cut to three letters or more. `strptime` has one directive for
+/// the three letters, and another for the whole name.
+fn named(word: &str, [short, whole]: [&str; 2]) -> Option<BrokenDownTime> {
+    let parsed = BrokenDownTime::parse(short, word.get(..3)?).ok()?;
+    parsed.to_string(whole).ok()?.get(..word.len())?.eq_ignore_ascii_case(word).then_some(parsed)
 }
 
 fn number<T: std::str::FromStr>(digits: &str, lengths: [usize; 2]) -> Option<T> {
@@ -121,9 +110,9 @@ fn in_words(text: &str, order: Order) -> Option<(&str, i8, &str)> {
         let word = &text[at..at + run.len()];
         match class(&run[0]) {
             (true, _) => numbers.push(word),
-            (_, true) => match named(word, &MONTHS) {
-                Some(position) if month.is_none() => month = Some(position as i8 + 1),
-                _ if at == 0 && named(word, &WEEKDAYS).is_some() => {}
+            (_, true) => match named(word, MONTH) {
+                Some(parsed) if month.is_none() => month = parsed.month(),
+                _ if at == 0 && named(word, WEEKDAY).is_some() => {}
                 _ if at > 0 && ["st", "nd", "rd", "th", "of", "at"].contains(&word) => {}
                 _ => return None,
             },
@@ -141,28 +130,19 @@ fn in_words(text: &str, order: Order) -> Option<(&str, i8, &str)> {
     }
 }
 
-/// The time of day, and its zone's minutes east of UTC.
-fn time(text: &str) -> Option<(Time, Option<i64>)> {
-    let end = text.find(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.' | ','));
-    let (digits, rest) = text.split_at(end.unwrap_or(text.len()));
-    let (hour, minutes) = digits.split_once(':')?;
-    let (hour, rest) = (number::<i8>(hour, [1, 2])?, rest.trim_start().to_ascii_uppercase());
-    let (hour, zone) = match (rest.strip_prefix("AM"), rest.strip_prefix("PM")) {
-        (Some(zone), _) if (1..=12).contains(&hour) => (hour % 12, zone),
-        (_, Some(zone)) if (1..=12).contains(&hour) => (hour % 12 + 12, zone),
-        _ => (hour, rest.as_str()),
-    };
-    let time = format!("{hour:02}:{minutes}").parse().ok()?;
-    let zone = zone.trim_start();
-    if zone.is_empty() {
-        return Some((time, None));
-    }
+fn time(text: &str) -> Option<(Time, Option<Offset>)> {
+    let text = text.to_ascii_uppercase().replace(',', ".");
+    let parse = |format| BrokenDownTime::parse_prefix(format, &text).ok();
+    let (clock, length) = CLOCKS.into_iter().find_map(parse)?;
+    // `strptime` would also take `9:5`, which is more likely a ratio.
+    let is_padded = |part: &str| part.get(..2).and_then(|it| number::<u8>(it, [2, 2])).is_some();
+    let time = clock.to_time().ok().filter(|_| text.split(':').skip(1).all(is_padded))?;
+    let zone = text[length..].trim_start();
     let shift = ["Z", "UTC", "GMT"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
-    let Some(amount) = shift.strip_prefix(['+', '-']) else {
-        return shift.is_empty().then_some((time, Some(0)));
-    };
-    let amount = amount.replacen(':', "", 1);
-    let packed = number::<i64>(&amount, [2, 4])? * if amount.len() == 2 { 100 } else { 1 };
-    let east = (packed / 100 * 60 + packed % 100) * if shift.starts_with('-') { -1 } else { 1 };
-    (packed <= 1400 && packed % 100 < 60).then_some((time, Some(east)))
+    if shift.is_empty() {
+        return Some((time, (!zone.is_empty()).then_some(Offset::UTC)));
+    }
+    let shift = Some(shift.replacen(':', "", 1)).filter(|shift| matches!(shift.len(), 3 | 5))?;
+    let offset = BrokenDownTime::parse("%z", format!("{shift:0<5}")).ok()?.offset()?;
+    (offset.seconds().abs() <= 14 * 3600).then_some((time, Some(offset)))
 }
