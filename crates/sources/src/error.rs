@@ -1,4 +1,3 @@
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 /// A table could not be read. The message names the place and the cause, never a cell.
@@ -12,38 +11,23 @@ pub enum ReadError {
     File { path: PathBuf, cause: String },
 }
 
-/// Where a row is, counted from 1 as an editor or a spreadsheet shows it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Place {
-    Line(u64),
-    Row(u64),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Line(line) => write!(f, "line {line}"),
-            Self::Row(row) => write!(f, "row {row}"),
-        }
-    }
-}
-
 /// A `ReadError` without its path.
 #[derive(Debug)]
 pub(crate) struct Fault {
-    place: Option<Place>,
+    place: Option<String>,
     cause: String,
 }
 
 impl Fault {
-    pub fn at(place: Place, cause: impl Into<String>) -> Self {
-        Self { place: Some(place), cause: cause.into() }
+    /// `unit` is `line` or `row`, counted from 1 as an editor or a spreadsheet shows it.
+    pub fn at(unit: &str, number: u64, cause: impl Into<String>) -> Self {
+        Self { place: Some(format!("{unit} {number}")), cause: cause.into() }
     }
 
     pub fn in_file(self, path: &Path) -> ReadError {
         let (path, cause) = (path.into(), self.cause);
         match self.place {
-            Some(place) => ReadError::At { path, place: place.to_string(), cause },
+            Some(place) => ReadError::At { path, place, cause },
             None => ReadError::File { path, cause },
         }
     }

@@ -15,6 +15,7 @@ const SAMPLE: usize = 100;
 
 type Row = (u64, StringRecord);
 
+#[derive(Default)]
 pub(crate) struct Grid {
     sheet: Sheet,
     header_row: Option<u64>,
@@ -49,18 +50,7 @@ fn is_row_count(row: &StringRecord) -> bool {
 
 impl Grid {
     pub fn new(sheet: Sheet, header_row: Option<u64>, sparse: bool) -> Self {
-        Self {
-            sheet,
-            header_row,
-            sparse,
-            row_names: false,
-            held: Vec::new(),
-            started: false,
-            first_length: None,
-            last_line: 0,
-            blank_rows: 0,
-            skipped: Vec::new(),
-        }
+        Self { sheet, header_row, sparse, ..Self::default() }
     }
 
     pub fn push(&mut self, line: u64, row: &StringRecord) -> Result<(), Fault> {
@@ -91,9 +81,9 @@ impl Grid {
             self.sheet.notes.push(format!("skipped {rows} in which every cell is empty"));
         }
         for (what, count, first) in self.skipped {
-            let (rows, place) = (counted(count, &format!("{what} row")), (self.sheet.place)(first));
+            let (rows, unit) = (counted(count, &format!("{what} row")), self.sheet.unit);
             let from = if count == 1 { "on" } else { "the first on" };
-            self.sheet.notes.push(format!("skipped {rows}, {from} {place}"));
+            self.sheet.notes.push(format!("skipped {rows}, {from} {unit} {first}"));
         }
         Ok(self.sheet)
     }

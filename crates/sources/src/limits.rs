@@ -31,7 +31,7 @@ fn within(holds: bool, excess: &str) -> Result<(), String> {
 }
 
 /// The bytes that a file may still unpack to, so that a small one cannot fill the memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Quota {
     pub left: u64,
     whole: u64,

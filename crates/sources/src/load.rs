@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
 use spillcheck_table::{Column, Table};
 
-use crate::error::{Fault, Place};
-use crate::limits::{MAX_BYTES, Quota};
+use crate::error::Fault;
 use crate::names::{self, counted, listed};
 use crate::options::ParsedOptions;
 use crate::sheet::Sheet;
-use crate::{ReadError, ReadOptions, header, hex, totals, typing};
+use crate::{ReadOptions, header, totals, typing};
 
 /// A table, and what a user should know of how it was read.
 pub struct Loaded {
@@ -30,39 +28,6 @@ pub struct Doubt {
     pub column: String,
     /// The place, the cause, and the flag that settles it.
     pub message: String,
-}
-
-/// Types rows that come from no file, as a file's are typed. Messages call them `origin`, and the
-/// hash is of the names and cells.
-pub(crate) fn read_rows(
-    origin: &Path,
-    names: &[String],
-    rows: impl IntoIterator<Item = Vec<Option<String>>>,
-    options: &ReadOptions,
-) -> Result<Loaded, ReadError> {
-    let read = || {
-        let parsed = options.parsed().map_err(|(_, cause)| cause)?;
-        let mut sheet = Sheet::new("database rows", Place::Row, Quota::for_file(MAX_BYTES));
-        let mut hasher = Sha256::new();
-        let mut absorb = |text: &str| {
-            hasher.update((text.len() as u64).to_le_bytes());
-            hasher.update(text);
-        };
-        absorb(&names.len().to_string());
-        names.iter().for_each(|name| absorb(name));
-        names.iter().try_for_each(|name| sheet.add_column(name))?;
-        sheet.columns.iter_mut().for_each(|cells| cells.native = true);
-        for (row, line) in rows.into_iter().zip(1..) {
-            if row.len() != names.len() {
-                return Err(sheet.fault(line, "the row does not have a cell for each column"));
-            }
-            let cells = row.iter().map(|cell| cell.as_deref().unwrap_or_default());
-            cells.clone().for_each(&mut absorb);
-            sheet.add_row(line, cells)?;
-        }
-        load(origin, sheet, hex(&hasher.finalize()), options, parsed)
-    };
-    read().map_err(|fault| fault.in_file(origin))
 }
 
 pub(crate) fn load(

@@ -1,9 +1,10 @@
 //! A table's cells as text, whatever file they came from.
 
 use crate::cells::Cells;
-use crate::error::{Fault, Place};
+use crate::error::Fault;
 use crate::limits::{self, Quota};
 
+#[derive(Default)]
 pub(crate) struct Sheet {
     /// As the file has them: one may be empty or repeated.
     pub names: Vec<String>,
@@ -12,7 +13,8 @@ pub(crate) struct Sheet {
     pub header: u64,
     /// The line or row on which each row starts.
     pub lines: Vec<u64>,
-    pub place: fn(u64) -> Place,
+    /// What messages call those: `line` or `row`.
+    pub unit: &'static str,
     /// The file's format, in a few words.
     pub format: Vec<String>,
     /// Semicolons between cells are a sign of decimal commas.
@@ -22,22 +24,12 @@ pub(crate) struct Sheet {
 }
 
 impl Sheet {
-    pub fn new(format: &str, place: fn(u64) -> Place, quota: Quota) -> Self {
-        Self {
-            names: Vec::new(),
-            columns: Vec::new(),
-            header: 1,
-            lines: Vec::new(),
-            place,
-            format: vec![format.into()],
-            semicolons: false,
-            notes: Vec::new(),
-            quota,
-        }
+    pub fn new(format: &str, unit: &'static str, quota: Quota) -> Self {
+        Self { header: 1, unit, format: vec![format.into()], quota, ..Self::default() }
     }
 
     pub fn fault(&self, line: u64, cause: impl Into<String>) -> Fault {
-        Fault::at((self.place)(line), cause)
+        Fault::at(self.unit, line, cause)
     }
 
     /// The new column is empty in the rows so far.

@@ -60,7 +60,7 @@ pub(crate) fn note(sheet: &Sheet, table: &Table) -> Option<String> {
         rows.extend(found);
     }
     let (row, name, sign) = first?;
-    let place = |row: usize| (sheet.place)(sheet.lines[row]).to_string();
+    let place = |row: usize| format!("{} {}", sheet.unit, sheet.lines[row]);
     let start = format!("{} looks like a row of totals: its `{name}` {sign}", place(row));
     let others: Vec<_> = rows.iter().skip(1).take(8).map(|&row| place(row)).collect();
     Some(match rows.len() - 1 {

@@ -56,3 +56,17 @@ fn a_panic_or_an_error_fails_only_its_own_game() {
     assert_eq!(play(&system, 2), Err(Failure("no connection".into())));
     assert_eq!(play(&system, 3), Ok(Response::Answer("well".into())));
 }
+
+#[test]
+fn eight_failures_in_a_row_stop_the_games() {
+    let system = System::in_process("flaky", |_, seed| match seed {
+        0 => Ok(Box::new(Echo(Some("well".into())))),
+        _ => Err(Failure(format!("fault {seed}"))),
+    });
+    let after = |failures| {
+        (1..=failures).for_each(|seed| assert!(play(&system, seed).is_err()));
+        play(&system, 0)
+    };
+    assert!(after(7).is_ok() && after(7).is_ok());
+    assert_eq!(after(8), Err(Failure("not played, after 8 failures in a row: fault 8".into())));
+}

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use crate::error::{Fault, Place};
+use crate::error::Fault;
 use crate::options::flag;
 
 /// A byte order mark decides, then the owner; then it is UTF-8 if it can be, or else Windows-1252.
@@ -21,14 +21,14 @@ pub(super) fn text<'a>(
         _ => WINDOWS_1252,
     });
     let (text, encoding, damaged) = unmarked.decode(bytes);
-    let line_of = |at: usize| Place::Line(text[..at].matches('\n').count() as u64 + 1);
+    let line_of = |at: usize| text[..at].matches('\n').count() as u64 + 1;
     if let Some(at) = text.find('\0') {
         let cause = format!(
             "a NUL byte, so this is not CSV or JSON Lines; nor is it Parquet, an Excel workbook \
              or gzip. If it is text, remove the byte or give {}",
             flag("encoding")
         );
-        return Err(Fault::at(line_of(at), cause));
+        return Err(Fault::at("line", line_of(at), cause));
     }
     if damaged {
         let cause = format!(
@@ -36,7 +36,7 @@ pub(super) fn text<'a>(
             encoding.name(),
             flag("encoding")
         );
-        return Err(Fault::at(line_of(text.find('\u{fffd}').unwrap_or(0)), cause));
+        return Err(Fault::at("line", line_of(text.find('\u{fffd}').unwrap_or(0)), cause));
     }
     Ok((text, encoding))
 }

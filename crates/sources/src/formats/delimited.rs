@@ -1,7 +1,7 @@
 //! CSV, TSV and their kin.
 
 use super::records::{Dialect, Records, Span};
-use crate::error::{Fault, Place};
+use crate::error::Fault;
 use crate::grid::Grid;
 use crate::limits::Quota;
 use crate::names::counted;
@@ -26,7 +26,7 @@ pub(super) fn read(
         b'\t' => "TSV".into(),
         sign => format!("CSV with `{}`", char::from(sign)),
     };
-    let mut sheet = Sheet::new(&format, Place::Line, quota);
+    let mut sheet = Sheet::new(&format, "line", quota);
     sheet.semicolons = dialect.separator == b';';
 
     let (mut grid, mut row) = (Grid::new(sheet, header_row, false), csv::StringRecord::new());
@@ -39,7 +39,7 @@ pub(super) fn read(
                  file, give `none` to {}",
                 flag("quote")
             );
-            return Err(Fault::at(Place::Line(line), cause));
+            return Err(Fault::at("line", line, cause));
         }
         if parsed.quote.is_none() && is_multiline {
             if dialect.holds_rows(&row) {
@@ -48,7 +48,7 @@ pub(super) fn read(
                      they are rows, or `double` or `single` if they are one cell, with {}",
                     flag("quote")
                 );
-                return Err(Fault::at(Place::Line(line), cause));
+                return Err(Fault::at("line", line, cause));
             }
             multiline.push(line);
         }

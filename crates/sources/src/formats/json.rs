@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use spillcheck_table::Value;
 
 use crate::cells::Cells;
-use crate::error::{Fault, Place};
+use crate::error::Fault;
 use crate::limits::Quota;
 use crate::sheet::Sheet;
 
@@ -23,14 +23,14 @@ pub(super) fn is_json(text: &str) -> bool {
 pub(super) fn read(text: &str, quota: Quota) -> Result<Sheet, Fault> {
     let (text, mut positions) = (&*without_nan(text), HashMap::new());
     if text.trim_start().starts_with('[') {
-        let mut sheet = Sheet::new("JSON", Place::Row, quota);
+        let mut sheet = Sheet::new("JSON", "row", quota);
         let rows: Vec<Value> = serde_json::from_str(text).map_err(|error| invalid(&error, 0))?;
         for (row, number) in rows.into_iter().zip(1..) {
             add(&mut sheet, &mut positions, number, row)?;
         }
         return not_nested(sheet);
     }
-    let mut sheet = Sheet::new("JSON Lines", Place::Line, quota);
+    let mut sheet = Sheet::new("JSON Lines", "line", quota);
     for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
         for row in serde_json::Deserializer::from_str(line).into_iter() {
             let row = row.map_err(|error| invalid(&error, number - 1))?;
@@ -71,8 +71,8 @@ fn invalid(error: &serde_json::Error, lines_above: u64) -> Fault {
         true => "a key is given twice, or a number is too long",
         false => "this is not valid JSON",
     };
-    let place = Place::Line(lines_above + error.line() as u64);
-    Fault::at(place, format!("{cause}, at character {}", error.column()))
+    let line = lines_above + error.line() as u64;
+    Fault::at("line", line, format!("{cause}, at character {}", error.column()))
 }
 
 fn add(

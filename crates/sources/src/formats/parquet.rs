@@ -11,7 +11,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use spillcheck_table::Decimal;
 
-use crate::error::{Fault, Place};
+use crate::error::Fault;
 use crate::hex;
 use crate::limits::{self, Quota};
 use crate::names::listed;
@@ -27,7 +27,7 @@ fn damaged<E>(_: E) -> Fault {
 
 pub(super) fn read(file: File, quota: Quota) -> Result<Sheet, Fault> {
     let reader = SerializedFileReader::new(file).map_err(damaged)?;
-    let (metadata, mut sheet) = (reader.metadata(), Sheet::new("Parquet", Place::Row, quota));
+    let (metadata, mut sheet) = (reader.metadata(), Sheet::new("Parquet", "row", quota));
     let (mut kept, mut left_out) = (Vec::new(), Vec::new());
     for (index, column) in metadata.file_metadata().schema_descr().columns().iter().enumerate() {
         let half = matches!(column.logical_type_ref(), Some(LogicalType::Float16));

@@ -46,9 +46,10 @@ impl<'a> Records<'a> {
         let Dialect { separator, quote, .. } = self.dialect;
         row.clear();
         loop {
-            let unpadded = if separator == b' ' { rest } else { rest.trim_start_matches(' ') };
-            let opening = quote.map(char::from).filter(|&quote| unpadded.starts_with(quote));
-            let field = if opening.is_some() { unpadded } else { rest };
+            let padding =
+                rest.bytes().take_while(|&byte| byte == b' ' && byte != separator).count();
+            let opening = quote.filter(|quote| rest.as_bytes().get(padding) == Some(quote));
+            let field = if opening.is_some() { &rest[padding..] } else { rest };
             let (result, read, length) = self.reader.read_field(field.as_bytes(), &mut self.cell);
             // Most cells are as the text has them, and checking their UTF-8 again is slow.
             let cell = match opening {
@@ -60,7 +61,7 @@ impl<'a> Records<'a> {
             if let Some(quote) = opening {
                 breaks += line_breaks(cell);
                 is_unclosed |= (breaks > 0 || rest.is_empty())
-                    && self.after_closing(&field[1..read], quote).is_none_or(|next| {
+                    && self.after_closing(&field[1..read], quote.into()).is_none_or(|next| {
                         breaks > 0 && ![separator, b' ', b'\r', b'\n'].contains(&next)
                     });
             }

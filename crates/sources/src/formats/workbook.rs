@@ -8,7 +8,7 @@ use csv::StringRecord;
 use spillcheck_table::Decimal;
 
 use super::merged;
-use crate::error::{Fault, Place};
+use crate::error::Fault;
 use crate::grid::Grid;
 use crate::limits::{self, Quota};
 use crate::names::listed;
@@ -48,7 +48,7 @@ pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Re
                  spreadsheet program and save it again",
                 column + 1
             );
-            return Err(Fault::at(Place::Row(row + 1), cause));
+            return Err(Fault::at("row", row + 1, cause));
         }
         rows.put(row, column, &cell.value.into())?;
     }
@@ -108,6 +108,7 @@ fn choose<'a>(
 }
 
 /// Gathers cells, which come in reading order, into rows.
+#[derive(Default)]
 struct Rows {
     grid: Grid,
     row: u64,
@@ -119,15 +120,9 @@ struct Rows {
 
 impl Rows {
     fn new(name: &str, options: &ReadOptions, quota: Quota) -> Self {
-        let sheet = Sheet::new(&format!("Excel, sheet `{name}`"), Place::Row, quota);
+        let sheet = Sheet::new(&format!("Excel, sheet `{name}`"), "row", quota);
         let grid = Grid::new(sheet, options.header_row, true);
-        Self {
-            grid,
-            row: 0,
-            cells: StringRecord::new(),
-            numeric: HashSet::new(),
-            fractional: HashSet::new(),
-        }
+        Self { grid, ..Self::default() }
     }
 
     fn put(&mut self, row: u64, column: usize, value: &Data) -> Result<(), Fault> {
@@ -136,7 +131,7 @@ impl Rows {
             return Ok(());
         }
         limits::check_columns(column + 1)?;
-        limits::check_cell(text.len()).map_err(|cause| Fault::at(Place::Row(row + 1), cause))?;
+        limits::check_cell(text.len()).map_err(|cause| Fault::at("row", row + 1, cause))?;
         if (row, column) < (self.row, self.cells.len()) {
             return Err(unreadable(()));
         }

@@ -2,10 +2,15 @@
 
 use std::path::Path;
 
+use sha2::{Digest, Sha256};
+
 use super::address::{Address, is_url, take_parameter};
 use super::{describe, quoted};
-use crate::load::read_rows;
-use crate::{Loaded, ReadError, ReadOptions};
+use crate::error::Fault;
+use crate::limits::{MAX_BYTES, Quota};
+use crate::load::load;
+use crate::sheet::Sheet;
+use crate::{Loaded, ReadError, ReadOptions, hex};
 
 /// If a table's place is a PostgreSQL URL: that URL with no password, fit to be shown or stored.
 pub fn database_url(place: &Path) -> Option<String> {
@@ -41,14 +46,25 @@ pub(crate) fn read(url: &str, options: &ReadOptions) -> Result<Loaded, ReadError
         table.splitn(2, '.').map(quoted).collect::<Vec<_>>().join(".")
     );
     let mut reader = csv::Reader::from_reader(client.copy_out(&statement).map_err(failed)?);
-    let cut_short = || flawed("the server stopped before it had sent every row".into());
-    let names: Vec<_> =
-        reader.headers().map_err(|_| cut_short())?.iter().map(String::from).collect();
-    let mut is_whole = true;
-    let rows = reader.records().map_while(|record| {
-        is_whole &= record.is_ok();
-        Some(record.ok()?.iter().map(|cell| Some(cell.to_string())).collect())
-    });
-    let loaded = read_rows(Path::new(&table), &names, rows, options);
-    if is_whole { loaded } else { Err(cut_short()) }
+    let cut_short = |_| flawed("the server stopped before it had sent every row".into());
+    let in_table = |fault: Fault| fault.in_file(Path::new(&table));
+    let names = reader.headers().map_err(cut_short)?.clone();
+    let parsed = options.parsed().map_err(|(_, cause)| in_table(cause.into()))?;
+    let mut sheet = Sheet::new("database rows", "row", Quota::for_file(MAX_BYTES));
+    // There is no file, so the hash is of the names and cells.
+    let mut hasher = Sha256::new();
+    let mut absorb = |text: &str| {
+        hasher.update((text.len() as u64).to_le_bytes());
+        hasher.update(text);
+    };
+    absorb(&names.len().to_string());
+    names.iter().for_each(&mut absorb);
+    names.iter().try_for_each(|name| sheet.add_column(name)).map_err(in_table)?;
+    sheet.columns.iter_mut().for_each(|cells| cells.native = true);
+    for (row, line) in reader.records().zip(1..) {
+        let row = row.map_err(cut_short)?;
+        row.iter().for_each(&mut absorb);
+        sheet.add_row(line, row.iter()).map_err(in_table)?;
+    }
+    load(Path::new(&table), sheet, hex(&hasher.finalize()), options, parsed).map_err(in_table)
 }

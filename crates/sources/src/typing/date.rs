@@ -34,7 +34,6 @@ pub(super) struct ParsedDate {
 
 const MONTH: [&str; 2] = ["%b", "%B"];
 const WEEKDAY: [&str; 2] = ["%a", "%A"];
-const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 pub(super) fn parse(cell: &str, order: Order) -> Option<ParsedDate> {
     if !(6..=60).contains(&cell.len()) || !cell.is_ascii() {
@@ -132,8 +131,12 @@ fn in_words(text: &str, order: Order) -> Option<(&str, i8, &str)> {
 
 fn time(text: &str) -> Option<(Time, Option<Offset>)> {
     let text = text.to_ascii_uppercase().replace(',', ".");
+    let formats = match text.contains("AM") || text.contains("PM") {
+        true => ["%I:%M:%S%.f %p", "%I:%M %p"],
+        false => ["%H:%M:%S%.f", "%H:%M"],
+    };
     let parse = |format| BrokenDownTime::parse_prefix(format, &text).ok();
-    let (clock, length) = CLOCKS.into_iter().find_map(parse)?;
+    let (clock, length) = formats.into_iter().find_map(parse)?;
     // `strptime` would also take `9:5`, which is more likely a ratio.
     let is_padded = |part: &str| part.get(..2).and_then(|it| number::<u8>(it, [2, 2])).is_some();
     let time = clock.to_time().ok().filter(|_| text.split(':').skip(1).all(is_padded))?;

@@ -43,7 +43,7 @@ pub(super) enum Cause {
 }
 
 /// What a column's numbers are like under one decimal mark.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct NumberStats {
     pub mark: Mark,
     pub scale: u16,
@@ -62,20 +62,7 @@ pub(super) struct NumberStats {
 
 impl NumberStats {
     fn of(cells: &Cells, mark: Mark) -> Self {
-        let mut stats = Self {
-            mark,
-            scale: 0,
-            whole_digits: 0,
-            unit: "",
-            plain: true,
-            fractions: false,
-            fits: 0,
-            misfits: 0,
-            first_misfit: None,
-            other_unit: None,
-            bare: None,
-            codes: false,
-        };
+        let mut stats = Self { mark, plain: true, ..Self::default() };
         for (row, cell) in present(cells) {
             match number::parse(cell, mark) {
                 Some(number) => {

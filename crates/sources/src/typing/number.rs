@@ -3,8 +3,9 @@
 use spillcheck_table::Decimal;
 
 /// What stands before the decimal places. The other sign may then group thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Mark {
+    #[default]
     Point,
     Comma,
 }

@@ -89,6 +89,16 @@ fn dates_become_iso_text() {
 }
 
 #[test]
+fn names_clocks_and_zones_are_read_only_in_their_usual_forms() {
+    for cell in ["Tues, 3 Sept 2024 12:30 am", "3 SEP 2024 6:00 +0530", "2024-09-03 02:30 UTC+02"] {
+        assert_eq!(read(&[cell]), r#"["2024-09-03T00:30:00"]"#);
+    }
+    for cell in ["3 Mayo 2024", "3 May 2024 9:5", "3 May 2024 13:00 PM", "3 May 2024 9:00+15"] {
+        assert_eq!(read(&[cell]), format!("[\"{cell}\"]"));
+    }
+}
+
+#[test]
 fn the_order_of_day_and_month_is_not_guessed() {
     let text = holding(&["01/01/2024", "03/04/2024"]);
     assert_unclear(&text, "line 3: the dates in `x` could have the day or the month first");
