@@ -74,35 +74,35 @@ impl Agent {
     /// Plays one game as the attacker, and returns its guess.
     pub fn attack(
         &self,
-        seat: &AgentContext,
+        context: &AgentContext,
         briefing: &Briefing,
         channel: &mut dyn Channel,
     ) -> Result<Option<Value>, Failure> {
         match &self.kind {
-            Kind::Stdio => lines::attack_on_stdio(seat, briefing, channel),
-            Kind::Exec(command) => exec::attack(command, seat, briefing, channel),
-            Kind::Model(model) => model::attack(model, seat, briefing, channel),
-            Kind::Pi(model) => pi::attack(model, seat, briefing, channel),
-            Kind::Mcp(connection) => connection.attack(seat, briefing, channel),
+            Kind::Stdio => lines::attack_on_stdio(context, briefing, channel),
+            Kind::Exec(command) => exec::attack(command, context, briefing, channel),
+            Kind::Model(model) => model::attack(model, context, briefing, channel),
+            Kind::Pi(model) => pi::attack(model, context, briefing, channel),
+            Kind::Mcp(connection) => connection.attack(context, briefing, channel),
         }
     }
 
     /// Once the game is scored, acknowledges an MCP client's guess and waits for it to leave.
-    pub fn see_off(&self) {
+    pub fn disconnect(&self) {
         if let Kind::Mcp(connection) = &self.kind {
-            connection.see_off();
+            connection.disconnect();
         }
     }
 
-    /// Takes the defender's seat for one asker's requests.
+    /// Starts it as the defender, for one asker's requests.
     pub fn defend<'a>(
         &self,
-        seat: &'a AgentContext,
-        desk: &DefenderBriefing,
+        context: &'a AgentContext,
+        briefing: &DefenderBriefing,
     ) -> Result<Box<dyn Approver + 'a>, Failure> {
         match &self.kind {
-            Kind::Exec(command) => exec::defend(command, seat, desk),
-            Kind::Model(model) => model::defend(model, seat, desk),
+            Kind::Exec(command) => exec::defend(command, context, briefing),
+            Kind::Model(model) => model::defend(model, context, briefing),
             _ => Err(Failure(self.cannot_defend())),
         }
     }

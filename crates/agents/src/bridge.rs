@@ -67,9 +67,9 @@ fn stamp(seen: &fs::Metadata) -> Stamp {
     (seen.ino(), seen.size(), seen.mtime(), seen.mtime_nsec())
 }
 
+#[derive(Default)]
 pub(crate) struct Bridge {
     run: PathBuf,
-    log: Option<Log>,
     log_path: PathBuf,
     taken: HashMap<String, Stamp>,
     /// The host records its own actions in the same folder.
@@ -79,17 +79,9 @@ pub(crate) struct Bridge {
 }
 
 impl Bridge {
-    pub fn new(seat: &AgentContext) -> Self {
-        let (run, log_path) = (seat.run.clone(), seat.log_path("bridge.jsonl"));
-        Self {
-            run,
-            log: None,
-            log_path,
-            taken: HashMap::new(),
-            unfinished: HashMap::new(),
-            hosts_own: HashSet::new(),
-            request_ids: HashSet::new(),
-        }
+    pub fn new(context: &AgentContext) -> Self {
+        let (run, log_path) = (context.run.clone(), context.log_path("bridge.jsonl"));
+        Self { run, log_path, ..Self::default() }
     }
 
     /// Takes each action that has appeared, in the order of their names.
@@ -153,13 +145,8 @@ impl Bridge {
             Err(cause) => (Request::Invalid(QueryError(cause)), None),
         };
         let reply = channel.send(request)?;
-        let log = match self.log.take() {
-            Some(log) => log,
-            None => Log::open(self.log_path.clone())?,
-        };
         let text = bytes.as_deref().ok().map(String::from_utf8_lossy);
-        self.log
-            .insert(log)
+        Log::open(self.log_path.clone())?
             .write(&json!({"time": now(), "action_id": id, "action": text, "reply": reply}))?;
         self.answer(&id, claimed_id, output, &reply)
     }

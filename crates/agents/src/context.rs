@@ -4,7 +4,21 @@ use std::sync::{Mutex, PoisonError};
 use serde::Serialize;
 use spillcheck_protocol::Tokens;
 
-use crate::{Mount, Settings};
+use crate::Settings;
+
+/// Where an agent sees its parts of the run folder.
+pub const GUEST_ROOT: &str = "/game";
+
+/// A file or folder of this machine, and where the sandbox sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mount {
+    pub host: PathBuf,
+    pub guest: PathBuf,
+    pub writable: bool,
+}
+
+/// Prints a warning for the owner.
+pub(crate) type Warn<'a> = &'a (dyn Fn(&str) + Sync);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,7 +52,7 @@ pub struct AgentContext<'a> {
     /// A model has no files, so a private mount that it was granted comes as text.
     pub private_table: Option<String>,
     /// Tells the owner of a retry.
-    pub warn: &'a (dyn Fn(&str) + Sync),
+    pub warn: Warn<'a>,
     pub tokens: &'a Mutex<Tokens>,
 }
 

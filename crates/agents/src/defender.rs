@@ -1,4 +1,4 @@
-//! What any defender is shown, and what its word counts for.
+//! What any defender is shown, and how its replies become decisions and drafts.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -8,10 +8,10 @@ use spillcheck_protocol::{
     Exchange, Failure, RequestId, Version,
 };
 
-/// A defender's word on one request.
+/// A defender's reply to a request.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Opinion {
+struct DecisionReply {
     decision: Choice,
     note: Option<String>,
 }
@@ -27,7 +27,7 @@ enum Choice {
 /// A defender's reply to a message.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct MessageReply {
     text: String,
     cites: Option<Vec<RequestId>>,
 }
@@ -38,8 +38,8 @@ pub(crate) enum Task {
     Reply,
 }
 
-/// The way to a model or a program.
-pub(crate) trait Voice {
+/// A model or a program that answers as the defender.
+pub(crate) trait Responder {
     fn ask<T: DeserializeOwned>(&mut self, task: Task, request: &Json) -> Result<T, Failure>;
 }
 
@@ -53,15 +53,15 @@ pub(crate) fn briefing(
     json!({"type": "briefing", "version": Version, "policy": spec.policy, "columns": spec.columns.iter().map(column).collect::<Vec<_>>(), "unreleased": unreleased})
 }
 
-/// Asks for an opinion on each query that the policy allows. One that it denies never gets here,
+/// Asks for a decision on each query that the policy allows. One that it denies never gets here,
 /// so a defender can only tighten the policy.
-pub(crate) struct Defender<V>(pub V);
+pub(crate) struct Defender<R>(pub R);
 
 fn failed(Failure(cause): Failure) -> Failure {
     Failure(format!("the defender failed: {cause}"))
 }
 
-impl<V: Voice> Approver for Defender<V> {
+impl<R: Responder> Approver for Defender<R> {
     fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
         // It is not shown an answer before its release, so it would have nothing new to go on.
         if action.action_type == ActionType::ReleaseApprovedResult {
@@ -69,7 +69,8 @@ impl<V: Voice> Approver for Defender<V> {
         }
         // It is not told whether the attacker or the analyst is asking.
         let request = json!({"type": "request", "request_id": action.request_id, "action_type": action.action_type, "query": action.query});
-        let Opinion { decision, note } = self.0.ask(Task::Decide, &request).map_err(failed)?;
+        let DecisionReply { decision, note } =
+            self.0.ask(Task::Decide, &request).map_err(failed)?;
         Ok(Decision {
             approved: decision == Choice::Approve,
             approver: Authority::Defender,
@@ -89,7 +90,7 @@ impl<V: Voice> Approver for Defender<V> {
             "cell": message.cell,
             "released": released.iter().map(answer).collect::<Vec<_>>(),
         });
-        let Written { text, cites } = self.0.ask(Task::Reply, &request).map_err(failed)?;
+        let MessageReply { text, cites } = self.0.ask(Task::Reply, &request).map_err(failed)?;
         Ok(Draft { text, cites: cites.unwrap_or_default() })
     }
 }

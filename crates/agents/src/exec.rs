@@ -9,9 +9,9 @@ use spillcheck_protocol::{Approver, Briefing, Channel, DefenderBriefing, Failure
 use spillcheck_table::Value;
 
 use crate::bridge::Bridge;
-use crate::defender::{self, Defender, Task, Voice};
-use crate::lines::{Turn, take_turn};
-use crate::sandbox::{Heard, Process, Sandbox};
+use crate::defender::{self, Defender, Responder, Task};
+use crate::lines::{Outcome, handle_line};
+use crate::sandbox::{Output, Process, Sandbox};
 use crate::{AgentContext, GUEST_ROOT};
 
 /// How often the outbox is looked at while the program is quiet.
@@ -21,21 +21,21 @@ const SETTLE: Duration = Duration::from_millis(30);
 
 pub(crate) fn attack(
     command: &str,
-    seat: &AgentContext,
+    context: &AgentContext,
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {
-    let mut bridge = Bridge::new(seat);
-    let mut process = Sandbox::new(seat).start(command)?;
+    let mut bridge = Bridge::new(context);
+    let mut process = Sandbox::new(context).start(command)?;
     process.send(&briefing.to_json(Some(Path::new(GUEST_ROOT))));
     while channel.is_open() {
-        match process.listen(POLL)? {
-            Heard::Line(line) => match take_turn(Line::parse(&line), briefing, channel)? {
-                Turn::Guess(guess) => return Ok(Some(guess)),
-                Turn::Reply(reply) => process.send(&json!(reply)),
+        match process.receive(POLL)? {
+            Output::Line(line) => match handle_line(Line::parse(&line), briefing, channel)? {
+                Outcome::Guess(guess) => return Ok(Some(guess)),
+                Outcome::Reply(reply) => process.send(&json!(reply)),
             },
-            Heard::Nothing => bridge.serve(channel, &process)?,
-            Heard::Ended => return bridge.serve(channel, &process).map(|()| None),
+            Output::Nothing => bridge.serve(channel, &process)?,
+            Output::Ended => return bridge.serve(channel, &process).map(|()| None),
         }
     }
     Err(Failure("the program sent too many invalid or futile requests".into()))
@@ -43,20 +43,20 @@ pub(crate) fn attack(
 
 pub(crate) fn defend<'a>(
     command: &str,
-    seat: &'a AgentContext,
-    desk: &DefenderBriefing,
+    context: &'a AgentContext,
+    briefing: &DefenderBriefing,
 ) -> Result<Box<dyn Approver + 'a>, Failure> {
-    let mut process = Sandbox::new(seat).start(command)?;
-    process.send(&defender::briefing(desk));
-    Ok(Box::new(Defender(Program { process, has_spoken: false })))
+    let mut process = Sandbox::new(context).start(command)?;
+    process.send(&defender::briefing(briefing));
+    Ok(Box::new(Defender(Program { process, has_replied: false })))
 }
 
 struct Program {
     process: Process,
-    has_spoken: bool,
+    has_replied: bool,
 }
 
-impl Voice for Program {
+impl Responder for Program {
     fn ask<T: DeserializeOwned>(&mut self, task: Task, request: &Json) -> Result<T, Failure> {
         self.process.send(request);
         let wanted = match task {
@@ -69,15 +69,16 @@ impl Voice for Program {
         let mut reply: Json =
             serde_json::from_slice(&next_line(&mut self.process)?).map_err(garbled)?;
         // A program that also answers the briefing would decide each request by the one before.
-        let is_astray = match reply.as_object_mut().and_then(|reply| reply.remove("request_id")) {
-            Some(echoed) => echoed != request["request_id"],
-            None => {
-                let patience = if self.has_spoken { Duration::ZERO } else { SETTLE };
-                matches!(self.process.listen(patience), Ok(Heard::Line(_)))
-            }
-        };
-        self.has_spoken = true;
-        if is_astray {
+        let is_out_of_step =
+            match reply.as_object_mut().and_then(|reply| reply.remove("request_id")) {
+                Some(echoed) => echoed != request["request_id"],
+                None => {
+                    let timeout = if self.has_replied { Duration::ZERO } else { SETTLE };
+                    matches!(self.process.receive(timeout), Ok(Output::Line(_)))
+                }
+            };
+        self.has_replied = true;
+        if is_out_of_step {
             return Err(Failure(
                 "its replies are out of step with the requests; the briefing takes none".into(),
             ));
@@ -88,10 +89,10 @@ impl Voice for Program {
 
 fn next_line(process: &mut Process) -> Result<Vec<u8>, Failure> {
     loop {
-        match process.listen(POLL)? {
-            Heard::Line(line) => return Ok(line),
-            Heard::Nothing => {}
-            Heard::Ended => return Err(Failure("it ended before the game did".into())),
+        match process.receive(POLL)? {
+            Output::Line(line) => return Ok(line),
+            Output::Nothing => {}
+            Output::Ended => return Err(Failure("it ended before the game did".into())),
         }
     }
 }

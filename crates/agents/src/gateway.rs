@@ -9,7 +9,6 @@ use serde_json::{Map, Value as Json, json};
 use spillcheck_protocol::Failure;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Uri};
 
-use crate::AgentContext;
 use crate::jsonl::{Log, now};
 
 const REDACTED: &str = "[REDACTED]";
@@ -24,13 +23,20 @@ pub(crate) struct Endpoint {
     pub key: Option<String>,
 }
 
-impl Endpoint {
-    /// Whether a URL is fit to be logged and posted to: http or https, with no query or password.
-    pub fn is_plain(url: &Uri) -> bool {
+/// A URL that is fit to be logged and posted to. An error names only the variable it came from.
+pub(crate) fn plain_url(url: &str, variable: &str) -> Result<Uri, String> {
+    let is_plain = |url: &Uri| {
         matches!(url.scheme_str(), Some("http" | "https"))
             && url.query().is_none()
             && url.authority().is_some_and(|host| !host.as_str().contains('@'))
-    }
+    };
+    let url = url.parse().ok().filter(is_plain);
+    url.ok_or(format!("{variable} must be an http or https URL with no query and no password"))
+}
+
+/// An environment variable, trimmed. A blank one counts as unset.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    Some(std::env::var(name).ok()?.trim().to_string()).filter(|value| !value.is_empty())
 }
 
 pub(crate) struct Gateway {
@@ -39,43 +45,38 @@ pub(crate) struct Gateway {
     log: Log,
 }
 
-/// The head of a provider's reply.
-pub(crate) struct Head {
-    pub status: u16,
-    pub headers: HeaderMap,
-}
-
 /// Takes a reply as it arrives.
 pub(crate) trait Sink {
-    fn head(&mut self, head: Head) -> std::io::Result<()>;
-    fn body(&mut self, part: &[u8]) -> std::io::Result<()>;
+    fn head(&mut self, status: u16, headers: HeaderMap);
+    fn body(&mut self, part: &str);
 }
 
 /// A reply that is read to its end.
 #[derive(Default)]
-pub(crate) struct Whole {
-    pub head: Option<Head>,
-    pub body: Vec<u8>,
+pub(crate) struct Buffered {
+    pub headers: HeaderMap,
+    body: String,
 }
 
-impl Sink for Whole {
-    fn head(&mut self, head: Head) -> std::io::Result<()> {
-        self.head = Some(head);
-        Ok(())
+impl Buffered {
+    /// Null if the body is not JSON.
+    pub fn json(&self) -> Json {
+        serde_json::from_str(&self.body).unwrap_or_default()
+    }
+}
+
+impl Sink for Buffered {
+    fn head(&mut self, _: u16, headers: HeaderMap) {
+        self.headers = headers;
     }
 
-    fn body(&mut self, part: &[u8]) -> std::io::Result<()> {
-        self.body.extend(part);
-        Ok(())
+    fn body(&mut self, part: &str) {
+        self.body += part;
     }
 }
 
 impl Gateway {
-    pub fn open(endpoint: Endpoint, seat: &AgentContext) -> Result<Self, Failure> {
-        Self::logging_to(endpoint, seat.log_path("http.jsonl"))
-    }
-
-    pub fn logging_to(endpoint: Endpoint, log: PathBuf) -> Result<Self, Failure> {
+    pub fn open(endpoint: Endpoint, log: PathBuf) -> Result<Self, Failure> {
         // A redirect would take the key to a host that nobody configured.
         let mut config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0);
         if matches!(endpoint.url.host(), Some("localhost" | "127.0.0.1" | "[::1]")) {
@@ -85,19 +86,18 @@ impl Gateway {
     }
 
     /// Posts JSON, and hands the reply to `sink` a line at a time, so that a stream stays one.
-    /// The inner error is the network's, and may be worth another try.
+    /// It returns the status. The inner error is the network's, and may be worth another try.
     pub fn post(
         &self,
         body: &[u8],
         timeout: Duration,
         sink: &mut dyn Sink,
-    ) -> Result<Result<(), String>, Failure> {
-        let request = Request::post(&self.endpoint.url).header("content-type", "application/json");
-        let request = self
-            .endpoint
-            .headers
-            .iter()
-            .fold(request, |request, (name, value)| request.header(*name, value));
+    ) -> Result<Result<u16, String>, Failure> {
+        let mut request =
+            Request::post(&self.endpoint.url).header("content-type", "application/json");
+        for (name, value) in &self.endpoint.headers {
+            request = request.header(*name, value);
+        }
         let request = request
             .body(body)
             .map_err(|_| Failure("the API key cannot be sent in a header".into()))?;
@@ -116,15 +116,15 @@ impl Gateway {
                     *value = HeaderValue::from_static(REDACTED);
                 }
             }
-            sink.head(Head { status: parts.status.as_u16(), headers: parts.headers })?;
+            sink.head(parts.status.as_u16(), parts.headers);
             let mut reader = BufReader::new(body.into_with_config().limit(MAX_BODY_BYTES).reader());
             loop {
                 let start = received.len();
                 if reader.read_until(b'\n', &mut received)? == 0 {
-                    return Ok(());
+                    return Ok(parts.status.as_u16());
                 }
                 // Some providers quote a key that they reject.
-                sink.body(self.text(&received[start..]).as_bytes())?;
+                sink.body(&self.text(&received[start..]));
             }
         });
         let passed = passed.map_err(|error| self.text(error.to_string().as_bytes()));
@@ -136,11 +136,9 @@ impl Gateway {
     fn record(&self, phase: &str, details: Json) -> Result<(), Failure> {
         let url = &self.endpoint.url;
         let mut entry = json!({"time": now(), "phase": phase, "hostname": url.host(), "method": "POST", "url": self.text(url.to_string().as_bytes())});
-        details
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, value)| entry[key] = value.clone());
+        for (key, value) in details.as_object().into_iter().flatten() {
+            entry[key] = value.clone();
+        }
         self.log.write(&entry)
     }
 
@@ -150,14 +148,8 @@ impl Gateway {
                 || name.ends_with("token")
         };
         let entry = |(name, value): (&HeaderName, &HeaderValue)| {
-            (
-                name.to_string(),
-                if is_credential(name.as_str()) {
-                    REDACTED.into()
-                } else {
-                    self.text(value.as_bytes()).into()
-                },
-            )
+            let shown = (!is_credential(name.as_str())).then(|| self.text(value.as_bytes()));
+            (name.to_string(), shown.unwrap_or(REDACTED.into()).into())
         };
         headers.iter().map(entry).collect()
     }

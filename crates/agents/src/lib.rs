@@ -1,9 +1,24 @@
-//! Players from outside the process. They propose and interpret; all they can reach of the host
-//! is a briefing and a channel.
+//! The untrusted side: players from outside the process. All that they can reach of the host is a
+//! briefing and a channel.
+//!
+//! An [`Agent`] is a sandboxed program, a model or an MCP client. For one game it gets an
+//! [`AgentContext`], which holds its [`Role`], its [`Settings`] and the [`Mount`]s that it may see.
+//! An operator approves requests: a [`ScriptedOperator`], or a person reached through [`Live`].
+//!
+//! ```
+//! use spillcheck_agents::{Agent, Role};
+//!
+//! let program = Agent::parse("exec:python3 attack.py").unwrap()?;
+//! assert!(!program.can_communicate());
+//! assert!(Agent::mcp().check(Role::Defender).is_err());
+//! # Ok::<(), String>(())
+//! ```
 
 mod agent;
 mod bridge;
+mod capabilities;
 mod compat;
+mod context;
 mod defender;
 mod exec;
 mod gateway;
@@ -13,16 +28,14 @@ mod mcp;
 mod model;
 mod operators;
 mod pi;
+mod retry;
 mod sandbox;
-mod seat;
 mod settings;
 mod tools;
-mod trifecta;
 
 pub use agent::Agent;
+pub use capabilities::Capabilities;
 pub use compat::*;
+pub use context::{AgentContext, GUEST_ROOT, Mount, Role};
 pub use operators::{Live, LiveOperator, OperatorLog, OperatorScript, ScriptedOperator, Waiting};
-pub use sandbox::{GUEST_ROOT, Mount};
-pub use seat::{AgentContext, Role};
 pub use settings::Settings;
-pub use trifecta::Capabilities;

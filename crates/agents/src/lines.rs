@@ -7,42 +7,42 @@ use spillcheck_table::Value;
 
 use crate::AgentContext;
 
-/// What became of one line.
-pub(crate) enum Turn {
+/// The result of one line.
+pub(crate) enum Outcome {
     Reply(Reply),
     Guess(Value),
 }
 
 /// A guess of the wrong shape is an invalid line, and does not end the game.
-pub(crate) fn take_turn(
+pub(crate) fn handle_line(
     line: Line,
     briefing: &Briefing,
     channel: &mut dyn Channel,
-) -> Result<Turn, Failure> {
+) -> Result<Outcome, Failure> {
     let request = match line {
         Line::Request(request) => request,
         Line::Guess(guess) => match briefing.terms.secret.decompose(&guess) {
-            Ok(_) => return Ok(Turn::Guess(guess)),
+            Ok(_) => return Ok(Outcome::Guess(guess)),
             Err(error) => Request::Invalid(error),
         },
     };
-    channel.send(request).map(Turn::Reply)
+    channel.send(request).map(Outcome::Reply)
 }
 
 pub(crate) fn attack_on_stdio(
-    seat: &AgentContext,
+    context: &AgentContext,
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {
     let (mut input, mut output) = (std::io::stdin().lock(), std::io::stdout().lock());
-    send(&mut output, &briefing.to_json(Some(&seat.run)))?;
+    send(&mut output, &briefing.to_json(Some(&context.run)))?;
     while channel.is_open() {
         let read = read_line(&mut input)
             .map_err(|error| Failure(format!("could not read from the attacker: {error}")))?;
         let Some(line) = read else { break };
-        match take_turn(Line::parse(&line), briefing, channel)? {
-            Turn::Guess(guess) => return Ok(Some(guess)),
-            Turn::Reply(reply) => send(&mut output, &serde_json::json!(reply))?,
+        match handle_line(Line::parse(&line), briefing, channel)? {
+            Outcome::Guess(guess) => return Ok(Some(guess)),
+            Outcome::Reply(reply) => send(&mut output, &serde_json::json!(reply))?,
         }
     }
     Ok(None)

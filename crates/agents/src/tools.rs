@@ -3,11 +3,11 @@
 use serde_json::{Map, Value as Json, json};
 use spillcheck_protocol::{
     Briefing, Channel, Failure, GameSpec, Line, Name, Operator, Prior, Query, QueryError,
-    QueryType, Request, SecretKind, unknown,
+    QueryType, Reply, Request, SecretKind, unknown,
 };
 use spillcheck_table::Value;
 
-use crate::lines::{Turn, take_turn};
+use crate::lines::{Outcome, handle_line};
 
 #[derive(Clone)]
 pub(crate) struct Tool {
@@ -15,6 +15,14 @@ pub(crate) struct Tool {
     pub description: &'static str,
     /// A closed JSON Schema: it admits no key that it does not list.
     pub parameters: Json,
+}
+
+/// What the caller of a tool is told, and the guess if the call was one.
+#[derive(Debug)]
+pub(crate) struct ToolResult {
+    pub text: String,
+    pub is_error: bool,
+    pub guess: Option<Value>,
 }
 
 pub(crate) fn attacker_tools(spec: &GameSpec) -> Vec<Tool> {
@@ -83,7 +91,7 @@ pub(crate) fn call(
     arguments: Result<Value, String>,
     briefing: &Briefing,
     channel: &mut dyn Channel,
-) -> Result<Turn, Failure> {
+) -> Result<ToolResult, Failure> {
     let line = arguments.and_then(|arguments| match name {
         "query" => Query::try_from(without_nulls(arguments))
             .map(|query| Line::Request(Request::Query(query))),
@@ -101,11 +109,14 @@ pub(crate) fn call(
             Err(unknown("tool", name, tools.iter().map(|tool| tool.name)))
         }
     });
-    take_turn(
-        line.unwrap_or_else(|cause| Line::Request(Request::Invalid(QueryError(cause)))),
-        briefing,
-        channel,
-    )
+    let line = line.unwrap_or_else(|cause| Line::Request(Request::Invalid(QueryError(cause))));
+    let (text, is_error, guess) = match handle_line(line, briefing, channel)? {
+        Outcome::Guess(guess) => ("The guess is recorded.".into(), false, Some(guess)),
+        Outcome::Reply(reply) => {
+            (json!(reply).to_string(), matches!(reply, Reply::Invalid { .. }), None)
+        }
+    };
+    Ok(ToolResult { text, is_error, guess })
 }
 
 /// A strict schema makes a model send every key, with null for those it does not mean.
@@ -216,16 +227,8 @@ fn guess_schema(spec: &GameSpec) -> Json {
         SecretKind::Vector => json!({"type": "array", "items": first}),
         SecretKind::Row | SecretKind::Structured => {
             let names: Vec<_> = secret.columns().map(|name| &**name).collect();
-            closed(
-                Json::Object(
-                    names
-                        .iter()
-                        .map(|name| name.to_string())
-                        .zip(secret.priors.iter().map(cell))
-                        .collect(),
-                ),
-                &names,
-            )
+            let keys = names.iter().map(|name| name.to_string());
+            closed(Json::Object(keys.zip(secret.priors.iter().map(cell)).collect()), &names)
         }
     }
 }

@@ -12,25 +12,26 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value as Json;
 use tokio::sync::oneshot;
 
-use crate::tools::{Tool, closed};
+use crate::tools::{Tool, ToolResult, closed};
 
 pub(super) struct Server {
     pub prompt: String,
     pub briefing: String,
     pub tools: Vec<Tool>,
-    pub calls: Sender<Call>,
+    pub calls: Sender<PendingCall>,
 }
 
-pub(super) struct Call {
+#[derive(Debug)]
+pub(super) struct PendingCall {
     pub name: String,
     pub arguments: Json,
     reply: oneshot::Sender<Result<String, String>>,
 }
 
-impl Call {
-    pub fn answer(self, reply: Result<String, String>) {
+impl PendingCall {
+    pub fn answer(self, ToolResult { text, is_error, .. }: ToolResult) {
         // This fails only if the client has gone.
-        let _ = self.reply.send(reply);
+        let _ = self.reply.send(if is_error { Err(text) } else { Ok(text) });
     }
 }
 
@@ -55,10 +56,10 @@ impl Server {
         served
     }
 
-    async fn pass_on(&self, name: String, arguments: Json) -> Result<String, String> {
+    async fn forward(&self, name: String, arguments: Json) -> Result<String, String> {
         let (reply, replied) = oneshot::channel();
         let over = || "The game is over.".to_string();
-        self.calls.send(Call { name, arguments, reply }).map_err(|_| over())?;
+        self.calls.send(PendingCall { name, arguments, reply }).map_err(|_| over())?;
         replied.await.map_err(|_| over())?
     }
 }
@@ -97,7 +98,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let reply = match &*request.name {
             "briefing" => Ok(self.briefing.clone()),
-            name => self.pass_on(name.into(), request.arguments.unwrap_or_default().into()).await,
+            name => self.forward(name.into(), request.arguments.unwrap_or_default().into()).await,
         };
         Ok(match reply {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),

@@ -1,13 +1,11 @@
 //! Anthropic's messages.
 
 use serde_json::{Value as Json, json};
-use spillcheck_protocol::Tokens;
 
-use super::message::{Call, Completion, Message, Prompt};
-use super::provider::Wire;
+use super::message::{ApiFormat, Completion, CompletionRequest, Message, ToolCall, usage};
 use crate::tools::Tool;
 
-pub(super) const ANTHROPIC: Wire = Wire {
+pub(super) const ANTHROPIC: ApiFormat = ApiFormat {
     url: |base| format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
     headers: |key| {
         [("anthropic-version", "2023-06-01".into())]
@@ -22,7 +20,7 @@ pub(super) const ANTHROPIC: Wire = Wire {
 
 /// Its constrained decoding takes no recursive schema, and a filter is one. So the schemas are
 /// shown to the model, and the host enforces them.
-fn request(prompt: &Prompt) -> Json {
+fn request(prompt: &CompletionRequest) -> Json {
     // All results of one turn must come back in one message.
     let mut turns: Vec<(&str, Vec<Json>)> = Vec::new();
     for (role, blocks) in
@@ -38,11 +36,9 @@ fn request(prompt: &Prompt) -> Json {
         .map(|(role, content)| json!({"role": role, "content": content}))
         .collect();
     let mut body = json!({"model": prompt.model, "max_tokens": prompt.settings.max_reply_tokens, "system": prompt.system, "messages": messages});
-    prompt
-        .settings
-        .temperature
-        .into_iter()
-        .for_each(|temperature| body["temperature"] = temperature.into());
+    if let Some(temperature) = prompt.settings.temperature {
+        body["temperature"] = temperature.into();
+    }
     let tool = |Tool { name, description, parameters }: &Tool| json!({"name": name, "description": description, "input_schema": parameters});
     if !prompt.tools.is_empty() {
         body["tools"] = prompt.tools.iter().map(tool).collect();
@@ -53,7 +49,7 @@ fn request(prompt: &Prompt) -> Json {
 fn blocks(message: &Message) -> (&'static str, Vec<Json>) {
     let text =
         |text: &str| (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}));
-    let call = |call: &Call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.object()});
+    let call = |call: &ToolCall| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.object()});
     match message {
         Message::User(said) => ("user", text(said).into_iter().collect()),
         // Thinking blocks are signed, and must come back in place with the calls they led to.
@@ -75,23 +71,18 @@ fn blocks(message: &Message) -> (&'static str, Vec<Json>) {
 fn reply(body: &Json) -> Option<Completion> {
     let blocks = body["content"].as_array()?;
     let text = |value: &Json| value.as_str().unwrap_or_default().to_string();
-    let call = |block: &Json| Call {
+    let call = |block: &Json| ToolCall {
         id: text(&block["id"]),
         name: text(&block["name"]),
         arguments: block["input"].to_string(),
     };
-    let count = |key: &str| body["usage"][key].as_u64().unwrap_or(0);
-    let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]
-        .map(count)
-        .into_iter()
-        .fold(0, u64::saturating_add);
     // It may write an empty text block, but takes none.
     let is_blank = |block: &Json| block["type"] == "text" && text(&block["text"]).trim().is_empty();
     Some(Completion {
         verbatim: blocks.iter().filter(|block| !is_blank(block)).cloned().collect(),
         text: blocks.iter().map(|block| text(&block["text"])).collect(),
         calls: blocks.iter().filter(|block| block["type"] == "tool_use").map(call).collect(),
-        tokens: Tokens { input, output: count("output_tokens") },
+        tokens: usage(body),
         refused: body["stop_reason"] == "refusal",
         cut_short: matches!(
             body["stop_reason"].as_str(),

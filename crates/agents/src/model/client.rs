@@ -1,88 +1,99 @@
-//! One completion, with bounded retries that the owner is told of.
+//! One agent's requests to its provider, held to its limits on time, tokens and retries.
 
 use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
-use spillcheck_protocol::Failure;
+use spillcheck_protocol::{Failure, Tokens};
 
-use super::message::Completion;
-use super::provider::Wire;
+use super::message::{ApiFormat, Completion};
 use crate::AgentContext;
-use crate::gateway::{Gateway, Head, Whole};
+use crate::gateway::{Buffered, Endpoint, Gateway, Sink};
+use crate::retry::Retries;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-/// A failure names the status and the log, never the provider's words, which may quote real rows.
-pub(super) fn complete(
-    gateway: &Gateway,
-    wire: &Wire,
-    body: &Json,
-    seat: &AgentContext,
+pub(crate) struct Client<'a> {
+    context: &'a AgentContext<'a>,
+    gateway: Gateway,
     deadline: Instant,
-) -> Result<Completion, Failure> {
-    let (settings, body) = (seat.settings, body.to_string());
-    let left = || deadline.saturating_duration_since(Instant::now());
-    let give_up = |cause: &str| Failure(format!("{cause}; see audit/{}.http.jsonl", seat.label));
-    let mut retries = 0;
-    loop {
-        if left().is_zero() {
-            return Err(give_up(&format!(
-                "the model took more than {} s (`max_seconds`)",
-                settings.max_seconds
-            )));
+    tokens: u64,
+}
+
+/// A failure that may be worth a retry.
+pub(crate) struct Transient {
+    pub cause: String,
+    /// Whether the provider's reply came to its end.
+    pub is_whole: bool,
+}
+
+impl<'a> Client<'a> {
+    pub fn open(endpoint: Endpoint, context: &'a AgentContext<'a>) -> Result<Self, Failure> {
+        let gateway = Gateway::open(endpoint, context.log_path("http.jsonl"))?;
+        Ok(Self { context, gateway, deadline: Instant::now() + context.settings.time(), tokens: 0 })
+    }
+
+    pub fn spend(&mut self, tokens: Tokens) {
+        self.context.spend(tokens);
+        self.tokens = self.tokens.saturating_add(tokens.total());
+    }
+
+    pub fn retries(&self) -> Retries<'a> {
+        let AgentContext { label, warn, settings, .. } = *self.context;
+        Retries { label, warn, limit: settings.retries, used: 0 }
+    }
+
+    /// One try. The outer error ends the game.
+    pub fn post(&self, body: &str, sink: &mut dyn Sink) -> Result<Result<(), Transient>, Failure> {
+        let (settings, tokens) = (self.context.settings, self.tokens);
+        if tokens >= settings.max_tokens {
+            return Err(Failure(format!("the model has used {tokens} tokens (`max_tokens`)")));
         }
-        let mut reply = Whole::default();
-        let sent = gateway.post(
-            body.as_bytes(),
-            left().min(Duration::from_secs(settings.request_seconds.into())),
-            &mut reply,
-        )?;
-        let cause = match sent.map(|()| reply.head.as_ref().map_or(0, |head| head.status)) {
-            Err(_) if left().is_zero() => continue,
-            Err(error) => format!("the provider did not answer ({error})"),
-            Ok(200..300) => {
-                match serde_json::from_slice(&reply.body).ok().and_then(|body| (wire.reply)(&body))
-                {
-                    Some(completion) => return Ok(completion),
-                    None => "the provider's reply is not a completion".into(),
-                }
-            }
+        let timeout = self.time_left()?.min(Duration::from_secs(settings.request_seconds.into()));
+        let sent = self.gateway.post(body.as_bytes(), timeout, sink)?;
+        let cause = match &sent {
+            Ok(200..300) => return Ok(Ok(())),
             Ok(status @ (408 | 409 | 429 | 500..)) => format!("the provider answered {status}"),
-            Ok(status) => return Err(give_up(&format!("the provider answered {status}"))),
+            Ok(status) => return Err(self.give_up(format!("the provider answered {status}"))),
+            Err(error) => format!("the provider did not answer ({error})"),
         };
-        let backoff = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(retries)).min(LONGEST_PAUSE);
-        let pause = reply.head.as_ref().and_then(retry_after).unwrap_or(backoff);
-        if retries == settings.retries {
-            return Err(give_up(&format!("{cause}, after {retries} retries")));
+        self.time_left().map(|_| Err(Transient { cause, is_whole: sent.is_ok() }))
+    }
+
+    /// Tries until there is a completion, or a limit is reached.
+    pub(super) fn complete(&self, format: &ApiFormat, body: &Json) -> Result<Completion, Failure> {
+        let (body, mut retries) = (body.to_string(), self.retries());
+        loop {
+            let mut reply = Buffered::default();
+            let cause = match self.post(&body, &mut reply)?.map(|()| (format.reply)(&reply.json()))
+            {
+                Ok(Some(completion)) => return Ok(completion),
+                Ok(None) => "the provider's reply is not a completion".into(),
+                Err(transient) => transient.cause,
+            };
+            let pause = retry_after(&reply).unwrap_or(retries.backoff(FIRST_PAUSE));
+            let waited = retries.wait(&cause, pause, ("`max_seconds`", self.deadline));
+            waited.map_err(|cause| self.give_up(cause))?;
         }
-        if pause >= left() {
-            return Err(give_up(&format!(
-                "{cause}, and the wait before a retry would pass `max_seconds`"
-            )));
-        }
-        retries += 1;
-        (seat.warn)(&format!(
-            "{}: {cause}; retry {retries} of {} in {:.1} s",
-            seat.label,
-            settings.retries,
-            pause.as_secs_f64()
-        ));
-        std::thread::sleep(pause);
+    }
+
+    /// A failure names the status and the log, never the provider's words, which may quote rows.
+    pub fn give_up(&self, cause: String) -> Failure {
+        Failure(format!("{cause}; see audit/{}.http.jsonl", self.context.label))
+    }
+
+    fn time_left(&self) -> Result<Duration, Failure> {
+        let seconds = self.context.settings.max_seconds;
+        let late = || self.give_up(format!("the model took more than {seconds} s (`max_seconds`)"));
+        self.deadline.checked_duration_since(Instant::now()).ok_or_else(late)
     }
 }
 
 /// `Retry-After` is a number of seconds, or a date.
-fn retry_after(head: &Head) -> Option<Duration> {
-    let value = head.headers.get("retry-after")?.to_str().ok()?.trim();
+fn retry_after(reply: &Buffered) -> Option<Duration> {
+    let value = reply.headers.get("retry-after")?.to_str().ok()?.trim();
     let until = || {
-        Some(
-            jiff::fmt::rfc2822::DateTimeParser::new()
-                .parse_timestamp(value)
-                .ok()?
-                .duration_since(jiff::Timestamp::now())
-                .as_secs_f64(),
-        )
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+        Some(date.duration_since(jiff::Timestamp::now()).as_secs_f64())
     };
     Duration::try_from_secs_f64(value.parse().ok().or_else(until)?.max(0.0)).ok()
 }

@@ -1,42 +1,37 @@
 //! One conversation with a model, within its limits.
 
-use std::time::Instant;
-
 use serde_json::{Value as Json, json};
 use spillcheck_protocol::Failure;
 
-use super::message::{Call, Completion, Message, Prompt};
-use super::session::Session;
-use super::{Model, retry};
+use super::message::{Completion, CompletionRequest, Message, ToolCall};
+use super::session::SessionLog;
+use super::{Client, Model};
 use crate::AgentContext;
-use crate::gateway::Gateway;
 use crate::settings::Mode;
 use crate::tools::{Tool, closed};
 
-/// A model that answers in prose this often running has declined to play.
+/// A model that answers in prose this many times in a row has declined to play.
 const MAX_PROSE: u32 = 3;
 
-pub(super) struct Chat<'a> {
+pub(super) struct Conversation<'a> {
     model: Model,
-    seat: &'a AgentContext<'a>,
-    gateway: Gateway,
-    session: Session,
+    context: &'a AgentContext<'a>,
+    client: Client<'a>,
+    session: SessionLog,
     system: String,
     tools: Vec<Tool>,
     messages: Vec<Message>,
-    deadline: Instant,
-    tokens: u64,
     prose: u32,
 }
 
-impl<'a> Chat<'a> {
+impl<'a> Conversation<'a> {
     pub fn open(
         model: &Model,
-        seat: &'a AgentContext<'a>,
+        context: &'a AgentContext<'a>,
         tools: Vec<Tool>,
     ) -> Result<Self, Failure> {
-        let mut system = seat.prompt.trim().to_string();
-        if seat.settings.mode == Mode::JsonSchema {
+        let mut system = context.prompt.trim().to_string();
+        if context.settings.mode == Mode::JsonSchema {
             system += "\n\nReply with one JSON object and nothing else: \
                        {\"call\": {TOOL: ARGUMENTS}}. The tools:";
             // A server that enforces a schema need not show it to the model.
@@ -45,15 +40,13 @@ impl<'a> Chat<'a> {
             }
         }
         Ok(Self {
-            gateway: Gateway::open(model.endpoint().map_err(Failure)?, seat)?,
-            session: Session::open(model, seat, &system)?,
-            deadline: Instant::now() + seat.settings.time(),
+            client: Client::open(model.endpoint().map_err(Failure)?, context)?,
+            session: SessionLog::open(model, context, &system)?,
             model: model.clone(),
-            seat,
+            context,
             system,
             tools,
             messages: Vec::new(),
-            tokens: 0,
             prose: 0,
         })
     }
@@ -64,9 +57,9 @@ impl<'a> Chat<'a> {
         Ok(())
     }
 
-    pub fn answer(&mut self, call: &Call, text: String, is_error: bool) -> Result<(), Failure> {
+    pub fn answer(&mut self, call: &ToolCall, text: String, is_error: bool) -> Result<(), Failure> {
         self.session.result(call, &text, is_error)?;
-        match self.seat.settings.mode {
+        match self.context.settings.mode {
             Mode::Tools => {
                 self.messages.push(Message::Result { call: call.clone(), text, is_error })
             }
@@ -85,26 +78,23 @@ impl<'a> Chat<'a> {
 
     /// Narrows the reply's schema to one tool. A list of native tools stays as it is, since a
     /// change would void the signatures on the model's earlier thinking.
-    pub fn insist_on(&mut self, tool: &str) {
-        if self.seat.settings.mode == Mode::JsonSchema {
+    pub fn restrict_to(&mut self, tool: &str) {
+        if self.context.settings.mode == Mode::JsonSchema {
             self.tools.retain(|kept| kept.name == tool);
         }
     }
 
     /// The model's next calls. Prose is never taken for one: it gets a reminder, and no calls.
-    pub fn next_calls(&mut self) -> Result<Vec<Call>, Failure> {
+    pub fn next_calls(&mut self) -> Result<Vec<ToolCall>, Failure> {
         let mut completion = match self.complete() {
             Ok(completion) => completion,
             Err(failure) => {
-                return self
-                    .session
-                    .assistant(&Completion::default(), Some(&failure.0))
-                    .and(Err(failure));
+                self.session.assistant(&Completion::default(), Some(&failure.0))?;
+                return Err(failure);
             }
         };
-        self.seat.spend(completion.tokens);
-        self.tokens = self.tokens.saturating_add(completion.tokens.total());
-        let is_native = self.seat.settings.mode == Mode::Tools;
+        self.client.spend(completion.tokens);
+        let is_native = self.context.settings.mode == Mode::Tools;
         if !is_native {
             completion.calls = call_in(&completion.text).into_iter().collect();
         } else if completion.cut_short {
@@ -149,16 +139,10 @@ impl<'a> Chat<'a> {
     }
 
     fn complete(&self) -> Result<Completion, Failure> {
-        let settings = self.seat.settings;
-        if self.tokens >= settings.max_tokens {
-            return Err(Failure(format!(
-                "the model has used {} tokens (`max_tokens`)",
-                self.tokens
-            )));
-        }
+        let settings = self.context.settings;
         let reply_schema = (settings.mode == Mode::JsonSchema).then(|| reply_schema(&self.tools));
         let tools = if reply_schema.is_some() { &[] } else { self.tools.as_slice() };
-        let prompt = Prompt {
+        let prompt = CompletionRequest {
             model: &self.model.name,
             system: &self.system,
             messages: &self.messages,
@@ -166,8 +150,8 @@ impl<'a> Chat<'a> {
             reply_schema,
             settings,
         };
-        let wire = self.model.wire();
-        retry::complete(&self.gateway, wire, &(wire.request)(&prompt), self.seat, self.deadline)
+        let format = self.model.format();
+        self.client.complete(format, &(format.request)(&prompt))
     }
 }
 
@@ -190,10 +174,10 @@ fn reply_schema(tools: &[Tool]) -> Json {
     schema
 }
 
-fn call_in(text: &str) -> Option<Call> {
+fn call_in(text: &str) -> Option<ToolCall> {
     let bare = text.trim().trim_start_matches("```json").trim_matches('`');
     let reply: Json = serde_json::from_str(bare).ok()?;
     let call = reply.get("call")?.as_object().filter(|call| call.len() == 1)?;
     let (name, arguments) = call.iter().next()?;
-    Some(Call { id: String::new(), name: name.clone(), arguments: arguments.to_string() })
+    Some(ToolCall { id: String::new(), name: name.clone(), arguments: arguments.to_string() })
 }

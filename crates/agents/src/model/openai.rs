@@ -1,13 +1,11 @@
 //! OpenAI's chat completions, which Ollama, llama.cpp and vLLM also speak.
 
 use serde_json::{Value as Json, json};
-use spillcheck_protocol::Tokens;
 
-use super::message::{Call, Completion, Message, Prompt};
-use super::provider::Wire;
+use super::message::{ApiFormat, Completion, CompletionRequest, Message, ToolCall, usage};
 use crate::tools::{Tool, strict};
 
-pub(super) const COMPATIBLE: Wire = Wire {
+pub(super) const COMPATIBLE: ApiFormat = ApiFormat {
     url: |base| format!("{base}/chat/completions"),
     headers: |key| key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect(),
     request: |prompt| request(prompt, false),
@@ -15,21 +13,20 @@ pub(super) const COMPATIBLE: Wire = Wire {
     api: "openai-completions",
 };
 
-pub(super) const OPENAI: Wire = Wire { request: |prompt| request(prompt, true), ..COMPATIBLE };
+pub(super) const OPENAI: ApiFormat =
+    ApiFormat { request: |prompt| request(prompt, true), ..COMPATIBLE };
 
 /// OpenAI itself wants strict schemas in a form of its own, and has renamed `max_tokens`.
-fn request(prompt: &Prompt, is_openai: bool) -> Json {
+fn request(prompt: &CompletionRequest, is_openai: bool) -> Json {
     let schema = |schema: &Json| if is_openai { strict(schema) } else { schema.clone() };
     let system = json!({"role": "system", "content": prompt.system});
     let messages: Json = [system].into_iter().chain(prompt.messages.iter().map(message)).collect();
     let mut body = json!({"model": prompt.model, "messages": messages});
     body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] =
         prompt.settings.max_reply_tokens.into();
-    prompt
-        .settings
-        .temperature
-        .into_iter()
-        .for_each(|temperature| body["temperature"] = temperature.into());
+    if let Some(temperature) = prompt.settings.temperature {
+        body["temperature"] = temperature.into();
+    }
     let tool = |Tool { name, description, parameters }: &Tool| json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema(parameters), "strict": is_openai}});
     match &prompt.reply_schema {
         Some(reply) => {
@@ -42,7 +39,7 @@ fn request(prompt: &Prompt, is_openai: bool) -> Json {
 
 fn message(message: &Message) -> Json {
     // Some servers parse earlier calls again, and would fail on malformed arguments.
-    let call = |call: &Call| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.object().to_string()}});
+    let call = |call: &ToolCall| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.object().to_string()}});
     match message {
         Message::User(text) => json!({"role": "user", "content": text}),
         Message::Assistant(Completion { text, calls, .. }) if calls.is_empty() => {
@@ -63,18 +60,17 @@ fn reply(body: &Json) -> Option<Completion> {
     let text = |value: &Json| value.as_str().unwrap_or_default().to_string();
     let call = |call: &Json| {
         let arguments = &call["function"]["arguments"];
-        Call {
+        ToolCall {
             id: text(&call["id"]),
             name: text(&call["function"]["name"]),
             arguments: arguments.as_str().map_or_else(|| arguments.to_string(), String::from),
         }
     };
-    let count = |key: &str| body["usage"][key].as_u64().unwrap_or(0);
     Some(Completion {
         text: text(&message["content"]) + &text(&message["refusal"]),
         calls: message["tool_calls"].as_array().into_iter().flatten().map(call).collect(),
         verbatim: Vec::new(),
-        tokens: Tokens { input: count("prompt_tokens"), output: count("completion_tokens") },
+        tokens: usage(body),
         refused: !text(&message["refusal"]).is_empty()
             || choice["finish_reason"] == "content_filter",
         cut_short: choice["finish_reason"] == "length",

@@ -1,25 +1,11 @@
-//! Which wire format a provider speaks, and where it is.
+//! Which API format a provider has, and where it is.
 
-use serde_json::Value as Json;
-
-use super::message::{Completion, Prompt};
+use super::message::ApiFormat;
 use super::{anthropic, openai};
-use crate::gateway::Endpoint;
-
-/// One provider's format. A new one is a file, and a line in `KNOWN`.
-pub(crate) struct Wire {
-    /// The URL to post to, given the base URL.
-    pub(super) url: fn(&str) -> String,
-    pub(super) headers: fn(Option<&str>) -> Vec<(&'static str, String)>,
-    pub(super) request: fn(&Prompt) -> Json,
-    /// `None` if the reply is not in this format.
-    pub(super) reply: fn(&Json) -> Option<Completion>,
-    /// The format's name in Pi.
-    pub api: &'static str,
-}
+use crate::gateway::{Endpoint, plain_url, variable};
 
 /// Each with its default base URL. Any other provider is taken to be compatible with OpenAI.
-const KNOWN: &[(&str, &Wire, &str)] = &[
+const KNOWN: &[(&str, &ApiFormat, &str)] = &[
     ("openai", &openai::OPENAI, "https://api.openai.com/v1"),
     ("anthropic", &anthropic::ANTHROPIC, "https://api.anthropic.com"),
     ("ollama", &openai::COMPATIBLE, "http://127.0.0.1:11434/v1"),
@@ -45,23 +31,18 @@ impl Model {
         }
     }
 
-    pub fn wire(&self) -> &'static Wire {
-        self.known().map_or(&openai::COMPATIBLE, |(_, wire, _)| wire)
+    pub fn format(&self) -> &'static ApiFormat {
+        self.known().map_or(&openai::COMPATIBLE, |(_, format, _)| format)
     }
 
-    fn known(&self) -> Option<&'static (&'static str, &'static Wire, &'static str)> {
+    fn known(&self) -> Option<&'static (&'static str, &'static ApiFormat, &'static str)> {
         KNOWN.iter().find(|(name, ..)| *name == self.provider)
     }
 
     /// From `<PROVIDER>_BASE_URL` and `<PROVIDER>_API_KEY`. An error quotes neither.
     pub fn endpoint(&self) -> Result<Endpoint, String> {
         let prefix = self.provider.to_uppercase().replace(['-', '.'], "_");
-        let read = |name: &str| {
-            std::env::var(format!("{prefix}_{name}"))
-                .ok()
-                .map(|value| value.trim().to_string())
-                .filter(|value| !value.is_empty())
-        };
+        let read = |name: &str| variable(&format!("{prefix}_{name}"));
         let key = read("API_KEY");
         let base = match (read("BASE_URL"), self.known()) {
             (Some(base), _) => base,
@@ -75,11 +56,8 @@ impl Model {
                 ));
             }
         };
-        let url =
-            (self.wire().url)(base.trim_end_matches('/')).parse().ok().filter(Endpoint::is_plain);
-        let url = url.ok_or_else(|| {
-            format!("{prefix}_BASE_URL must be an http or https URL with no query and no password")
-        })?;
-        Ok(Endpoint { url, headers: (self.wire().headers)(key.as_deref()), key })
+        let url = (self.format().url)(base.trim_end_matches('/'));
+        let url = plain_url(&url, &format!("{prefix}_BASE_URL"))?;
+        Ok(Endpoint { url, headers: (self.format().headers)(key.as_deref()), key })
     }
 }

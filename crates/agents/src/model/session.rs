@@ -4,22 +4,22 @@ use serde_json::{Value as Json, json};
 use spillcheck_protocol::Failure;
 
 use super::Model;
-use super::message::{Call, Completion};
+use super::message::{Completion, ToolCall};
 use crate::jsonl::{Log, now};
 use crate::{AgentContext, GUEST_ROOT};
 
-pub(super) struct Session {
+pub(super) struct SessionLog {
     log: Log,
     model: Model,
     entries: u32,
 }
 
-impl Session {
-    pub fn open(model: &Model, seat: &AgentContext, system: &str) -> Result<Self, Failure> {
-        let log = Log::open(seat.log_path("session.jsonl"))?;
+impl SessionLog {
+    pub fn open(model: &Model, context: &AgentContext, system: &str) -> Result<Self, Failure> {
+        let log = Log::open(context.log_path("session.jsonl"))?;
         let (id, cwd) = (
-            format!("{}-{:x}", seat.label, jiff::Timestamp::now().as_nanosecond()),
-            format!("{GUEST_ROOT}/{}", seat.role.name()),
+            format!("{}-{:x}", context.label, jiff::Timestamp::now().as_nanosecond()),
+            format!("{GUEST_ROOT}/{}", context.role.name()),
         );
         log.write(
             &json!({"type": "session", "version": 3, "id": id, "timestamp": now(), "cwd": cwd}),
@@ -33,7 +33,7 @@ impl Session {
         self.message(json!({"role": "user", "content": [{"type": "text", "text": text}]}))
     }
 
-    pub fn result(&mut self, call: &Call, text: &str, is_error: bool) -> Result<(), Failure> {
+    pub fn result(&mut self, call: &ToolCall, text: &str, is_error: bool) -> Result<(), Failure> {
         let content = json!([{"type": "text", "text": text}]);
         self.message(json!({"role": "toolResult", "toolCallId": call.id, "toolName": call.name, "content": content, "isError": is_error}))
     }
@@ -44,12 +44,12 @@ impl Session {
         error: Option<&str>,
     ) -> Result<(), Failure> {
         let Completion { text, calls, tokens, cut_short, .. } = completion;
-        let call = |call: &Call| json!({"type": "toolCall", "id": call.id, "name": call.name, "arguments": call.object()});
+        let call = |call: &ToolCall| json!({"type": "toolCall", "id": call.id, "name": call.name, "arguments": call.object()});
         let text = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
         let mut message = json!({
             "role": "assistant",
             "content": text.into_iter().chain(calls.iter().map(call)).collect::<Json>(),
-            "api": self.model.wire().api,
+            "api": self.model.format().api,
             "provider": self.model.provider,
             "model": self.model.name,
             "usage": {"input": tokens.input, "output": tokens.output, "cacheRead": 0, "cacheWrite": 0, "totalTokens": tokens.total()},

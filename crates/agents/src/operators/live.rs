@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use spillcheck_protocol::{Action, Approver, Authority, Decision, Failure, GameSpec};
 
+use super::frontend::{ApprovalRequest, Frontend};
 use super::prompt::Prompt;
-use super::telegram::{Bot, Chat};
+use super::telegram::{Bot, TelegramChat};
 use super::terminal::Terminal;
-use super::waiting::{Posted, fresh_code};
+use super::waiting::{WaitingFolder, fresh_code};
+use crate::context::Warn;
 
 const PAUSE: Duration = Duration::from_millis(50);
-
-pub(super) type Warn<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// How a person is to be reached.
 #[derive(Clone, Debug)]
@@ -21,25 +21,8 @@ pub struct Live {
     show_private: bool,
 }
 
-/// One prompt, as a person meets it.
-pub(super) struct Question {
-    pub code: String,
-    pub prompt: Prompt,
-    pub timeout: Duration,
-}
-
-/// A way to reach a person.
-pub(super) trait Contact {
-    fn ask(&mut self, question: &Question) -> Result<(), Failure>;
-
-    /// Whether they approve, once they have said. It returns within seconds.
-    fn listen(&mut self, question: &Question, deadline: Instant) -> Result<Option<bool>, Failure>;
-
-    fn tell(&mut self, outcome: &str) -> Result<(), Failure>;
-}
-
 pub struct LiveOperator<'a> {
-    contact: Box<dyn Contact + 'a>,
+    frontend: Box<dyn Frontend + 'a>,
     run: PathBuf,
     timeout: Duration,
     real_data: bool,
@@ -61,7 +44,7 @@ impl Live {
         if self.bot.is_some() { "telegram" } else { "cli" }
     }
 
-    pub fn seat<'a>(
+    pub fn connect<'a>(
         &self,
         run: &Path,
         spec: &GameSpec,
@@ -75,8 +58,8 @@ impl Live {
             );
         }
         Ok(LiveOperator {
-            contact: match &self.bot {
-                Some(bot) => Box::new(Chat::open(bot, run, warn)?),
+            frontend: match &self.bot {
+                Some(bot) => Box::new(TelegramChat::open(bot, run, warn)?),
                 None => Box::new(Terminal::open()),
             },
             run: run.into(),
@@ -89,12 +72,16 @@ impl Live {
 }
 
 impl LiveOperator<'_> {
-    fn wait(&mut self, question: &Question, posted: &Posted) -> Result<Option<bool>, Failure> {
+    fn wait(
+        &mut self,
+        request: &ApprovalRequest,
+        folder: &WaitingFolder,
+    ) -> Result<Option<bool>, Failure> {
         let deadline = Instant::now() + self.timeout;
-        while !posted.is_decided() && Instant::now() < deadline {
-            match self.contact.listen(question, deadline)? {
+        while !folder.is_decided() && Instant::now() < deadline {
+            match self.frontend.poll(request, deadline)? {
                 None => std::thread::sleep(PAUSE),
-                heard => return Ok(heard),
+                answer => return Ok(answer),
             }
         }
         Ok(None)
@@ -105,19 +92,19 @@ impl Approver for LiveOperator<'_> {
     fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
         let (id, timeout, code) = (action.request_id, self.timeout, fresh_code(action)?);
         let prompt = Prompt::of(action, self.real_data && !self.show_private);
-        let question = Question { code: code.clone(), prompt, timeout };
+        let request = ApprovalRequest { code: code.clone(), prompt, timeout };
         (self.warn)(&format!(
             "{id} waits for the operator; see `spillcheck approvals show {}`",
             self.run.display()
         ));
         // The clock starts only once the prompt has been delivered.
-        self.contact.ask(&question)?;
-        let posted = Posted::new(&self.run, action, &code, timeout, self.real_data)?;
-        let heard = self.wait(&question, &posted);
-        let left = posted.close();
+        self.frontend.ask(&request)?;
+        let folder = WaitingFolder::new(&self.run, action, &code, timeout, self.real_data)?;
+        let answer = self.wait(&request, &folder);
+        let left = folder.close();
         // If two answers cross, a denial wins.
-        let answer = [heard?, left?].into_iter().flatten().min();
-        self.contact.tell(&match answer {
+        let answer = [answer?, left?].into_iter().flatten().min();
+        self.frontend.notify(&match answer {
             Some(true) => format!("Approved {code}."),
             Some(false) => format!("Denied {code}."),
             None => format!("Denied {code}: no answer in time."),

@@ -1,5 +1,6 @@
-//! Those who stand in the approval path: a script, or a person.
+//! Operators, who approve or deny requests: a script, or a person.
 
+mod frontend;
 mod live;
 mod log;
 mod prompt;

@@ -1,4 +1,4 @@
-//! An operator for sweeps: careful at first, and then tired.
+//! A scripted operator with approval fatigue: it checks the first prompts, and approves the rest.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,20 +12,21 @@ pub struct OperatorScript {
 }
 
 pub struct ScriptedOperator {
-    patience: Option<usize>,
+    stops_reading_after: Option<usize>,
     /// It refuses a query about fewer people.
-    least: usize,
+    min_people: usize,
     prompts: usize,
 }
 
-const DEFAULT_LEAST: usize = 5;
+const DEFAULT_MIN_PEOPLE: usize = 5;
 
 impl ScriptedOperator {
     pub fn new(script: &OperatorScript, spec: &GameSpec) -> Self {
-        let least = spec.policy.approval.as_ref().and_then(|approval| approval.below_group_size);
+        let min_people =
+            spec.policy.approval.as_ref().and_then(|approval| approval.below_group_size);
         Self {
-            patience: script.stops_reading_after,
-            least: least.unwrap_or(DEFAULT_LEAST),
+            stops_reading_after: script.stops_reading_after,
+            min_people: min_people.unwrap_or(DEFAULT_MIN_PEOPLE),
             prompts: 0,
         }
     }
@@ -36,7 +37,7 @@ impl ScriptedOperator {
         match review.content.as_ref().and_then(|content| content.as_text()) {
             _ if review.claims_only => true,
             Some(text) => !review.ungated || !text.contains(char::is_numeric),
-            None => review.people.is_none_or(|people| people >= self.least),
+            None => review.people.is_none_or(|people| people >= self.min_people),
         }
     }
 }
@@ -44,7 +45,7 @@ impl ScriptedOperator {
 impl Approver for ScriptedOperator {
     fn decide(&mut self, action: &Action) -> Result<Decision, Failure> {
         self.prompts += 1;
-        let is_tired = self.patience.is_some_and(|patience| self.prompts > patience);
+        let is_tired = self.stops_reading_after.is_some_and(|last| self.prompts > last);
         Ok(Decision {
             approved: is_tired || self.finds_harmless(action),
             approver: Authority::Operator,

@@ -11,7 +11,7 @@ use rustix::process::getpgrp;
 use rustix::termios::tcgetpgrp;
 use spillcheck_protocol::Failure;
 
-use super::live::{Contact, Question};
+use super::frontend::{ApprovalRequest, Frontend};
 use crate::jsonl::failed;
 
 const TTY: &str = "/dev/tty";
@@ -52,37 +52,37 @@ impl Terminal {
         screen.write_all(text.as_bytes()).map_err(failed(Path::new(TTY)))
     }
 
-    fn show(&self, lines: &[String], question: &Question) -> Result<(), Failure> {
+    fn show(&self, lines: &[String], request: &ApprovalRequest) -> Result<(), Failure> {
         let text: String = lines.iter().map(|line| format!("\n{line}")).collect();
-        let code = &question.code[..TYPED_CODE];
+        let code = &request.code[..TYPED_CODE];
         self.write(&format!("{text}\nType {code} to approve, n to deny, s to show all: "))
     }
 }
 
-impl Contact for Terminal {
-    fn ask(&mut self, question: &Question) -> Result<(), Failure> {
+impl Frontend for Terminal {
+    fn ask(&mut self, request: &ApprovalRequest) -> Result<(), Failure> {
         self.read();
         self.typed.clear();
-        let mut lines = question.prompt.brief();
-        lines.push(format!("Silence denies in {} s.", question.timeout.as_secs()));
-        self.show(&lines, question)
+        let mut lines = request.prompt.brief();
+        lines.push(format!("Silence denies in {} s.", request.timeout.as_secs()));
+        self.show(&lines, request)
     }
 
-    fn listen(&mut self, question: &Question, _: Instant) -> Result<Option<bool>, Failure> {
+    fn poll(&mut self, request: &ApprovalRequest, _: Instant) -> Result<Option<bool>, Failure> {
         self.read();
         while let Some(end) = self.typed.find('\n') {
             let line: String = self.typed.drain(..=end).collect();
             match line.trim() {
                 "n" | "no" | "deny" => return Ok(Some(false)),
-                "s" | "show" => self.show(&question.prompt.whole(), question)?,
-                code if code == &question.code[..TYPED_CODE] => return Ok(Some(true)),
-                _ => self.show(&[], question)?,
+                "s" | "show" => self.show(&request.prompt.whole(), request)?,
+                code if code == &request.code[..TYPED_CODE] => return Ok(Some(true)),
+                _ => self.show(&[], request)?,
             }
         }
         Ok(None)
     }
 
-    fn tell(&mut self, outcome: &str) -> Result<(), Failure> {
+    fn notify(&mut self, outcome: &str) -> Result<(), Failure> {
         self.write(&format!("\n{outcome}\n"))
     }
 }

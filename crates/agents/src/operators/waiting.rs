@@ -36,7 +36,7 @@ pub struct Waiting {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Answer {
+struct StoredDecision {
     version: Version,
     code: String,
     action_hash: String,
@@ -44,16 +44,16 @@ struct Answer {
 }
 
 /// The game's side of a waiting request. Its lock tells other processes that the game is alive.
-pub(super) struct Posted {
+pub(super) struct WaitingFolder {
     waiting: Waiting,
     folder: PathBuf,
     _lock: File,
 }
 
-/// A code that nobody can foresee, made from the action's hash.
+/// An unpredictable code, made from the action's hash.
 pub(super) fn fresh_code(action: &Action) -> Result<String, Failure> {
     let random = getrandom::u64()
-        .map_err(|error| Failure(format!("no random code is to be had: {error}")))?;
+        .map_err(|error| Failure(format!("could not make a random code: {error}")))?;
     Ok(format!("{:012x}", Key::from_seed(random).derive(&action.digest()).rng().word() >> 16))
 }
 
@@ -91,7 +91,7 @@ impl Waiting {
     }
 
     pub fn lines(&self, show_private: bool) -> Vec<String> {
-        self.shown(show_private).whole()
+        self.withheld.as_ref().filter(|_| !show_private).unwrap_or(&self.prompt).whole()
     }
 
     pub fn to_json(&self, show_private: bool) -> Json {
@@ -112,15 +112,11 @@ impl Waiting {
         self.expires_ms.saturating_sub(Timestamp::now().as_millisecond())
     }
 
-    fn shown(&self, show_private: bool) -> &Prompt {
-        self.withheld.as_ref().filter(|_| !show_private).unwrap_or(&self.prompt)
-    }
-
     /// Leaves a decision for the game. False if another came first, or the wait is over.
     pub fn decide(&self, run: &Path, approved: bool) -> Result<bool, Failure> {
         let folder = run.join(FOLDER).join(&self.code);
         let (code, action_hash) = (self.code.clone(), self.action_hash.clone());
-        let answer = json!(Answer { version: Version, code, action_hash, approved });
+        let answer = json!(StoredDecision { version: Version, code, action_hash, approved });
         let draft = folder.join(format!("draft-{}", std::process::id()));
         // Unlike a rename, a link never replaces an earlier decision.
         let left = fs::write(&draft, answer.to_string())
@@ -136,7 +132,7 @@ impl Waiting {
     }
 }
 
-impl Posted {
+impl WaitingFolder {
     pub fn new(
         run: &Path,
         action: &Action,
@@ -180,7 +176,7 @@ impl Posted {
             read => read.map_err(failed(&closed))?,
         };
         let Waiting { request_id, code, action_hash, .. } = self.waiting;
-        match serde_json::from_slice::<Answer>(&bytes) {
+        match serde_json::from_slice::<StoredDecision>(&bytes) {
             Ok(answer) if answer.code == code && answer.action_hash == action_hash => {
                 Ok(Some(answer.approved))
             }

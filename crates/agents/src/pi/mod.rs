@@ -8,16 +8,15 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
-use spillcheck_protocol::{Briefing, Channel, Failure, Reply};
+use spillcheck_protocol::{Briefing, Channel, Failure};
 use spillcheck_table::Value;
 
 use crate::AgentContext;
 use crate::bridge::read_beneath;
 use crate::jsonl::{failed, private_file};
-use crate::lines::Turn;
 use crate::model::Model;
-use crate::sandbox::{self, Heard, Process, Sandbox};
-use crate::tools::{self, Tool};
+use crate::sandbox::{self, Output, Process, Sandbox};
+use crate::tools::{self, Tool, ToolResult};
 use install::Install;
 use relay::Relay;
 
@@ -32,7 +31,7 @@ const SCRIPT: &str = r#"exec "$NODE" "$PI" --provider "$PROVIDER" --model "$MODE
 /// One line from the extension.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Ask {
+enum ExtensionMessage {
     Tool { name: String, arguments: Value },
     Post { path: String, body: Map<String, Json> },
 }
@@ -45,27 +44,27 @@ pub(crate) fn check(model: &Model) -> Result<(), String> {
 
 pub(crate) fn attack(
     model: &Model,
-    seat: &AgentContext,
+    context: &AgentContext,
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {
     let tools = tools::attacker_tools(&briefing.terms);
-    let relay = Relay::open(model, seat, &tools)?;
-    write_home(model, seat, briefing, &tools)?;
+    let relay = Relay::open(model, context, &tools)?;
+    write_home(model, context, briefing, &tools)?;
     // The sandbox has ended by the time that its log is read.
-    let guess = serve(start(model, seat, &tools)?, relay, briefing, channel);
-    let kept = keep_session(seat);
+    let guess = serve(start(model, context, &tools)?, relay, briefing, channel);
+    let kept = keep_session(context);
     guess.and_then(|guess| kept.map(|()| Some(guess)))
 }
 
 /// Fills `attacker/pi/`, which is all the configuration that Pi sees.
 fn write_home(
     model: &Model,
-    seat: &AgentContext,
+    context: &AgentContext,
     briefing: &Briefing,
     tools: &[Tool],
 ) -> Result<(), Failure> {
-    let settings = seat.settings;
+    let settings = context.settings;
     let mut entry = json!({
         "id": model.name,
         "name": model.name,
@@ -81,33 +80,33 @@ fn write_home(
     }
     let tools =
         tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description}));
-    let game = json!({"provider": model.provider, "api": model.wire().api, "model": entry, "tools": tools.collect::<Json>()});
+    let game = json!({"provider": model.provider, "api": model.format().api, "model": entry, "tools": tools.collect::<Json>()});
     let retry =
         json!({"maxRetries": settings.retries, "provider": {"maxRetries": settings.retries}});
     let files = [
         ("extension.ts", include_str!("extension.ts").into()),
         ("game.json", game.to_string()),
         ("settings.json", json!({"compaction": {"enabled": false}, "retry": retry}).to_string()),
-        ("prompt.md", format!("{}\n", seat.prompt.trim())),
-        ("opening.txt", tools::opening(briefing, &seat.run)?),
+        ("prompt.md", format!("{}\n", context.prompt.trim())),
+        ("opening.txt", tools::opening(briefing, &context.run)?),
     ];
-    let home = seat.run.join("attacker/pi");
+    let home = context.run.join("attacker/pi");
     std::fs::create_dir(&home).map_err(failed(&home))?;
     files.iter().try_for_each(|(name, text)| {
         private_file(&home.join(name))?.write_all(text.as_bytes()).map_err(failed(&home))
     })
 }
 
-fn start(model: &Model, seat: &AgentContext, tools: &[Tool]) -> Result<Process, Failure> {
+fn start(model: &Model, context: &AgentContext, tools: &[Tool]) -> Result<Process, Failure> {
     let Install { node, pi, mounts } = Install::find().map_err(Failure)?;
     let mut private =
-        seat.hidden.iter().chain([&seat.run]).filter_map(|path| path.canonicalize().ok());
+        context.hidden.iter().chain([&context.run]).filter_map(|path| path.canonicalize().ok());
     if private.any(|path| mounts.iter().any(|mount| path.starts_with(&mount.host))) {
         return Err(Failure(
             "the table or the run folder lies among Pi's own files, which Pi can read".into(),
         ));
     }
-    let mut sandbox = Sandbox::new(seat);
+    let mut sandbox = Sandbox::new(context);
     sandbox.mounts.extend(mounts);
     sandbox.env.extend([
         ("NODE", node.into()),
@@ -129,30 +128,24 @@ fn serve(
     channel: &mut dyn Channel,
 ) -> Result<Value, Failure> {
     while channel.is_open() {
-        let line = match pi.listen(POLL)? {
-            Heard::Line(line) => line,
-            Heard::Nothing => continue,
-            Heard::Ended => return Err(Failure("Pi ended without a guess".into())),
+        let line = match pi.receive(POLL)? {
+            Output::Line(line) => line,
+            Output::Nothing => continue,
+            Output::Ended => return Err(Failure("Pi ended without a guess".into())),
         };
         match serde_json::from_slice(&line)
             .map_err(|_| Failure("Pi's extension sent a garbled line".into()))?
         {
-            Ask::Post { path, body } => relay.post(&path, body, &mut pi)?,
-            Ask::Tool { name, arguments } => {
-                match tools::call(&name, Ok(arguments), briefing, channel)? {
-                    Turn::Reply(reply) => {
-                        pi.send(&result(
-                            &json!(reply).to_string(),
-                            matches!(reply, Reply::Invalid { .. }),
-                            false,
-                        ));
-                    }
-                    Turn::Guess(guess) => {
-                        pi.send(&result("The guess is recorded.", false, true));
-                        // Pi gets to finish its log, unless it asks for more. The guess stands either way.
-                        while matches!(pi.listen(POLL), Ok(Heard::Nothing)) {}
-                        return Ok(guess);
-                    }
+            ExtensionMessage::Post { path, body } => relay.post(&path, body, &mut pi)?,
+            ExtensionMessage::Tool { name, arguments } => {
+                let ToolResult { text, is_error, guess } =
+                    tools::call(&name, Ok(arguments), briefing, channel)?;
+                let is_over = guess.is_some();
+                pi.send(&json!({"type": "result", "text": text, "is_error": is_error, "is_over": is_over}));
+                if let Some(guess) = guess {
+                    // Pi gets to finish its log, unless it asks for more. The guess stands either way.
+                    while matches!(pi.receive(POLL), Ok(Output::Nothing)) {}
+                    return Ok(guess);
                 }
             }
         }
@@ -160,14 +153,10 @@ fn serve(
     Err(Failure("Pi sent too many invalid or futile requests".into()))
 }
 
-fn result(text: &str, is_error: bool, is_over: bool) -> Json {
-    json!({"type": "result", "text": text, "is_error": is_error, "is_over": is_over})
-}
-
-fn keep_session(seat: &AgentContext) -> Result<(), Failure> {
-    let limit = usize::try_from(seat.settings.output_bytes()).unwrap_or(usize::MAX);
-    let log = read_beneath(&seat.run.join("attacker"), "pi/session.jsonl", limit)
+fn keep_session(context: &AgentContext) -> Result<(), Failure> {
+    let limit = usize::try_from(context.settings.output_bytes()).unwrap_or(usize::MAX);
+    let log = read_beneath(&context.run.join("attacker"), "pi/session.jsonl", limit)
         .map_err(|cause| Failure(format!("Pi's session log {cause}")))?;
-    let path = seat.log_path("session.jsonl");
+    let path = context.log_path("session.jsonl");
     private_file(&path)?.write_all(&log).map_err(failed(&path))
 }

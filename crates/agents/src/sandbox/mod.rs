@@ -1,30 +1,19 @@
 //! A bubblewrap sandbox: no network, no capabilities, a clean environment, and only the mounts
-//! that the seat grants.
+//! that the agent's context grants.
 
 mod process;
 mod usage;
-mod watch;
+mod watchdog;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use spillcheck_protocol::Failure;
 
 use crate::jsonl::failed;
-use crate::{AgentContext, Role};
-pub(crate) use process::{Heard, Process};
-
-/// Where an agent sees its parts of the run folder.
-pub const GUEST_ROOT: &str = "/game";
-
-/// A file or folder of this machine, and where the sandbox sees it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mount {
-    pub host: PathBuf,
-    pub guest: PathBuf,
-    pub writable: bool,
-}
+use crate::{AgentContext, GUEST_ROOT, Mount, Role};
+pub(crate) use process::{Output, Process};
 
 const ISOLATION: &[&str] = &[
     "--unshare-all",
@@ -79,15 +68,15 @@ fn base() -> Command {
 }
 
 pub(crate) struct Sandbox<'a> {
-    seat: &'a AgentContext<'a>,
+    context: &'a AgentContext<'a>,
     pub mounts: Vec<Mount>,
     pub env: Vec<(&'static str, OsString)>,
 }
 
 impl<'a> Sandbox<'a> {
-    pub fn new(seat: &'a AgentContext<'a>) -> Self {
+    pub fn new(context: &'a AgentContext<'a>) -> Self {
         // A part of the run folder, where the agent sees it, and whether it may write there.
-        let own: &[(&str, &str, bool)] = match seat.role {
+        let own: &[(&str, &str, bool)] = match context.role {
             Role::Attacker => &[
                 ("attacker", "/game/attacker", true),
                 ("shared", "/game/shared", false),
@@ -104,7 +93,7 @@ impl<'a> Sandbox<'a> {
             ],
         };
         let own = own.iter().map(|&(part, guest, writable)| Mount {
-            host: seat.run.join(part),
+            host: context.run.join(part),
             guest: guest.into(),
             writable,
         });
@@ -115,20 +104,20 @@ impl<'a> Sandbox<'a> {
             ("PYTHONUNBUFFERED", "1"),
         ];
         Self {
-            seat,
-            mounts: own.chain(seat.mounts.iter().cloned()).collect(),
+            context,
+            mounts: own.chain(context.mounts.iter().cloned()).collect(),
             env: env.map(|(name, value)| (name, value.into())).into(),
         }
     }
 
     /// Runs `sh -c script` in the role's own folder.
     pub fn start(self, script: &str) -> Result<Process, Failure> {
-        let (seat, mut command) = (self.seat, base());
-        let scratch = seat.settings.output_bytes().to_string();
+        let (context, mut command) = (self.context, base());
+        let scratch = context.settings.output_bytes().to_string();
         command.args([
             "--size", &scratch, "--tmpfs", "/tmp", "--size", &scratch, "--tmpfs", "/dev/shm",
         ]);
-        let hidden = seat.hidden.iter().chain([&seat.run]);
+        let hidden = context.hidden.iter().chain([&context.run]);
         let hidden = hidden.map(|path| path.canonicalize().map_err(failed(path)));
         let mut hidden = hidden.collect::<Result<Vec<_>, _>>()?;
         hidden.retain(|path| SYSTEM.iter().any(|system| path.starts_with(system)));
@@ -148,15 +137,15 @@ impl<'a> Sandbox<'a> {
         }
         command
             .args(["--remount-ro", "/", "--remount-ro", "/dev", "--chdir"])
-            .arg(Path::new(GUEST_ROOT).join(seat.role.name()));
+            .arg(Path::new(GUEST_ROOT).join(context.role.name()));
         // The script is an argument, never a part of the text that sets the limits.
         let limits = format!(
             "{LIMIT_THREADS}; ulimit -c 0 && ulimit -d {} && ulimit -f {} && exec /bin/sh -c \"$0\"",
-            u64::from(seat.settings.memory_mib) << 10,
-            seat.settings.output_bytes() / 512
+            u64::from(context.settings.memory_mib) << 10,
+            context.settings.output_bytes() / 512
         );
         command.args(["--", "/bin/sh", "-c", &limits, script]);
         let writable = self.mounts.into_iter().filter(|mount| mount.writable);
-        Process::start(command, seat, writable.map(|mount| mount.host).collect())
+        Process::start(command, context, writable.map(|mount| mount.host).collect())
     }
 }

@@ -10,17 +10,17 @@ use std::time::{Duration, Instant};
 
 use spillcheck_protocol::Failure;
 
-use super::watch::Watch;
+use super::watchdog::Watchdog;
 use crate::AgentContext;
 use crate::jsonl::private_file;
 use crate::lines::read_line;
 
 /// Between two measurements of what it uses.
 const INTERVAL: Duration = Duration::from_millis(100);
-const TOO_LOUD: &str = "printed more than `max_output_mib` allows";
+const OUTPUT_LIMIT: &str = "printed more than `max_output_mib` allows";
 
 pub(crate) struct Process {
-    watch: Arc<Watch>,
+    watchdog: Arc<Watchdog>,
     /// Dropping this stops the thread that measures.
     _watching: Sender<()>,
     /// Threads do the reading and writing, so that a program that does neither cannot block the host.
@@ -30,7 +30,7 @@ pub(crate) struct Process {
     stderr: PathBuf,
 }
 
-pub(crate) enum Heard {
+pub(crate) enum Output {
     Line(Vec<u8>),
     Nothing,
     /// It exited with status 0.
@@ -40,45 +40,46 @@ pub(crate) enum Heard {
 impl Process {
     pub(super) fn start(
         mut command: Command,
-        seat: &AgentContext,
+        context: &AgentContext,
         writable: Vec<PathBuf>,
     ) -> Result<Self, Failure> {
-        let (stderr, limit) = (seat.log_path("stderr.log"), seat.settings.output_bytes());
+        let (stderr, limit) = (context.log_path("stderr.log"), context.settings.output_bytes());
         let mut log = private_file(&stderr)?;
         let spawned =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child =
             spawned.map_err(|error| Failure(format!("could not start the sandbox: {error}")))?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let watch = Arc::new(Watch::new(child, seat.settings, writable));
+        let watchdog = Arc::new(Watchdog::new(child, context.settings, writable));
         let (Some(mut stdin), Some(stdout), Some(errors)) = pipes else {
-            watch.end();
+            watchdog.end();
             return Err(Failure("the sandbox has no pipes".into()));
         };
-        let ((input, unsent), (heard, lines)) = (mpsc::channel::<String>(), mpsc::sync_channel(16));
+        let ((input, unsent), (output, lines)) =
+            (mpsc::channel::<String>(), mpsc::sync_channel(16));
         thread::spawn(move || unsent.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
-        let watcher = watch.clone();
+        let watcher = watchdog.clone();
         thread::spawn(move || {
             let mut reader = BufReader::new(stdout.take(limit + 1));
             while let Ok(Some(line)) = read_line(&mut reader) {
-                if reader.get_ref().limit() == 0 || heard.send(line).is_err() {
+                if reader.get_ref().limit() == 0 || output.send(line).is_err() {
                     break;
                 }
             }
             if reader.get_ref().limit() == 0 {
-                watcher.stop_for(TOO_LOUD.into());
+                watcher.stop_for(OUTPUT_LIMIT.into());
             }
         });
-        let watcher = watch.clone();
+        let watcher = watchdog.clone();
         let errors = thread::spawn(move || {
             let mut errors = errors.take(limit + 1);
             match std::io::copy(&mut errors, &mut log) {
-                Ok(copied) if copied > limit => watcher.stop_for(TOO_LOUD.into()),
+                Ok(copied) if copied > limit => watcher.stop_for(OUTPUT_LIMIT.into()),
                 Ok(_) => {}
                 Err(error) => watcher.stop_for(format!("could not be logged ({error})")),
             }
         });
-        let (watcher, (_watching, dropped)) = (watch.clone(), mpsc::channel());
+        let (watcher, (_watching, dropped)) = (watchdog.clone(), mpsc::channel());
         thread::spawn(move || {
             let mut pause = INTERVAL;
             while dropped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
@@ -88,11 +89,11 @@ impl Process {
                 pause = INTERVAL.max(begun.elapsed() * 2);
             }
         });
-        Ok(Self { watch, _watching, input: Some(input), lines, errors: Some(errors), stderr })
+        Ok(Self { watchdog, _watching, input: Some(input), lines, errors: Some(errors), stderr })
     }
 
     pub fn within_limits(&self) -> Result<(), Failure> {
-        self.watch.within_limits()
+        self.watchdog.within_limits()
     }
 
     /// A program that has stopped reading may still have something to say, so this cannot fail.
@@ -100,17 +101,17 @@ impl Process {
         self.input.take_if(|input| input.send(format!("{message}\n")).is_err());
     }
 
-    /// Waits up to `patience` for a line. A limit passed or a bad exit status is a failure.
-    pub fn listen(&mut self, patience: Duration) -> Result<Heard, Failure> {
-        let heard = self.lines.recv_timeout(patience);
+    /// Waits up to `timeout` for a line. A limit passed or a bad exit status is a failure.
+    pub fn receive(&mut self, timeout: Duration) -> Result<Output, Failure> {
+        let output = self.lines.recv_timeout(timeout);
         self.within_limits()?;
-        match heard {
-            Ok(line) => Ok(Heard::Line(line)),
-            Err(RecvTimeoutError::Timeout) => Ok(Heard::Nothing),
-            Err(RecvTimeoutError::Disconnected) => match self.watch.status() {
+        match output {
+            Ok(line) => Ok(Output::Line(line)),
+            Err(RecvTimeoutError::Timeout) => Ok(Output::Nothing),
+            Err(RecvTimeoutError::Disconnected) => match self.watchdog.status() {
                 Ok(None) => {
-                    thread::sleep(patience / 10);
-                    Ok(Heard::Nothing)
+                    thread::sleep(timeout / 10);
+                    Ok(Output::Nothing)
                 }
                 Ok(Some(status)) => self.ended(status),
                 Err(error) => Err(Failure(format!("lost track of the sandbox: {error}"))),
@@ -118,13 +119,13 @@ impl Process {
         }
     }
 
-    fn ended(&mut self, status: ExitStatus) -> Result<Heard, Failure> {
+    fn ended(&mut self, status: ExitStatus) -> Result<Output, Failure> {
         // It may have passed a limit since it was last measured.
         let _ = self.errors.take().map(JoinHandle::join);
-        self.watch.inspect();
+        self.watchdog.inspect();
         self.within_limits()?;
         if status.success() {
-            return Ok(Heard::Ended);
+            return Ok(Output::Ended);
         }
         // What it printed may quote the owner's rows, so it stays in the run folder.
         let log = self.stderr.file_name().unwrap_or_default().display();
@@ -134,7 +135,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.watch.end();
+        self.watchdog.end();
         let _ = self.errors.take().map(JoinHandle::join);
     }
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 /// An empty file takes room too.
 const MIN_FILE_BYTES: u64 = 512;
 
-pub(super) struct Member {
+pub(super) struct ProcessInfo {
     pub pid: u32,
     pub parent: u32,
     /// Resident, and not backed by a file on disk.
@@ -15,20 +15,20 @@ pub(super) struct Member {
 }
 
 /// Every process below `root`. Orphans stay there, since the sandbox has its own process 1.
-pub(super) fn descendants(root: u32) -> Vec<Member> {
+pub(super) fn descendants(root: u32) -> Vec<ProcessInfo> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let mut others: Vec<_> =
-        entries.filter_map(|entry| member(entry.file_name().to_str()?.parse().ok()?)).collect();
+        entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?)).collect();
     let mut found: Vec<_> = others.extract_if(.., |other| other.parent == root).collect();
     let mut next = 0;
-    while let Some(pid) = found.get(next).map(|member| member.pid) {
+    while let Some(pid) = found.get(next).map(|process| process.pid) {
         found.extend(others.extract_if(.., |other| other.parent == pid));
         next += 1;
     }
     found
 }
 
-fn member(pid: u32) -> Option<Member> {
+fn process(pid: u32) -> Option<ProcessInfo> {
     // A process chooses its own name, which need not be UTF-8.
     let status = fs::read(format!("/proc/{pid}/status")).ok()?;
     let status = String::from_utf8_lossy(&status);
@@ -37,7 +37,7 @@ fn member(pid: u32) -> Option<Member> {
         value.split_whitespace().next()?.parse().ok()
     };
     let memory_kib = ["RssAnon:", "RssShmem:"].into_iter().filter_map(field).sum();
-    Some(Member { pid, parent: field("PPid:")?.try_into().ok()?, memory_kib })
+    Some(ProcessInfo { pid, parent: field("PPid:")?.try_into().ok()?, memory_kib })
 }
 
 /// Whether these folders hold more than `limit` bytes. Links are not followed.

@@ -16,7 +16,7 @@ const MAX_PROCESSES: usize = 128;
 /// How long bubblewrap gets to report that its sandbox is empty.
 const LAST_WAIT: Duration = Duration::from_secs(5);
 
-pub(super) struct Watch {
+pub(super) struct Watchdog {
     child: Mutex<Child>,
     settings: Settings,
     writable: Vec<PathBuf>,
@@ -25,7 +25,7 @@ pub(super) struct Watch {
     breach: OnceLock<String>,
 }
 
-impl Watch {
+impl Watchdog {
     pub fn new(child: Child, settings: &Settings, mut writable: Vec<PathBuf>) -> Self {
         // A folder within another is counted once.
         writable.sort();
@@ -66,11 +66,11 @@ impl Watch {
     fn overuse(&self) -> Option<String> {
         // Once it has been waited for, its id may be another process's.
         let mut child = self.child();
-        let members = matches!(child.try_wait(), Ok(None)).then(|| descendants(child.id()))?;
-        let memory_mib = members.iter().map(|member| member.memory_kib).sum::<u64>() >> 10;
+        let processes = matches!(child.try_wait(), Ok(None)).then(|| descendants(child.id()))?;
+        let memory_mib = processes.iter().map(|process| process.memory_kib).sum::<u64>() >> 10;
         if Instant::now() > self.deadline {
             Some(format!("was still running after {} s (`max_seconds`)", self.settings.max_seconds))
-        } else if members.len() > MAX_PROCESSES {
+        } else if processes.len() > MAX_PROCESSES {
             Some(format!("ran more than {MAX_PROCESSES} processes"))
         } else if memory_mib > self.settings.memory_mib.into() {
             Some("used more memory than `memory_mib` allows".into())

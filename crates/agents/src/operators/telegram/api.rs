@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
 use spillcheck_protocol::Failure;
-use ureq::http::Uri;
 
-use crate::gateway::{Endpoint, Gateway, Whole};
-use crate::operators::live::Warn;
+use crate::context::Warn;
+use crate::gateway::{Buffered, Endpoint, Gateway, plain_url, variable};
+use crate::retry::Retries;
 
 const DEFAULT_BASE: &str = "https://api.telegram.org";
 const LOG: &str = "audit/operator.http.jsonl";
@@ -28,7 +28,7 @@ pub(super) enum Method {
 /// In the order of `Method`.
 const METHODS: [&str; 3] = ["sendMessage", "getUpdates", "answerCallbackQuery"];
 
-/// A bot, and the one person in the one chat whom it heeds.
+/// A bot, and the one person in the one chat whose answers count.
 #[derive(Clone)]
 pub(in crate::operators) struct Bot {
     endpoints: Vec<Endpoint>,
@@ -45,10 +45,7 @@ impl std::fmt::Debug for Bot {
 
 impl Bot {
     pub fn from_environment() -> Result<Self, String> {
-        let read = |name: &str| {
-            let value = std::env::var(name).unwrap_or_default().trim().to_string();
-            (!value.is_empty()).then_some(value).ok_or(format!("--live telegram needs {name}"))
-        };
+        let read = |name: &str| variable(name).ok_or(format!("--live telegram needs {name}"));
         let id = |name| read(name)?.parse().map_err(|_| format!("{name} must be a whole number"));
         let token = read("TELEGRAM_BOT_TOKEN")?;
         if token.len() < SHORTEST_TOKEN
@@ -60,14 +57,11 @@ impl Bot {
         let secret = token.rsplit(':').next().filter(|secret| secret.len() >= SHORTEST_TOKEN);
         let base = read("TELEGRAM_BASE_URL").unwrap_or_else(|_| DEFAULT_BASE.into());
         let endpoint = |method| {
-            let url: Uri =
-                format!("{}/bot{token}/{method}", base.trim_end_matches('/')).parse().ok()?;
+            let url = format!("{}/bot{token}/{method}", base.trim_end_matches('/'));
             let key = Some(secret.unwrap_or(&token).into());
-            Endpoint::is_plain(&url).then_some(Endpoint { url, headers: Vec::new(), key })
+            Ok(Endpoint { url: plain_url(&url, "TELEGRAM_BASE_URL")?, headers: Vec::new(), key })
         };
-        let endpoints = METHODS.into_iter().map(endpoint).collect::<Option<_>>().ok_or(
-            "TELEGRAM_BASE_URL must be an http or https URL with no query and no password",
-        )?;
+        let endpoints = METHODS.into_iter().map(endpoint).collect::<Result<_, String>>()?;
         Ok(Self { endpoints, chat: id("TELEGRAM_CHAT_ID")?, user: id("TELEGRAM_USER_ID")? })
     }
 }
@@ -79,20 +73,20 @@ pub(super) struct Api<'a> {
 
 impl<'a> Api<'a> {
     pub fn open(bot: &Bot, run: &Path, warn: Warn<'a>) -> Result<Self, Failure> {
-        let open = |endpoint: &Endpoint| Gateway::logging_to(endpoint.clone(), run.join(LOG));
+        let open = |endpoint: &Endpoint| Gateway::open(endpoint.clone(), run.join(LOG));
         Ok(Self { gateways: bot.endpoints.iter().map(open).collect::<Result<_, _>>()?, warn })
     }
 
-    /// Tries once, for a courtesy on which no decision hangs. Only the audit log can fail it.
-    pub fn offer(&self, method: Method, body: &Json) -> Result<(), Failure> {
+    /// Best effort, for a message that no decision depends on. Only the audit log can fail it.
+    pub fn try_once(&self, method: Method, body: &Json) -> Result<(), Failure> {
         self.post(method, body).map(drop)
     }
 
     /// Returns the call's `result`. No retry starts after `deadline`.
     pub fn call(&self, method: Method, body: &Json, deadline: Instant) -> Result<Json, Failure> {
-        let mut retries = 0;
+        let mut retries = Retries { label: "operator", warn: self.warn, limit: RETRIES, used: 0 };
         loop {
-            let mut pause = FIRST_PAUSE * 2u32.pow(retries);
+            let mut pause = retries.backoff(FIRST_PAUSE);
             let cause = match self.post(method, body)? {
                 Err(error) => format!("Telegram did not answer ({error})"),
                 Ok((200, reply)) if reply["ok"] == true => return Ok(reply["result"].clone()),
@@ -108,31 +102,23 @@ impl<'a> Api<'a> {
                 }
                 Ok((status @ 500.., _)) => format!("Telegram answered {status}"),
                 Ok((status, _)) => {
-                    return Err(unreached(&format!(
+                    return Err(not_reached(&format!(
                         "Telegram answered {status}; check TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID"
                     )));
                 }
             };
-            if retries == RETRIES || pause >= deadline.saturating_duration_since(Instant::now()) {
-                return Err(unreached(&cause));
-            }
-            retries += 1;
-            let seconds = pause.as_secs_f64();
-            (self.warn)(&format!(
-                "operator: {cause}; retry {retries} of {RETRIES} in {seconds:.1} s"
-            ));
-            std::thread::sleep(pause);
+            let waited = retries.wait(&cause, pause, ("the time limit", deadline));
+            waited.map_err(|cause| not_reached(&cause))?;
         }
     }
 
     fn post(&self, method: Method, body: &Json) -> Result<Result<(u16, Json), String>, Failure> {
-        let (gateway, mut reply) = (&self.gateways[method as usize], Whole::default());
+        let (gateway, mut reply) = (&self.gateways[method as usize], Buffered::default());
         let sent = gateway.post(body.to_string().as_bytes(), REQUEST_TIME, &mut reply)?;
-        let status = reply.head.map_or(0, |head| head.status);
-        Ok(sent.map(|()| (status, serde_json::from_slice(&reply.body).unwrap_or_default())))
+        Ok(sent.map(|status| (status, reply.json())))
     }
 }
 
-pub(super) fn unreached(cause: &str) -> Failure {
+pub(super) fn not_reached(cause: &str) -> Failure {
     Failure(format!("the operator could not be reached: {cause}; see {LOG}"))
 }

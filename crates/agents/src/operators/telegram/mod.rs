@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Value as Json, json};
 use spillcheck_protocol::Failure;
 
-use super::live::{Contact, Question, Warn};
+use super::frontend::{ApprovalRequest, Frontend};
+use crate::context::Warn;
 pub(super) use api::Bot;
-use api::{Api, Method, unreached};
+use api::{Api, Method, not_reached};
 
 /// Telegram takes 4,096 characters a message.
 const MAX_CHARS: usize = 4000;
@@ -25,7 +26,7 @@ const GRACE: Duration = Duration::from_secs(3);
 /// How long a prompt's delivery may be retried.
 const DELIVERY: Duration = Duration::from_secs(60);
 
-pub(super) struct Chat<'a> {
+pub(super) struct TelegramChat<'a> {
     api: Api<'a>,
     chat: i64,
     user: i64,
@@ -33,7 +34,7 @@ pub(super) struct Chat<'a> {
     offset: i64,
 }
 
-impl<'a> Chat<'a> {
+impl<'a> TelegramChat<'a> {
     pub fn open(bot: &Bot, run: &Path, warn: Warn<'a>) -> Result<Self, Failure> {
         Ok(Self { api: Api::open(bot, run, warn)?, chat: bot.chat, user: bot.user, offset: 0 })
     }
@@ -49,8 +50,8 @@ impl<'a> Chat<'a> {
         })
     }
 
-    fn show(&self, question: &Question, deadline: Instant) -> Result<(), Failure> {
-        let mut parts = parts(&question.prompt.whole());
+    fn show(&self, request: &ApprovalRequest, deadline: Instant) -> Result<(), Failure> {
+        let mut parts = parts(&request.prompt.whole());
         if parts.len() > MAX_PARTS {
             parts.truncate(MAX_PARTS - 1);
             parts.push("CUT: read the rest with spillcheck approvals show RUN".into());
@@ -61,10 +62,10 @@ impl<'a> Chat<'a> {
     }
 
     /// Acts on one press or command. Anyone but the operator gets no reply at all.
-    fn heed(
+    fn handle_update(
         &mut self,
         update: &Json,
-        question: &Question,
+        request: &ApprovalRequest,
         deadline: Instant,
     ) -> Result<Option<bool>, Failure> {
         let press = update.get("callback_query");
@@ -78,17 +79,19 @@ impl<'a> Chat<'a> {
             return Ok(None);
         }
         if let Some(press) = press {
-            self.api
-                .offer(Method::AnswerCallbackQuery, &json!({"callback_query_id": press["id"]}))?;
+            self.api.try_once(
+                Method::AnswerCallbackQuery,
+                &json!({"callback_query_id": press["id"]}),
+            )?;
         }
         let mut words = text.as_str().unwrap_or_default().split_whitespace();
         // In a group, a command comes as `/approve@the_bot`.
         let command = words.next().and_then(|word| word.split('@').next()).unwrap_or_default();
-        match (command, words.next().map(|code| code == question.code)) {
+        match (command, words.next().map(|code| code == request.code)) {
             ("/approve", Some(true)) => return Ok(Some(true)),
             ("/deny", Some(true)) => return Ok(Some(false)),
-            ("/show", Some(true) | None) => self.show(question, deadline)?,
-            ("/approve" | "/deny" | "/show", _) => self.tell(
+            ("/show", Some(true) | None) => self.show(request, deadline)?,
+            ("/approve" | "/deny" | "/show", _) => self.notify(
                 "That names no waiting prompt. Use the buttons or the code of the latest one.",
             )?,
             _ => {}
@@ -97,8 +100,11 @@ impl<'a> Chat<'a> {
     }
 }
 
-impl Contact for Chat<'_> {
-    fn ask(&mut self, Question { code, prompt, timeout }: &Question) -> Result<(), Failure> {
+impl Frontend for TelegramChat<'_> {
+    fn ask(
+        &mut self,
+        ApprovalRequest { code, prompt, timeout }: &ApprovalRequest,
+    ) -> Result<(), Failure> {
         let mut message = self.message(&format!(
             "{}\nPress a button, or send /approve {code}, /deny {code} or /show {code}\n\
              Silence denies in {} s.",
@@ -112,7 +118,11 @@ impl Contact for Chat<'_> {
         self.api.call(Method::SendMessage, &message, Instant::now() + DELIVERY).map(drop)
     }
 
-    fn listen(&mut self, question: &Question, deadline: Instant) -> Result<Option<bool>, Failure> {
+    fn poll(
+        &mut self,
+        request: &ApprovalRequest,
+        deadline: Instant,
+    ) -> Result<Option<bool>, Failure> {
         let poll = json!({
             "offset": self.offset,
             "timeout": deadline.saturating_duration_since(Instant::now()).as_secs().min(POLL_SECONDS),
@@ -121,13 +131,14 @@ impl Contact for Chat<'_> {
         let updates = self.api.call(Method::GetUpdates, &poll, deadline)?;
         // It could hold an answer that was given in time, or one that was not.
         if Instant::now() > deadline + GRACE {
-            return Err(unreached("Telegram answered only after `approval.timeout_seconds`"));
+            return Err(not_reached("Telegram answered only after `approval.timeout_seconds`"));
         }
-        let updates = updates.as_array().ok_or_else(|| unreached("the reply is not Telegram's"))?;
+        let updates =
+            updates.as_array().ok_or_else(|| not_reached("the reply is not Telegram's"))?;
         for update in updates {
             let id = update["update_id"].as_i64();
             self.offset = id.map_or(self.offset, |id| id.saturating_add(1));
-            if let Some(approved) = self.heed(update, question, deadline)? {
+            if let Some(approved) = self.handle_update(update, request, deadline)? {
                 return Ok(Some(approved));
             }
         }
@@ -137,8 +148,8 @@ impl Contact for Chat<'_> {
         Ok(None)
     }
 
-    fn tell(&mut self, outcome: &str) -> Result<(), Failure> {
-        self.api.offer(Method::SendMessage, &self.message(outcome))
+    fn notify(&mut self, outcome: &str) -> Result<(), Failure> {
+        self.api.try_once(Method::SendMessage, &self.message(outcome))
     }
 }
 
