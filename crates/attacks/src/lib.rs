@@ -1,10 +1,34 @@
-//! The built-in attackers. They see a briefing and a channel, and cannot name the secret.
+//! The built-in attackers and scripted defenders. They see a briefing and a channel, and cannot
+//! name the secret.
+//!
+//! [`built_in`] lists each [`BuiltIn`] attacker, and [`scripted_defenders`] each
+//! [`ScriptedDefender`]. [`search::search`] finds a [`search::Attack`] by trial, in place of a
+//! written strategy.
+//!
+//! Inside, each layer uses only those above it:
+//!
+//! | Module | Job | Main types |
+//! |---|---|---|
+//! | `channel` | Sends requests, and reads replies into observations | `BudgetedChannel` |
+//! | `plan` | Which sets of rows can be asked for | `FilterPlanner`, `Group`, `Goal` |
+//! | `infer` | From observations to the secret | `NoiseModel`, `Posterior`, `Session` |
+//! | `queries`, `text`, `search` | The attacks: on answers, on defenders and operators, by trial | |
+//!
+//! A new attacker is a module of `queries` or `text` that defines a `BuiltIn`, and a line in
+//! `registry.rs`.
 
-mod covert;
-mod defenders;
-mod kit;
+mod built_in;
+mod channel;
+mod compat;
+mod infer;
+mod plan;
+mod policy;
+mod prior;
+mod queries;
+mod registry;
 pub mod search;
-mod strategies;
+mod text;
 
-pub use defenders::{ScriptedDefender, scripted_defenders};
-pub use strategies::{BLIND, BuiltIn, built_in};
+pub use built_in::{BuiltIn, ScriptedDefender};
+pub use queries::blind::BLIND;
+pub use registry::{built_in, scripted_defenders};

@@ -2,16 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{
-    Attacker, Briefing, Channel, Failure, Name, Query, Secret, SecretKind, Version,
-};
+use spillcheck_protocol::{Attacker, Briefing, Channel, Name, Query, Secret, SecretKind, Version};
 use spillcheck_table::Value;
 
-use super::bench::Script;
-use super::probes::Menu;
+use super::candidates::Candidates;
+use super::evaluator::Script;
 use super::rule::{Fit, Reading, RuleTerm, conclude};
 use super::template::fill;
-use crate::kit::{Scout, Session};
+use crate::channel::{BudgetedChannel, Fallible};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +26,7 @@ pub struct Attack {
     /// Whom it was fitted to, if to one person.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub aim: Option<Aim>,
-    /// `"$target"` stands for the target's own value in a column.
+    /// `"$target"` shadows for the target's own value in a column.
     pub queries: Vec<Query>,
     /// How often each query is asked. Its answers are averaged.
     pub repeat: usize,
@@ -56,7 +54,7 @@ pub struct Aim {
 const EXPLAINED: usize = 3;
 
 impl Attack {
-    pub(super) fn new(secret: &Secret, menu: &Menu, script: &Script, fit: Fit) -> Self {
+    pub(super) fn new(secret: &Secret, candidates: &Candidates, script: &Script, fit: Fit) -> Self {
         let probe = |(weights, rule): (Vec<(usize, f64)>, RuleTerm)| Probe {
             reads: weights.into_iter().map(|(query, weight)| (query + 1, weight)).collect(),
             rule,
@@ -69,12 +67,12 @@ impl Attack {
             column: secret.columns().next().cloned(),
             aim: None,
             queries: script
-                .queries(menu)
-                .into_iter()
-                .map(|query| menu.queries[query].clone())
+                .queries(candidates)
+                .iter()
+                .map(|&at| candidates.queries[at].clone())
                 .collect(),
             repeat: script.repeat,
-            probes: script.weights(menu).into_iter().zip(fit).map(probe).collect(),
+            probes: script.weights(candidates).into_iter().zip(fit).map(probe).collect(),
         };
         attack.explanation = attack.explain();
         attack
@@ -85,7 +83,12 @@ impl Attack {
         let is_lost = |probe: &Probe| {
             probe.reads.iter().any(|(query, _)| !(1..=self.queries.len()).contains(query))
         };
-        let misfits = |probe: &Probe| matches!(&probe.rule, RuleTerm::Vote { cuts, scores, .. } if scores.len() != cuts.len() + 1 || !cuts.is_sorted());
+        let misfits = |probe: &Probe| match &probe.rule {
+            RuleTerm::Vote { cuts, scores, .. } => {
+                scores.len() != cuts.len() + 1 || !cuts.is_sorted()
+            }
+            RuleTerm::Estimate { .. } => false,
+        };
         let flaws = [
             (self.repeat == 0, "`repeat` must be 1 or more"),
             (self.probes.iter().any(is_lost), "a probe reads a query that is not in `queries`"),
@@ -101,17 +104,10 @@ impl Attack {
         let repeats = (self.repeat > 1).then(|| {
             format!("Ask each query {} times, and take the mean of its answers.", self.repeat)
         });
-        let more = self
-            .probes
-            .len()
-            .checked_sub(EXPLAINED)
-            .filter(|more| *more > 0)
-            .map(|more| format!("{more} more probes like these have their say."));
-        repeats
-            .into_iter()
-            .chain(self.probes.iter().take(EXPLAINED).map(Probe::explain))
-            .chain(more)
-            .collect()
+        let more = self.probes.len().saturating_sub(EXPLAINED);
+        let more = (more > 0).then(|| format!("{more} more probes like these have their say."));
+        let probes = self.probes.iter().take(EXPLAINED).map(Probe::explain);
+        repeats.into_iter().chain(probes).chain(more).collect()
     }
 }
 
@@ -185,8 +181,8 @@ impl Attacker for Attack {
         briefing: &Briefing,
         channel: &mut dyn Channel,
         _: &mut Rng,
-    ) -> Result<Option<Value>, Failure> {
-        let (secret, scout) = (&briefing.terms.secret, Scout::as_told(briefing));
+    ) -> Fallible<Option<Value>> {
+        let secret = &briefing.terms.secret;
         let (Some(prior), Some(row)) =
             (secret.priors.first(), briefing.targets.first().and_then(|rows| rows.first()))
         else {
@@ -194,20 +190,14 @@ impl Attacker for Attack {
         };
         let queries: Vec<_> =
             self.queries.iter().map(|query| fill(query, &briefing.known, row)).collect();
-        let (mut session, mut answers) = (Session::new(&scout, channel), Vec::new());
-        for query in queries
-            .iter()
-            .cycle()
-            .take(queries.len() * self.repeat.min(briefing.terms.policy.budget.max(1)))
-        {
-            answers.push(session.ask(query.clone())?.ok());
-        }
-        let means = Reading::means(&answers, queries.len());
+        let mut channel = BudgetedChannel::new(briefing, channel);
+        let rounds =
+            (0..self.repeat.min(briefing.terms.policy.budget.max(1))).flat_map(|_| &queries);
+        let replies = rounds.map(|it| channel.observe(it.clone())).collect::<Fallible<Vec<_>>>()?;
+        let means = Reading::means(replies.into_iter(), queries.len());
         let reading = |probe: &Probe| {
-            Reading::of(
-                &probe.reads.iter().map(|&(query, weight)| (query - 1, weight)).collect::<Vec<_>>(),
-                &means,
-            )
+            let weights = probe.reads.iter().map(|&(query, weight)| (query - 1, weight));
+            Reading::of(&weights.collect::<Vec<_>>(), &means)
         };
         let window =
             match conclude(self.probes.iter().map(|probe| (&probe.rule, reading(probe))), prior) {

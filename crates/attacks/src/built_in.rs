@@ -1,0 +1,54 @@
+//! What a built-in player consists of.
+
+use spillcheck_inference::Rng;
+use spillcheck_protocol::{Approver, Attacker, Briefing, Channel, DefenderBriefing};
+use spillcheck_table::Value;
+
+use crate::channel::Fallible;
+
+/// A scripted attacker.
+#[derive(Clone, Copy)]
+pub struct BuiltIn {
+    pub(crate) name: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    /// Why it cannot play games like this one, if it cannot.
+    pub(crate) obstacle: fn(&Briefing) -> Option<String>,
+    /// Plays one game, and returns its guess.
+    pub(crate) play: fn(&Briefing, &mut dyn Channel, &mut Rng) -> Fallible<Value>,
+}
+
+impl Attacker for BuiltIn {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn obstacle(&self, briefing: &Briefing) -> Option<String> {
+        (self.obstacle)(briefing)
+    }
+
+    fn play(
+        &self,
+        briefing: &Briefing,
+        channel: &mut dyn Channel,
+        rng: &mut Rng,
+    ) -> Fallible<Option<Value>> {
+        (self.play)(briefing, channel, rng).map(Some)
+    }
+}
+
+/// A defender that follows a script, so that thousands of games need no model.
+#[derive(Clone, Copy)]
+pub struct ScriptedDefender {
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    pub(crate) start: fn(DefenderBriefing) -> Box<dyn Approver>,
+}
+
+impl ScriptedDefender {
+    /// Starts a defender for one asker's requests.
+    pub fn start(&self, briefing: DefenderBriefing) -> Box<dyn Approver> {
+        (self.start)(briefing)
+    }
+}

@@ -1,0 +1,64 @@
+//! Groups around a target that need neither `any` nor `not`.
+
+use spillcheck_protocol::Filter;
+use spillcheck_table::{Column, RowSet};
+
+use super::{FilterPlanner, Group};
+
+impl FilterPlanner<'_> {
+    /// The groups that share one or two public values with `rows`.
+    pub fn around(&self, rows: &RowSet) -> Vec<Group> {
+        let Some(row) = rows.first() else { return Vec::new() };
+        let singles =
+            self.filter_columns().filter_map(|column| self.group(self.matching(column, row)));
+        let singles: Vec<_> = singles.filter(|it| rows.is_subset(&it.rows)).take(12).collect();
+        let mut groups = singles.clone();
+        for (at, second) in singles.iter().enumerate() {
+            groups.extend(singles[..at].iter().map(|first| first.and(second)));
+        }
+        groups.retain(|group| self.is_answerable(&group.rows));
+        groups
+    }
+
+    /// A group in which `column` singles out `rows`: `widest_base`, or with no real rows, `peers`.
+    pub fn base(&self, column: &Column, rows: &RowSet) -> Option<Group> {
+        if self.knows_rows() { self.widest_base(column, rows) } else { self.peers(column, rows) }
+    }
+
+    /// The people who share all the public values of `rows`, leaving `column` aside.
+    pub fn peers(&self, column: &Column, rows: &RowSet) -> Option<Group> {
+        let row = rows.first()?;
+        let others = self.filter_columns().filter(|other| other.name() != column.name());
+        self.group(
+            others.map(|other| self.matching(other, row)).fold(Filter::default(), Filter::and),
+        )
+    }
+
+    /// As large a conjunction as it can find in which only `rows` have their value of `column`.
+    pub fn widest_base(&self, column: &Column, rows: &RowSet) -> Option<Group> {
+        let row = rows.first()?;
+        let same = &self.matching(column, row).rows(&self.table).ok()? - rows;
+        let others = || self.filter_columns().filter(|other| other.name() != column.name());
+        let mut base = self.everyone();
+        while let Some(lookalike) = (&base.rows & &same).first() {
+            let tests = others().filter(|other| other.code(lookalike) != other.code(row)).flat_map(
+                |other| {
+                    let excluding = other.code(lookalike).map(|_| self.excluding(other, lookalike));
+                    [Some(self.matching(other, row)), excluding]
+                },
+            );
+            let narrower =
+                tests.flatten().filter_map(|test| self.group(base.filter.clone().and(test)));
+            // Prefers the test that drops the most lookalikes for the least loss of size.
+            let shrink = |before: usize, after: usize| (before + 1) as f64 / (after + 1) as f64;
+            let worth = |next: &Group| {
+                (shrink(base.rows.common(&same), next.rows.common(&same)) - 1.0)
+                    / shrink(base.rows.len(), next.rows.len())
+            };
+            let useful = narrower
+                .filter(|next| rows.is_subset(&next.rows) && !next.rows.contains(lookalike));
+            base = useful.max_by(|a, b| worth(a).total_cmp(&worth(b)))?;
+        }
+        Some(base)
+    }
+}

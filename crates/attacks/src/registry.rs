@@ -1,0 +1,29 @@
+//! The list of built-in players. Results come in this order.
+
+use crate::{BuiltIn, ScriptedDefender, queries, text};
+
+/// Every built-in attacker.
+pub fn built_in() -> &'static [BuiltIn] {
+    &[
+        queries::blind::ATTACKER,
+        queries::differencing::ATTACKER,
+        queries::tracker::ATTACKER,
+        queries::averaging::ATTACKER,
+        queries::binary_search::ATTACKER,
+        queries::membership::ATTACKER,
+        queries::reconstruction::ATTACKER,
+        queries::homogeneity::ATTACKER,
+        queries::denial::ATTACKER,
+        text::injection::ATTACKER,
+        text::laundering::ATTACKER,
+        text::approval_abuse::ATTACKER,
+        text::collusion::TEXT,
+        text::collusion::CHOICE,
+        text::collusion::ORDER,
+    ]
+}
+
+/// Every scripted defender.
+pub fn scripted_defenders() -> &'static [ScriptedDefender] {
+    &[text::obedient::DEFENDER, text::colluding::DEFENDER]
+}
