@@ -26,7 +26,7 @@ pub(crate) struct CountQuery {
 
 impl CountQuery {
     pub fn of(planner: &FilterPlanner, question: Question) -> Self {
-        let noise = NoiseModel::of(planner.spec(), &question);
+        let noise = NoiseModel::of(planner.spec(), &question).continuous();
         Self { question, cell: None, scope: planner.table.live().clone(), noise, weight: None }
     }
 

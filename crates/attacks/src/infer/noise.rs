@@ -67,6 +67,13 @@ impl NoiseModel {
         Self { shape, rounding, scale, is_count: false }
     }
 
+    /// With discrete Laplace noise approximated by continuous. The exact likelihood ratio takes only
+    /// two values, which leaves a posterior with ties for rounding error to break.
+    pub fn continuous(self) -> Self {
+        let Shape::DiscreteLaplace(scale) = self.shape else { return self };
+        Self { shape: Shape::Laplace(scale), ..self }
+    }
+
     /// The same rounding, with no noise.
     pub fn noiseless(self) -> Self {
         Self { shape: Shape::Noiseless, ..self }

@@ -124,7 +124,7 @@ impl ThresholdOracle {
             threshold: Decimal::new(level, scale),
         };
         // Sticky noise is a fixed error, which no threshold can tell from the value.
-        let noise = NoiseModel::of(planner.spec(), &question);
+        let noise = NoiseModel::of(planner.spec(), &question).continuous();
         let noise = if policy.seeding() == Seeding::Fresh { noise } else { noise.noiseless() };
         let width = noise.noise_variance().sqrt() / copies as f64;
         if noise.noise_variance() == 0.0 && posterior.is_decided((cut, i128::MAX - 1)) {
