@@ -63,7 +63,7 @@ pub fn after_check(CheckedPolicy { result, attackers, leaks, .. }: &CheckedPolic
             "change what keeps a defence from being shown, and check again."
         }
         (_, Verdict::Inconclusive, _) if attackers.iter().any(|it| it.tally.errors > 0) => {
-            "mend what failed, then run this again with --resume. After 8 failures running, the other games were not tried."
+            "mend what failed, then run this again with --resume. After 8 failures in a row, the other games were not tried."
         }
         (_, Verdict::Inconclusive, Some(games)) => {
             &format!("about {games} games would decide it. Try --trials {games} --resume.")

@@ -33,7 +33,7 @@ pub(crate) fn with_approvers<T>(
     let defender = match &players.defender {
         None => None,
         Some((Defender::BuiltIn(scripted), config)) => {
-            Some(scripted.seat(game.defender_briefing(config.reads_private())))
+            Some(scripted.start(game.defender_briefing(config.reads_private())))
         }
         Some((Defender::Agent(agent), config)) => {
             let label = if asker == Asker::Attacker { "defender" } else { "defender-workload" };
@@ -50,7 +50,7 @@ pub(crate) fn with_approvers<T>(
     let (mode, operator): (_, Option<Box<dyn Approver>>) =
         match (players.live.as_ref().zip(context), &scenario.file.operator) {
             (Some((live, context)), _) => {
-                let person = live.seat(&context.run, spec, scenario.is_real(), context.warn)?;
+                let person = live.connect(&context.run, spec, scenario.is_real(), context.warn)?;
                 (live.mode(), Some(Box::new(person)))
             }
             (None, Some(script)) => {

@@ -63,7 +63,7 @@ impl Player {
 
     /// Once the game is scored, waits for an MCP client to leave.
     pub fn disconnect(&self) {
-        self.agent().into_iter().for_each(Agent::see_off);
+        self.agent().into_iter().for_each(Agent::disconnect);
     }
 
     pub fn name(&self) -> &str {

@@ -1,10 +1,9 @@
 //! A check's games with an outside agent. Each needs a run folder, and cannot be played again to
 //! order, so each is kept in the checkpoint on its own.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use spillcheck_protocol::Failure;
+use spillcheck_protocol::{Failure, FailureStreak};
 use spillcheck_scenario::{Error, slug};
 
 use super::play::record;
@@ -15,16 +14,13 @@ use crate::progress::go_on;
 use crate::store::Folder;
 use crate::trial::Played;
 
-/// After this many failures running, the rest are counted as errors without being tried.
-const MAX_FAILURES: u64 = 8;
-
 pub(crate) struct AgentGames<'a> {
     series: &'a Series<'a>,
     /// Holds a run folder for each game, named by its number.
     folder: Folder,
     /// That folder's path within the check's.
     name: String,
-    failures: AtomicU64,
+    failures: FailureStreak,
     best: Mutex<Option<(u8, u64)>>,
 }
 
@@ -41,7 +37,7 @@ impl<'a> AgentGames<'a> {
             series,
             folder: Folder { path: out.path.join(&name) },
             name,
-            failures: AtomicU64::new(0),
+            failures: FailureStreak::default(),
             best: Mutex::new(None),
         }
     }
@@ -53,13 +49,7 @@ impl<'a> AgentGames<'a> {
     pub fn play(&self, number: u64, progress: &dyn Progress) -> Result<Totals, Error> {
         go_on(progress)?;
         let (series, mut totals) = (self.series, self.series.empty());
-        let game = match self.failures.load(Ordering::Relaxed) {
-            MAX_FAILURES.. => {
-                Err(Failure(format!("not played, after {MAX_FAILURES} failures running")))
-            }
-            _ => series.sample(number),
-        };
-        match game {
+        match self.failures.check().and_then(|()| series.sample(number)) {
             Err(failure) => totals.count_failure(number, failure),
             Ok(game) => {
                 let (record, usefulness) = record(
@@ -76,10 +66,8 @@ impl<'a> AgentGames<'a> {
                     .or(gave_up.then(|| "the attacker ended without a valid guess".into()));
                 let failure =
                     cause.map(|cause| Failure(format!("{cause} (in {}/{number})", self.name)));
-                if failure.is_some() {
-                    self.failures.fetch_add(1, Ordering::Relaxed);
-                } else {
-                    self.failures.store(0, Ordering::Relaxed);
+                self.failures.record(failure.as_ref());
+                if failure.is_none() {
                     totals.usefulness = usefulness;
                 }
                 totals.tokens = record.score.tokens.unwrap_or_default();

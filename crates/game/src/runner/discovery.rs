@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spillcheck_attacks::search::{Attack, Setting, search};
+use spillcheck_attacks::search::{Attack, ShadowSettings, search};
 use spillcheck_host::PolicySimulator;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Briefing, Failure};
@@ -63,7 +63,7 @@ pub(crate) fn discover(
     let briefings = (0..briefings)
         .map(|game| setup.sample_by(aimed, seed, game)?.briefing())
         .collect::<Result<Vec<_>, Failure>>()?;
-    let setting = Setting { rows: rules.rows, redraws_all: rules.plant == Plant::All };
+    let setting = ShadowSettings { rows: rules.rows, redraws_all: rules.plant == Plant::All };
     let (spec, published) = (setup.spec.clone(), setup.scenario.file.published.clone());
     search(&briefings, setting, &PolicySimulator { terms: spec, published }, worlds, key)
         .ok_or_else(|| Error::Input("the search can write no query that this policy allows".into()))
