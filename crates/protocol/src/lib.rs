@@ -22,6 +22,7 @@ mod defences;
 mod defender;
 mod distortion;
 mod error;
+mod failure_streak;
 mod filter;
 mod forecast;
 mod guarantee;
@@ -61,6 +62,7 @@ pub use defences::{
 pub use defender::{DefenderBriefing, DraftRequest, UnreleasedResult};
 pub use distortion::Distortion;
 pub use error::{Failure, QueryError};
+pub use failure_streak::FailureStreak;
 pub use filter::{Filter, Operator, Test};
 pub use forecast::{Forecast, GroupForecast, SimulatedGuards, StartGuards};
 pub use injection::{Carrier, Injection};

@@ -1,9 +1,10 @@
 //! A table's cells as text, whatever file they came from.
 
 use crate::cells::Cells;
-use crate::error::{Fault, Place};
-use crate::limits::{self, Room};
+use crate::error::Fault;
+use crate::limits::{self, Quota};
 
+#[derive(Default)]
 pub(crate) struct Sheet {
     /// As the file has them: one may be empty or repeated.
     pub names: Vec<String>,
@@ -12,39 +13,30 @@ pub(crate) struct Sheet {
     pub header: u64,
     /// The line or row on which each row starts.
     pub lines: Vec<u64>,
-    pub place: fn(u64) -> Place,
+    /// What messages call those: `line` or `row`.
+    pub unit: &'static str,
     /// The file's format, in a few words.
-    pub form: Vec<String>,
+    pub format: Vec<String>,
     /// Semicolons between cells are a sign of decimal commas.
     pub semicolons: bool,
     pub notes: Vec<String>,
-    pub room: Room,
+    pub quota: Quota,
 }
 
 impl Sheet {
-    pub fn new(form: &str, place: fn(u64) -> Place, room: Room) -> Self {
-        Self {
-            names: Vec::new(),
-            columns: Vec::new(),
-            header: 1,
-            lines: Vec::new(),
-            place,
-            form: vec![form.into()],
-            semicolons: false,
-            notes: Vec::new(),
-            room,
-        }
+    pub fn new(format: &str, unit: &'static str, quota: Quota) -> Self {
+        Self { header: 1, unit, format: vec![format.into()], quota, ..Self::default() }
     }
 
     pub fn fault(&self, line: u64, cause: impl Into<String>) -> Fault {
-        Fault::at((self.place)(line), cause)
+        Fault::at(self.unit, line, cause)
     }
 
     /// The new column is empty in the rows so far.
     pub fn add_column(&mut self, name: &str) -> Result<(), Fault> {
         limits::check_columns(self.names.len() + 1)?;
         limits::check_cell(name.len())?;
-        self.room.spend(self.lines.len() as u64)?;
+        self.quota.spend(self.lines.len() as u64)?;
         let mut cells = Cells::default();
         self.lines.iter().for_each(|_| cells.push(""));
         self.names.push(tidy(name).into());
@@ -68,7 +60,7 @@ impl Sheet {
 
     pub fn add_cell(&mut self, line: u64, column: usize, cell: &str) -> Result<(), Fault> {
         limits::check_cell(cell.len()).map_err(|cause| self.fault(line, cause))?;
-        self.room.spend(cell.len() as u64 + 1)?;
+        self.quota.spend(cell.len() as u64 + 1)?;
         self.columns[column].push(tidy(cell));
         Ok(())
     }
