@@ -3,7 +3,7 @@
 //!
 //! [`built_in`] lists each [`BuiltIn`] attacker, and [`scripted_defenders`] each
 //! [`ScriptedDefender`]. [`search::search`] finds a [`search::Attack`] by trial, in place of a
-//! written strategy.
+//! written strategy. [`Adaptive`] is the general attacker, which plans for whatever the policy is.
 //!
 //! Inside, each layer uses only those above it:
 //!
@@ -12,11 +12,12 @@
 //! | `channel` | Sends requests, and reads replies into observations | `BudgetedChannel` |
 //! | `plan` | Which sets of rows can be asked for | `FilterPlanner`, `Group`, `Goal` |
 //! | `infer` | From observations to the secret | `NoiseModel`, `Posterior`, `Session` |
-//! | `queries`, `text`, `search` | The attacks: on answers, on defenders and operators, by trial | |
+//! | `queries`, `text`, `search`, `adaptive` | The attacks: on answers, on defenders and operators, by trial, by planning | |
 //!
 //! A new attacker is a module of `queries` or `text` that defines a `BuiltIn`, and a line in
 //! `registry.rs`.
 
+mod adaptive;
 mod built_in;
 mod channel;
 mod compat;
@@ -29,6 +30,7 @@ mod registry;
 pub mod search;
 mod text;
 
+pub use adaptive::Adaptive;
 pub use built_in::{BuiltIn, ScriptedDefender};
 pub use queries::blind::BLIND;
 pub use registry::{built_in, scripted_defenders};

@@ -39,7 +39,7 @@ impl Cholesky {
     }
 
     /// The inverse of the factored matrix, times `vector`.
-    pub(crate) fn inverse_times(&self, vector: &[f64]) -> Vec<f64> {
+    pub fn inverse_times(&self, vector: &[f64]) -> Vec<f64> {
         let mut result = self.whiten(vector);
         for (at, row) in self.rows.iter().enumerate().rev() {
             let value = if row[at] > 0.0 { result[at] / row[at] } else { 0.0 };

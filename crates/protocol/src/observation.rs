@@ -9,7 +9,7 @@ use crate::distortion::NoiseBound;
 use crate::{Aggregate, Distortion, Form, Linear, MEAN_PLACES, Reason, Reply};
 
 /// What a reply says of the aggregate of one group of rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Observation {
     /// Its value, after any noise and rounding.
     Value(Decimal),

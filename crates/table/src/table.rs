@@ -22,6 +22,10 @@ impl Table {
         even.then(|| Self { columns, height, live, people: People::default() })
     }
 
+    pub fn of_column(column: Column) -> Self {
+        Self::new(vec![column]).expect("one column has one height and one name")
+    }
+
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }

@@ -120,7 +120,7 @@ impl NoiseModel {
     }
 
     /// The lowest value that is rounded to `threshold` or more.
-    fn cut(&self, threshold: f64) -> f64 {
+    pub fn cut(&self, threshold: f64) -> f64 {
         (((threshold / self.step()).ceil() - 0.5) * self.step()).ceil()
     }
 

@@ -6,6 +6,7 @@ use spillcheck_table::Value;
 use crate::prior::PriorExt;
 
 /// A piecewise uniform distribution: within each run of the prior's codes, all are equally likely.
+#[derive(Clone)]
 pub(crate) struct Posterior {
     prior: Prior,
     /// The first code of each run, and its probability.
@@ -88,6 +89,32 @@ impl Posterior {
     pub fn observe(&mut self, (low, high): (i128, i128), [inside, outside]: [f64; 2]) {
         let likelihood = |code| if (low..=high).contains(&code) { inside } else { outside };
         self.update(&[low, high + 1], likelihood);
+    }
+
+    /// The mean and variance of the code.
+    pub fn moments(&self) -> (f64, f64) {
+        let runs = (0..self.runs.len()).filter(|&at| self.runs[at].1 > 0.0).map(|at| {
+            let (first, size) = self.extent(at);
+            let (low, high) =
+                (self.prior.code_at(first) as f64, self.prior.code_at(first + size - 1) as f64);
+            (self.runs[at].1, (low + high) / 2.0, (high - low) * (high - low + 2.0) / 12.0)
+        });
+        let mean: f64 = runs.clone().map(|(mass, middle, _)| mass * middle).sum();
+        (mean, runs.map(|(mass, middle, own)| mass * (own + (middle - mean).powi(2))).sum())
+    }
+
+    /// The lowest code that has this share of the probability at or below it.
+    pub fn quantile(&self, mut share: f64) -> i128 {
+        for (at, &(_, mass)) in self.runs.iter().enumerate() {
+            if share < mass {
+                let (first, size) = self.extent(at);
+                return self
+                    .prior
+                    .code_at(first + ((share / mass * size as f64) as i128).min(size - 1));
+            }
+            share -= mass;
+        }
+        self.prior.bounds().1
     }
 
     /// The code for which "at least this" has the chance nearest to a half.

@@ -133,7 +133,7 @@ impl TotalQuery {
     }
 
     /// This query spending `amount` of ε each time, if its type may choose.
-    pub(super) fn spending(mut self, amount: Decimal, spec: &GameSpec) -> Self {
+    pub fn spending(mut self, amount: Decimal, spec: &GameSpec) -> Self {
         if let Question::Noisy { epsilon, .. } = &mut self.question {
             *epsilon = Some(amount);
         }
@@ -167,6 +167,13 @@ impl TotalQuery {
     /// How many times as noisy a total is over `rows` rows as over one.
     pub fn growth(&self, rows: usize) -> f64 {
         if self.is_mean() { rows as f64 } else { 1.0 }
+    }
+
+    /// The variance of the total over so many rows.
+    pub fn variance(&self, rows: usize, policy: &Policy) -> f64 {
+        let read =
+            self.is_mean().then(|| self.read_number(0.into(), rows.max(1), policy)).flatten();
+        read.map_or(self.total_variance(), |total| total.variance)
     }
 
     /// How many people a set should hold for the guard on size to pass what is counted in it.

@@ -205,7 +205,7 @@ impl<'a> FilterPlanner<'a> {
     }
 
     /// Matches `row`'s values, a column at a time, until nobody outside `wanted` is left.
-    pub(super) fn narrow(&self, row: usize, wanted: &RowSet) -> Group {
+    pub fn narrow(&self, row: usize, wanted: &RowSet) -> Group {
         let mut group = self.everyone();
         for column in self.filter_columns() {
             if self.knows_rows() && group.rows.is_subset(wanted) {

@@ -3,17 +3,20 @@
 use spillcheck_protocol::Attacker;
 use spillcheck_scenario::Listed;
 
+use spillcheck_attacks::Adaptive;
+
 pub fn attackers() -> Vec<Listed> {
     let list = |attacker: &spillcheck_attacks::BuiltIn| Listed {
         name: attacker.name().into(),
         summary: attacker.summary.into(),
     };
+    let adaptive = Listed { name: Adaptive::NAME.into(), summary: Adaptive::SUMMARY.into() };
     let search = Listed {
         name: "search".into(),
         summary: "tries the policy out on made-up secrets, and plays the best attack it finds"
             .into(),
     };
-    spillcheck_attacks::built_in().iter().map(list).chain([search]).collect()
+    spillcheck_attacks::built_in().iter().map(list).chain([adaptive, search]).collect()
 }
 
 pub fn defenders() -> Vec<Listed> {

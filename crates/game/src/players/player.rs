@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use spillcheck_agents::Agent;
 use spillcheck_attacks::search::{self, Attack};
-use spillcheck_attacks::{BuiltIn, built_in};
+use spillcheck_attacks::{Adaptive, BuiltIn, built_in};
 use spillcheck_protocol::{Attacker, Briefing, unknown};
 use spillcheck_scenario::{Document, Error};
 
@@ -21,6 +21,8 @@ pub enum Player {
     Found(Arc<Attack>),
     /// Anyone outside this process.
     Agent(Agent),
+    /// The general attacker, before it has been told the policy.
+    Adaptive,
     /// An attacker written in Rust. It runs in this process, with no sandbox.
     Custom(Arc<dyn Attacker>),
 }
@@ -29,6 +31,9 @@ impl Player {
     pub fn named(name: &str) -> Result<Self, Error> {
         if let Some(agent) = Agent::parse(name) {
             return agent.map(Self::Agent).map_err(Error::Input);
+        }
+        if name == Adaptive::NAME {
+            return Ok(Self::Adaptive);
         }
         if name == SEARCH {
             return Ok(Self::Search);
@@ -43,6 +48,7 @@ impl Player {
         }
         let found = built_in().iter().find(|attacker| attacker.name() == name).map(Self::BuiltIn);
         let names = built_in().iter().map(Attacker::name).chain([
+            Adaptive::NAME,
             SEARCH,
             "exec:COMMAND",
             "model:PROVIDER/NAME",
@@ -70,6 +76,7 @@ impl Player {
         match self {
             Self::BuiltIn(attacker) => attacker.name(),
             Self::Search => SEARCH,
+            Self::Adaptive => Adaptive::NAME,
             Self::Found(attack) => attack.name(),
             Self::Agent(agent) => agent.name(),
             Self::Custom(attacker) => attacker.name(),
@@ -86,13 +93,14 @@ impl Player {
     pub(crate) fn obstacle(&self, briefing: &Briefing) -> Option<String> {
         match self {
             Self::Search => search::obstacle(briefing),
+            Self::Adaptive => Adaptive::obstacle(briefing),
             _ => self.inside()?.obstacle(briefing),
         }
     }
 
     /// Everyone who plays a check by default.
     pub(crate) fn all() -> Vec<Self> {
-        built_in().iter().map(Self::BuiltIn).chain([Self::Search]).collect()
+        built_in().iter().map(Self::BuiltIn).chain([Self::Adaptive, Self::Search]).collect()
     }
 
     /// Each player once. Saved attacks that differ, and share a file name, are numbered.
@@ -124,7 +132,7 @@ impl Player {
             Self::BuiltIn(attacker) => Some(*attacker),
             Self::Found(attack) => Some(attack.as_ref()),
             Self::Custom(attacker) => Some(attacker.as_ref()),
-            Self::Search | Self::Agent(_) => None,
+            Self::Search | Self::Adaptive | Self::Agent(_) => None,
         }
     }
 }

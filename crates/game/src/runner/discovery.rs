@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use spillcheck_attacks::Adaptive;
 use spillcheck_attacks::search::{Attack, ShadowSettings, search};
 use spillcheck_host::PolicySimulator;
+use spillcheck_host::simulate_guards;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Briefing, Failure};
 use spillcheck_referee::{ChallengeSampler, Plant};
@@ -34,6 +36,9 @@ impl Player {
                 Err(Error::Input(reason)) => Err(reason),
                 found => Ok(Self::Found(Arc::new(found?))),
             },
+            (None, Self::Adaptive) => {
+                Ok(Self::Custom(Arc::new(Adaptive::new(briefing, simulate_guards))))
+            }
             (None, player) => Ok(player.clone()),
         })
     }

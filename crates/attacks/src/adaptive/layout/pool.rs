@@ -1,0 +1,130 @@
+//! The people whom an attack may put beside its target, the most useful first.
+
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+use spillcheck_protocol::Briefing;
+use spillcheck_table::RowSet;
+
+use super::class::Class;
+use super::estimated::estimated_classes;
+use crate::adaptive::model::Population;
+use crate::plan::FilterPlanner;
+
+/// A pool holds no more people than this, and is chosen from no more classes.
+const MAX_PEOPLE: usize = 1000;
+const MAX_CLASSES: usize = 1500;
+/// A person's further classes are not used.
+const CLASSES_EACH: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    /// Those whose values vary least come first.
+    Variance,
+    /// Those who most often have one value come first.
+    Concentration,
+    /// In no order that bears on their values.
+    Typical,
+}
+
+/// For each person, or group whom no filter tells apart: their classes, the most predictable first.
+pub(super) type Pool = Vec<Vec<Arc<Class>>>;
+
+/// The pools of one table, for each prior and order. Each is made when it is first needed.
+pub(crate) struct Pools {
+    briefing: Briefing,
+    pools: Vec<[OnceLock<Pool>; 3]>,
+}
+
+impl Pools {
+    pub fn new(briefing: &Briefing) -> Self {
+        let pools = briefing.terms.secret.priors.iter().map(|_| Default::default()).collect();
+        Self { briefing: briefing.clone(), pools }
+    }
+
+    /// Whether a game has the same public rows, so that these pools are its own too.
+    pub fn fit(&self, briefing: &Briefing) -> bool {
+        let is_unlisted = briefing.knowledge == spillcheck_protocol::Knowledge::Target;
+        Arc::ptr_eq(&self.briefing.domains, &briefing.domains)
+            && (is_unlisted || self.briefing.known.live() == briefing.known.live())
+    }
+
+    /// `size` is the fewest people that the guards answer for.
+    pub(super) fn get(
+        &self,
+        planner: &FilterPlanner,
+        populations: &[Population],
+        (prior, order): (usize, Order),
+        size: usize,
+    ) -> &Pool {
+        self.pools[prior][order as usize].get_or_init(|| {
+            let population = &populations[prior];
+            let strata = match order {
+                Order::Typical => Vec::new(),
+                _ => population.ranked(order == Order::Concentration, size - 1),
+            };
+            match planner.knows_rows() {
+                true => known_classes(planner, populations, prior, &strata, size),
+                false => estimated_classes(planner, populations, prior, &strata, size),
+            }
+        })
+    }
+}
+
+/// The classes of the people in `strata`, in that order, and then of anyone.
+fn known_classes(
+    planner: &FilterPlanner,
+    populations: &[Population],
+    prior: usize,
+    strata: &[usize],
+    size: usize,
+) -> Pool {
+    let (table, population) = (&planner.table, &populations[prior]);
+    let (height, people) = (table.height(), table.people());
+    let wanted = (if strata.is_empty() { 48 } else { 16 } * size + 64).min(MAX_PEOPLE);
+    let of_stratum = |at: &usize| population.model.strata[*at].filter.rows(table).ok();
+    // A stride that is prime to the height visits every row, in an order unlike the file's.
+    let stride =
+        (height * 5 / 8..).find(|&stride| num_integer::gcd(stride, height) == 1).unwrap_or(1);
+    let anyone =
+        (0..height).map(|nth| nth * stride % height).filter(|&row| table.live().contains(row));
+    let ranked = strata
+        .iter()
+        .filter_map(of_stratum)
+        .flat_map(|rows| Vec::from_iter(rows.iter().take(4 * MAX_CLASSES)));
+
+    let (mut pool, mut taken, mut seen) = (Pool::new(), RowSet::none(height), HashSet::new());
+    let (mut alone, mut left) = (0, table.live().len());
+    for row in ranked.chain(anyone) {
+        if alone >= wanted || left == 0 || pool.len() >= MAX_CLASSES.min(3 * wanted) {
+            break;
+        }
+        let Some(person) = people.of_row(row).filter(|&it| !taken.contains(row) && seen.insert(it))
+        else {
+            continue;
+        };
+        let mut rows: Vec<_> = people
+            .rows_of(person)
+            .filter(|&own| own != row && table.live().contains(own))
+            .collect();
+        rows.sort_by_key(|&own| {
+            strata.iter().position(|&at| at == population.model.stratum_of(table, own))
+        });
+        let mut classes = Vec::new();
+        for own in [row].into_iter().chain(rows) {
+            if !taken.contains(own) && classes.len() < CLASSES_EACH {
+                let group = planner.narrow(own, &RowSet::of(height, [own]));
+                taken |= &group.rows;
+                classes.push(Arc::new(Class::of(group.filter, &group.rows, table, populations)));
+            }
+        }
+        alone += usize::from(classes[0].people == 1);
+        left = left.saturating_sub(classes.iter().map(|class| class.rows).sum());
+        pool.push(classes);
+    }
+    // Large classes overshoot the sizes that are wanted.
+    pool.sort_by_key(
+        |classes| if classes[0].people < size.max(3) / 2 + 1 { 0 } else { classes[0].people },
+    );
+    pool
+}
