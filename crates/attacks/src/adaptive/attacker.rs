@@ -102,11 +102,10 @@ impl Adaptive {
         (planner, pools): (&'a FilterPlanner<'a>, &Pools),
         targets: &[(usize, Group)],
         left: Allowance,
+        rng: &mut Rng,
     ) -> Option<(Layout<'a>, usize)> {
-        let (policy, position, goals) =
-            (&planner.spec().policy, targets.first()?.0, planner.goals());
-        let size =
-            policy.overlap.map_or(0, |it| it.min_difference).max(policy.min_group_size).max(1);
+        let (position, goals) = (targets.first()?.0, planner.goals());
+
         let mut best: Option<(f64, Layout, usize)> = None;
         for (shape, methods) in SHAPES {
             for &goal in
@@ -120,7 +119,7 @@ impl Adaptive {
                     (pools, &self.populations),
                     targets,
                     (goal.prior_index, shape),
-                    size,
+                    rng,
                 ) else {
                     continue;
                 };
@@ -200,7 +199,7 @@ impl Attacker for Adaptive {
         for targets in targets.chunks(TARGETS_AT_ONCE) {
             let positions = Vec::from_iter(targets.iter().map(|target| target.0));
             if let Some((layout, first)) =
-                self.best_layout((planner, pools), targets, channel.left())
+                self.best_layout((planner, pools), targets, channel.left(), rng)
             {
                 self.attack((&layout, first), &positions, &mut channel, &mut posteriors)?;
                 continue;

@@ -1,7 +1,7 @@
 use serde_json::{Value as Json, json};
 use spillcheck_table::{Column, Kind, Table};
 
-use super::tree::{Feature, Grower, MIN_STRATUM, Node, level_ends, people, rough};
+use super::tree::{Feature, Grower, MIN_STRATUM, Node, PEELS, level_ends, people, rough};
 use super::{Bin, Histogram, Stratum};
 use crate::{Filter, Name, Prior, Support};
 
@@ -54,7 +54,7 @@ impl Background {
                 rows.iter().copied().filter(|&row| column.code(row).is_some()).collect();
             (people(table, valued.into_iter()) >= MIN_STRATUM).then(|| {
                 let mut grower = Grower::new(table, column, &rows, &features);
-                let root = grower.grow((0..rows.len()).collect(), Filter::default());
+                let root = grower.grow((0..rows.len()).collect(), Filter::default(), PEELS);
                 let (column, kind) = (column.name().clone(), column.kind().clone());
                 ColumnModel { column, kind, strata: grower.strata, root }
             })

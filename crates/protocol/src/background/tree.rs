@@ -12,13 +12,18 @@ use super::{Histogram, Stratum};
 use crate::Filter;
 
 /// No stratum has fewer people.
-pub const MIN_STRATUM: usize = 20;
+pub const MIN_STRATUM: usize = 15;
 /// Nor less than one over this of the rows.
 const MAX_STRATA: usize = 256;
 /// The private column is cut into about this many classes to judge a split.
 const CLASSES: usize = 10;
 /// A public column is cut in at most this many places.
 const CUTS: usize = 64;
+
+/// The first splits may each peel off a group whose entropy is under this share of everyone's. The
+/// best splits overall would scatter it, and an attacker has most use for just such people.
+const PEELED_ENTROPY: f64 = 0.6;
+pub(super) const PEELS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Node {
@@ -66,6 +71,8 @@ pub(super) fn level_ends(mut codes: Vec<i128>, parts: usize) -> Vec<i128> {
     ends
 }
 
+type Cut<'a> = (&'a Feature<'a>, (usize, usize), Option<bool>);
+
 pub(super) struct Grower<'a> {
     table: &'a Table,
     column: &'a Column,
@@ -106,8 +113,8 @@ impl<'a> Grower<'a> {
     }
 
     /// `members` are positions among the rows.
-    pub fn grow(&mut self, members: Vec<usize>, filter: Filter) -> Node {
-        if let Some((feature, levels)) = self.best_split(&members) {
+    pub fn grow(&mut self, members: Vec<usize>, filter: Filter, peels: usize) -> Node {
+        if let Some((feature, levels, peeled)) = self.best_split(&members, peels > 0) {
             let passes =
                 |at: &usize| (levels.0..=levels.1).contains(&usize::from(feature.levels[*at]));
             let (inside, outside): (Vec<_>, Vec<_>) = members.iter().partition(|at| passes(at));
@@ -119,7 +126,8 @@ impl<'a> Grower<'a> {
                 let codes = (if feature.is_ordered { i128::MIN } else { last }, last);
                 let split = Split { column: feature.column.name().clone(), codes };
                 let sides = [(inside, true), (outside, false)].map(|(side, passing)| {
-                    self.grow(side, split.narrow(&filter, feature.column, passing))
+                    let peels = if peeled == Some(!passing) { peels - 1 } else { 0 };
+                    self.grow(side, split.narrow(&filter, feature.column, passing), peels)
                 });
                 return Node::Branch(split, Box::new(sides));
             }
@@ -128,13 +136,14 @@ impl<'a> Grower<'a> {
         Node::Leaf(self.strata.len() - 1)
     }
 
-    /// The feature, and the first and last of its levels that pass.
-    fn best_split(&self, members: &[usize]) -> Option<(&'a Feature<'a>, (usize, usize))> {
+    /// The feature, the first and last of its levels that pass, and which side is peeled off.
+    fn best_split(&self, members: &[usize], may_peel: bool) -> Option<Cut<'a>> {
         let least = (MIN_STRATUM * self.rows_each).max(self.rows.len() / MAX_STRATA);
         let width = self.class_count;
         let mut all = vec![0; width];
         members.iter().for_each(|&at| all[usize::from(self.classes[at])] += 1);
         let (whole, mut best, mut tried) = (description_length(&all), (0.0, None), 0);
+        let mut peels = Vec::new();
         for feature in self.features.iter().filter(|_| members.len() >= 2 * least) {
             let mut counts = vec![0; (feature.ends.len() + 1) * width];
             for &at in members {
@@ -150,8 +159,20 @@ impl<'a> Grower<'a> {
                     let outside: Vec<_> = all.iter().zip(&inside).map(|(a, b)| a - b).collect();
                     let gain = whole - description_length(&inside) - description_length(&outside);
                     tried += 1;
+                    let levels = (level * (1 - carried), level);
                     if gain > best.0 {
-                        best = (gain, Some((feature, (level * (1 - carried), level))));
+                        best = (gain, Some((feature, levels, None)));
+                    }
+                    for (side, passing) in
+                        [(&inside, true), (&outside, false)].into_iter().filter(|_| may_peel)
+                    {
+                        let size = side.iter().sum::<usize>() as f64;
+                        peels.push((
+                            gain,
+                            description_length(side),
+                            size,
+                            (feature, levels, Some(passing)),
+                        ));
                     }
                 }
             }
@@ -159,7 +180,13 @@ impl<'a> Grower<'a> {
         // One person's rows are not independent evidence.
         let classes = all.iter().filter(|&&count| count > 0).count() as f64;
         let cost = (classes - 1.0) * 0.75 + libm::log(f64::from(tried.max(1))) + 2.0;
-        best.1.filter(|_| best.0 / self.rows_each as f64 > cost)
+        let cost = cost * self.rows_each as f64;
+        peels.retain(|&(gain, length, size, _)| {
+            gain > cost && length / size < PEELED_ENTROPY * whole / members.len() as f64
+        });
+        let entropy = |&(_, length, size, _): &(f64, f64, f64, Cut)| (length + cost / 4.0) / size;
+        let peel = peels.into_iter().min_by(|a, b| entropy(a).total_cmp(&entropy(b)));
+        peel.map(|peel| peel.3).or(best.1.filter(|_| best.0 > cost))
     }
 
     fn stratum(&self, members: &[usize], filter: Filter) -> Stratum {

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use spillcheck_inference::Rng;
 use spillcheck_protocol::{Filter, Predicate};
 use spillcheck_table::RowSet;
 
@@ -13,6 +14,7 @@ use super::pool::{Order, Pools};
 use super::sets::{Atom, Layout};
 use crate::adaptive::model::{AtomSet, MAX_ATOMS, Population, bit};
 use crate::plan::{FilterPlanner, Group};
+use crate::policy::PolicyExt;
 
 /// Further published answers are not used.
 const MAX_PUBLISHED: usize = 4;
@@ -43,9 +45,10 @@ impl Shape {
                 let size = size.max(3);
                 let typical = [1, 2, 4, 8, 16]
                     .into_iter()
-                    .chain([1, 1, 1, 1, 2, 2, 3, 4, 8, 12].map(|times| times * size));
-                let first = [short, size, size, size, 2 * size].map(|people| (predictable, people));
-                first.into_iter().chain(typical.map(|people| (Order::Typical, people))).collect()
+                    .chain([1, 1, 2, 2, 3, 4, 4, 5, 6, 8].map(|times| times * size));
+                let first =
+                    [short].into_iter().chain([size; 9]).map(|people| (predictable, people));
+                first.chain(typical.map(|people| (Order::Typical, people))).collect()
             }
         }
     }
@@ -58,9 +61,9 @@ pub(crate) fn joined<'a>(
     (pools, populations): (&Pools, &[Population]),
     targets: &[(usize, Group)],
     (prior, shape): (usize, Shape),
-    size: usize,
+    rng: &mut Rng,
 ) -> Option<Layout<'a>> {
-    let table = &planner.table;
+    let (table, size) = (&planner.table, planner.spec().policy.smallest_cell());
     let published: Vec<_> =
         planner.published().filter(|_| planner.knows_rows()).take(MAX_PUBLISHED).collect();
     let cell_of = |row: Option<usize>| -> Vec<_> {
@@ -78,12 +81,19 @@ pub(crate) fn joined<'a>(
         taken |= &group.rows;
     }
 
-    let mut cursors = [0; 3];
+    let (mut cursors, mut shuffled) = ([0; 3], [None, None, None]);
     for (order, wanted) in shape.blocks(size) {
         // Without rows, two pools cannot be kept from sharing people.
         let order =
             if order == Order::Typical && !planner.knows_rows() { Order::Variance } else { order };
-        let pool = pools.get(planner, populations, (prior, order), size);
+        // The model ranks some people equally, and a game must not hang on which come first.
+        let pool: &Vec<_> = shuffled[order as usize].get_or_insert_with(|| {
+            let mut pool = Vec::from_iter(pools.get(planner, populations, (prior, order), size));
+            let is_alike =
+                |a: &Class, b: &Class| (a.people, &a.strata[prior]) == (b.people, &b.strata[prior]);
+            pool.chunk_by_mut(|a, b| is_alike(&a[0], &b[0])).for_each(|equals| rng.shuffle(equals));
+            pool
+        });
         // Each person's first class, their second, and so on, cut by the published sets.
         let (mut block, mut people) = (BTreeMap::<_, Vec<_>>::new(), 0);
         while let Some(classes) = pool.get(cursors[order as usize]).filter(|_| people < wanted) {

@@ -35,6 +35,14 @@ pub(crate) struct Draw {
     pub live: RowSet,
 }
 
+impl Draw {
+    /// Takes these rows from another draw.
+    pub fn copy(&mut self, other: &Self, rows: &RowSet) {
+        rows.iter().for_each(|row| self.values[row] = other.values[row]);
+        self.live = &(&self.live - rows) | &(&other.live & rows);
+    }
+}
+
 impl<'a> Frame<'a> {
     /// No member gets more than `most` rows. With `varies`, one whose rows are unknown gets spare
     /// ones, so that its size can differ from draw to draw.

@@ -51,7 +51,7 @@ pub(super) fn weigh(
     let ends = edges.iter().skip(1).copied().chain([high + 1]);
     let mut grid: Vec<_> =
         edges.iter().zip(ends).map(|(&first, end)| interval(first, end)).collect();
-    for _ in (0..HALVINGS).take_while(|_| is_gradual(simulation)) {
+    for _ in (0..HALVINGS).take_while(|_| simulation.is_gradual()) {
         let end = |at: usize| grid.get(at + 1).map_or(high + 1, |next: &Interval| next.first);
         let masses: Vec<_> =
             (0..grid.len()).map(|at| before.chance((grid[at].first, end(at) - 1))).collect();
@@ -82,11 +82,6 @@ pub(super) fn weigh(
     (after, misfits)
 }
 
-/// Whether the round's likelihood can change anywhere but at the ends of its tests and bands.
-fn is_gradual(simulation: &Simulation) -> bool {
-    simulation.round.iter().any(|it| !it.probe.question.aggregate().is_count())
-}
-
 /// The codes at which the likelihood is known or likely to change.
 fn edges(simulation: &Simulation, lately: &Posterior) -> Vec<i128> {
     let prior = &simulation.frame.population.prior;
@@ -108,7 +103,7 @@ fn edges(simulation: &Simulation, lately: &Posterior) -> Vec<i128> {
             [end.saturating_mul(parts), end.saturating_mul(parts).saturating_sub(parts - 1)]
         })
         .collect();
-    if is_gradual(simulation) {
+    if simulation.is_gradual() {
         edges.extend((1..GRID).map(|nth| lately.quantile(nth as f64 / GRID as f64)));
         edges.extend([lately.quantile(0.001), lately.quantile(0.999) + 1]);
         let secret = lately.quantile(0.5);

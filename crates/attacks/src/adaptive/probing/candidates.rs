@@ -10,6 +10,7 @@ use crate::adaptive::model::{AtomSet, Neighbourhood, atoms_in, bit};
 use crate::adaptive::probe::{Probe, ValueTest, reads_secret, value_filter};
 use crate::infer::Posterior;
 use crate::plan::questions::can_filter_on;
+use crate::policy::PolicyExt;
 use crate::prior::PriorExt;
 
 /// Of the sets that are listed, no more than this many are compared at once.
@@ -89,6 +90,13 @@ impl Candidate {
         all
     }
 
+    /// Its query, with a test for the codes that `codes` chooses.
+    pub fn testing(&self, near: &Neighbourhood, codes: impl Fn(Testing) -> (i128, i128)) -> Probe {
+        let atoms = |testing: Testing| if testing.is_alone { bit(near.target) } else { self.set };
+        let test = self.testing.map(|it| ValueTest { atoms: atoms(it), codes: codes(it) });
+        Probe { set: self.set, test, question: self.question.clone() }
+    }
+
     /// The query that divides the posterior most evenly.
     pub fn probe(
         &self,
@@ -96,14 +104,7 @@ impl Candidate {
         posterior: &Posterior,
         sample: &mut Sample,
     ) -> Probe {
-        let atoms = |testing: Testing| {
-            if testing.is_alone { bit(simulation.near.target) } else { self.set }
-        };
-        let test = self.testing.map(|it| ValueTest {
-            atoms: atoms(it),
-            codes: tested_codes(simulation, posterior, it),
-        });
-        let mut probe = Probe { set: self.set, test, question: self.question.clone() };
+        let mut probe = self.testing(simulation.near, |it| tested_codes(simulation, posterior, it));
         if let Question::Thresholded { aggregate, .. } = &self.question {
             let threshold = median_value(simulation, &probe, sample);
             probe.question = Question::Thresholded { aggregate: aggregate.clone(), threshold };
@@ -180,7 +181,16 @@ pub(super) fn sets(simulation: &Simulation, used: AtomSet, last: Option<AtomSet>
     let step = policy.rounding.map_or(1, |step| step.ceil_at(0).clamp(1, 1000) as usize);
     let turn =
         (least + 1..).find(|people| people % step == step.div_ceil(2) % step).unwrap_or(least);
-    let sizes = [least, least + 1, turn, 2 * least + 2, 4 * least + 2, 8 * least + 2];
+    let sizes = [
+        least,
+        least + 1,
+        policy.smallest_cell(),
+        policy.smallest_cell() + 1,
+        turn,
+        2 * least + 2,
+        4 * least + 2,
+        8 * least + 2,
+    ];
     let mut sets = vec![target, near.all()];
     sets.extend(sizes.map(|people| padded(target, people)));
     sets.extend(policy.protect_complement.then(|| near.all() & !padded(0, least - 1)));

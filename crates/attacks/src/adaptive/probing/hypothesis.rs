@@ -9,7 +9,7 @@ use spillcheck_protocol::{
 use spillcheck_table::{RowSet, Table};
 
 use super::imputation::Statistic;
-use crate::adaptive::model::{Draw, Frame, Neighbourhood, atoms_in, bit};
+use crate::adaptive::model::{AtomSet, Draw, Frame, Neighbourhood, atoms_in, bit};
 use crate::adaptive::probe::{Band, Probe, reads_secret};
 use crate::channel::ZERO;
 use crate::infer::NoiseModel;
@@ -19,6 +19,9 @@ use crate::policy::PolicyExt;
 const MISFIT: f64 = 1e-3;
 /// Of a refusal for another reason than was foreseen.
 const OTHER_REASON: f64 = 0.02;
+
+/// Other people are drawn this many times before a reference is taken not to fit.
+const REDRAWS: u64 = 24;
 
 /// A query, and what its reply says of each group.
 #[derive(Clone)]
@@ -42,6 +45,10 @@ pub(super) struct Simulation<'a> {
     pub start: StartGuards,
     /// Answered queries that are already in the posterior, and that the guards remember.
     pub history: Vec<Evidence>,
+    /// The atoms whose values in `draws` are fitted to a reference.
+    pub fitted: AtomSet,
+    /// Disjoint sets without the target, and their totals.
+    pub measured: Vec<(AtomSet, f64)>,
     /// The latest replies, which are weighed together because they share other people.
     pub round: Vec<Evidence>,
 }
@@ -80,11 +87,14 @@ impl Simulation<'_> {
 
     /// How many draws it takes to weigh the round.
     pub fn draws_needed(&self) -> usize {
-        if self.round.iter().any(|it| self.depends_on_others(&it.probe)) {
-            self.draws.len()
-        } else {
-            1
-        }
+        let varies = self.round.iter().any(|it| self.depends_on_others(&it.probe));
+        // Where the likelihood is gradual, more of the effort goes on secrets.
+        if varies { self.draws.len().div_ceil(if self.is_gradual() { 3 } else { 1 }) } else { 1 }
+    }
+
+    /// Whether the round's likelihood can change anywhere but at the ends of its tests and bands.
+    pub fn is_gradual(&self) -> bool {
+        self.round.iter().any(|it| !it.probe.question.aggregate().is_count())
     }
 
     /// Whether the made-up table holds all of the probe's rows, so that its values mean something.
@@ -99,8 +109,48 @@ impl Simulation<'_> {
     pub fn hypothesis(&self, secret: i128, nth: usize) -> Hypothesis {
         let mut draw = self.draws[nth].clone();
         self.frame.plant(&mut draw, secret);
-        let densities = self.impute(&mut draw, nth);
-        let table = self.frame.table(&draw);
+        self.replay(&mut draw, nth as u64)
+    }
+
+    /// Conditions each draw on a reply about other people alone, by imputation and then rejection.
+    /// The round must be empty. Returns whether any draw fits.
+    pub fn condition(&mut self, reference: Evidence) -> bool {
+        let (probe, mut fits) = (reference.probe.clone(), false);
+        let (rows, varies) = (self.frame.unknown(probe.set), self.depends_on_others(&probe));
+        self.fitted &= !probe.set;
+        self.measured.retain(|(set, _)| set & probe.set == 0);
+        self.round.push(reference);
+        for nth in 0..if varies { self.draws.len() } else { 1 } {
+            for attempt in 0..if varies { REDRAWS } else { 1 } {
+                let (mut draw, seed) = (self.draws[nth].clone(), attempt * 1000 + nth as u64);
+                if attempt > 0 {
+                    draw.copy(&self.frame.draw(Key::from_seed(seed)), &rows);
+                }
+                let is_fit = self.replay(&mut draw, seed).misfits == 0;
+                (self.draws[nth], fits) = (draw, fits || is_fit);
+                if is_fit {
+                    break;
+                }
+            }
+        }
+        for reference in self.round.drain(..).filter(Evidence::is_answered) {
+            let aggregate = probe.question.aggregate();
+            if let Some(number) = reference.seen.iter().find_map(|it| it.number()) {
+                self.fitted |= if varies { probe.set } else { 0 };
+                let size = if aggregate.is_mean() { self.near.rows(probe.set) as f64 } else { 1.0 };
+                self.measured.extend(
+                    (!aggregate.is_count() && probe.test.is_none())
+                        .then_some((probe.set, number.to_f64() * size)),
+                );
+            }
+            self.history.push(reference);
+        }
+        fits
+    }
+
+    fn replay(&self, draw: &mut Draw, seed: u64) -> Hypothesis {
+        let densities = self.impute(draw, seed);
+        let table = self.frame.table(draw);
         let guards = (self.start)(self.spec, &table);
         let mut it = Hypothesis {
             table,
@@ -148,15 +198,15 @@ impl Simulation<'_> {
 
     /// Fits each person to the first number that holds them. Returns the density of each group's
     /// number that was fitted.
-    fn impute(&self, draw: &mut Draw, nth: usize) -> Vec<Vec<Option<f64>>> {
+    fn impute(&self, draw: &mut Draw, seed: u64) -> Vec<Vec<Option<f64>>> {
         let (frame, policy) = (&self.frame, &self.spec.policy);
-        let (mut free, mut rng) = (frame.unknown(self.near.all()), None);
+        let (mut free, mut rng) = (frame.unknown(self.near.all() & !self.fitted), None);
         let fit = |Evidence { probe, seen }: &Evidence| {
             let mut densities = vec![None; seen.len()];
             if !self.is_whole(probe) || !self.depends_on_others(probe) {
                 return densities;
             }
-            let rng = rng.get_or_insert_with(|| Key::from_seed(nth as u64).rng());
+            let rng = rng.get_or_insert_with(|| Key::from_seed(seed).rng());
             let (aggregate, noise) =
                 (probe.question.aggregate(), NoiseModel::of(self.spec, &probe.question));
             let (rows, tested) =

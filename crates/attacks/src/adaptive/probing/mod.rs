@@ -7,6 +7,7 @@ mod candidates;
 mod hypothesis;
 mod imputation;
 mod information;
+mod offsets;
 mod prober;
 
 pub(super) use candidates::Testing;

@@ -1,19 +1,20 @@
 //! Asks the most informative query, weighs its reply, and goes on until nothing more can be learnt.
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::StartGuards;
+use spillcheck_protocol::{Form, StartGuards};
 
 use super::belief::{Sample, sample, weigh};
 use super::candidates::{Candidate, Testing, sets};
 use super::hypothesis::{Evidence, Simulation};
 use super::information::Trial;
+use super::offsets;
 use crate::adaptive::dialogue::{Answered, Dialogue, names};
 use crate::adaptive::layout::Layout;
 use crate::adaptive::linear::SURE;
 use crate::adaptive::model::{AtomSet, Frame, Neighbourhood, Population, bit};
 use crate::adaptive::probe::{Probe, bands, questions};
 use crate::channel::{Allowance, Fallible};
-use crate::infer::Posterior;
+use crate::infer::{NoiseModel, Posterior};
 use crate::policy::PolicyExt;
 
 /// Draws of other people's values: for a first look at every candidate, and for all else.
@@ -21,7 +22,7 @@ const FEW_DRAWS: usize = 3;
 const DRAWS: usize = 12;
 /// How many candidates get a second look.
 const FINALISTS: usize = 5;
-const MAX_ROUND: usize = 12;
+const MAX_ROUND: usize = 14;
 const MAX_HISTORY: usize = 24;
 /// It chooses no more queries than this. Under fresh noise, a larger budget repeats each.
 const MAX_STEPS: usize = 150;
@@ -31,6 +32,9 @@ const MAX_MISFITS: usize = 6;
 const MAX_PADDINGS: usize = 8;
 /// Less information than this, from all the queries that are left, is none.
 const NOTHING: f64 = 0.002;
+
+/// About what a query tells, in nats, once offsets let it bisect.
+const BISECTION: f64 = 0.5;
 
 pub(crate) struct Prober<'a> {
     simulation: Simulation<'a>,
@@ -47,6 +51,8 @@ struct Choice {
     candidate: Candidate,
     probe: Probe,
     worth: f64,
+    /// Whether it is a plain total that is refused for some secrets and not for others.
+    compares: bool,
 }
 
 impl<'a> Prober<'a> {
@@ -71,8 +77,18 @@ impl<'a> Prober<'a> {
             seen: Vec::new(),
         };
         let (history, bands) = (answered.iter().map(earlier).collect(), bands(spec, prior));
-        let simulation =
-            Simulation { spec, near, frame, draws, bands, start, history, round: Vec::new() };
+        let simulation = Simulation {
+            spec,
+            near,
+            frame,
+            draws,
+            bands,
+            start,
+            history,
+            fitted: 0,
+            measured: Vec::new(),
+            round: Vec::new(),
+        };
         Self {
             simulation,
             testing: Testing::of(layout, near, prior),
@@ -84,7 +100,34 @@ impl<'a> Prober<'a> {
 
     /// About how much it expects to learn, in nats.
     pub fn outlook(&self, posterior: &Posterior, left: Allowance) -> f64 {
-        self.choose(posterior, left, None).map_or(0.0, |choice| choice.worth)
+        let Some(choice) = self.choose(posterior, left, None) else { return 0.0 };
+        let after =
+            |(_, groups): (_, Vec<_>)| BISECTION * (left.requests - groups.len() - 1) as f64;
+        self.offsets(&choice, left).map_or(0.0, after).max(choice.worth)
+    }
+
+    /// The atoms that some query has held.
+    fn used(&self) -> AtomSet {
+        let Simulation { history, round, near, .. } = &self.simulation;
+        let sets =
+            history.iter().chain(round).map(|it| it.probe.set).chain(self.dropped.iter().copied());
+        sets.filter(|set| set & near.remainder == 0).fold(0, |used, set| used | set)
+    }
+
+    /// The target's set and the groups to measure first, if known totals would sharpen `choice`.
+    fn offsets(&self, choice: &Choice, left: Allowance) -> Option<(AtomSet, Vec<AtomSet>)> {
+        let Simulation { spec, near, frame, measured, .. } = &self.simulation;
+        let is_precise = NoiseModel::of(spec, &choice.probe.question).variance().sqrt()
+            <= 4.0 * frame.population.prior.reach().max(1) as f64;
+        let is_useful = choice.compares
+            && is_precise
+            && measured.is_empty()
+            && self.asked.is_empty()
+            && near.listed.is_none();
+        let queries = left.affords(&spec.policy, &choice.probe.question);
+        is_useful
+            .then(|| offsets::groups(&self.simulation, self.used(), queries))
+            .filter(|(_, groups)| groups.len() >= 3)
     }
 
     fn reference(&self, probe: &Probe) -> Probe {
@@ -113,7 +156,9 @@ impl<'a> Prober<'a> {
             reference: reference.as_ref(),
             reads_values: !(is_total && self.leaves_totals),
         };
-        let is_stale = !policy.has_fresh_noise() && self.asked.contains(&probe);
+        let is_stale = (!policy.has_fresh_noise() || reference.is_some())
+            && (self.asked.contains(&probe)
+                || reference.as_ref().is_some_and(|it| self.asked.contains(it)));
         let found = if is_stale { Default::default() } else { trial.information(sample, draws) };
         let times = left.affords(policy, &probe.question) / (1 + usize::from(reference.is_some()));
         let worth = match probe.test {
@@ -128,7 +173,9 @@ impl<'a> Prober<'a> {
                 times * found.discrete + libm::log1p(times * libm::expm1(2.0 * found.numeric)) / 2.0
             }
         };
-        Choice { candidate, probe, worth }
+        let is_number =
+            probe.question.form() == Form::Number && !probe.question.aggregate().is_count();
+        Choice { candidate, worth, compares: is_total && is_number && found.discrete > 0.05, probe }
     }
 
     /// The best query. The `last` is made again with a new cut, for as long as it keeps its rate.
@@ -140,16 +187,17 @@ impl<'a> Prober<'a> {
     ) -> Option<Choice> {
         let (simulation, given) = (&self.simulation, (posterior, left));
         let (spec, prior) = (simulation.spec, &simulation.frame.population.prior);
-        if let Some((candidate, rate)) = last.filter(|last| !self.dropped.contains(&last.0.set)) {
-            let test = candidate.testing.map(|it| crate::adaptive::probe::ValueTest {
-                atoms: if it.is_alone { bit(simulation.near.target) } else { candidate.set },
-                codes: (0, 0),
-            });
-            let varies = simulation.depends_on_others(&Probe {
-                set: candidate.set,
-                test,
-                question: candidate.question.clone(),
-            });
+        let can_change = |it: &Candidate| {
+            it.has_reference
+                || it.testing.is_some()
+                || it.question.form() != Form::Number
+                || spec.policy.has_fresh_noise()
+        };
+        if let Some((candidate, rate)) =
+            last.filter(|last| !self.dropped.contains(&last.0.set) && can_change(&last.0))
+        {
+            let varies =
+                simulation.depends_on_others(&candidate.testing(simulation.near, |_| (0, 0)));
             let mut sample =
                 sample(simulation, posterior, if varies { simulation.draws.len() } else { 1 });
             let again = self.judge(
@@ -167,23 +215,21 @@ impl<'a> Prober<'a> {
                 return Some(again);
             }
         }
-        let used = simulation
-            .history
-            .iter()
-            .chain(&simulation.round)
-            .fold(0, |used, it| used | it.probe.set);
-        let used = self
-            .dropped
-            .iter()
-            .filter(|&&set| set & simulation.near.remainder == 0)
-            .fold(used, |used, set| used | set);
-        let mut sets = sets(simulation, used, last.map(|last| last.0.set));
-        sets.retain(|set| !self.dropped.contains(set));
-        let candidates =
-            Candidate::all(simulation, &sets, &questions(spec, prior, left), self.testing);
-        let mut sample = sample(simulation, posterior, simulation.draws.len());
+        let (last, questions) = (last.map(|last| &last.0), questions(spec, prior, left));
         // Earlier replies may have left few of the first draws any weight.
-        let few = if simulation.draws_needed() > 1 { DRAWS } else { FEW_DRAWS };
+        let (draws, few) = match simulation.draws_needed() {
+            1 => (simulation.draws.len(), FEW_DRAWS),
+            draws => (draws, draws),
+        };
+        let mut sample = sample(simulation, posterior, draws);
+        let mut sets = sets(simulation, self.used(), last.map(|last| last.set));
+        if let Some(last) =
+            last.filter(|_| !simulation.measured.is_empty() && simulation.near.listed.is_none())
+        {
+            sets.splice(..0, offsets::balanced(simulation, &mut sample, last.set, &last.question));
+        }
+        sets.retain(|set| !self.dropped.contains(set));
+        let candidates = Candidate::all(simulation, &sets, &questions, self.testing);
         let mut field: Vec<_> =
             candidates.into_iter().map(|it| self.judge(it, given, &mut sample, few)).collect();
         let rank = |field: &mut Vec<Choice>| {
@@ -198,38 +244,49 @@ impl<'a> Prober<'a> {
     }
 
     pub fn play(mut self, dialogue: &mut Dialogue, posterior: &mut Posterior) -> Fallible<()> {
-        let (spec, prior) = (self.simulation.spec, &self.simulation.frame.population.prior);
+        let spec = self.simulation.spec;
         let (mut before, mut last, mut telling) = (posterior.clone(), None, Vec::new());
         let (mut misfits, mut steps) = (0, MAX_STEPS);
         while steps > 0 && self.dropped.len() < MAX_MISFITS && posterior.best().1 < SURE {
             let left = dialogue.channel.left();
-            let Some(Choice { candidate, probe, worth }) =
-                self.choose(posterior, left, last.as_ref())
-            else {
-                break;
-            };
-            let probe = if candidate.has_reference { self.reference(&probe) } else { probe };
-            let Some(query) = probe.query(dialogue.layout, prior) else {
-                self.dropped.push(candidate.set);
+            let Some(choice) = self.choose(posterior, left, last.as_ref()) else { break };
+            let (offsets, Choice { mut candidate, probe, worth, .. }) =
+                (self.offsets(&choice, left), choice);
+            let affordable = left.affords(&spec.policy, &probe.question);
+            let rate = worth / affordable.clamp(1, MAX_PADDINGS) as f64;
+            let mut references =
+                Vec::from_iter(candidate.has_reference.then(|| self.reference(&probe)));
+            if let Some((set, groups)) = offsets {
+                (candidate.set, references) =
+                    (set, groups.into_iter().map(|set| Probe { set, ..probe.clone() }).collect());
+            }
+            if !references.is_empty() {
+                self.close_round();
+                (before, misfits, steps) = (posterior.clone(), 0, steps - 1);
+                for reference in references {
+                    let evidence = self.ask(dialogue, &reference)?;
+                    if !evidence.is_some_and(|it| it.is_answered() & self.simulation.condition(it))
+                    {
+                        self.dropped.push(reference.set | bit(self.simulation.near.target));
+                    }
+                }
+                last = Some((candidate, rate));
                 continue;
-            };
+            }
             let others = probe.set & !bit(self.simulation.near.target);
             let is_related = |it: &Evidence| {
                 it.probe.set & others != 0 && self.simulation.depends_on_others(&it.probe)
             };
             let round = &self.simulation.round;
-            if candidate.has_reference || round.len() >= MAX_ROUND || !round.iter().any(is_related)
-            {
+            if round.len() >= MAX_ROUND || !round.iter().any(is_related) {
                 self.close_round();
                 (before, misfits) = (posterior.clone(), 0);
             }
-            let affordable = left.affords(&spec.policy, &probe.question);
             let is_repeatable =
                 spec.policy.has_fresh_noise() && !self.simulation.depends_on_others(&probe);
             for _ in 0..if is_repeatable { (affordable / steps).clamp(1, 32) } else { 1 } {
-                let seen =
-                    probe.read(&dialogue.ask(probe.set, query.clone())?, &self.simulation.bands);
-                self.simulation.round.push(Evidence { probe: probe.clone(), seen });
+                let evidence = self.ask(dialogue, &probe)?;
+                self.simulation.round.extend(evidence);
             }
             let (after, unexplained) = weigh(&self.simulation, &before, posterior);
             self.dropped.extend((unexplained > misfits).then_some(candidate.set));
@@ -240,11 +297,22 @@ impl<'a> Prober<'a> {
                 telling.push((dialogue.number(), probe.test.is_some(), is_refused));
             }
             (*posterior, misfits, steps) = (after, unexplained, steps - 1);
-            last = Some((candidate, worth / affordable.clamp(1, MAX_PADDINGS) as f64));
-            self.asked.push(probe);
+            last = Some((candidate, rate));
         }
         explain(&telling).into_iter().for_each(|line| dialogue.channel.explain(line));
         Ok(())
+    }
+
+    /// `None` if the policy's filters cannot say it.
+    fn ask(&mut self, dialogue: &mut Dialogue, probe: &Probe) -> Fallible<Option<Evidence>> {
+        self.asked.push(probe.clone());
+        let Some(query) = probe.query(dialogue.layout, &self.simulation.frame.population.prior)
+        else {
+            self.dropped.push(probe.set);
+            return Ok(None);
+        };
+        let seen = probe.read(&dialogue.ask(probe.set, query)?, &self.simulation.bands);
+        Ok(Some(Evidence { probe: probe.clone(), seen }))
     }
 
     fn close_round(&mut self) {
