@@ -1,6 +1,7 @@
 //! The `spillcheck` command, driven as a user drives it.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod adaptive;
 mod approval_abuse;
 mod averaging;
 mod bad_input;

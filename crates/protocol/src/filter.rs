@@ -113,6 +113,11 @@ impl Filter {
         self.not.as_deref()
     }
 
+    /// The number of comparisons, at any depth.
+    pub fn size(&self) -> usize {
+        self.tests.len() + self.children().map(Self::size).sum::<usize>()
+    }
+
     /// Whether `accept` holds for every comparison, at any depth.
     pub fn all_tests(&self, accept: &impl Fn(&Test) -> bool) -> bool {
         self.tests.iter().all(accept) && self.children().all(|child| child.all_tests(accept))

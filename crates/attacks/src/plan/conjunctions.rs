@@ -5,6 +5,9 @@ use spillcheck_table::{Column, RowSet};
 
 use super::{FilterPlanner, Group};
 
+/// Without `not`, joining alternatives multiplies a filter's size.
+const MAX_SIZE: usize = 2000;
+
 impl FilterPlanner<'_> {
     /// The groups that share one or two public values with `rows`.
     pub fn around(&self, rows: &RowSet) -> Vec<Group> {
@@ -55,8 +58,11 @@ impl FilterPlanner<'_> {
                 (shrink(base.rows.common(&same), next.rows.common(&same)) - 1.0)
                     / shrink(base.rows.len(), next.rows.len())
             };
-            let useful = narrower
-                .filter(|next| rows.is_subset(&next.rows) && !next.rows.contains(lookalike));
+            let useful = narrower.filter(|next| {
+                rows.is_subset(&next.rows)
+                    && !next.rows.contains(lookalike)
+                    && next.filter.size() <= MAX_SIZE
+            });
             base = useful.max_by(|a, b| worth(a).total_cmp(&worth(b)))?;
         }
         Some(base)

@@ -1,0 +1,93 @@
+//! The general attacker, on policies that no scripted one beats.
+
+use serde_json::{Value as Json, json};
+
+use crate::strength::{assert_reaches, scatter};
+use crate::support::{Workdir, csv, number, pay, policy, result};
+
+/// The share of games in which it guesses right.
+#[track_caller]
+fn wins(table: &str, keys: Json, trials: usize) -> f64 {
+    let args = format!("check scenario.yaml --attacker adaptive --trials {trials} --seed 1");
+    let dir = Workdir::with_scenario(table, keys);
+    let summary = dir.run(&format!("{args} --no-evidence --json")).ok().json();
+    assert_eq!(result(&summary, "adaptive")["errors"], 0);
+    number(&result(&summary, "adaptive")["cells_recovered"])
+}
+
+/// Three hundred people, whose pay no public column predicts.
+fn people() -> String {
+    csv("id,age,pay", 300, |n| format!("{n},{},{}", 18 + n * 7 % 47, pay(n)))
+}
+
+fn cells(keys: Json) -> Json {
+    let mut policy = policy(keys);
+    policy["overlap"] = json!({"rule": "cells", "min_difference": policy["min_group_size"]});
+    policy
+}
+
+#[test]
+fn it_subtracts_the_same_peoples_other_rows() {
+    let table = csv("id,year,pay", 160, |n| format!("{},{},{}", n / 2, 2020 + n % 2, pay(n / 2)));
+    let keys = json!({"data": {"unit": "id"}, "policy": "audited"});
+    assert!(wins(&table, keys, 20) > 0.9);
+}
+
+#[test]
+fn it_makes_the_targets_weight_grow_under_a_linear_audit() {
+    let policy = policy(json!({"overlap": {"rule": "linear", "min_difference": 1}}));
+    assert!(wins(&people(), json!({"policy": policy}), 20) > 0.9);
+}
+
+#[test]
+fn it_bisects_totals_and_then_subtracts_them() {
+    let overlap = json!({"rule": "pairwise", "min_difference": 4});
+    let policy = json!({"query_types": ["thresholded_query"], "budget": 60, "min_group_size": 4, "overlap": overlap});
+    assert!(wins(&people(), json!({"policy": policy}), 20) > 0.9);
+}
+
+#[test]
+fn it_reads_which_histograms_are_refused() {
+    let plans = ["basic", "basic", "plus", "gold"];
+    let table = csv("id,plan", 500, |n| format!("{n},{}", plans[scatter(n, 1, 4) as usize]));
+    let policy = cells(json!({"query_types": ["histogram"], "budget": 24, "min_group_size": 4}));
+    assert!(wins(&table, json!({"secret": {"column": "plan"}, "policy": policy}), 20) > 0.7);
+}
+
+#[test]
+fn it_bisects_with_a_dominance_rule_and_groups_of_known_total() {
+    let table = csv("id,pay", 300, |n| format!("{n},{}", scatter(n, 2, 20_000)));
+    let policy = cells(json!({"budget": 24, "dominance": {"top": 1, "share": 0.5}}));
+    let secret = json!({"range": [0, 400_000]});
+    assert!(wins(&table, json!({"secret": secret, "policy": policy}), 12) > 0.5);
+}
+
+#[test]
+fn it_spends_all_of_epsilon_on_half_of_the_values() {
+    let table = csv("id,plan", 200, |n| format!("{n},plan {}", scatter(n, 3, 4)));
+    let policy = json!({"query_types": ["noisy_query"], "filter_fields": ["id", "plan"], "budget": 10, "privacy": {"epsilon": 2}});
+    let rate = wins(&table, json!({"secret": {"column": "plan"}, "policy": policy}), 400);
+    assert_reaches(rate, 0.5 / (1.0 + (-2f64).exp()), 400);
+}
+
+#[test]
+fn the_background_tells_it_who_is_predictable_when_it_knows_no_rows() {
+    let table = csv("id,age,pay", 900, |n| {
+        let age = 18 + n * 7 % 47;
+        format!("{n},{age},{}", if age < 20 { pay(n) % 500 } else { pay(n) })
+    });
+    let rate = |background: &str| {
+        let attacker = json!({"knowledge": "target", "background": background});
+        let secret = json!({"range": [0, 200_000]});
+        wins(&table, json!({"secret": secret, "attacker": attacker, "policy": "audited"}), 40)
+    };
+    assert!(rate("population") > 0.8 && rate("none") < 0.3);
+}
+
+#[test]
+fn it_explains_a_win_by_the_numbers_of_its_queries() {
+    let dir = Workdir::with_scenario(&people(), json!({"policy": policy(json!({}))}));
+    dir.run("run scenario.yaml --attacker adaptive --seed 1 --out game").ok();
+    let lines = dir.json("game/referee/transcript.json")["explanation"].to_string();
+    assert!(lines.contains("q1") && lines.contains("cancels out"), "{lines}");
+}
