@@ -1,11 +1,14 @@
 //! What attackers know of the population: the rough distribution of each private column, how it
-//! goes with the public ones, and how steady it is within one person.
+//! goes with the public ones, and how steady it is within one person or small group.
 
+mod cluster;
+mod factor;
 mod histogram;
 mod model;
 mod stratum;
 mod tree;
 
+pub use cluster::Cluster;
 pub use histogram::{Bin, Histogram};
 pub use model::{Background, ColumnModel};
 pub use stratum::{Steadiness, Stratum};

@@ -1,9 +1,12 @@
 use serde_json::{Value as Json, json};
 use spillcheck_table::{Column, Kind, Table};
 
+use super::cluster::Cluster;
+use super::factor::{Factor, FactorForm};
 use super::tree::{Feature, Grower, MIN_STRATUM, Node, PEELS, level_ends, people, rough};
 use super::{Bin, Histogram, Stratum};
 use crate::{Filter, Name, Prior, Support};
+use spillcheck_table::People;
 
 /// A larger table is described from about this many of its rows.
 const SAMPLE: usize = 40_000;
@@ -29,6 +32,8 @@ pub struct ColumnModel {
     pub column: Name,
     pub kind: Kind,
     pub strata: Vec<Stratum>,
+    pub cluster: Option<Cluster>,
+    factor: Option<Factor>,
     root: Node,
 }
 
@@ -48,15 +53,37 @@ impl Background {
         let public = columns(public);
         let predictors =
             public.iter().filter(|column| table.people().unit() != Some(column.name()));
-        let features: Vec<_> = predictors.map(|column| Feature::new(column, &rows)).collect();
+        let predictors: Vec<_> = predictors.copied().collect();
+        let features: Vec<_> =
+            predictors.iter().map(|column| Feature::new(column, &rows)).collect();
         let model = |column: &Column| {
             let valued: Vec<_> =
                 rows.iter().copied().filter(|&row| column.code(row).is_some()).collect();
             (people(table, valued.into_iter()) >= MIN_STRATUM).then(|| {
+                let factor = Factor::fit(table, &predictors, column, &rows);
+                let divided = factor.as_ref().map(|factor| {
+                    let code = |row| {
+                        Some((column.code(row)? as f64 / factor.of_row(table, row)).round() as i128)
+                    };
+                    Column::new(column.name(), column.kind().clone(), (0..table.height()).map(code))
+                });
+                let column = divided.as_ref().unwrap_or(column);
+                let is_one_row_each =
+                    table.people().unit().is_none() && column.kind().scale().is_some();
+                let cluster =
+                    is_one_row_each.then(|| Cluster::fit(&predictors, column, &rows)).flatten();
+                let alike = cluster
+                    .as_ref()
+                    .filter(|it| it.total.is_none())
+                    .and_then(|it| table.column(&it.column));
+                let table = &alike.map_or_else(
+                    || table.clone(),
+                    |column| table.clone().with_people(People::by(column)),
+                );
                 let mut grower = Grower::new(table, column, &rows, &features);
                 let root = grower.grow((0..rows.len()).collect(), Filter::default(), PEELS);
                 let (column, kind) = (column.name().clone(), column.kind().clone());
-                ColumnModel { column, kind, strata: grower.strata, root }
+                ColumnModel { column, kind, strata: grower.strata, cluster, factor, root }
             })
         };
         Self {
@@ -90,7 +117,13 @@ impl Background {
             let strata = model.strata.iter().map(|own| stratum(&model.kind, own));
             (model.column.to_string(), strata.collect::<Json>())
         };
-        json!({"rows": self.rows, "columns": self.private.iter().map(column).collect::<serde_json::Map<_, _>>()})
+        let relations =
+            self.private.iter().filter(|model| model.factor.is_some() || model.cluster.is_some());
+        json!({
+            "rows": self.rows,
+            "columns": self.private.iter().map(column).collect::<serde_json::Map<_, _>>(),
+            "relations": relations.map(|model| (model.column.to_string(), model.relations())).collect::<serde_json::Map<_, _>>(),
+        })
     }
 }
 
@@ -104,7 +137,31 @@ impl ColumnModel {
             }
         };
         let (column, kind) = (prior.column.clone().unwrap_or_default(), prior.kind.clone());
-        Self { column, kind, strata: vec![Stratum::of(Histogram::new(bins))], root: Node::Leaf(0) }
+        Self {
+            column,
+            kind,
+            strata: vec![Stratum::of(Histogram::new(bins))],
+            cluster: None,
+            factor: None,
+            root: Node::Leaf(0),
+        }
+    }
+
+    /// What a row's value is a multiple of its stratum's by. `table` needs only its public columns.
+    pub fn factor_of(&self, table: &Table, row: usize) -> f64 {
+        self.factor.as_ref().map_or(1.0, |factor| factor.of_row(table, row))
+    }
+
+    fn relations(&self) -> Json {
+        let factor = self.factor.as_ref().map(|Factor { column, form }| match form {
+            FactorForm::Proportional(_) => json!({"proportional_to": column}),
+            FactorForm::Levels(_) => json!({"indexed_by": column}),
+        });
+        let cluster = self.cluster.as_ref().map(|Cluster { column, total }| match total {
+            Some(total) => json!({"column": column, "total": self.kind.value(total.moments().0.round() as i128)}),
+            None => json!({"column": column}),
+        });
+        json!({"factor": factor, "cluster": cluster})
     }
 
     /// The position of a row's stratum. `table` needs only its public columns.

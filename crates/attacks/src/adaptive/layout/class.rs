@@ -17,6 +17,8 @@ pub(crate) struct Class {
     pub sample: Vec<usize>,
     /// For each prior, the stratum of each sampled row, or of the whole class.
     pub strata: Vec<Vec<usize>>,
+    /// Whether it is a whole cluster, whose total is predicted and not its rows.
+    pub is_cluster: bool,
 }
 
 impl Class {
@@ -33,6 +35,7 @@ impl Class {
             people: if people == 16 * SAMPLE { size } else { people },
             sample,
             strata,
+            is_cluster: false,
         }
     }
 
@@ -51,7 +54,7 @@ impl Class {
             ]
         };
         let strata = populations.iter().enumerate().map(own).collect();
-        Self { filter, rows, people: rows, sample: Vec::new(), strata }
+        Self { filter, rows, people: rows, sample: Vec::new(), strata, is_cluster: false }
     }
 
     /// Whether `sample` is all of it.

@@ -46,8 +46,12 @@ impl Shape {
                 let typical = [1, 2, 4, 8, 16]
                     .into_iter()
                     .chain([1, 1, 2, 2, 3, 4, 4, 5, 6, 8].map(|times| times * size));
-                let first =
-                    [short].into_iter().chain([size; 9]).map(|people| (predictable, people));
+                let first = [short]
+                    .into_iter()
+                    .chain([size; 9])
+                    .chain([1; 8])
+                    .chain([4 * size, 8 * size])
+                    .map(|people| (predictable, people));
                 first.chain(typical.map(|people| (Order::Typical, people))).collect()
             }
         }
@@ -99,7 +103,7 @@ pub(crate) fn joined<'a>(
         while let Some(classes) = pool.get(cursors[order as usize]).filter(|_| people < wanted) {
             cursors[order as usize] += 1;
             let is_free = |class: &&Arc<Class>| match class.sample.first() {
-                Some(&row) => !taken.contains(row),
+                Some(_) => class.sample.iter().all(|&row| !taken.contains(row)),
                 None => !matches(&class.filter, &planner.targeted, planner),
             };
             let free: Vec<_> = classes.iter().filter(is_free).collect();

@@ -27,7 +27,7 @@ pub(crate) enum Order {
     Typical,
 }
 
-/// For each person, or group whom no filter tells apart: their classes, the most predictable first.
+/// For each person, cluster, or group whom no filter tells apart: their classes, the most predictable first.
 pub(super) type Pool = Vec<Vec<Arc<Class>>>;
 
 /// The pools of one table, for each prior and order. Each is made when it is first needed.
@@ -81,7 +81,8 @@ fn known_classes(
 ) -> Pool {
     let (table, population) = (&planner.table, &populations[prior]);
     let (height, people) = (table.height(), table.people());
-    let wanted = (if strata.is_empty() { 48 } else { 16 } * size + 64).min(MAX_PEOPLE);
+    let cluster = population.cluster(table).filter(|_| !strata.is_empty());
+    let wanted = (if strata.is_empty() { 48 } else { 24 } * size + 128).min(MAX_PEOPLE);
     let of_stratum = |at: &usize| population.model.strata[*at].filter.rows(table).ok();
     // A stride that is prime to the height visits every row, in an order unlike the file's.
     let stride =
@@ -103,10 +104,20 @@ fn known_classes(
         else {
             continue;
         };
-        let mut rows: Vec<_> = people
-            .rows_of(person)
-            .filter(|&own| own != row && table.live().contains(own))
-            .collect();
+        let kin = cluster.and_then(|column| Some((column, column.code(row)?)));
+        let kin = kin.map(|(column, code)| column.between(code, code, table.live()));
+        let whole = cluster.filter(|_| kin.is_some() && population.whole_cluster().is_some());
+        if let Some(group) = whole.and_then(|column| planner.group(planner.matching(column, row))) {
+            (taken, alone) = (&taken | &group.rows, alone + group.rows.len());
+            pool.push(vec![Arc::new(Class {
+                is_cluster: true,
+                ..Class::of(group.filter, &group.rows, table, populations)
+            })]);
+            continue;
+        }
+        let mut rows: Vec<_> =
+            kin.map_or_else(|| people.rows_of(person).collect(), |kin| kin.iter().collect());
+        rows.retain(|&own| own != row && table.live().contains(own));
         rows.sort_by_key(|&own| {
             strata.iter().position(|&at| at == population.model.stratum_of(table, own))
         });
@@ -123,8 +134,10 @@ fn known_classes(
         pool.push(classes);
     }
     // Large classes overshoot the sizes that are wanted.
-    pool.sort_by_key(
-        |classes| if classes[0].people < size.max(3) / 2 + 1 { 0 } else { classes[0].people },
-    );
+    let overshoot = |class: &Class| {
+        if class.people <= size.max(3) / 2 || class.is_cluster { 0 } else { class.people }
+    };
+    // Someone with no kin cannot be cancelled out.
+    pool.sort_by_key(|classes| (overshoot(&classes[0]), cluster.is_some() && classes.len() < 2));
     pool
 }

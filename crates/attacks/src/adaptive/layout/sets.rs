@@ -78,13 +78,25 @@ impl Layout<'_> {
         population: &Population,
     ) -> Option<Neighbourhood> {
         let holds = |atom: &Atom| atom.target.as_ref().is_some_and(|(own, _)| *own == position);
-        let (people, mut cohorts, mut next) = (self.planner.table.people(), HashMap::new(), 0);
-        let mut cohort = |person: Option<usize>| {
-            next += 1;
-            person.map_or(next, |person| *cohorts.entry(person).or_insert(next))
+        let (table, mut numbers) = (&self.planner.table, HashMap::new());
+        let people = table.people();
+        let alike = population.cluster(table).filter(|_| population.whole_cluster().is_none());
+        // Numbers each person and cluster as it is first met.
+        let mut number = |key: Option<i128>| {
+            let next = numbers.len() as u32;
+            *numbers.entry(key.ok_or(next)).or_insert(next)
         };
         let describe = |atom: &Atom| {
-            let mut members = Vec::<Member>::new();
+            let (mut members, mut pooled) = (Vec::<Member>::new(), HashMap::<_, usize>::new());
+            let unrelated = |origin, own, (people, rows): (u32, u32), factor: f64| Member {
+                origin,
+                cohort: own,
+                people,
+                rows,
+                kin: own,
+                kins: people,
+                factor_bits: factor.to_bits(),
+            };
             if let Some((own, _)) = atom.target {
                 let rows = &self.planner.targets[own];
                 let origin = if own == position {
@@ -92,36 +104,65 @@ impl Layout<'_> {
                 } else {
                     Origin::Stratum(population.planted())
                 };
-                let (people, rows) = (people.count(rows, usize::MAX) as u32, rows.len() as u32);
-                members.push(Member { origin, cohort: cohort(None), people, rows });
+                members.push(unrelated(
+                    origin,
+                    number(None),
+                    (people.count(rows, usize::MAX) as u32, rows.len() as u32),
+                    1.0,
+                ));
             }
             for class in &atom.classes {
+                if let Some(stratum) = population.whole_cluster().filter(|_| class.is_cluster) {
+                    let size = (class.people as u32, class.rows as u32);
+                    members.push(Member {
+                        kins: 1,
+                        ..unrelated(
+                            Origin::Stratum(stratum),
+                            number(None),
+                            size,
+                            1.0 / class.rows as f64,
+                        )
+                    });
+                    continue;
+                }
                 let strata = &class.strata[goal.prior_index];
                 for (nth, &stratum) in strata.iter().enumerate() {
                     let share = |of: usize| {
                         (of * (nth + 1) / strata.len() - of * nth / strata.len()) as u32
                     };
-                    let (origin, rows) = (Origin::Stratum(stratum), share(class.rows));
+                    let (origin, row) = (Origin::Stratum(stratum), class.sample.get(nth).copied());
+                    let factor = row.map_or(1.0, |row| population.model.factor_of(table, row));
+                    let row = row.filter(|_| class.is_listed());
                     let person = people
                         .unit()
-                        .filter(|_| class.is_listed())
-                        .and_then(|_| people.of_row(class.sample[nth]));
-                    let count = if person.is_some() { 1 } else { share(class.people).max(1) };
-                    // People whose rows need not be matched up are counted together.
-                    match members
-                        .iter_mut()
-                        .find(|member| member.origin == origin && person.is_none())
-                    {
-                        Some(member) => {
-                            (member.people, member.rows) =
-                                (member.people + count, member.rows + rows)
+                        .and(row)
+                        .and_then(|row| people.of_row(row))
+                        .map(|it| it as i128);
+                    let size = (
+                        if person.is_some() { 1 } else { share(class.people).max(1) },
+                        share(class.rows),
+                    );
+                    match (person, alike.zip(row).and_then(|(column, row)| column.code(row))) {
+                        (Some(_), _) => {
+                            members.push(unrelated(origin, number(person), size, factor))
                         }
-                        None => members.push(Member {
-                            origin,
-                            cohort: cohort(person),
-                            people: count,
-                            rows,
+                        (None, kin @ Some(_)) => members.push(Member {
+                            kin: number(kin),
+                            ..unrelated(origin, number(None), size, factor)
                         }),
+                        // People whose rows need not be matched up are counted together.
+                        (None, None) => {
+                            let at = *pooled.entry(origin).or_insert(members.len());
+                            members.extend(
+                                (at == members.len())
+                                    .then(|| unrelated(origin, number(None), (0, 0), 1.0)),
+                            );
+                            let (own, rows) = (members[at], members[at].rows + size.1);
+                            let factor = (own.weight() + factor * f64::from(size.1))
+                                / f64::from(rows.max(1));
+                            members[at] =
+                                unrelated(origin, own.cohort, (own.people + size.0, rows), factor);
+                        }
                     }
                 }
             }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use spillcheck_inference::Key;
 
-use crate::adaptive::model::{AtomSet, Neighbourhood, Population, atoms_in, bit};
+use crate::adaptive::model::{AtomSet, Member, Neighbourhood, Population, atoms_in, bit};
 
 /// How many draws stand for a distribution.
 pub(super) const DRAWS: usize = 1024;
@@ -53,32 +53,36 @@ impl Surroundings {
             let mut own = root.derive("atom").numbered(atom as u64).rng();
             for (member, stratum) in self.near.unknown(atom, population) {
                 let (model, rows) = (population.stratum(stratum), f64::from(member.rows));
-                let holds = |earlier: &Vec<_>| {
-                    earlier
-                        .iter()
-                        .any(|it: &crate::adaptive::model::Member| it.cohort == member.cohort)
-                };
+                let factor = member.factor();
+                let holds =
+                    |earlier: &Vec<_>| earlier.iter().any(|it: &Member| it.kin == member.kin);
                 let is_first = !self.near.atoms[..atom].iter().any(holds);
-                let mut person = root.derive("cohort").numbered(member.cohort.into()).rng();
+                let mut person = root.derive("cohort").numbered(member.kin.into()).rng();
                 // Where the background is unsure of a stratum's mean, so is every total of its rows.
                 let mut drift = root.derive("stratum").numbered(stratum as u64).rng();
                 let error = (model.variance * population.mean_error).sqrt();
                 let is_unsure = population.mean_error >= 1.0 && stratum != population.planted();
                 for total in &mut totals {
-                    *total += if is_unsure { rows * error * drift.gaussian() } else { 0.0 };
+                    *total +=
+                        if is_unsure { factor * rows * error * drift.gaussian() } else { 0.0 };
                     if member.rows > MANY_ROWS {
                         let of_size =
                             if population.rows_known { 0.0 } else { model.mean * model.mean };
                         let each = model.variance
-                            + model.shared * (rows / f64::from(member.people) - 1.0)
+                            + model.shared * (rows / f64::from(member.kins) - 1.0)
                             + of_size;
-                        *total += rows * model.mean + (rows * each).sqrt() * own.gaussian();
+                        *total +=
+                            factor * (rows * model.mean + (rows * each).sqrt() * own.gaussian());
                         continue;
                     }
                     let tries = if population.rows_known { 1 } else { 3 };
                     for _ in 0..member.rows * tries {
                         let value = model.draw(is_first, &mut person, &mut own).unwrap_or(0);
-                        *total += if tries == 1 || own.index(3) == 0 { value as f64 } else { 0.0 };
+                        *total += if tries == 1 || own.index(3) == 0 {
+                            factor * value as f64
+                        } else {
+                            0.0
+                        };
                     }
                 }
             }

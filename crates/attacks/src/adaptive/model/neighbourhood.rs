@@ -30,6 +30,23 @@ pub(crate) struct Member {
     pub people: u32,
     /// Expected, where the rows are not known.
     pub rows: u32,
+    /// Members with the same number have values that go together: one person's, or one cluster's.
+    pub kin: u32,
+    /// How many independent people or clusters it has.
+    pub kins: u32,
+    /// The bits of its rows' mean factor.
+    pub factor_bits: u64,
+}
+
+impl Member {
+    pub fn factor(&self) -> f64 {
+        f64::from_bits(self.factor_bits)
+    }
+
+    /// How many draws from its stratum its total is worth.
+    pub fn weight(&self) -> f64 {
+        f64::from(self.rows) * self.factor()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -111,18 +128,18 @@ impl Neighbourhood {
     /// The expected total of an atom's unknown values, the secret aside.
     pub fn mean(&self, atom: usize, population: &Population) -> f64 {
         let own = self.unknown(atom, population);
-        own.map(|(member, at)| f64::from(member.rows) * population.stratum(at).mean).sum()
+        own.map(|(member, at)| member.weight() * population.stratum(at).mean).sum()
     }
 
     /// The covariance of two atoms' totals of unknown values, the secret aside.
     pub fn covariance(&self, (first, second): (usize, usize), population: &Population) -> f64 {
         let mut total = 0.0;
         for (a, of_a) in self.unknown(first, population) {
-            let (own, rows) = (population.stratum(of_a), f64::from(a.rows));
+            let (own, rows) = (population.stratum(of_a), a.weight());
             for (b, of_b) in self.unknown(second, population) {
-                let pairs = rows * f64::from(b.rows);
-                if a.cohort == b.cohort {
-                    total += pairs / f64::from(a.people)
+                let pairs = rows * b.weight();
+                if a.kin == b.kin {
+                    total += pairs / f64::from(a.kins)
                         * (own.shared * population.stratum(of_b).shared).sqrt();
                 }
                 if of_a == of_b && of_a != population.planted() {
@@ -132,7 +149,7 @@ impl Neighbourhood {
             if first == second {
                 // The number of rows that a filter matches is taken to be Poisson.
                 let of_size = if population.rows_known { 0.0 } else { own.mean * own.mean };
-                total += rows * (own.variance - own.shared + of_size);
+                total += rows * a.factor() * (own.variance - own.shared + of_size);
             }
         }
         total

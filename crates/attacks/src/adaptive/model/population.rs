@@ -5,13 +5,15 @@ use spillcheck_protocol::{
     Background, Bin, Briefing, ColumnModel, Histogram, Knowledge, Prior, Stratum, Support,
 };
 
+use spillcheck_table::{Column, Table};
+
 /// The error of a stratum's mean, as a share of its variance, where a background gives it.
 const FITTED_MEAN_ERROR: f64 = 0.01;
 
 pub(crate) struct Population {
     pub prior: Prior,
     pub model: ColumnModel,
-    /// The model's strata, then their mixture, then the prior.
+    /// The model's strata, then their mixture, then the prior, then a cluster's total.
     strata: Vec<StratumModel>,
     /// How far a stratum's mean may be out, as a share of its variance.
     pub mean_error: f64,
@@ -79,6 +81,12 @@ impl Population {
             .unwrap_or_else(|| if prior.column.is_some() { uniform.clone() } else { ones() });
         let strata =
             model.strata.iter().cloned().chain([mixture(&model.strata)]).chain(uniform.strata);
+        let strata =
+            strata.chain(model.cluster.iter().filter_map(|it| it.total.clone()).map(|total| {
+                let mut whole = Stratum::of(total);
+                whole.steadiness.correlation = 1.0;
+                whole
+            }));
         Self {
             strata: strata.map(StratumModel::new).collect(),
             others_known: match prior.column {
@@ -104,6 +112,16 @@ impl Population {
     /// The position of the stratum for another target's rows.
     pub fn planted(&self) -> usize {
         self.model.strata.len() + 1
+    }
+
+    /// The position of the stratum for a whole cluster's total, if that is predictable.
+    pub fn whole_cluster(&self) -> Option<usize> {
+        Some(self.planted() + 1).filter(|&at| at < self.strata.len())
+    }
+
+    /// The public column whose groups have values that go together.
+    pub fn cluster<'t>(&self, table: &'t Table) -> Option<&'t Column> {
+        table.column(&self.model.cluster.as_ref()?.column)
     }
 
     /// The model's strata, the most predictable first: by variance, or by the chance that `people`

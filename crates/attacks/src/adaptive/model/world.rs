@@ -24,6 +24,8 @@ pub(crate) struct Frame<'a> {
 struct Slot {
     origin: Origin,
     person: usize,
+    kin: usize,
+    factor: f64,
     /// The chance that the row is in the table.
     presence: f64,
 }
@@ -54,7 +56,7 @@ impl<'a> Frame<'a> {
         varies: bool,
     ) -> Self {
         let (mut slots, mut ends, mut truncated) = (Vec::new(), Vec::new(), 0);
-        let mut persons = HashMap::new();
+        let (mut persons, mut kins) = (HashMap::new(), HashMap::new());
         for (atom, members) in near.atoms.iter().enumerate() {
             let start = slots.len();
             for member in members {
@@ -67,9 +69,15 @@ impl<'a> Frame<'a> {
                     let (key, next) =
                         ((member.cohort, row % (member.people as usize * spread)), persons.len());
                     let person = *persons.entry(key).or_insert(next);
+                    let next = kins.len();
+                    let kin = *kins
+                        .entry((member.kin, row % (member.kins as usize * spread)))
+                        .or_insert(next);
                     slots.push(Slot {
                         origin: member.origin,
                         person,
+                        kin,
+                        factor: member.factor(),
                         presence: 1.0 / spread as f64,
                     });
                 }
@@ -134,10 +142,9 @@ impl<'a> Frame<'a> {
     /// Draws from the background.
     pub fn draw(&self, key: Key) -> Draw {
         let (mut rng, mut streams) = (key.rng(), Vec::<Option<Rng>>::new());
-        let is_steady = self.people.unit().is_some();
+        let is_steady = self.people.unit().is_some() || self.population.model.cluster.is_some();
         let values = (0..self.slots.len()).map(|row| {
-            let (model, person) =
-                (self.population.stratum(self.stratum(row)), self.slots[row].person);
+            let (model, person) = (self.population.stratum(self.stratum(row)), self.slots[row].kin);
             if !is_steady {
                 let missing = model.stratum.missing;
                 let value = model.stratum.values.draw(&mut rng);
@@ -148,7 +155,12 @@ impl<'a> Frame<'a> {
             let own = streams[person].get_or_insert_with(|| key.numbered(person as u64).rng());
             model.draw(is_first, &mut own.clone(), &mut rng)
         });
-        let values = values.collect();
+        let scaled = |(value, slot): (Option<i128>, &Slot)| {
+            value.map(|it| {
+                if slot.factor == 1.0 { it } else { (it as f64 * slot.factor).round() as i128 }
+            })
+        };
+        let values = values.zip(&self.slots).map(scaled).collect();
         let is_live = |row: &usize| self.presence(*row) == 1.0 || rng.unit() < self.presence(*row);
         Draw { values, live: RowSet::of(self.slots.len(), (0..self.slots.len()).filter(is_live)) }
     }

@@ -47,6 +47,9 @@ pub(super) struct Simulation<'a> {
     pub history: Vec<Evidence>,
     /// The atoms whose values in `draws` are fitted to a reference.
     pub fitted: AtomSet,
+    /// Of the last reference histogram: its atoms, and the bands that it showed. Their other rows
+    /// are not yet fitted.
+    pub shown: (AtomSet, Vec<(i128, i128)>),
     /// Disjoint sets without the target, and their totals.
     pub measured: Vec<(AtomSet, f64)>,
     /// The latest replies, which are weighed together because they share other people.
@@ -85,6 +88,25 @@ impl Simulation<'_> {
         }
     }
 
+    /// The atoms whose totals are nearly the same in every draw, with those totals.
+    pub fn predictable(&self) -> Vec<(AtomSet, f64)> {
+        let reach = self.frame.population.prior.reach() as f64;
+        let total = |atom: usize| {
+            let rows = self.frame.rows(bit(atom));
+            let of_draw = |draw: &Draw| {
+                (&rows & &draw.live).iter().filter_map(|row| draw.values[row]).sum::<i128>() as f64
+            };
+            let mut totals: Vec<_> = self.draws.iter().map(of_draw).collect();
+            totals.sort_by(f64::total_cmp);
+            (totals[totals.len() - 1] - totals[0] <= reach / 2.0)
+                .then(|| (bit(atom), totals[totals.len() / 2]))
+        };
+        let atoms = atoms_in(
+            self.near.all() & !bit(self.near.target) & !self.near.remainder & !self.frame.truncated,
+        );
+        atoms.filter_map(total).collect()
+    }
+
     /// How many draws it takes to weigh the round.
     pub fn draws_needed(&self) -> usize {
         let varies = self.round.iter().any(|it| self.depends_on_others(&it.probe));
@@ -118,6 +140,7 @@ impl Simulation<'_> {
         let (probe, mut fits) = (reference.probe.clone(), false);
         let (rows, varies) = (self.frame.unknown(probe.set), self.depends_on_others(&probe));
         self.fitted &= !probe.set;
+        self.shown = Default::default();
         self.measured.retain(|(set, _)| set & probe.set == 0);
         self.round.push(reference);
         for nth in 0..if varies { self.draws.len() } else { 1 } {
@@ -137,6 +160,14 @@ impl Simulation<'_> {
             let aggregate = probe.question.aggregate();
             if let Some(number) = reference.seen.iter().find_map(|it| it.number()) {
                 self.fitted |= if varies { probe.set } else { 0 };
+                if probe.question.grouped_by().is_some() {
+                    let shown = self
+                        .bands
+                        .iter()
+                        .zip(&reference.seen)
+                        .filter(|(_, seen)| seen.number().is_some());
+                    self.shown = (probe.set, shown.map(|(band, _)| band.1).collect());
+                }
                 let size = if aggregate.is_mean() { self.near.rows(probe.set) as f64 } else { 1.0 };
                 self.measured.extend(
                     (!aggregate.is_count() && probe.test.is_none())
@@ -211,7 +242,20 @@ impl Simulation<'_> {
                 (probe.question.aggregate(), NoiseModel::of(self.spec, &probe.question));
             let (rows, tested) =
                 (frame.rows(probe.set), probe.test.map(|it| (frame.rows(it.atoms), it.codes)));
-            let mut settled = Vec::new();
+            let (mut settled, mut hidden) = (Vec::new(), rows.emptied());
+            if probe.question.grouped_by().is_some()
+                && self.shown.0 != 0
+                && self.shown.0 & !probe.set == 0
+            {
+                settled.clone_from(&self.shown.1);
+                let is_shown =
+                    |code: i128| settled.iter().any(|band| (band.0..=band.1).contains(&code));
+                let unknown = frame.unknown(self.shown.0);
+                hidden = RowSet::of(
+                    draw.values.len(),
+                    unknown.iter().filter(|&row| !draw.values[row].is_some_and(is_shown)),
+                );
+            }
             for (at, &seen) in seen.iter().enumerate() {
                 let Some(number) = seen.number().filter(|_| !(policy.zeroes() && seen == ZERO))
                 else {
@@ -237,9 +281,15 @@ impl Simulation<'_> {
                 };
                 let size = if aggregate.is_mean() { parts(draw).len() as f64 } else { 1.0 };
                 let total = (number.steps(noise.scale) * size, noise.variance() * size * size);
+                let open = if band.is_some_and(|band| settled.contains(&band)) {
+                    &free
+                } else {
+                    &(&free | &hidden)
+                };
                 densities[at] =
-                    statistic.impute(draw, &free, total, rng).map(|density| density * size);
+                    statistic.impute(draw, open, total, rng).map(|density| density * size);
                 free -= &parts(draw);
+                hidden -= &parts(draw);
                 settled.extend(band);
             }
             if seen.iter().any(|it| it.number().is_some()) {

@@ -139,7 +139,7 @@ impl Trial<'_> {
 }
 
 /// The entropy of these masses once they are normalised, times their total.
-fn entropy(masses: impl Iterator<Item = f64> + Clone) -> f64 {
+pub(super) fn entropy(masses: impl Iterator<Item = f64> + Clone) -> f64 {
     let total: f64 = masses.clone().sum();
     masses.filter(|&mass| mass > 0.0).map(|mass| mass * libm::log(total / mass)).sum()
 }

@@ -1,7 +1,7 @@
 //! Asks the most informative query, weighs its reply, and goes on until nothing more can be learnt.
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Form, StartGuards};
+use spillcheck_protocol::{Form, Question, StartGuards};
 
 use super::belief::{Sample, sample, weigh};
 use super::candidates::{Candidate, Testing, sets};
@@ -12,7 +12,7 @@ use crate::adaptive::dialogue::{Answered, Dialogue, names};
 use crate::adaptive::layout::Layout;
 use crate::adaptive::linear::SURE;
 use crate::adaptive::model::{AtomSet, Frame, Neighbourhood, Population, bit};
-use crate::adaptive::probe::{Probe, bands, questions};
+use crate::adaptive::probe::{Probe, bands, questions, reads_secret};
 use crate::channel::{Allowance, Fallible};
 use crate::infer::{NoiseModel, Posterior};
 use crate::policy::PolicyExt;
@@ -41,6 +41,8 @@ pub(crate) struct Prober<'a> {
     testing: Option<Testing>,
     /// Whether plain totals are another planner's to read.
     leaves_totals: bool,
+    /// The atoms whose totals need no measuring, with those totals.
+    predictable: Vec<(AtomSet, f64)>,
     asked: Vec<Probe>,
     /// Sets that could not be asked for, or whose replies made no sense.
     dropped: Vec<AtomSet>,
@@ -86,10 +88,12 @@ impl<'a> Prober<'a> {
             start,
             history,
             fitted: 0,
+            shown: Default::default(),
             measured: Vec::new(),
             round: Vec::new(),
         };
         Self {
+            predictable: simulation.predictable(),
             simulation,
             testing: Testing::of(layout, near, prior),
             leaves_totals,
@@ -161,10 +165,11 @@ impl<'a> Prober<'a> {
                 || reference.as_ref().is_some_and(|it| self.asked.contains(it)));
         let found = if is_stale { Default::default() } else { trial.information(sample, draws) };
         let times = left.affords(policy, &probe.question) / (1 + usize::from(reference.is_some()));
-        let worth = match probe.test {
-            Some(_) => times as f64 * (found.discrete + found.numeric),
+        let known = self.predictable.iter().fold(bit(simulation.near.target), |set, it| set | it.0);
+        let worth = match probe.test.is_some() || probe.set & !known == 0 && !policy.is_noisy() {
+            true => times as f64 * (found.discrete + found.numeric),
             // Repeats of one measurement add to its precision, and not to its information.
-            None => {
+            false => {
                 let times = times.min(if simulation.depends_on_others(&probe) {
                     MAX_PADDINGS
                 } else {
@@ -175,7 +180,12 @@ impl<'a> Prober<'a> {
         };
         let is_number =
             probe.question.form() == Form::Number && !probe.question.aggregate().is_count();
-        Choice { candidate, worth, compares: is_total && is_number && found.discrete > 0.05, probe }
+        Choice {
+            candidate,
+            worth,
+            compares: is_total && is_number && probe.set & !known != 0 && found.discrete > 0.05,
+            probe,
+        }
     }
 
     /// The best query. The `last` is made again with a new cut, for as long as it keeps its rate.
@@ -222,11 +232,27 @@ impl<'a> Prober<'a> {
             draws => (draws, draws),
         };
         let mut sample = sample(simulation, posterior, draws);
-        let mut sets = sets(simulation, self.used(), last.map(|last| last.set));
-        if let Some(last) =
-            last.filter(|_| !simulation.measured.is_empty() && simulation.near.listed.is_none())
-        {
-            sets.splice(..0, offsets::balanced(simulation, &mut sample, last.set, &last.question));
+        let (policy, measured) = (&spec.policy, &simulation.measured);
+        let compares = simulation.near.listed.is_none()
+            && (policy.dominance.is_some() || policy.rounding.is_some());
+        let is_total =
+            |it: &&Question| compares && it.form() == Form::Number && reads_secret(it, prior);
+        let (total, usual) = (
+            questions.iter().find(is_total),
+            sets(simulation, self.used(), last.map(|last| last.set)),
+        );
+        let mut balanced = |base, groups: &[_]| {
+            total.map_or(Vec::new(), |it| {
+                offsets::balanced(simulation, &mut sample, (base, groups), it)
+            })
+        };
+        // Once groups are measured, the target keeps its company, whose total a reply will fix.
+        let cell = last
+            .filter(|_| measured.len() > 1)
+            .map(|last| measured.iter().fold(last.set, |set, it| set & !it.0));
+        let mut sets = cell.map_or(Vec::new(), |cell| balanced(cell, measured));
+        if sets.is_empty() {
+            sets = [balanced(bit(simulation.near.target), &self.predictable), usual].concat();
         }
         sets.retain(|set| !self.dropped.contains(set));
         let candidates = Candidate::all(simulation, &sets, &questions, self.testing);
