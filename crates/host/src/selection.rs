@@ -9,6 +9,8 @@ pub(crate) struct Selection {
     pub groups: Vec<Group>,
     /// The rows in play that have a value to contribute.
     pub universe: RowSet,
+    /// The matched rows that are in no cell of a histogram, since their key is blank or not listed.
+    pub unkeyed: Option<RowSet>,
     pub question: Question,
 }
 
@@ -69,15 +71,33 @@ impl Selection {
             disposition: Disposition::Answer,
         };
         let Some(column) = query.question.grouped_by() else {
-            return Ok(Self { groups: vec![group(None, predicate, matched)], universe, question });
+            let groups = vec![group(None, predicate, matched)];
+            return Ok(Self { groups, universe, unkeyed: None, question });
         };
-        let mut groups = Vec::new();
+        let (mut groups, mut unkeyed) = (Vec::new(), matched.clone());
         for bucket in spec.buckets(column, table).ok_or(Reason::Buckets)? {
             let own = Predicate::bind(&bucket.filter, table).map_err(|_| Reason::Buckets)?;
             let rows = own.within(table, &matched);
+            unkeyed -= &rows;
             groups.push(group(Some(bucket.key), predicate.clone().and(own), rows));
         }
-        Ok(Self { groups, universe, question })
+        let unkeyed = Some(unkeyed).filter(|rows| !rows.is_empty());
+        Ok(Self { groups, universe, unkeyed, question })
+    }
+
+    /// The sizes, in rows, of the answered groups that are not empty.
+    pub fn answered_sizes(&self) -> impl Iterator<Item = usize> {
+        self.answered().map(|group| group.matched.len()).filter(|&size| size > 0)
+    }
+
+    /// Suppresses the answered cells of this size. Equal cells go together, since a choice among
+    /// them would show which is the cover.
+    pub fn suppress_size(&mut self, size: usize) {
+        for group in &mut self.groups {
+            if group.disposition == Disposition::Answer && group.matched.len() == size {
+                group.disposition = Disposition::Suppress;
+            }
+        }
     }
 
     /// The groups whose value will be computed and released.

@@ -29,6 +29,15 @@ impl Guard for Complement {
                 group.withhold(Reason::ProtectComplement)?;
             }
         }
+        // Rows with a blank key are in no cell, so a histogram's cells together leave them out.
+        if selection.unkeyed.is_some() {
+            let left_out = (selection.answered())
+                .fold(selection.universe.clone(), |rest, group| &rest - &group.contributors);
+            let smallest = selection.answered_sizes().min();
+            if let Some(size) = smallest.filter(|_| table.people().few(&left_out, self.least)) {
+                selection.suppress_size(size);
+            }
+        }
         Ok(())
     }
 }

@@ -2,30 +2,33 @@
 //! give back a suppressed cell, even to one who knows this rule: the hidden cells differ, and any
 //! shuffle of them would have given the same reply. Another query can still ask for a cell that
 //! was withheld only to cover a small one; `overlap` stops that.
+//!
+//! The rows with a blank key are one more cell. It is judged like the others, and never listed.
 
-use spillcheck_protocol::{Policy, Reason};
-use spillcheck_table::Table;
+use spillcheck_protocol::{Policy, Reason, SmallGroups};
+use spillcheck_table::{RowSet, Table};
 
 use super::guard::Guard;
-use crate::selection::{Disposition, Group, Selection};
+use crate::selection::{Disposition, Selection};
 
 pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
-    let guard = Secondary { least: policy.min_group_size };
+    let guard = Secondary { least: policy.min_group_size, small_groups: policy.small_groups };
     (guard.least > 1 && policy.secondary_suppression != Some(false)).then(|| Box::new(guard) as _)
 }
 
 #[derive(Clone)]
 struct Secondary {
     least: usize,
+    small_groups: SmallGroups,
 }
 
 impl Secondary {
     /// Whether the hidden cells are too many people for their sum to be a small count, and are
     /// not all of one size.
-    fn is_covered(&self, groups: &[Group], table: &Table) -> bool {
-        let hidden = || groups.iter().filter(|group| group.disposition == Disposition::Suppress);
-        let sizes = || hidden().map(|group| group.matched.len());
-        let rows = hidden().fold(table.live().emptied(), |all, group| &all | &group.matched);
+    fn is_covered(&self, hidden: &[&RowSet], has_unkeyed: bool, table: &Table) -> bool {
+        // No blank keys at all would give another reply, so 0 cannot be shuffled into that cell.
+        let sizes = || hidden.iter().map(|rows| rows.len()).filter(|&it| it > 0 || !has_unkeyed);
+        let rows = hidden.iter().fold(table.live().emptied(), |all, rows| &all | *rows);
         sizes().min() != sizes().max() && table.people().count(&rows, self.least) == self.least
     }
 }
@@ -36,27 +39,31 @@ impl Guard for Secondary {
     }
 
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
-        if selection.groups.iter().all(|group| group.disposition != Disposition::Suppress) {
-            return Ok(());
-        }
+        let (mut hidden_unkeyed, mut spare_unkeyed) = match selection.unkeyed.clone() {
+            Some(rows) if table.people().few(&rows, self.least) => {
+                (Some(rows).filter(|_| self.small_groups == SmallGroups::Deny), None)
+            }
+            rows => (None, rows),
+        };
         loop {
-            let sizes = selection.answered().map(|group| group.matched.len());
-            let smallest = sizes.filter(|&size| size > 0).min();
-            if smallest.is_some() && self.is_covered(&selection.groups, table) {
+            let suppressed =
+                selection.groups.iter().filter(|group| group.disposition == Disposition::Suppress);
+            let hidden: Vec<_> =
+                suppressed.map(|group| &group.matched).chain(&hidden_unkeyed).collect();
+            if hidden.is_empty() {
                 return Ok(());
             }
-            // Equal cells go together, since a choice among them would show which is the cover.
-            // Empty cells go last, when nothing else is left to show.
-            for group in
-                selection.groups.iter_mut().filter(|group| group.disposition == Disposition::Answer)
-            {
-                if group.matched.len() == smallest.unwrap_or(0) {
-                    group.disposition = Disposition::Suppress;
-                }
-            }
-            if smallest.is_none() {
+            let sizes = selection.answered_sizes().chain(spare_unkeyed.iter().map(RowSet::len));
+            let Some(smallest) = sizes.min() else {
+                // Empty cells go last, when nothing else is left to show.
+                selection.suppress_size(0);
+                return Ok(());
+            };
+            if self.is_covered(&hidden, selection.unkeyed.is_some(), table) {
                 return Ok(());
             }
+            selection.suppress_size(smallest);
+            hidden_unkeyed = spare_unkeyed.take_if(|it| it.len() == smallest).or(hidden_unkeyed);
         }
     }
 }

@@ -194,21 +194,56 @@ impl Model {
             (key, rows, verdict)
         };
         let mut cells: Vec<_> = self.groups(query).into_iter().map(judge).collect();
-        let shown = cells.iter().filter(|cell| matches!(cell.2, Verdict::Answer));
-        for size in shown.map(|cell| cell.1.len()).collect::<Set>() {
-            let hidden = cells.iter().filter(|cell| matches!(cell.2, Verdict::Refuse(_)));
-            let sizes: Set = hidden.clone().map(|cell| cell.1.len()).collect();
-            let rows: Set = hidden.flat_map(|cell| cell.1.clone()).collect();
-            if sizes.is_empty() || sizes.len() > 1 && self.people(&rows) >= limits.least {
-                break;
-            }
-            for (_, rows, verdict) in &mut cells {
+        let listed = cells.len();
+        let keyed: Set = cells.iter().flat_map(|cell| cell.1.clone()).collect();
+        let blank = &self.matching(&query["filter"]) - &keyed;
+        let has_blank = !blank.is_empty();
+        let shown = |cells: &[(Json, Set, Verdict)]| -> Vec<Set> {
+            let shown = cells.iter().filter(|cell| matches!(cell.2, Verdict::Answer));
+            shown.map(|cell| cell.1.clone()).collect()
+        };
+        let hide = |cells: &mut [(Json, Set, Verdict)], size: usize, reason| {
+            for (_, rows, verdict) in cells {
                 if rows.len() == size && matches!(verdict, Verdict::Answer) {
-                    *verdict = Verdict::Refuse("cover");
+                    *verdict = Verdict::Refuse(reason);
                 }
             }
+        };
+        if has_blank {
+            let left_out = &self.live - &shown(&cells).into_iter().flatten().collect();
+            if limits.complement && self.people(&left_out) < limits.least {
+                let smallest = shown(&cells).iter().map(Set::len).min().unwrap_or(0);
+                hide(&mut cells, smallest, "protect_complement");
+            }
+            let verdict = self.verdict(query, &blank, Limits { complement: false, ..limits });
+            cells.push((Json::Null, blank, verdict));
         }
+        for size in shown(&cells).iter().map(Set::len).collect::<Set>() {
+            let hidden = cells.iter().filter(|cell| matches!(cell.2, Verdict::Refuse(_)));
+            let sizes: Set = hidden.clone().map(|cell| cell.1.len()).collect();
+            let differ = sizes.iter().filter(|&&size| size > 0 || !has_blank).count() > 1;
+            let rows: Set = hidden.flat_map(|cell| cell.1.clone()).collect();
+            if sizes.is_empty() || differ && self.people(&rows) >= limits.least {
+                break;
+            }
+            hide(&mut cells, size, "cover");
+        }
+        cells.truncate(listed);
         cells
+    }
+
+    /// Whether one person's total is more than half of the sum or mean that `query` is about.
+    pub fn is_dominated(&self, query: &Json) -> bool {
+        let function = query.get("aggregate").unwrap_or(&query["query_type"]);
+        let Some(column) = aggregated(query).filter(|_| function != "count") else { return false };
+        let mut totals: BTreeMap<_, BigInt> = BTreeMap::new();
+        for row in self.matching(&query["filter"]) {
+            if let Some(Cell::Number(number)) = self.rows[row].get(column) {
+                *totals.entry(self.owners[row]).or_default() += number;
+            }
+        }
+        let all: BigInt = totals.values().map(Signed::abs).sum();
+        totals.values().any(|own| own.abs() * 2 > all)
     }
 
     pub fn reply(&self, query: &Json, limits: Limits) -> Outcome {

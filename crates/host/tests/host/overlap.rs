@@ -103,6 +103,36 @@ fn agrees_with_its_definition(name: &str, rule: Rule) {
 }
 
 #[test]
+fn dominance_is_the_reason_only_for_what_every_other_guard_lets_by() {
+    let tally = Tally::default();
+    let game = (sample(), limits(), vec(query(close_filter()), 4..14));
+    check(300, game, |(sample, limits, queries)| {
+        let (model, mut policy) = (sample.model(), limits.policy());
+        policy["overlap"] = json!({"rule": "cells", "min_difference": 3});
+        policy["dominance"] = json!({"share": 0.5});
+        let (mut host, mut history) = (host(sample.table(), policy), Vec::new());
+        for query in &queries {
+            let shown = |(_, rows, verdict)| matches!(verdict, Verdict::Answer).then_some(rows);
+            let sets: Vec<_> = model.judged(query, limits).into_iter().filter_map(shown).collect();
+            let is_dominated = !sets.is_empty() && model.is_dominated(query);
+            let wanted = if breaks(cells, &model, &history, &sets, 3) {
+                tally.note(if is_dominated { "overlapping and dominated" } else { "overlapping" });
+                denied("overlap")
+            } else if is_dominated {
+                tally.note("dominated");
+                denied("dominance")
+            } else {
+                history.extend(sets);
+                model.reply(query, limits)
+            };
+            prop_assert_eq!(ask(&mut host, query), wanted, "{}", query);
+        }
+        Ok(())
+    });
+    tally.expect_often(&["overlapping and dominated", "dominated"]);
+}
+
+#[test]
 fn pairwise_agrees_with_its_definition() {
     agrees_with_its_definition("pairwise", pairwise);
 }

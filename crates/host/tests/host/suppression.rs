@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
-use spillcheck_table::{Column, RowSet, Table};
+use spillcheck_table::{Column, Kind, RowSet, Table};
 
 use crate::support::{answered, ask, column, count, denied, histogram, host, staff, words};
 
@@ -28,6 +28,15 @@ fn table(counts: &[usize]) -> Table {
         Column::new("status", words(&["ill"]), keys.iter().map(|_| Some(0))),
     ];
     Table::new(columns).unwrap().with_live(RowSet::of(keys.len(), counts.len()..keys.len()))
+}
+
+/// As `table`, where the rows of the last count have a blank key.
+fn table_with_blanks(counts: &[usize]) -> Table {
+    let table = table(counts);
+    let keys = table.column("n").unwrap();
+    let keys = keys.codes().map(|key| key.filter(|&key| key + 1 < counts.len() as i128));
+    let keys = Column::new("n", Kind::WHOLE, keys.collect::<Vec<_>>());
+    table.with_column(keys)
 }
 
 /// The tables in which a hidden cell has one value in all that give the same two replies.
@@ -93,5 +102,52 @@ fn only_an_audit_stops_asking_for_the_cover_itself() {
         assert_eq!(ask(&mut host, histogram("site")), Ok(shown));
         assert_eq!(ask(&mut host, count(json!({}))), answered(12));
         assert_eq!(ask(&mut host, count(json!({"site": "Bergen"}))), last);
+    }
+}
+
+#[test]
+fn a_total_gives_back_neither_a_few_blank_keys_nor_the_cell_that_covers_them() {
+    for (least, cells) in [2, 3, 5].into_iter().flat_map(|k| (2..=3).map(move |n| (k, n))) {
+        for allow_empty in [false, true] {
+            let policy = json!({"min_group_size": least, "allow_empty": allow_empty});
+            let mut alike: BTreeMap<_, Vec<Vec<usize>>> = BTreeMap::new();
+            for total in least.max(3)..=MOST {
+                for counts in splits(total, cells + 1) {
+                    let mut host = host(table_with_blanks(&counts), policy.clone());
+                    let shown = ask(&mut host, histogram("n")).unwrap();
+                    let shown: Vec<_> =
+                        shown.as_object().unwrap().values().map(Json::as_u64).collect();
+                    alike.entry((total, shown)).or_default().push(counts);
+                }
+            }
+            for ((_, shown), tables) in alike {
+                let is_fixed = |cell: usize| tables.iter().all(|it| it[cell] == tables[0][cell]);
+                let is_hidden = |cell: usize| match shown.get(cell) {
+                    Some(count) => count.is_none(),
+                    None => (1..least).contains(&tables[0][cell]),
+                };
+                let pinned = (0..=cells).find(|&cell| is_hidden(cell) && is_fixed(cell));
+                assert_eq!(pinned, None, "{policy}: {:?} gives {shown:?}", tables[0]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_few_blank_keys_are_covered_by_secondary_suppression_or_by_the_complement() {
+    for (secondary, complement, blank, shown) in [
+        (true, false, 2, json!([9, null])),
+        (false, true, 2, json!([9, null])),
+        (false, false, 2, json!([9, 7])),
+        (true, true, 5, json!([9, 7])),
+    ] {
+        let policy = json!({
+            "min_group_size": 5,
+            "secondary_suppression": secondary,
+            "protect_complement": complement,
+        });
+        let reply = ask(&mut host(table_with_blanks(&[9, 7, blank]), policy), histogram("n"));
+        let cells: Json = reply.unwrap().as_object().unwrap().values().cloned().collect();
+        assert_eq!(cells, shown);
     }
 }
