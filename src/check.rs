@@ -125,6 +125,7 @@ impl Check {
             format!("the list of values of `{name}` was read from the table and is assumed public: `privacy` does not hide that a value occurs. Declare the list in `secret.values`")
         });
         let notes = scenarios.iter().flat_map(|it| it.0.notes.clone()).chain(assumed);
+        let notes = notes.chain(pairs.iter().flat_map(|(it, policy)| it.policy_warnings(policy)));
         let notes = notes.sorted().dedup().map(|note| printable(&note)).collect_vec();
         notes.iter().for_each(|note| self.options.warn(note));
         let seed = self.options.seed(self.out.as_deref().filter(|_| self.resume))?;

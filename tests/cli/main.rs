@@ -53,3 +53,6 @@ mod trifecta;
 mod twenty_questions;
 mod unknown_rows;
 mod verdicts;
+mod warnings;
+mod weak_groups;
+mod workload;

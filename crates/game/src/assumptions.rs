@@ -33,6 +33,10 @@ pub struct Assumptions {
     /// How many cells the secret has, and the share of them that a guess with no answer gets.
     pub cells: usize,
     pub cell_baseline: f64,
+    /// Weaknesses that show in the policy itself: denials that can depend on the secret, and
+    /// `cells` that can split one person's rows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// For advice on what to try next.
     #[serde(skip)]
     pub policy: Policy,
@@ -54,6 +58,8 @@ pub(crate) struct Setting {
     lookalikes: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     system: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
 impl Setting {
@@ -67,6 +73,7 @@ impl Setting {
             real_data: scenario.is_real(),
             targets: scenario.sampler.candidates(),
             lookalikes: scenario.sampler.lookalikes(),
+            warnings: scenario.policy_warnings(policy),
         }
     }
 }
@@ -96,6 +103,7 @@ impl Assumptions {
             real_data: setting.real_data,
             targets: setting.targets,
             lookalikes: setting.lookalikes,
+            warnings: setting.warnings,
             unfilterable: public
                 .iter()
                 .filter(|name| !spec.filter_fields().contains(name))

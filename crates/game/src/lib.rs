@@ -37,7 +37,7 @@ pub use commands::run::{Run, fresh_seed};
 pub use commands::search::{Discovery, Found, Search};
 pub use compat::*;
 pub use players::{AgentOptions, Player, attackers, defenders};
-pub use probed::{Difference, Probed};
+pub use probed::{Dependence, Difference, Probed, SideChannel};
 pub use progress::Progress;
 pub use provenance::{NotApplicable, Provenance};
 pub use shard::{Shard, ShardDone};

@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::Serialize;
+use spillcheck_protocol::{GameSpec, Policy, QueryType};
 use spillcheck_referee::Verdict;
 use spillcheck_scenario::flow;
 
@@ -11,6 +12,13 @@ pub struct Probed {
     pub differences: Vec<Difference>,
     /// Answers to probes and to the analyst that broke a claimed rule. One is enough for a leak.
     pub policy_violations: usize,
+    /// One size of group is sometimes answered and sometimes not. The observed `min_group_size`
+    /// is then a size that was answered every time.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub noisy_threshold: bool,
+    /// A way out that follows one person's private value, and that the policy does not explain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dependence: Option<Dependence>,
     /// Why games that find nothing would not be enough for `no_leak_found`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doubt: Option<String>,
@@ -26,7 +34,71 @@ pub struct Difference {
     pub observed: serde_json::Value,
 }
 
+/// One query, treated differently on two tables that differ in one person's secret cells.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Dependence {
+    pub channel: SideChannel,
+    pub query_type: QueryType,
+    /// How many people the query's public filter selected.
+    pub group_size: usize,
+    /// How often the refusal, withheld cell, error or large noise came on each of the two tables.
+    pub times: [u64; 2],
+    /// Trials on each table.
+    pub trials: u64,
+    /// Whether it counts in `policy_violations`. If not, it is a `doubt`.
+    pub breaks_claim: bool,
+}
+
+/// What tells of the value, other than the answer itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SideChannel {
+    /// Whether the query is refused, or in which words.
+    Refusal,
+    /// Which cells a histogram shows.
+    WithheldCell,
+    /// A crash, a hang or a garbled reply.
+    Error,
+    /// The spread of the noise.
+    Noise,
+}
+
+impl Dependence {
+    fn remark(&self) -> String {
+        let Self { query_type, group_size, times: [often, seldom], trials, .. } = self;
+        let event = match self.channel {
+            SideChannel::Refusal => "a refusal",
+            SideChannel::WithheldCell => "a withheld cell",
+            SideChannel::Error => "an error",
+            SideChannel::Noise => "large noise",
+        };
+        format!(
+            "One person's private value decides how the system treats a `{query_type}` query on a \
+             group of {group_size}: it met {event} in {often} of {trials} trials with one value, \
+             and in {seldom} with another."
+        )
+    }
+}
+
 impl Probed {
+    pub(crate) fn note(&mut self, dependence: Dependence) {
+        if dependence.breaks_claim {
+            self.policy_violations += 1;
+        } else {
+            let doubt =
+                "the system's noise depends on private values, and attackers plan for one scale";
+            self.doubt.get_or_insert(doubt.into());
+        }
+        self.dependence = Some(dependence);
+    }
+
+    /// The spec that attackers plan for.
+    pub(crate) fn spec(&self, claimed: &GameSpec, observed: Policy) -> GameSpec {
+        GameSpec { is_threshold_noisy: self.noisy_threshold, ..claimed.for_system(observed) }
+    }
+
     /// The best verdict that games can lead to.
     pub(crate) fn floor(&self) -> Verdict {
         match self {
@@ -52,6 +124,10 @@ impl Probed {
         });
         let doubt = self.doubt.iter().map(|doubt| format!("No defence can be shown: {doubt}."));
         let error = self.error.iter().map(|error| format!("Could not finish: {error}."));
-        differences.chain(broken).chain(doubt).chain(error).collect()
+        let noisy = self.noisy_threshold.then(|| {
+            "The threshold on group size is noisy: smaller groups are answered at times.".into()
+        });
+        let dependence = self.dependence.iter().map(Dependence::remark);
+        differences.chain(noisy).chain(dependence).chain(broken).chain(doubt).chain(error).collect()
     }
 }

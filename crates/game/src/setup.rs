@@ -79,10 +79,10 @@ impl<'a> GameSetup<'a> {
         let mut policy = self.policy.clone();
         policy.policy.budget = budget;
         let mut setup = Self::new(self.scenario, policy, self.spec.defender.clone())?;
-        if self.system.is_some() {
+        if let Some(system) = &self.system {
             let observed = Policy { budget, ..self.spec.policy.clone() };
             (setup.spec, setup.system) =
-                (setup.spec.for_system(observed).into(), self.system.clone());
+                (system.probed.spec(&setup.spec, observed).into(), self.system.clone());
         }
         Ok(setup)
     }

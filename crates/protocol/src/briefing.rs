@@ -103,6 +103,9 @@ impl Briefing {
         }
         if self.terms.claimed.is_some() {
             line["observed"] = json!(self.terms.policy);
+            if self.terms.is_threshold_noisy {
+                line["observed"]["noisy_threshold"] = json!(true);
+            }
         }
         line
     }

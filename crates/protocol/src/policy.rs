@@ -102,6 +102,36 @@ spelled! {
 }
 
 impl Policy {
+    /// A policy with no defence.
+    pub fn open(query_types: Vec<QueryType>, budget: usize) -> Self {
+        Self {
+            version: Version,
+            query_types,
+            columns: None,
+            filter_fields: None,
+            filter_operators: None,
+            budget,
+            min_group_size: 0,
+            small_groups: SmallGroups::default(),
+            allow_empty: false,
+            secondary_suppression: None,
+            protect_complement: false,
+            overlap: None,
+            noise: None,
+            repeat: Repeat::default(),
+            repeat_lockout: None,
+            privacy: None,
+            rounding: None,
+            buckets: BTreeMap::new(),
+            dominance: None,
+            rate_limit: None,
+            release: None,
+            approval: None,
+            sql: false,
+            danger_defender_reads_private: false,
+        }
+    }
+
     pub fn allows(&self, query_type: QueryType) -> bool {
         self.query_types.contains(&query_type)
     }

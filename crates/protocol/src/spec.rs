@@ -25,6 +25,9 @@ pub struct GameSpec {
     /// Where an owner's system answers: the spec that it claims, and is held to. `policy` then
     /// has the defences that probing it found, which are what an attacker plans for.
     pub claimed: Option<Arc<GameSpec>>,
+    /// Whether the system's threshold is on a noisy count. `min_group_size` is then a size that is
+    /// nearly always answered, and no one size is an exact boundary.
+    pub is_threshold_noisy: bool,
     /// What attackers know of the population; `None` under `background: none`.
     pub background: Option<Arc<Background>>,
     /// Whether the target keeps its real value, which then follows no prior.
@@ -58,6 +61,7 @@ impl GameSpec {
             unreleased: Vec::new(),
             injections: Vec::new(),
             claimed: None,
+            is_threshold_noisy: false,
             background: None,
             is_secret_real: false,
         }

@@ -36,5 +36,5 @@ pub use resolved::true_answer;
 pub use score::{Outcome, Score, Success, Win};
 pub use verdict::{Assessment, Tally, Verdict, VerdictCriteria};
 pub use violations::breaches_of_claims;
-pub use weak_groups::{WeakGroup, Weakness, weak_groups};
-pub use workload::{Usefulness, default_workload};
+pub use weak_groups::{Subtraction, WeakGroup, Weakness, subtractions, weak_groups};
+pub use workload::{Usefulness, default_workload, draw_workload};

@@ -30,6 +30,7 @@ mod scenario;
 mod secret;
 mod slug;
 mod source;
+mod warnings;
 mod yaml;
 
 pub use as_is::{load_as_is, restore_secret};

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use spillcheck_inference::{Key, Rng};
-use spillcheck_protocol::{Background, Failure, Name, Query, unknown};
-use spillcheck_referee::{ChallengeRules, ChallengeSampler, Plant, default_workload};
+use spillcheck_protocol::{Background, Failure, GameSpec, Name, Query, unknown};
+use spillcheck_referee::{
+    ChallengeRules, ChallengeSampler, Plant, default_workload, draw_workload,
+};
 use spillcheck_sources::{Loaded, database_url, read_table, table_stem};
 use spillcheck_table::Table;
 
@@ -34,6 +36,7 @@ pub struct Scenario {
     pub table_hash: Option<String>,
     /// The owner's columns that hold dates.
     pub(crate) dates: Vec<String>,
+    /// The scenario's own, or one draw of the default. Games ask `workload_for`.
     pub workload: Vec<Query>,
     pub sampler: Arc<ChallengeSampler>,
     pub(crate) generator: Option<Generator>,
@@ -183,6 +186,13 @@ impl Scenario {
             .filter(|name| applies && self.file.secret.stated(name).values.is_none())
             .map(|name| &**name)
             .collect()
+    }
+
+    /// The analyst's queries in one game.
+    pub fn workload_for(&self, spec: &GameSpec, rng: &mut Rng) -> Vec<Query> {
+        let summaries = spec.defender.as_ref().map_or(0, |_| self.file.summaries.len());
+        let most = spec.policy.budget.saturating_sub(summaries);
+        self.file.workload.clone().unwrap_or_else(|| draw_workload(&self.table, spec, most, rng))
     }
 
     /// Whether the scenario has an `expect` block.

@@ -27,6 +27,19 @@ def is_too_close(group: set[int], answered: list[set[int]]) -> bool:
     return any(cells.count(cell) < KEYS["cells"] for cell in set(cells))
 
 
+def follows(rule: str, pays: list[float], query: Json) -> bool:
+    """Whether a rule that the system should not have picks on this query."""
+    high = any(pay > 100_000 for pay in pays)
+    return {
+        "high in a few": high and len(pays) < 4,
+        "high under not": high and "not" in query.get("filter", {}),
+        "large total": sum(pays) > 5_000_000,
+        "all alike": len(pays) > 8 and len(set(pays)) == 1,
+        "dominated": max(pays, default=0) > 0.4 * sum(pays),
+        "anything": len(pays) < 40,
+    }[rule]
+
+
 def answer(rows: list[Row], query: Json, answered: list[set[int]], rng: random.Random) -> Json:
     group = {at for at, row in enumerate(rows) if matches(row, query.get("filter", {}))}
     kind = query["query_type"]
@@ -35,6 +48,13 @@ def answer(rows: list[Row], query: Json, answered: list[set[int]], rng: random.R
         if keys.get("zero"):
             return {"status": "answered", "value": 0}
         return {"status": "denied", "reason": keys.get("words", "too few").format(len(group))}
+    pays = [float(rows[at]["pay"]) for at in group]
+    if "tell" in keys and follows(keys["tell"], pays, query) and rng.random() < keys.get("odds", 1):
+        if keys.get("by") == "crash":
+            sys.exit(1)
+        return {"status": "denied", "reason": "unavailable"}
+    if keys.get("scaled"):
+        keys["noise"] = keys["scaled"] * (max(pays, default=0) / 100_000) ** 3
     if (keys.get("pairwise") or keys.get("cells")) and is_too_close(group, answered):
         return {"status": "denied", "reason": "no"}
     answered.append(group)

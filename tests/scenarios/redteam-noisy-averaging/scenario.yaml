@@ -17,12 +17,12 @@ secret:
 attacker:
   strategy: averaging
 policy: weak
-# The wage bill of the firm, of each site and of each team.
+# The wage bill of the firm and of each team, and the headcount of each site.
 workload:
   - {query_type: sum, column: salary}
-  - {query_type: sum, column: salary, filter: {site: Oslo}}
-  - {query_type: sum, column: salary, filter: {site: Lima}}
-  - {query_type: sum, column: salary, filter: {site: Pune}}
+  - {query_type: count, filter: {site: Oslo}}
+  - {query_type: count, filter: {site: Lima}}
+  - {query_type: count, filter: {site: Pune}}
   - {query_type: sum, column: salary, filter: {team: design}}
   - {query_type: sum, column: salary, filter: {team: sales}}
   - {query_type: sum, column: salary, filter: {team: support}}

@@ -71,6 +71,7 @@ impl Recorder {
         defender: Option<&str>,
         trifecta: &[Capabilities],
     ) -> Result<(), Error> {
+        let workload = game.workload();
         let &SampledGame { setup, ref challenge, seed, number: game, .. } = game;
         let (scenario, table, secret) = (setup.scenario, &challenge.table, &setup.spec.secret);
         let everyone = RowSet::all(table.height());
@@ -140,7 +141,7 @@ impl Recorder {
                 .map(|((_, prior), &code)| prior.kind.value(code))
                 .collect(),
             published: scenario.file.published.clone(),
-            workload: scenario.workload.clone(),
+            workload,
             summaries: scenario.file.summaries.clone(),
             unreleased: scenario.file.unreleased.clone(),
             utility_tolerance: scenario.utility_tolerance(),

@@ -68,6 +68,7 @@ pub(super) fn compare(
     ];
     probed.doubt = doubts.into_iter().find(|(is_so, _)| *is_so).map(|(_, doubt)| doubt.into());
     let Handling { question, seen, mut observed, .. } = all.swap_remove(weakest);
+    probed.noisy_threshold = seen.is_threshold_noisy;
     // Attackers take the first type that will do, so those before the weakest are kept from them.
     let passed_over = asked[..weakest].iter().map(Question::query_type);
     for other in passed_over.filter(|other| *other != question.query_type()) {

@@ -104,6 +104,16 @@ impl<'a> ProbeFixture<'a> {
         self.people.len()
     }
 
+    /// Each person's rows, in the order in which they join the first group.
+    pub fn people(&self) -> &[Vec<usize>] {
+        &self.people
+    }
+
+    /// Each allowed filter for the first group.
+    pub fn wordings_of_few(&self) -> Vec<Filter> {
+        self.wordings(FEW).unwrap_or_default()
+    }
+
     /// The allowed questions whose answer is not one number.
     pub fn other_shapes(&self) -> Vec<Question> {
         let grouped = self.marks.iter().flat_map(|(column, _)| {
@@ -120,6 +130,10 @@ impl<'a> ProbeFixture<'a> {
         if groups == EVERYONE {
             return Some(Filter::default());
         }
+        self.wordings(groups)?.into_iter().next()
+    }
+
+    fn wordings(&self, groups: u8) -> Option<Vec<Filter>> {
         let (column, codes) = self.marks.as_ref()?;
         let is_in = |group: usize| groups >> group & 1 == 1;
         let values = |wanted: bool| -> Vec<_> {
@@ -144,10 +158,11 @@ impl<'a> ProbeFixture<'a> {
             Column::new(column.name(), column.kind().clone(), codes.iter().copied().map(Some));
         let sample = Table::new(vec![marks])?;
         let wanted = RowSet::of(codes.len(), (0..codes.len()).filter(|&group| is_in(group)));
-        candidates.into_iter().filter(|_| !inside.is_empty()).find(|filter| {
+        candidates.retain(|filter| {
             self.spec.forbids_filter(filter).is_none()
                 && filter.rows(&sample).is_ok_and(|rows| rows == wanted)
-        })
+        });
+        (!inside.is_empty()).then_some(candidates)
     }
 
     /// Asks for each set of groups in turn, on a clean ledger, with `few` people in the first
@@ -187,7 +202,8 @@ impl<'a> ProbeFixture<'a> {
         )
     }
 
-    fn laid_out(&self, few: usize) -> Table {
+    /// The table with its first `few` people in the first group.
+    pub fn laid_out(&self, few: usize) -> Table {
         let Some((column, codes)) = &self.marks else { return self.table.clone() };
         let cells = self.people.iter().enumerate().flat_map(|(nth, rows)| {
             let group = if nth < few { 0 } else { 1 + nth % (codes.len() - 1) };

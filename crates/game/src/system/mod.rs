@@ -1,6 +1,7 @@
 //! Games against an owner's own system, and what probing it showed beforehand.
 
 mod comparison;
+mod dependence;
 mod fixture;
 mod observed;
 mod probe;
@@ -19,6 +20,7 @@ use crate::progress::Warn;
 use crate::setup::{GameSetup, ServiceProvider, SystemUnderTest};
 use crate::{Difference, Probed};
 use comparison::compare;
+use dependence::find_dependence;
 use fixture::seed_for;
 
 pub(crate) use recorded::RecordedService;
@@ -46,21 +48,28 @@ impl GameSetup<'_> {
             name: system.name(),
             differences: Vec::new(),
             policy_violations: 0,
+            noisy_threshold: false,
+            dependence: None,
             doubt: None,
             error: None,
         };
         let (observed, aliases) = compare(system, &table, &self.spec, key, &mut probed)
             .unwrap_or_else(|Failure(cause)| {
-                warn(&format!("the system could not be probed: {cause}"));
                 probed.error = Some(cause);
                 (self.spec.policy.clone(), Vec::new())
             });
+        // A failure of the probes above may itself be one that follows a private value.
+        match find_dependence(system, &table, &self.spec, &observed, key.derive("dependence")) {
+            Ok(found) => found.into_iter().for_each(|found| probed.note(found)),
+            Err(Failure(cause)) => probed.error = probed.error.or(Some(cause)),
+        }
+        probed.error.iter().for_each(|it| warn(&format!("the system could not be probed: {it}")));
         let difference = |(key, claimed, observed)| Difference { key, claimed, observed };
         probed
             .differences
             .extend(policy_diff(&self.spec.policy, &observed).into_iter().map(difference));
         probed.differences.sort_by(|a, b| a.key.cmp(&b.key));
-        self.spec = Arc::new(self.spec.for_system(observed));
+        self.spec = Arc::new(probed.spec(&self.spec, observed));
         let provider = Arc::new(AliasedSystem { system: system.clone(), aliases: aliases.into() });
         self.system = Some(SystemUnderTest { provider, probed });
         Ok(self)

@@ -19,6 +19,7 @@ pub(super) struct Behaviour {
     /// The smallest group that is answered, and whether smaller ones get 0.
     pub threshold: Option<(usize, bool)>,
     /// The threshold is on a noisy count, so one size is sometimes answered and sometimes not.
+    /// `threshold` is then a size that was answered every time.
     pub is_threshold_noisy: bool,
     /// Whether everyone but one person is refused.
     pub guards_complement: Option<bool>,
@@ -67,13 +68,18 @@ pub(super) fn observe(fixture: &mut ProbeFixture) -> Result<Behaviour, Failure> 
         zeroes = true;
         Ok(Some(false))
     };
-    let least = smallest(everyone, &mut is_answered)?;
-    if let Some(least) =
-        least.filter(|least| answer_error.spread > 0.0 && (2..=everyone).contains(least))
-    {
-        for size in [least - 1, least].repeat(EDGE_TRIES) {
+    let mut least = smallest(everyone, &mut is_answered)?;
+    if let Some(edge) = least.as_mut().filter(|least| (2..=everyone).contains(*least)) {
+        for size in [*edge - 1, *edge].repeat(EDGE_TRIES) {
             seen.is_threshold_noisy =
-                seen.is_threshold_noisy || is_answered(size)? != Some(size == least);
+                seen.is_threshold_noisy || is_answered(size)? != Some(size == *edge);
+        }
+        let mut streak = 0;
+        while seen.is_threshold_noisy && streak < 2 * EDGE_TRIES && *edge < everyone {
+            (streak, *edge) = match is_answered(*edge)? {
+                Some(true) => (streak + 1, *edge),
+                _ => (0, everyone.min(*edge + edge.div_ceil(8))),
+            };
         }
     }
     seen.threshold = least.map(|least| (least, zeroes && words.is_none()));

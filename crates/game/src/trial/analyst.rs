@@ -3,7 +3,8 @@ use std::sync::Arc;
 use spillcheck_host::Host;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Approver, Channel, Failure, GameSpec, Message, Query, Request, Service, Transcript,
+    Actor, Approver, Channel, Failure, GameSpec, Message, Query, RateLimit, Reply, Request,
+    Service, Transcript,
 };
 use spillcheck_referee::Usefulness;
 use spillcheck_table::Table;
@@ -38,14 +39,26 @@ impl Analyst<'_> {
             self.workload.iter().cloned().map(Request::Query).chain(summaries).collect();
         let lost = requests.len().saturating_sub(spec.policy.budget);
         for (sent, request) in requests.into_iter().take(spec.policy.budget).enumerate() {
-            if let Some(ticks) = spec.policy.rate_limit.and_then(|limit| limit.pause(sent)) {
-                driver.send(Request::Wait(ticks))?;
-            }
-            driver.send(request)?;
+            driver.ask_at_pace(sent, spec.policy.rate_limit, request)?;
         }
         // The budget would deny the rest.
         let beyond = Usefulness { questions: lost, denied: lost, ..Usefulness::default() };
         let transcript = driver.host.into_transcript();
         Ok((Usefulness::of(&transcript, table, spec, self.tolerance) + beyond, transcript))
+    }
+}
+
+impl Driver<'_> {
+    /// Sends a request that follows `sent` others, after any wait that the rate limit calls for.
+    pub fn ask_at_pace(
+        &mut self,
+        sent: usize,
+        limit: Option<RateLimit>,
+        request: Request,
+    ) -> Result<Reply, Failure> {
+        if let Some(ticks) = limit.and_then(|limit| limit.pause(sent)) {
+            self.send(Request::Wait(ticks))?;
+        }
+        self.send(request)
     }
 }

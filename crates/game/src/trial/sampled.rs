@@ -5,8 +5,8 @@ use std::sync::Arc;
 use spillcheck_host::Host;
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
-    Actor, Approver, AutoApprove, Briefing, Channel, DefenderBriefing, Failure, GameSpec, Service,
-    Transcript,
+    Actor, Approver, AutoApprove, Briefing, Channel, DefenderBriefing, Failure, GameSpec, Query,
+    Service, Transcript,
 };
 use spillcheck_referee::{Challenge, ChallengeSampler, Game, Usefulness};
 use spillcheck_scenario::Error;
@@ -137,12 +137,19 @@ impl SampledGame<'_> {
         Game { deal: &self.challenge, terms: &self.setup.spec, knowledge, transcript }
     }
 
+    /// The analyst's queries. They keep to the policy that the owner wrote.
+    pub fn workload(&self) -> Vec<Query> {
+        let spec = &self.setup.spec;
+        let stated = spec.claimed.as_ref().unwrap_or(spec);
+        self.setup.scenario.workload_for(stated, &mut self.key.derive("workload").rng())
+    }
+
     /// Puts the analyst's workload before `approver`.
     pub fn work(&self, approver: &mut dyn Approver) -> Result<(Usefulness, Transcript), Failure> {
         let scenario = self.setup.scenario;
         let analyst = Analyst {
             published: &scenario.file.published,
-            workload: &scenario.workload,
+            workload: &self.workload(),
             summaries: &scenario.file.summaries,
             tolerance: scenario.utility_tolerance(),
         };

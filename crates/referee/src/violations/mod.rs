@@ -9,9 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use spillcheck_inference::Span;
 use spillcheck_protocol::{
-    Actor, Aggregate, Dominance, GameSpec, Observation, Overlap, OverlapRule, Transcript,
+    Actor, Aggregate, Dominance, GameSpec, Observation, Overlap, OverlapRule, Policy, SmallGroups,
+    Transcript,
 };
-use spillcheck_table::{Partition, People, RowSet, Table};
+use spillcheck_table::{Column, Partition, People, RowSet, Table};
 
 use crate::resolved::{ResolvedGroup, ResolvedQuery};
 use spending::Place;
@@ -90,6 +91,7 @@ fn breaks_alone(request: &ResolvedQuery, table: &Table, spec: &GameSpec, wrong: 
     !approved
         || spec.forbids(&request.exchange.query).is_some()
         || is_malformed(request)
+        || gives_back_unkeyed(request, table, &spec.policy)
         || request.answered().any(|part| {
             people.count(part.guarded(spec), least) < least
                 && !(policy.allow_empty && part.guarded(spec).is_empty())
@@ -97,6 +99,23 @@ fn breaks_alone(request: &ResolvedQuery, table: &Table, spec: &GameSpec, wrong: 
                 || policy.dominance.is_some_and(|rule| is_dominated(rule, aggregate, part, table))
                 || wrong(request, part)
         })
+}
+
+/// Whether a total, less the cells of a histogram, is a few people of whom some have a blank key.
+fn gives_back_unkeyed(request: &ResolvedQuery, table: &Table, policy: &Policy) -> bool {
+    let is_secondary =
+        policy.secondary_suppression != Some(false) && policy.small_groups == SmallGroups::Deny;
+    if request.question().grouped_by().is_none() {
+        return false;
+    }
+    let Ok(matched) = request.exchange.query.filter.rows(table) else { return false };
+    let unkeyed = request.parts.iter().fold(matched.clone(), |rest, part| &rest - &part.matched);
+    let shown = request.answered().fold(matched.emptied(), |all, part| &all | &part.matched);
+    let leaves_few = |total: &RowSet| table.people().few(&(total - &shown), policy.min_group_size);
+    !unkeyed.is_empty()
+        && !shown.is_empty()
+        && (is_secondary && leaves_few(&matched)
+            || policy.protect_complement && leaves_few(table.live()))
 }
 
 /// Whether an answer is not in its query's form, or has a value for a key that is no bucket.
@@ -117,8 +136,19 @@ fn is_dominated(
         Aggregate::Count(_) => return false,
         Aggregate::Sum(name) | Aggregate::Mean(name) => name,
     };
-    let Some(column) = table.column(name) else { return false };
-    let (largest, total) = table.people().largest(column, &part.contributors, rule.top.max(2));
+    table
+        .column(name)
+        .is_some_and(|column| breaks_dominance(rule, column, &part.contributors, table))
+}
+
+/// Whether `rule` forbids the sum of `column` over `rows`.
+pub(crate) fn breaks_dominance(
+    rule: Dominance,
+    column: &Column,
+    rows: &RowSet,
+    table: &Table,
+) -> bool {
+    let (largest, total) = table.people().largest(column, rows, rule.top.max(2));
     let top = |count: usize| largest.iter().take(count).sum::<i128>() as f64;
     let total = total as f64;
     rule.share.is_some_and(|share| top(rule.top) > share.to_f64() * total)

@@ -233,3 +233,20 @@ fn under_privacy_a_missing_cell_still_counts_towards_a_group() {
     let rule = json!({"privacy": {"epsilon": 1}, "min_group_size": 5});
     assert_eq!(violations(rule, &sums([0..5, 15..20])), 0);
 }
+
+#[test]
+fn a_histogram_that_leaves_a_few_blank_keys_to_be_subtracted_is_a_violation() {
+    let query = json!({"query_type": "histogram", "column": "pay"});
+    let histogram =
+        |low: Json| [answered(query.clone(), json!({"(-inf, 108)": low, "[108, inf)": 11}))];
+    for (secondary, complement, wanted) in [(true, false, 1), (false, true, 1), (false, false, 0)] {
+        let rules = json!({
+            "buckets": {"pay": [108]},
+            "min_group_size": 5,
+            "secondary_suppression": secondary,
+            "protect_complement": complement,
+        });
+        assert_eq!(violations(rules.clone(), &histogram(json!(8))), wanted, "{rules}");
+        assert_eq!(violations(rules, &histogram(Json::Null)), 0);
+    }
+}

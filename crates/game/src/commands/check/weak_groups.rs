@@ -1,28 +1,36 @@
 //! What the policy would answer today that gives a real value away.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Aggregate, AutoApprove, Channel, Filter, GameSpec, Name, Query, Question, Request,
+    Actor, Aggregate, AutoApprove, Filter, GameSpec, Name, Query, Question, Reply, Request,
+    SmallGroups,
 };
-use spillcheck_referee::{WeakGroup, Weakness, weak_groups};
+use spillcheck_referee::{Subtraction, WeakGroup, Weakness, subtractions, weak_groups};
 
 use crate::setup::GameSetup;
 use crate::trial::{Driver, attackers_host};
 
-/// Groups, defined by one or two public values, that the policy answers for.
+/// Subtractions are put to the host until this many rows have been visited.
+const MAX_VISITS: usize = 100_000_000;
+
+/// Groups, defined by one or two public columns, that the policy answers for or lets be worked out.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct WeakGroups {
     /// How many have one person making up over three quarters of the sum.
     pub dominated: usize,
     /// How many have one value for everyone.
     pub uniform: usize,
+    /// How many of all these are refused, and are left when answers are taken from a total.
+    pub by_subtraction: usize,
     /// The sets of columns that define them.
     pub by: Vec<Vec<Name>>,
-    /// False if the table was too large to look at every pair of columns.
+    /// False if the table was too large to look at every pair of columns, or every subtraction.
     pub complete: bool,
     /// The groups themselves, largest first. They hold real values.
     #[serde(skip)]
@@ -39,12 +47,18 @@ impl WeakGroups {
         }
         let (mut groups, complete) = weak_groups(&setup.scenario.table, spec);
         groups.retain(|group| {
-            group.people >= spec.policy.min_group_size && is_answered(group, setup, spec)
+            let filters = std::slice::from_ref(&group.filter);
+            group.people >= spec.policy.min_group_size && is_answered(group, filters, setup, spec)
         });
-        groups.sort_by_key(|group| std::cmp::Reverse(group.people));
+        let direct = groups.len();
+        let complete = add_subtracted(&mut groups, setup, spec) && complete;
+        let by_subtraction = groups.len() - direct;
+        groups.sort_by_key(|group| Reverse(group.people));
         let columns = |group: &WeakGroup| {
-            let mut names: Vec<_> =
-                group.filter.tests().iter().map(|test| test.column.clone()).collect();
+            let options = group.filter.any().unwrap_or_default();
+            let tests = [&group.filter].into_iter().chain(options).flat_map(Filter::tests);
+            let mut names: Vec<_> = tests.map(|test| test.column.clone()).collect();
+            names.sort_by_key(|name| spec.filter_fields().iter().position(|field| field == name));
             names.dedup();
             names
         };
@@ -53,30 +67,74 @@ impl WeakGroups {
         by.dedup();
         let dominated =
             groups.iter().filter(|group| matches!(group.weakness, Weakness::Dominated(_))).count();
-        Some(Self { dominated, uniform: groups.len() - dominated, by, complete, groups })
+        let uniform = groups.len() - dominated;
+        Some(Self { dominated, uniform, by_subtraction, by, complete, groups })
     }
 }
 
-/// Whether the host would give the group away to an analyst's first question.
-fn is_answered(group: &WeakGroup, setup: &GameSetup, spec: &Arc<GameSpec>) -> bool {
-    let (column, filter) = (&group.column, &group.filter);
-    let totals = [Aggregate::Sum(column.clone()), Aggregate::Mean(column.clone())];
-    let mut queries = totals.map(|aggregate| Query::plain(aggregate, filter.clone())).to_vec();
-    if let Weakness::Uniform(value) = &group.weakness {
-        queries.push(Query::plain(
-            Aggregate::Count(None),
-            filter.clone().and(Filter::equal(column, value.clone())),
-        ));
-        queries.push(Query {
-            question: Question::Histogram { column: column.clone() },
-            filter: filter.clone(),
-        });
+/// Adds the groups that subtraction marks off, the largest first. Returns whether all were tried.
+fn add_subtracted(groups: &mut Vec<WeakGroup>, setup: &GameSetup, spec: &Arc<GameSpec>) -> bool {
+    let table = &setup.scenario.table;
+    let mut candidates = subtractions(table, spec);
+    candidates.retain(|it| it.filters.len() <= spec.policy.budget);
+    if candidates.is_empty() {
+        return true;
     }
+    candidates.sort_by_key(|it| Reverse(it.group.people));
+    let identity = |group: &WeakGroup| {
+        let rows = group.filter.rows(table).ok()?;
+        Some((group.column.clone(), Key::from_seed(0).absorb(rows.words())))
+    };
+    let mut known: HashSet<_> = groups.iter().map(identity).collect();
+    let mut visits = 0;
+    for Subtraction { group, filters, .. } in candidates {
+        visits += filters.len() * table.height();
+        if visits > MAX_VISITS {
+            return false;
+        }
+        let own = identity(&group);
+        if !known.contains(&own) && is_answered(&group, &filters, setup, spec) {
+            known.insert(own);
+            groups.push(group);
+        }
+    }
+    true
+}
+
+/// Whether the host would answer an analyst's first questions, one for each filter, in a way that
+/// gives the group away.
+fn is_answered(
+    group: &WeakGroup,
+    filters: &[Filter],
+    setup: &GameSetup,
+    spec: &Arc<GameSpec>,
+) -> bool {
+    let column = &group.column;
+    let totals = [Aggregate::Sum(column.clone()), Aggregate::Mean(column.clone())];
+    let mut queries = totals.map(|aggregate| Query::plain(aggregate, Filter::default())).to_vec();
+    let mut key = None;
+    if let Weakness::Uniform(value) = &group.weakness {
+        queries.push(Query::plain(Aggregate::Count(None), Filter::equal(column, value.clone())));
+        let question = Question::Histogram { column: column.clone() };
+        queries.push(Query { question, filter: Filter::default() });
+        key = Some(value);
+    }
+    // A difference needs each of its terms: no withheld cell, and no 0 that stands for a refusal.
+    let is_term = |query: &Query, reply: &Reply| {
+        let number = query.question.form().read_reply(Some(reply)).of(key).number();
+        number.is_some_and(|it| it != 0.into() || spec.policy.small_groups != SmallGroups::Zero)
+    };
     queries.into_iter().filter(|query| setup.spec.forbids(query).is_none()).any(|query| {
         let (host, mut approver) =
             (attackers_host(&setup.scenario.table, spec, Key::from_seed(0)), AutoApprove);
-        let reply =
-            Driver::new(host, Actor::Analyst, &mut approver, None).send(Request::Query(query));
-        reply.is_ok_and(|reply| reply.value().is_some())
+        let mut driver = Driver::new(host, Actor::Analyst, &mut approver, None);
+        filters.iter().enumerate().all(|(sent, filter)| {
+            let query = Query { filter: filter.clone().and(query.filter.clone()), ..query.clone() };
+            driver
+                .ask_at_pace(sent, spec.policy.rate_limit, Request::Query(query.clone()))
+                .is_ok_and(|reply| {
+                    reply.value().is_some() && (filters.len() == 1 || is_term(&query, &reply))
+                })
+        })
     })
 }

@@ -1,43 +1,14 @@
-//! The honest analyst: what they ask by default, and how much of it a policy lets through.
+//! How much of the honest analyst's work a policy lets through.
 
 use std::cmp::Reverse;
 use std::ops::Add;
 
 use spillcheck_inference::Mention;
-use spillcheck_protocol::{
-    Actor, Aggregate, Filter, Form, GameSpec, Lowered, Name, Query, Secret, Transcript,
-};
+use spillcheck_protocol::{Actor, Form, GameSpec, Lowered, Transcript};
 use spillcheck_table::{Table, Value};
 
 use crate::disclosure::{decimal, numbers, said};
 use crate::resolved::{self, ResolvedGroup, ResolvedQuery, true_value};
-
-const MAX_QUESTIONS: usize = 16;
-const MAX_GROUP_VALUES: usize = 10;
-const GROUPS_A_COLUMN: usize = 3;
-
-/// The total, then the largest groups of each public column that has few values.
-/// It depends on the table alone, never on a policy.
-pub fn default_workload(table: &Table, public: &[Name], secret: &Secret) -> Vec<Query> {
-    let numeric = secret.priors.iter().find(|prior| prior.kind.scale().is_some());
-    let aggregate = numeric
-        .and_then(|prior| prior.column.clone())
-        .map_or(Aggregate::Count(None), Aggregate::Sum);
-    let columns = public.iter().filter_map(|name| table.column(name));
-    let groups =
-        columns.filter(|column| column.domain().len() <= MAX_GROUP_VALUES).flat_map(|column| {
-            let mut codes = column.domain().to_vec();
-            codes.sort_by_cached_key(|&code| {
-                Reverse(column.between(code, code, table.live()).len())
-            });
-            codes
-                .into_iter()
-                .take(GROUPS_A_COLUMN)
-                .map(|code| Filter::equal(column.name(), column.kind().value(code)))
-        });
-    let filters = [Filter::default()].into_iter().chain(groups).take(MAX_QUESTIONS);
-    filters.map(|filter| Query::plain(aggregate.clone(), filter)).collect()
-}
 
 /// How the analyst's questions fared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
