@@ -42,7 +42,7 @@ fn test_finds_scenarios_and_fails_on_an_unmet_expectation() {
         (json!({"policy": "stingy.yaml", "verdict": "leak", "min_useful": 0.9}), 1),
     ] {
         let dir = Workdir::with_scenario(&staff(), json!({"expect": [expect]}));
-        dir.write("stingy.yaml", policy(json!({"budget": 2})).to_string());
+        dir.write("stingy.yaml", policy(json!({"min_group_size": 16})).to_string());
         dir.run("test --trials 30").exits(code);
     }
 }
