@@ -54,3 +54,6 @@ mod trifecta;
 mod twenty_questions;
 mod unknown_rows;
 mod verdicts;
+mod warnings;
+mod weak_groups;
+mod workload;
