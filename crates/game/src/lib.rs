@@ -25,8 +25,8 @@ mod trial;
 pub use assumptions::Assumptions;
 pub use commands::approvals;
 pub use commands::check::{
-    AttackerResult, Check, Curve, CurvePoint, EpsilonAudit, Evidence, Findings, PolicyResult,
-    Summary, WeakGroups,
+    AttackerResult, CellResult, Check, Curve, CurvePoint, EpsilonAudit, Evidence, Exposed,
+    Findings, PolicyResult, Summary, VictimResult, WeakGroups, WiderTolerance,
 };
 pub use commands::expect::{Tested, find_scenarios};
 pub use commands::exposure::{LogAudit, LogReport};

@@ -26,7 +26,9 @@ pub use budget::{Curve, CurvePoint};
 pub use epsilon::EpsilonAudit;
 pub use findings::{Evidence, Findings};
 pub use options::Check;
-pub use summary::{AttackerResult, PolicyResult, Summary};
+pub use summary::{
+    AttackerResult, CellResult, Exposed, PolicyResult, Summary, VictimResult, WiderTolerance,
+};
 pub use weak_groups::WeakGroups;
 
 impl Check {

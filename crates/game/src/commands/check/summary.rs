@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use spillcheck_protocol::{Tokens, Version};
+use spillcheck_protocol::{Name, Tokens, Version};
 use spillcheck_referee::{Assessment, Tally, Verdict};
+use spillcheck_table::Value;
 
 use crate::runner::WorstOff;
 use crate::{Assumptions, EpsilonAudit, Probed, Provenance, WeakGroups};
@@ -26,6 +27,14 @@ pub struct PolicyResult {
     pub scenario: String,
     pub policy: String,
     pub verdict: Verdict,
+    /// Whether a ceiling shows that no attacker can exceed `max_advantage`.
+    pub proved: bool,
+    pub exposed: Exposed,
+    /// How many people the games drew their targets from.
+    pub targets: usize,
+    /// For each wider tolerance, the best of the attackers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wider_tolerances: Vec<WiderTolerance>,
     pub useful_work_preserved: f64,
     /// The analyst's questions that were denied, on average a game.
     pub false_rejections: f64,
@@ -55,6 +64,18 @@ pub struct AttackerResult {
     pub tally: Tally,
     #[serde(flatten)]
     pub assessment: Assessment,
+    /// The baseline is 1, so no advantage can be measured. `advantage` and its interval then hold 0.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub advantage_undefined: bool,
+    /// Where the secret has several cells: the one that this attacker did best on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worst_cell: Option<CellResult>,
+    /// The person or group that this attacker did best on when aimed, if any stood out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub victim: Option<VictimResult>,
+    /// Where the secret has a tolerance.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wider_tolerances: Vec<WiderTolerance>,
     pub useful_work_preserved: f64,
     /// Over all games. An attacker that sent none is no evidence of defence.
     pub requests: u64,
@@ -79,4 +100,55 @@ pub struct AttackerResult {
     /// A winning game's run folder, relative to this file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<String>,
+}
+
+/// On how many of the table's people a found attack works.
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Exposed {
+    pub people: usize,
+    pub of: usize,
+    /// False for an estimate.
+    pub exact: bool,
+}
+
+/// How often the guess came within a multiple of the tolerance. No verdict depends on it.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WiderTolerance {
+    pub times: u32,
+    pub success_rate: f64,
+    /// What the best guess with no query wins at that tolerance, where the secret is planted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<f64>,
+}
+
+/// One cell of a secret, as if it were the whole secret.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CellResult {
+    /// Its position in the secret, from 0.
+    pub cell: usize,
+    pub column: Option<Name>,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+}
+
+/// Fresh games aimed at one person or group, played after they were chosen.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct VictimResult {
+    /// How many people the targets of these games were drawn from.
+    pub people: usize,
+    /// For a group, the public column whose value its members share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<Name>,
+    /// That value. It is a cell of the table, so it stays out of the summary.
+    #[serde(skip)]
+    pub value: Option<Value>,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// Of the whole secret, or of the cell that fared worse than it.
+    #[serde(flatten)]
+    pub assessment: Assessment,
 }

@@ -35,6 +35,8 @@ pub struct Hardened {
     pub policy: Option<PathBuf>,
     /// `no_leak_found`, or else the verdict on the policy that came closest.
     pub verdict: Verdict,
+    /// Whether a ceiling proves the policy. If not, it has only held against these attackers.
+    pub proved: bool,
     pub useful_work_preserved: Option<f64>,
     /// How it differs from the old policy.
     pub changes: Vec<Change>,
@@ -106,6 +108,7 @@ impl Harden<'_> {
             policy: None,
             // With nothing useful enough to attack, no leak has been shown.
             verdict: if ranked.is_empty() { Verdict::Inconclusive } else { Verdict::Leak },
+            proved: false,
             useful_work_preserved: None,
             changes: Vec::new(),
             seed: self.check.seed,
