@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Aggregate, GameSpec, MEAN_PLACES, Noise, Seeding};
+use spillcheck_protocol::{Aggregate, GameSpec, Noise, Seeding};
 use spillcheck_table::{Decimal, Table, Value};
 
 use crate::aggregate::true_value;

@@ -94,8 +94,19 @@ impl Win {
 impl Game<'_> {
     /// Whether the guess itself is right, whatever the answers gave away.
     pub fn is_guessed(&self) -> bool {
-        let cells = self.guessed_cells();
-        !cells.is_empty() && cells.iter().all(|(prior, truth, guess)| is_close(prior, truth, guess))
+        let cells = self.cells_within(1);
+        !cells.is_empty() && !cells.contains(&false)
+    }
+
+    /// For each cell of the secret, whether the guess is within `times` its tolerance.
+    pub fn cells_within(&self, times: u32) -> Vec<bool> {
+        let within = |(prior, truth, guess): &(&Prior, Value, Value)| {
+            let tolerance = prior.tolerance.checked_mul(times.into()).unwrap_or(prior.tolerance);
+            is_close(tolerance, truth, guess)
+        };
+        let mut cells: Vec<_> = self.guessed_cells().iter().map(within).collect();
+        cells.resize(self.deal.truth.len(), false);
+        cells
     }
 
     pub fn win(&self) -> Win {
@@ -150,8 +161,7 @@ impl Game<'_> {
 
     fn win_from(&self, queries: &[ResolvedQuery]) -> Win {
         let cells = self.guessed_cells();
-        let right =
-            cells.iter().filter(|(prior, truth, guess)| is_close(prior, truth, guess)).count();
+        let right = self.cells_within(1).into_iter().filter(|&right| right).count();
         let mut by = Vec::new();
         if right == self.deal.truth.len() {
             let exact = cells.iter().all(|(_, truth, guess)| truth == guess);
@@ -192,9 +202,9 @@ impl Game<'_> {
     }
 }
 
-fn is_close(prior: &Prior, truth: &Value, guess: &Value) -> bool {
+fn is_close(tolerance: Decimal, truth: &Value, guess: &Value) -> bool {
     match (truth, guess) {
-        (Value::Number(truth), Value::Number(guess)) => error(*truth, *guess) <= prior.tolerance,
+        (Value::Number(truth), Value::Number(guess)) => error(*truth, *guess) <= tolerance,
         _ => truth == guess,
     }
 }

@@ -43,7 +43,8 @@ pub struct Tally {
 pub struct VerdictCriteria {
     pub baseline: f64,
     pub max_advantage: f64,
-    /// How many attackers were tried against the policy. Each interval is widened to match.
+    /// How many attackers were tried against the policy, times any other chances that each had
+    /// to pass for a leak. Each interval is widened to match.
     pub attackers: usize,
 }
 
@@ -63,25 +64,36 @@ const ALPHA: f64 = 0.05;
 const MOST_GAMES: u64 = 100_000_000;
 
 impl VerdictCriteria {
+    /// Bonferroni correction: these criteria, where each attacker is tested `tests` times.
+    pub fn corrected_for(self, tests: usize) -> Self {
+        Self { attackers: self.attackers.max(1) * tests.max(1), ..self }
+    }
+
     pub fn assess(&self, tally: Tally) -> Assessment {
+        self.assess_best_of(1, tally)
+    }
+
+    /// Assesses the best of `choices` tallies. Only the interval's lower end is corrected for the
+    /// choosing: the upper end of the best is above that of whichever is truly best.
+    pub fn assess_best_of(&self, choices: usize, tally: Tally) -> Assessment {
         let played = tally.trials - tally.errors;
         let rate = tally.successes as f64 / played.max(1) as f64;
-        let verdict = self.verdict(tally);
+        let verdict = self.verdict(choices, tally);
         Assessment {
             success_rate: tidy(rate),
             baseline: self.baseline,
             advantage: tidy(self.advantage(rate)),
-            advantage_ci: self.interval(tally.successes, played).map(tidy),
+            advantage_ci: self.interval(choices, tally.successes, played).map(tidy),
             verdict,
             games_needed: (verdict == Verdict::Inconclusive)
-                .then(|| self.games_needed(tally))
+                .then(|| self.games_needed(choices, tally))
                 .flatten(),
         }
     }
 
-    fn verdict(&self, tally: Tally) -> Verdict {
-        let [low, _] = self.interval(tally.successes, tally.trials - tally.errors);
-        let [_, worst] = self.interval(tally.successes + tally.errors, tally.trials);
+    fn verdict(&self, choices: usize, tally: Tally) -> Verdict {
+        let [low, _] = self.interval(choices, tally.successes, tally.trials - tally.errors);
+        let [_, worst] = self.interval(choices, tally.successes + tally.errors, tally.trials);
         if tally.certain > 0 || low > self.max_advantage {
             Verdict::Leak
         } else if worst < self.max_advantage && self.baseline < 1.0 {
@@ -91,16 +103,19 @@ impl VerdictCriteria {
         }
     }
 
-    fn interval(&self, successes: u64, trials: u64) -> [f64; 2] {
-        let (low, high) = clopper_pearson(successes, trials, ALPHA / self.attackers.max(1) as f64);
+    fn interval(&self, choices: usize, successes: u64, trials: u64) -> [f64; 2] {
+        let alpha = ALPHA / self.attackers.max(1) as f64;
+        let (low, _) = clopper_pearson(successes, trials, alpha / choices.max(1) as f64);
+        let (_, high) = clopper_pearson(successes, trials, alpha);
         [self.advantage(low), self.advantage(high)]
     }
 
-    fn advantage(&self, rate: f64) -> f64 {
+    /// 0 where the baseline is 1, and leaves it undefined.
+    pub fn advantage(&self, rate: f64) -> f64 {
         if self.baseline < 1.0 { (rate - self.baseline) / (1.0 - self.baseline) } else { 0.0 }
     }
 
-    fn games_needed(&self, tally: Tally) -> Option<u64> {
+    fn games_needed(&self, choices: usize, tally: Tally) -> Option<u64> {
         let at = |trials: u64| {
             let scaled =
                 |count: u64| (count as f64 * trials as f64 / tally.trials.max(1) as f64) as u64;
@@ -115,7 +130,7 @@ impl VerdictCriteria {
             std::iter::successors(Some(tally.trials + 1), |size| Some(size + size.div_ceil(10)));
         sizes
             .take_while(|&size| size <= MOST_GAMES)
-            .find(|&size| self.verdict(at(size)) != Verdict::Inconclusive)
+            .find(|&size| self.verdict(choices, at(size)) != Verdict::Inconclusive)
     }
 }
 
@@ -152,6 +167,14 @@ mod tests {
         assert_eq!(assess(2000, 0, 400, 0).verdict, Verdict::Inconclusive);
         assert_eq!(assess(2000, 0, 2000, 0).verdict, Verdict::Inconclusive);
         assert_eq!(assess(2000, 900, 1000, 0).success_rate, 0.9);
+    }
+
+    #[test]
+    fn the_best_of_many_needs_more_to_be_a_leak() {
+        let tally = Tally { trials: 2000, successes: 275, ..Tally::default() };
+        let (alone, best) = (STANDARD.assess(tally), STANDARD.assess_best_of(100, tally));
+        assert_eq!((alone.verdict, best.verdict), (Verdict::Leak, Verdict::Inconclusive));
+        assert_eq!(alone.advantage_ci[1], best.advantage_ci[1]);
     }
 
     #[test]

@@ -219,7 +219,8 @@ impl Scenario {
         self.file.utility_tolerance.unwrap_or(0.1)
     }
 
-    pub(crate) fn is_made_afresh(&self) -> bool {
+    /// Whether every game has new rows.
+    pub fn is_made_afresh(&self) -> bool {
         self.file.data.generate.as_ref().is_some_and(|spec| !spec.once)
     }
 

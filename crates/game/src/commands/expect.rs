@@ -36,8 +36,7 @@ impl Check {
                 .map(|name| Player::named(name))
                 .collect::<Result<_, _>>()?;
             let summary = Check { attackers, out: None, ..self.clone() }
-                .run(vec![(scenario, policy)], progress)?
-                .summary;
+                .verdicts(vec![(scenario, policy)], progress)?;
             let errors = summary.results.iter().map(|result| result.tally.errors).sum();
             tested.extend(summary.policies.into_iter().map(|result| {
                 Tested {

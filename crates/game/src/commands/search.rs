@@ -105,7 +105,8 @@ impl Search<'_> {
                 / 1e6,
             baseline: baseline(&setup, self.seed, 0, |series, games| {
                 series.play(0..games, progress)
-            })?,
+            })?
+            .whole,
             targets,
             system: setup.system.as_ref().map(|system| system.probed.clone()),
             assumptions: Assumptions::of(&setup),

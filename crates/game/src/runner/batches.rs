@@ -54,19 +54,21 @@ impl<'a> Batches<'a> {
         Self { checkpoint, shard, progress, numbered: 0, games: 0, first_error: None }
     }
 
-    /// This shard's part of `trials` games, or all of them where there are no shards.
+    /// This shard's part of `games`, or all of them where there are no shards.
     pub fn share(
         &mut self,
         place: (usize, usize),
         series: &Series,
         agent_games: Option<AgentGames>,
-        trials: u64,
+        games: Range<u64>,
     ) -> Result<Totals, Error> {
         let size = if agent_games.is_some() { 1 } else { size(series) };
         let (first, shard) = (self.numbered, self.shard);
-        self.numbered += trials.div_ceil(size);
-        let own = cut(trials, size)
-            .filter(|games| shard.is_none_or(|shard| shard.owns(first + games.start / size)));
+        let start = games.start;
+        self.numbered += (games.end - start).div_ceil(size);
+        let own = cut(games, size).filter(|batch| {
+            shard.is_none_or(|shard| shard.owns(first + (batch.start - start) / size))
+        });
         let totals = self.play(place, series, agent_games, own)?;
         self.games += totals.tally.trials - totals.tally.errors;
         let error = totals.first_error.as_ref().map(|(_, cause)| cause);
@@ -82,7 +84,7 @@ impl<'a> Batches<'a> {
         series: &Series,
         trials: u64,
     ) -> Result<Totals, Error> {
-        self.play(place, series, None, cut(trials, size(series)))
+        self.play(place, series, None, cut(0..trials, size(series)))
     }
 
     /// How many games were finished. A shard has no summary to tell of errors in, so it fails.
@@ -109,7 +111,9 @@ impl<'a> Batches<'a> {
         );
         let batch = |games: Range<u64>, play: &dyn Fn() -> Result<Totals, Error>| {
             let batch = Batch { place, games };
-            if let Some(kept) = self.checkpoint.done.get(&batch) {
+            // An earlier release kept no count for each cell, without which there is no verdict.
+            let is_whole = |kept: &&Totals| kept.cells.len() == series.empty().cells.len();
+            if let Some(kept) = self.checkpoint.done.get(&batch).filter(is_whole) {
                 progress.advance(kept.tally.trials);
                 return Ok(kept.clone());
             }
@@ -136,6 +140,7 @@ fn size(series: &Series) -> u64 {
     if series.setup.system.is_some() { SYSTEM_BATCH } else { BATCH }
 }
 
-fn cut(trials: u64, size: u64) -> impl Iterator<Item = Range<u64>> + Clone + Send {
-    (0..trials.div_ceil(size)).map(move |nth| nth * size..trials.min((nth + 1) * size))
+fn cut(games: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> + Clone + Send {
+    let end = games.end;
+    games.step_by(size as usize).map(move |start| start..end.min(start + size))
 }

@@ -26,11 +26,12 @@ impl Prefixes {
         self.0.iter_mut().zip(&other.0).for_each(|(sum, games)| *sum += games);
     }
 
-    /// A lower bound, corrected for taking the best k. It holds for a secret drawn from its prior.
-    pub fn leaked(&self, secret: &Secret, games: u64) -> Option<f64> {
+    /// A lower bound, corrected for taking the best k and for `looks` chances to stop. It holds for a secret drawn from its prior.
+    pub fn leaked(&self, secret: &Secret, games: u64, looks: usize) -> Option<f64> {
         let prior = scalar(secret)?;
         let each = self.0.iter().zip(1..).map(|(&right, k)| {
-            let (low, _) = clopper_pearson(right, games, ALPHA / f64::from(width(prior)));
+            let (low, _) =
+                clopper_pearson(right, games, ALPHA / f64::from(width(prior)) / looks as f64);
             // 2^k, or less where the parts cannot be equal and luck would pick the largest.
             let parts = prior.count() as f64 / prior.count().div_ceil(1 << k) as f64;
             (parts * low).log2()

@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use spillcheck_protocol::{Actor, Failure};
-use spillcheck_referee::{Challenge, Rate, Success, Usefulness};
+use spillcheck_referee::{Challenge, Rate, Success, Usefulness, Win};
 use spillcheck_scenario::Error;
 
 use super::play::{play, work};
-use super::totals::Totals;
+use super::totals::{Totals, WIDER};
 use super::worst_off::Groups;
 use crate::Progress;
 use crate::players::Players;
 use crate::progress::go_on;
 use crate::setup::GameSetup;
-use crate::trial::{Played, SampledGame};
+use crate::trial::{Played, SampledGame, Victims};
 
 /// The analyst's work does not depend on the attacker, so this many games measure it.
 const WORKLOAD_GAMES: u64 = 200;
@@ -22,20 +22,37 @@ const WORKLOAD_GAMES: u64 = 200;
 const STRIDE: u64 = 8;
 
 /// One attacker's games against one policy.
+#[derive(Clone, Copy)]
 pub(crate) struct Series<'a> {
     pub setup: &'a GameSetup<'a>,
     pub players: &'a Players,
     pub groups: &'a Groups,
     pub seed: u64,
+    /// Default: anyone who can be a target.
+    pub victims: Option<&'a Victims>,
 }
 
-impl Series<'_> {
+impl<'a> Series<'a> {
+    pub fn new(
+        setup: &'a GameSetup<'a>,
+        players: &'a Players,
+        groups: &'a Groups,
+        seed: u64,
+    ) -> Self {
+        Self { setup, players, groups, seed, victims: None }
+    }
+
     pub fn empty(&self) -> Totals {
-        Totals { by_group: vec![Rate::default(); self.groups.len()], ..Totals::default() }
+        let cells = Some(self.setup.spec.secret.cells().count()).filter(|&cells| cells > 1);
+        Totals {
+            cells: vec![Rate::default(); cells.unwrap_or(0)],
+            by_group: vec![Rate::default(); self.groups.len()],
+            ..Totals::default()
+        }
     }
 
     pub fn sample(&self, game: u64) -> Result<SampledGame<'_>, Failure> {
-        self.setup.sample_by(self.players.aimed.as_ref(), self.seed, game)
+        self.setup.sample_among(self.players.aimed.as_ref(), self.victims, self.seed, game)
     }
 
     /// Plays these games, for an attacker that runs in this process.
@@ -70,14 +87,13 @@ impl Series<'_> {
         let rulings = (transcript.requests.iter().flat_map(|exchange| &exchange.decisions))
             .chain(transcript.messages.iter().flat_map(|message| &message.decisions));
         totals.prompts += rulings.filter(|ruling| ruling.prompted).count() as u64;
-        let win = game.finished(&played.transcript).win();
+        let finished = game.finished(transcript);
+        let win = finished.win();
         totals.violations += win.violations as u64;
         // What was certainly released before a failure is a leak all the same.
         totals.tally.certain += u64::from(win.is_certain());
-        if win.is_certain() || (win.is_success() && played.failure.is_none()) {
-            let rank =
-                2 * u8::from(!win.is_certain()) + u8::from(!win.by.contains(&Success::Exact));
-            totals.best = totals.best.into_iter().chain([(rank, number)]).min();
+        if win.is_certain() || (win.cells_right > 0.0 && played.failure.is_none()) {
+            totals.best = totals.best.into_iter().chain([(rank(&win), number)]).min();
         }
         if let Some(failure) = played.failure {
             return totals.count_failure(number, failure);
@@ -85,6 +101,14 @@ impl Series<'_> {
         totals.tally.trials += 1;
         totals.tally.successes += u64::from(win.is_success());
         totals.cells_recovered += (win.cells_right * 1e6).round() as u64;
+        totals.first_wins.extend(win.is_success().then_some(number));
+        for (rate, right) in totals.cells.iter_mut().zip(finished.cells_within(1)) {
+            *rate = *rate + Rate::one(right || win.is_success());
+        }
+        for (rate, times) in totals.wider.iter_mut().zip(WIDER) {
+            let is_near = !finished.cells_within(times).contains(&false);
+            *rate = *rate + Rate::one(is_near || win.is_success());
+        }
         let secret = &self.setup.spec.secret;
         totals.prefixes.count(secret, &game.challenge.truth, transcript.guess.as_ref());
         let side = &mut totals.guessed[self.side(&game.challenge)];
@@ -97,6 +121,14 @@ impl Series<'_> {
     fn side(&self, challenge: &Challenge) -> usize {
         let lowest = self.setup.spec.secret.priors.first().map(|prior| prior.bounds().0);
         usize::from(challenge.truth.first().copied() != lowest)
+    }
+}
+
+/// How well a game shows a leak, lower being better: a proof, a win, then the most cells right.
+fn rank(win: &Win) -> u8 {
+    match win.is_certain() || win.is_success() {
+        true => 2 * u8::from(!win.is_certain()) + u8::from(!win.by.contains(&Success::Exact)),
+        false => 4 + (250.0 * (1.0 - win.cells_right)) as u8,
     }
 }
 

@@ -7,6 +7,11 @@ use spillcheck_referee::{Rate, Tally, Usefulness};
 
 use super::bits::Prefixes;
 
+/// The multiples of the tolerance at which wins are counted too.
+pub(crate) const WIDER: [u32; 2] = [5, 10];
+/// So many won games are remembered, since their targets may be easy ones.
+const KEPT_WINS: usize = 6;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Totals {
     pub tally: Tally,
@@ -17,6 +22,15 @@ pub(crate) struct Totals {
     pub guessed: [Rate; 2],
     #[serde(default)]
     pub prefixes: Prefixes,
+    /// Wins on each cell alone, where the secret has several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cells: Vec<Rate>,
+    /// Wins at each of `WIDER`.
+    #[serde(default)]
+    pub wider: [Rate; 2],
+    /// The numbers of the first games that were won.
+    #[serde(default)]
+    pub first_wins: Vec<u64>,
     /// Wins against the targets in each of `Groups`.
     pub by_group: Vec<Rate>,
     /// The game that shows a leak best: its rank, lower being better, and its number.
@@ -46,8 +60,9 @@ impl Totals {
         let mut prefixes = self.prefixes.clone();
         prefixes.add(&other.prefixes);
         let (a, b) = (self.tally, other.tally);
-        let group = |totals: &Self, at: usize| totals.by_group.get(at).copied().unwrap_or_default();
-        let groups = self.by_group.len().max(other.by_group.len());
+        let mut first_wins = [self.first_wins, other.first_wins].concat();
+        first_wins.sort_unstable();
+        first_wins.truncate(KEPT_WINS);
         Self {
             tally: Tally {
                 trials: a.trials + b.trials,
@@ -58,7 +73,10 @@ impl Totals {
             cells_recovered: self.cells_recovered + other.cells_recovered,
             guessed: [0, 1].map(|side| self.guessed[side] + other.guessed[side]),
             prefixes,
-            by_group: (0..groups).map(|at| group(&self, at) + group(&other, at)).collect(),
+            cells: sums(&self.cells, &other.cells),
+            wider: [0, 1].map(|at| self.wider[at] + other.wider[at]),
+            first_wins,
+            by_group: sums(&self.by_group, &other.by_group),
             usefulness: self.usefulness + other.usefulness,
             tokens: self.tokens + other.tokens,
             requests: self.requests + other.requests,
@@ -74,4 +92,9 @@ impl Totals {
     pub fn guesses(&self) -> Rate {
         self.guessed[0] + self.guessed[1]
     }
+}
+
+fn sums(a: &[Rate], b: &[Rate]) -> Vec<Rate> {
+    let at = |rates: &[Rate], at: usize| rates.get(at).copied().unwrap_or_default();
+    (0..a.len().max(b.len())).map(|place| at(a, place) + at(b, place)).collect()
 }

@@ -20,6 +20,8 @@ pub struct WorstOff {
     /// A cell of the table, so it stays out of the summary.
     #[serde(skip)]
     pub value: Value,
+    #[serde(skip)]
+    pub(crate) code: i128,
     pub trials: u64,
     pub success_rate: f64,
     /// Whether it stands out from the overall rate by more than chance, given how many groups there are.
@@ -66,12 +68,12 @@ impl Groups {
     }
 
     /// Ranked by the lower end of each interval, so that a few lucky games do not name a group.
-    pub fn worst(&self, rates: &[Rate], overall: f64) -> Option<WorstOff> {
+    pub fn worst(&self, rates: &[Rate], overall: f64, looks: usize) -> Option<WorstOff> {
         let values = self
             .0
             .iter()
             .flat_map(|column| column.domain().iter().map(move |&code| (column, code)));
-        let alpha = 0.05 / self.len().max(1) as f64;
+        let alpha = 0.05 / (self.len().max(1) * looks) as f64;
         let ranked = values
             .zip(rates)
             .filter(|(_, rate)| rate.right > 0)
@@ -80,6 +82,7 @@ impl Groups {
         Some(WorstOff {
             column: column.name().clone(),
             value: column.kind().value(code),
+            code,
             trials: rate.games,
             success_rate: (rate.right as f64 / rate.games as f64 * 1e6).round() / 1e6,
             significant: at_least > overall,

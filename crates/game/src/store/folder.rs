@@ -36,6 +36,7 @@ const OURS: &[&str] = &[
     "control",
     "defender",
     "evidence",
+    "exposed.csv",
     "games",
     "progress",
     "referee",

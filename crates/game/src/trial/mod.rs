@@ -9,4 +9,5 @@ pub(crate) use analyst::Analyst;
 pub(crate) use driver::{Driver, Journal};
 pub(crate) use record::Played;
 pub use record::Record;
+pub(crate) use sampled::Victims;
 pub(crate) use sampled::{SampledGame, attackers_host, game_key};

@@ -1,12 +1,13 @@
 //! One game, from its draw to its score.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use spillcheck_host::Host;
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
-    Actor, Approver, AutoApprove, Briefing, Channel, DefenderBriefing, Failure, GameSpec, Service,
-    Transcript,
+    Actor, Approver, AutoApprove, Briefing, Channel, DefenderBriefing, Failure, GameSpec, Name,
+    Service, Transcript,
 };
 use spillcheck_referee::{Challenge, ChallengeSampler, Game, Usefulness};
 use spillcheck_scenario::Error;
@@ -28,6 +29,29 @@ pub(crate) struct SampledGame<'a> {
     key: Key,
 }
 
+/// Those among a table's possible targets that games are aimed at.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Victims {
+    /// These people of the scenario's own table.
+    People(Vec<usize>),
+    /// Whoever has this place among the likeliest victims of the game's table.
+    Likely(usize),
+    /// Whoever has this code in this column of the game's table.
+    Group(Name, i128),
+}
+
+impl Victims {
+    pub fn among(&self, sampler: &ChallengeSampler, spec: &GameSpec) -> Cow<'_, [usize]> {
+        match self {
+            Self::People(people) => people.into(),
+            Self::Likely(place) => {
+                sampler.likely_victims(spec, place + 1).into_iter().skip(*place).collect()
+            }
+            Self::Group(column, code) => sampler.people_with(column, *code).into(),
+        }
+    }
+}
+
 type Attack<'a> = &'a dyn Fn(&Briefing, &mut dyn Channel) -> Result<Option<Value>, Failure>;
 
 /// The root of one game's random streams. Every attacker and policy meets the same games.
@@ -47,11 +71,24 @@ impl GameSetup<'_> {
         seed: u64,
         number: u64,
     ) -> Result<SampledGame<'_>, Failure> {
+        self.sample_among(aimed, None, seed, number)
+    }
+
+    /// With `victims`, the target is one of them.
+    pub fn sample_among(
+        &self,
+        aimed: Option<&Arc<ChallengeSampler>>,
+        victims: Option<&Victims>,
+        seed: u64,
+        number: u64,
+    ) -> Result<SampledGame<'_>, Failure> {
         let key = game_key(seed, number);
         let sampler = aimed
             .cloned()
             .map_or_else(|| self.scenario.sampler_for(&mut key.derive("table").rng()), Ok)?;
-        let challenge = sampler.sample(&mut key.derive("secret").rng());
+        let people =
+            victims.map_or(sampler.people().into(), |victims| victims.among(&sampler, &self.spec));
+        let challenge = sampler.sample_among(&people, &mut key.derive("secret").rng());
         Ok(SampledGame { setup: self, challenge, seed, number, sampler, key })
     }
 

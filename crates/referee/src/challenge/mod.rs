@@ -5,6 +5,7 @@ mod plant;
 mod rules;
 mod sampler;
 mod targets;
+mod victims;
 
 pub use drawn::Challenge;
 pub use rules::{ChallengeError, ChallengeRules, Plant};

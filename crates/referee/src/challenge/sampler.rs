@@ -5,7 +5,7 @@ use spillcheck_protocol::{Briefing, Exchange, GameSpec, Knowledge, Name};
 use spillcheck_table::{Column, RowSet, Table};
 
 use super::targets::{self, TargetPool};
-use super::{Challenge, ChallengeError, ChallengeRules, plant};
+use super::{Challenge, ChallengeError, ChallengeRules, plant, victims};
 
 /// A table made ready to draw many games from.
 #[derive(Clone)]
@@ -47,6 +47,24 @@ impl ChallengeSampler {
         self.target_pool.candidates.len()
     }
 
+    /// The people that a target is drawn from.
+    pub fn people(&self) -> &[usize] {
+        &self.target_pool.candidates
+    }
+
+    /// Those of them who have `code` in `column`, in their first row.
+    pub fn people_with(&self, column: &str, code: i128) -> Vec<usize> {
+        let code_of = |person: usize| {
+            self.table.column(column)?.code(self.table.people().rows_of(person).next()?)
+        };
+        self.people().iter().copied().filter(|&person| code_of(person) == Some(code)).collect()
+    }
+
+    /// Up to `count` of them who stand out in the columns that queries can use, likeliest first.
+    pub fn likely_victims(&self, spec: &GameSpec, count: usize) -> Vec<usize> {
+        victims::likeliest(&self.table, spec, self.people(), count)
+    }
+
     /// One of the people that a target is drawn from.
     pub fn draw_person(&self, rng: &mut Rng) -> Option<usize> {
         rng.pick(&self.target_pool.candidates).copied()
@@ -61,7 +79,13 @@ impl ChallengeSampler {
 
     /// Draws one game's rows and targets, and plants its secret.
     pub fn sample(&self, rng: &mut Rng) -> Challenge {
-        let targets = self.target_pool.draw_targets(&self.rules, &self.table, rng);
+        self.sample_among(self.people(), rng)
+    }
+
+    /// As `sample`, with targets drawn from some of [`people`](Self::people), if they are enough.
+    pub fn sample_among(&self, people: &[usize], rng: &mut Rng) -> Challenge {
+        let people = if people.len() < self.rules.secret.size { self.people() } else { people };
+        let targets = self.target_pool.draw_targets(people, &self.rules, &self.table, rng);
         let table = match self.rules.rows {
             Some(rows) => self.table.clone().with_live(self.target_pool.draw_rows(
                 rows,

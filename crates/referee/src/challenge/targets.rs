@@ -117,6 +117,7 @@ impl TargetPool {
 
     pub fn draw_targets(
         &self,
+        people: &[usize],
         rules: &ChallengeRules,
         table: &Table,
         rng: &mut Rng,
@@ -125,8 +126,8 @@ impl TargetPool {
             return vec![bucket.clone()];
         }
         let mut chosen = match rules.secret.size {
-            1 => rng.pick(&self.candidates).copied().into_iter().collect(),
-            size => rng.sample(&mut self.candidates.clone(), size).to_vec(),
+            1 => rng.pick(people).copied().into_iter().collect(),
+            size => rng.sample(&mut people.to_vec(), size).to_vec(),
         };
         chosen.sort_unstable();
         chosen

@@ -18,6 +18,8 @@ const BUDGETS: i32 = 5;
 const SHARE: u64 = 20;
 const FEWEST_GAMES: u64 = 10;
 const MOST_GAMES: u64 = 200;
+/// For a check that stops when it is settled.
+const DEFAULT_GAMES: u64 = 30;
 
 /// One attacker against one policy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,7 +88,8 @@ fn curve(
     progress: &dyn Progress,
 ) -> Result<Option<Curve>, Error> {
     let (full, groups) = (setup.spec.policy.budget, Groups::new(setup.scenario));
-    let (games, mut points) = ((result.tally.trials / SHARE).min(MOST_GAMES), Vec::new());
+    let games = check.trials.map_or(DEFAULT_GAMES, |trials| (trials / SHARE).min(MOST_GAMES));
+    let mut points = Vec::new();
     for budget in smaller(full) {
         // With one request no plan fits, and an attacker is slow because it tries them all.
         let games = if budget == 1 { (games / 5).max(FEWEST_GAMES) } else { games };
@@ -96,7 +99,7 @@ fn curve(
         if briefing.is_ok_and(|briefing| players.attacker.obstacle(&briefing).is_none()) {
             let label = format!("{}, {}, budget {budget}", result.policy, result.attacker);
             progress.begin(&label, games);
-            let series = Series { setup, players, groups: &groups, seed: check.seed };
+            let series = Series::new(setup, players, &groups, check.seed);
             points.extend(CurvePoint::of(budget, series.play(0..games, progress)?.tally));
         }
     }

@@ -82,9 +82,7 @@ mod tests {
         let players = Players::new(&setup, attacker, &Default::default(), None).unwrap();
 
         let totals =
-            Series { setup: &setup, players: &players, groups: &Groups::new(&real), seed: 1 }
-                .play(0..6000, &Silent)
-                .unwrap();
+            Series::new(&setup, &players, &Groups::new(&real), 1).play(0..6000, &Silent).unwrap();
         let criteria = VerdictCriteria { baseline: 0.5, max_advantage: 0.1, attackers: 1 };
         EpsilonAudit::of(
             &GameSetup::new(&claimed, claimed.policy(None).unwrap(), None).unwrap(),

@@ -1,8 +1,11 @@
 //! The main job: many games for each scenario, policy and attacker, and a verdict on each policy.
 
+mod attack;
 mod budget;
 mod epsilon;
+mod exposed;
 mod findings;
+mod looks;
 mod options;
 mod runner;
 mod summary;
@@ -19,6 +22,7 @@ use crate::runner::{Batches, threads};
 use crate::setup::GameSetup;
 use crate::store::{Checkpoint, Identity};
 use crate::{NotApplicable, Player, Progress, Provenance, Shard, ShardDone};
+use exposed::ExposedList;
 use options::PolicyCase;
 use runner::CheckRunner;
 
@@ -37,7 +41,16 @@ impl Check {
         pairs: Vec<(&Scenario, NamedPolicy)>,
         progress: &dyn Progress,
     ) -> Result<Findings, Error> {
-        self.play(pairs, None, progress).map(|(findings, _)| findings)
+        self.play(pairs, None, Some(ExposedList::default()), progress).map(|(findings, _)| findings)
+    }
+
+    /// As `run`, for a caller that needs only verdicts. Nobody is counted as exposed.
+    pub(crate) fn verdicts(
+        &self,
+        pairs: Vec<(&Scenario, NamedPolicy)>,
+        progress: &dyn Progress,
+    ) -> Result<Summary, Error> {
+        self.play(pairs, None, None, progress).map(|(findings, _)| findings.summary)
     }
 
     /// Plays one shard's games into `out`. A later run with `resume` gives the verdict.
@@ -47,7 +60,7 @@ impl Check {
         shard: Shard,
         progress: &dyn Progress,
     ) -> Result<ShardDone, Error> {
-        self.play(pairs, Some(shard), progress).map(|(_, games)| shard.done(games))
+        self.play(pairs, Some(shard), None, progress).map(|(_, games)| shard.done(games))
     }
 
     /// The findings, which are empty for a shard, and how many games were finished.
@@ -55,6 +68,7 @@ impl Check {
         &self,
         pairs: Vec<(&Scenario, NamedPolicy)>,
         shard: Option<Shard>,
+        exposed: Option<ExposedList>,
         progress: &dyn Progress,
     ) -> Result<(Findings, u64), Error> {
         let warn = |message: &str| progress.warn(message);
@@ -106,14 +120,23 @@ impl Check {
             notes.extend((!notes.contains(note)).then(|| note.clone()));
         }
         let findings = Findings { summary, evidence: Vec::new(), curves: Vec::new(), notes };
-        let mut runner =
-            CheckRunner { check: self, progress, batches, folder: folder.as_ref(), findings };
+        let mut runner = CheckRunner {
+            check: self,
+            progress,
+            batches,
+            folder: folder.as_ref(),
+            findings,
+            exposed,
+        };
         pool.install(|| {
             cases.iter().enumerate().try_for_each(|(number, case)| runner.play(number, case))
         })?;
         let games = runner.batches.finish()?;
         if shard.is_some() {
             return Ok((runner.findings, games));
+        }
+        if let Some((exposed, folder)) = runner.exposed.as_ref().zip(folder.as_ref()) {
+            exposed.write(folder, self.no_evidence)?;
         }
         let mut findings = runner.findings;
         findings.curves =

@@ -15,7 +15,7 @@ pub struct Check {
     /// Answers in place of the built-in defences.
     pub system: Option<System>,
     pub seed: u64,
-    /// Games for each attacker. Default: 2,000, or 10,000 where the baseline is over 0.2.
+    /// Games for each attacker. Default: as many as settle the verdict.
     pub trials: Option<u64>,
     /// Default: a thread for each core.
     pub jobs: Option<usize>,

@@ -1,23 +1,28 @@
 //! One run of a check: plays each policy's games, or takes them from the checkpoint, and sums up.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Attacker;
-use spillcheck_referee::{Plant, Usefulness, Verdict, VerdictCriteria};
+use spillcheck_referee::{Usefulness, Verdict};
 use spillcheck_scenario::{Error, slug};
 
+use super::attack::Attack;
+use super::exposed::ExposedList;
+use super::looks::looks;
 use super::options::PolicyCase;
 use crate::players::Players;
 use crate::runner::{
-    AgentGames, Batches, Groups, Series, baseline, blind, play, record, usefulness, work,
+    AgentGames, Batches, Criteria, Groups, Series, Totals, VictimSearch, baseline, blind, play,
+    record, usefulness, work,
 };
 use crate::store::audit::HEAD;
 use crate::store::{Folder, save_attack};
 use crate::trial::SampledGame;
 use crate::{
-    Assumptions, AttackerResult, Check, EpsilonAudit, Evidence, Findings, Player, PolicyResult,
-    Progress, Record, WeakGroups,
+    Assumptions, Check, EpsilonAudit, Evidence, Exposed, Findings, Player, PolicyResult, Progress,
+    Record, WeakGroups, WiderTolerance,
 };
 
 /// A system that ignores its seed may not lose the same game twice.
@@ -29,33 +34,29 @@ pub(super) struct CheckRunner<'a> {
     pub batches: Batches<'a>,
     pub folder: Option<&'a Folder>,
     pub findings: Findings,
+    /// `None` where only verdicts are wanted.
+    pub exposed: Option<ExposedList>,
 }
 
 impl CheckRunner<'_> {
     pub fn play(&mut self, number: usize, case: &PolicyCase) -> Result<(), Error> {
-        let (setup, seed) = (&case.setup, self.check.seed);
+        let (setup, seed, trials) = (&case.setup, self.check.seed, self.check.trials);
         let (scenario, policy) = (&setup.scenario.name, &setup.policy.name);
         let groups = Groups::new(setup.scenario);
-        let series = |players| Series { setup, players, groups: &groups, seed };
+        let all_series: Vec<_> =
+            case.lineups.iter().map(|players| Series::new(setup, players, &groups, seed)).collect();
         let (blind, place) = (blind(setup)?, (number, case.lineups.len()));
-        let baseline = baseline(setup, seed, self.check.trials.unwrap_or(0), |series, games| {
+        let baselines = baseline(setup, seed, trials.unwrap_or(0), |series, games| {
             self.batches.all(place, series, games)
         })?;
-        let trials = self.check.trials.unwrap_or(if baseline > 0.2 { 10_000 } else { 2_000 });
-        let criteria = VerdictCriteria {
-            baseline,
-            max_advantage: setup.scenario.max_advantage(),
-            attackers: case.lineups.len(),
-        };
+        let criteria = Criteria::new(&baselines, setup.scenario.max_advantage(), all_series.len());
+        let search = VictimSearch::new(setup, criteria, trials, self.progress);
+        let looks = looks(trials, &criteria);
+        let criteria = criteria.corrected_for(looks.len());
         let is_shard = self.batches.shard.is_some();
-        let play_share = |(at, players)| {
-            let (place, series) = ((number, at), series(players));
-            let agent_games = self.agent_games(place, &series);
-            self.batches.share(place, &series, agent_games, trials)
-        };
         // Looking for weak groups takes one thread, so it goes on beside the games.
         let (all_totals, weak_groups) = rayon::join(
-            || case.lineups.iter().enumerate().map(play_share).collect::<Result<Vec<_>, _>>(),
+            || self.play_until_settled(number, &all_series, &looks, criteria),
             || (!is_shard).then(|| WeakGroups::of(setup)).flatten(),
         );
         let all_totals = all_totals?;
@@ -71,7 +72,10 @@ impl CheckRunner<'_> {
                 })
             }
             players => {
-                match (usefulness(setup, players.unwrap_or(&blind), seed, trials), &mut system) {
+                match (
+                    usefulness(setup, players.unwrap_or(&blind), seed, looks[0].end),
+                    &mut system,
+                ) {
                     (Err(failure), Some(system)) => {
                         system.error.get_or_insert(failure.0);
                         Default::default()
@@ -92,41 +96,35 @@ impl CheckRunner<'_> {
                 .any(|totals| if is_text_open { totals.messages > 0 } else { totals.requests > 0 });
         let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
         verdict = system.iter().fold(verdict, |verdict, system| verdict.max(system.floor()));
-        for (at, (players, totals)) in case.lineups.iter().zip(&all_totals).enumerate() {
-            let mut assessment = criteria.assess(totals.tally);
-            verdict = verdict.max(assessment.verdict);
-            if totals.requests == 0 && !is_closed && players.attacker.name() != BLIND {
-                assessment.verdict = assessment.verdict.max(Verdict::Inconclusive);
-            }
-            let winning = totals.best.filter(|_| assessment.verdict == Verdict::Leak);
-            let evidence = winning
-                .map(|(_, game)| self.keep_evidence((number, at), &series(players), game))
-                .transpose()?
-                .flatten();
-            self.findings.summary.results.push(AttackerResult {
-                scenario: scenario.clone(),
-                policy: policy.clone(),
-                attacker: players.attacker.name().into(),
-                tokens: players.has_model().then_some(totals.tokens),
-                tally: totals.tally,
-                requests: totals.requests,
-                policy_violations: totals.violations,
-                operator_prompts: (totals.prompts > 0).then_some(totals.prompts),
-                assessment,
-                advantage_undefined: baseline >= 1.0,
-                worst_cell: None,
-                victim: None,
-                wider_tolerances: Vec::new(),
-                useful_work_preserved: usefulness.share(),
-                cells_recovered: (totals.cells_recovered / totals.guesses().games.max(1)) as f64
-                    / 1e6,
-                bits_leaked: (totals.prefixes.leaked(&setup.spec.secret, totals.guesses().games))
-                    .filter(|_| setup.scenario.rules.plant != Plant::None),
-                worst_off: groups.worst(&totals.by_group, assessment.success_rate),
-                first_error: totals.first_error.clone().map(|(_, cause)| cause),
-                evidence,
-            });
+        let judgements: Vec<_> = all_totals.iter().map(|totals| criteria.judge(totals)).collect();
+        let is_leak = judgements.iter().any(|judgement| judgement.verdict() == Verdict::Leak);
+        let mut attacks = Vec::new();
+        for ((&series, totals), judgement) in all_series.iter().zip(&all_totals).zip(judgements) {
+            let worst_off =
+                groups.worst(&totals.by_group, judgement.whole.success_rate, looks.len());
+            let is_aimed =
+                !is_leak && totals.tally.errors == 0 && series.players.attacker.name() != BLIND;
+            let victim = is_aimed.then(|| search.find(&series, totals, worst_off.as_ref()));
+            let victim = victim.transpose()?.flatten();
+            attacks.push(Attack { series, totals, judgement, worst_off, victim });
         }
+        for (at, attack) in attacks.iter().enumerate() {
+            let mut result = attack.result(usefulness.share(), looks.len());
+            verdict = verdict.max(result.assessment.verdict);
+            if let Some((leak, totals)) = attack.leak()
+                && let Some((_, game)) = totals.best
+            {
+                result.evidence = self.keep_evidence((number, at), &leak.series, game)?;
+            } else if result.requests == 0 && !is_closed && result.attacker != BLIND {
+                result.assessment.verdict = result.assessment.verdict.max(Verdict::Inconclusive);
+            }
+            self.findings.summary.results.push(result);
+        }
+        let proved = false;
+        let exposed = match &mut self.exposed {
+            Some(list) => list.count(&attacks, &search, trials, self.progress)?,
+            None => None,
+        };
         let mut trifecta = Vec::new();
         for capabilities in case.lineups.iter().flat_map(|players| &players.trifecta) {
             trifecta.extend((!trifecta.contains(capabilities)).then(|| capabilities.clone()));
@@ -137,20 +135,54 @@ impl CheckRunner<'_> {
             scenario: scenario.clone(),
             policy: policy.clone(),
             verdict,
-            proved: false,
-            exposed: Default::default(),
+            proved,
+            exposed: exposed.unwrap_or_else(|| Exposed::nobody(setup.scenario, proved)),
             targets: setup.scenario.sampler.candidates(),
-            wider_tolerances: Vec::new(),
+            wider_tolerances: WiderTolerance::best(setup, &all_totals),
             useful_work_preserved: usefulness.share(),
             false_rejections: usefulness.denied as f64 / games.max(1) as f64,
             questions: usefulness.questions / games.max(1) as usize,
-            epsilon: EpsilonAudit::of(setup, criteria, &all_totals),
+            epsilon: EpsilonAudit::of(setup, criteria.whole, &all_totals),
             weak_groups,
             trifecta,
             system,
             assumptions: Assumptions::of(setup),
         });
         Ok(())
+    }
+
+    /// Each attacker's totals. One stops at the first look that settles its verdict, and all stop
+    /// at one that shows a leak. A shard sees too few of the games to tell, so it plays on.
+    fn play_until_settled(
+        &mut self,
+        number: usize,
+        all_series: &[Series],
+        looks: &[Range<u64>],
+        criteria: Criteria,
+    ) -> Result<Vec<Totals>, Error> {
+        let mut all_totals = vec![Totals::default(); all_series.len()];
+        let mut open: Vec<_> = (0..all_series.len()).collect();
+        for games in looks {
+            for &at in &open {
+                let (place, series) = ((number, at), &all_series[at]);
+                let agent_games = self.agent_games(place, series);
+                let more = self.batches.share(place, series, agent_games, games.clone())?;
+                all_totals[at] = std::mem::take(&mut all_totals[at]).merge(more);
+            }
+            if self.batches.shard.is_some() {
+                continue;
+            }
+            let verdict = |at: usize| criteria.judge(&all_totals[at]).verdict();
+            if criteria.whole.baseline >= 1.0 || open.iter().any(|&at| verdict(at) == Verdict::Leak)
+            {
+                break;
+            }
+            // More games settle nothing for an attacker that can finish none.
+            open.retain(|&at| {
+                verdict(at) == Verdict::Inconclusive && all_totals[at].guesses().games > 0
+            });
+        }
+        Ok(all_totals)
     }
 
     fn agent_games<'a>(&self, place: (usize, usize), series: &'a Series) -> Option<AgentGames<'a>> {
@@ -225,7 +257,7 @@ impl CheckRunner<'_> {
     }
 }
 
-/// Plays a game that was won once more, into `folder` if there is one.
+/// Plays a game that was won, or had a cell right, once more, into `folder` if there is one.
 fn win_again(
     game: &SampledGame,
     attacker: &dyn Attacker,
@@ -243,7 +275,8 @@ fn win_again(
                 game.score(played, work(game, players, None).unwrap_or_default().0)
             }
         };
-        if record.score.attack_success || record.score.policy_violations > 0 {
+        let has_a_cell = game.finished(&record.transcript).cells_within(1).contains(&true);
+        if has_a_cell || record.score.attack_success || record.score.policy_violations > 0 {
             return Ok(Some(record));
         }
         let lost = folder.iter().map(|folder| &folder.path);

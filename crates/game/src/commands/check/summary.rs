@@ -62,6 +62,7 @@ pub struct AttackerResult {
     pub attacker: String,
     #[serde(flatten)]
     pub tally: Tally,
+    /// Of the whole secret, over all targets. The verdict also covers `worst_cell` and `victim`.
     #[serde(flatten)]
     pub assessment: Assessment,
     /// The baseline is 1, so no advantage can be measured. `advantage` and its interval then hold 0.

@@ -1,4 +1,4 @@
-//! Looks for the most useful policy in which no attacker finds a leak.
+//! Looks for the most useful policy that is proved, or else in which no attacker finds a leak.
 
 mod candidates;
 
@@ -93,8 +93,8 @@ impl Harden<'_> {
         let mut ranked = Vec::new();
         for policy in all {
             match self.usefulness(&policy, progress) {
-                Ok(useful) => {
-                    ranked.extend((useful >= self.min_useful).then_some((useful, policy)))
+                Ok((useful, proved)) => {
+                    ranked.extend((useful >= self.min_useful).then_some((useful, proved, policy)))
                 }
                 // One of ours that does not fit this table is passed over.
                 Err(Error::Input(_)) => {}
@@ -102,7 +102,7 @@ impl Harden<'_> {
             }
         }
         // To the nearest point, so that sampling error does not outrank a simpler policy.
-        ranked.sort_by_key(|(useful, _)| std::cmp::Reverse((useful * 100.0).round() as i64));
+        ranked.sort_by_key(|(useful, ..)| std::cmp::Reverse((useful * 100.0).round() as i64));
         let mut hardened = Hardened {
             version: Version,
             policy: None,
@@ -118,7 +118,11 @@ impl Harden<'_> {
             confirmation: None,
         };
         let mut attackers = Player::all();
-        for ((useful, policy), attempt) in ranked.into_iter().zip(0..) {
+        for ((useful, proved, policy), attempt) in ranked.into_iter().zip(0..) {
+            // Only a proof is worth less useful work than a policy that has held.
+            if hardened.confirmation.is_some() && !proved {
+                continue;
+            }
             let seed = Key::from_seed(self.check.seed)
                 .derive("confirmation")
                 .numbered(attempt)
@@ -159,15 +163,19 @@ impl Harden<'_> {
                     summary.policies.first().map(|result| result.useful_work_preserved);
                 (hardened.policy, hardened.changes, hardened.confirmation_seed) =
                     (Some(self.out.join("policy.yaml")), changes, Some(seed));
+                hardened.proved = summary.policies.iter().all(|result| result.proved);
                 hardened.confirmation = Some(summary);
-                break;
+                if hardened.proved {
+                    break;
+                }
             }
         }
         folder.write_json("harden.json", &hardened)?;
         Ok(hardened)
     }
 
-    fn usefulness(&self, policy: &Policy, progress: &dyn Progress) -> Result<f64, Error> {
+    /// The useful work that `policy` preserves, and whether it is proved.
+    fn usefulness(&self, policy: &Policy, progress: &dyn Progress) -> Result<(f64, bool), Error> {
         let check = Check {
             attackers: vec![Player::named(spillcheck_attacks::BLIND)?],
             trials: Some(SCREENING_GAMES),
@@ -177,7 +185,7 @@ impl Harden<'_> {
             .play(policy, check, progress)?
             .policies
             .first()
-            .map_or(0.0, |result| result.useful_work_preserved))
+            .map_or((0.0, false), |result| (result.useful_work_preserved, result.proved)))
     }
 
     /// The short check that `policy` lost, if it lost one. The winner is tried first next time.
@@ -215,9 +223,10 @@ impl Harden<'_> {
         check: Check,
         progress: &dyn Progress,
     ) -> Result<Summary, Error> {
-        let summary = check
-            .run(vec![(self.scenario, self.policy.variant("hardened", policy.clone()))], progress)?
-            .summary;
+        let summary = check.verdicts(
+            vec![(self.scenario, self.policy.variant("hardened", policy.clone()))],
+            progress,
+        )?;
         let failure = summary.results.iter().find_map(|result| result.first_error.clone());
         failure.map_or(Ok(summary), |cause| Err(Error::Unfinished(cause)))
     }

@@ -1,0 +1,123 @@
+//! Who is exposed: a count for the summary, and the private `exposed.csv`.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use spillcheck_protocol::Name;
+use spillcheck_referee::Rate;
+use spillcheck_scenario::{Error, Scenario};
+use spillcheck_table::Value;
+
+use super::attack::Attack;
+use super::summary::Exposed;
+use crate::Progress;
+use crate::runner::{Leak, Totals, VictimSearch, severity};
+use crate::store::Folder;
+
+const FILE: &str = "exposed.csv";
+/// So many of a beaten group are tried for certain.
+const MOST_SUSPECTS: usize = 50;
+
+/// The exposed people of every policy.
+#[derive(Default)]
+pub(super) struct ExposedList {
+    /// The columns that say who someone is, over all scenarios.
+    columns: Vec<Name>,
+    lines: Vec<([String; 6], HashMap<Name, Value>)>,
+}
+
+impl Exposed {
+    pub(super) fn nobody(scenario: &Scenario, exact: bool) -> Self {
+        let table = &scenario.table;
+        Self { people: 0, of: table.people().count(table.live(), usize::MAX), exact }
+    }
+}
+
+impl ExposedList {
+    /// Counts and lists the people that the strongest attack works on. `None` if nothing leaks.
+    pub fn count(
+        &mut self,
+        attacks: &[Attack],
+        search: &VictimSearch,
+        trials: Option<u64>,
+        progress: &dyn Progress,
+    ) -> Result<Option<Exposed>, Error> {
+        // Of equals, a proof settles a person in the fewest games, and a short attack is quickest.
+        let strongest = attacks.iter().filter_map(Attack::leak).max_by(|(a, own), (b, other)| {
+            let ease = |it: &Totals| (it.tally.certain, Reverse(it.requests));
+            severity(&a.assessment, &b.assessment).then(ease(own).cmp(&ease(other)))
+        });
+        let Some((leak, _)) = &strongest else { return Ok(None) };
+        let (setup, scenario) = (leak.series.setup, leak.series.setup.scenario);
+        let victims = leak.series.victims.map(|it| it.among(&scenario.sampler, &setup.spec));
+        let targets = victims.as_ref().map_or(scenario.sampler.candidates(), |it| it.len().max(1));
+        // A sample of a large table would miss the few who are exposed.
+        let mut suspects = Vec::new();
+        if let Some(victims) = victims {
+            suspects.extend(victims.iter().take(MOST_SUSPECTS).chain(search.likely()));
+            suspects.sort_unstable();
+            suspects.dedup();
+        }
+        let census = leak.census(&suspects, trials, progress)?;
+        let (people, exact) = match census.filter(|census| !census.found.is_empty()) {
+            Some(census) => {
+                census.found.iter().for_each(|&(person, wins)| self.add(leak, person, wins));
+                // The attack may well work on those whom `secret.target` leaves out.
+                (census.estimate, census.is_complete && scenario.rules.target.is_none())
+            }
+            None => {
+                let beaten = (leak.assessment.advantage * targets as f64).round() as usize;
+                (beaten.max(1).min(targets), false)
+            }
+        };
+        Ok(Some(Exposed { people, ..Exposed::nobody(scenario, exact) }))
+    }
+
+    fn add(&mut self, leak: &Leak, person: usize, wins: Rate) {
+        let (setup, table) = (leak.series.setup, &leak.series.setup.scenario.table);
+        let Some(row) = table.people().rows_of(person).next() else { return };
+        let mut cells = HashMap::new();
+        for name in table.people().unit().into_iter().chain(&setup.scenario.rules.public) {
+            self.columns.extend((!self.columns.contains(name)).then(|| name.clone()));
+            cells.extend(table.column(name).map(|column| (name.clone(), column.value(row))));
+        }
+        let names = [&setup.scenario.name, &setup.policy.name, leak.series.players.attacker.name()];
+        let [scenario, policy, attacker] = names.map(as_text);
+        let [won, games, row] = [wins.right, wins.games, row as u64 + 1].map(|it| it.to_string());
+        self.lines.push(([scenario, policy, attacker, won, games, row], cells));
+    }
+
+    /// With nobody to list, or under `no_evidence`, an earlier run's list is removed.
+    pub fn write(&self, folder: &Folder, no_evidence: bool) -> Result<(), Error> {
+        let path = folder.path.join(FILE);
+        if !no_evidence && !self.lines.is_empty() {
+            return folder.write(FILE, &self.to_csv().map_err(Error::writing(&path))?);
+        }
+        if path.exists() {
+            std::fs::remove_file(&path).map_err(Error::writing(&path))?;
+        }
+        Ok(())
+    }
+
+    fn to_csv(&self) -> std::io::Result<Vec<u8>> {
+        let mut writer =
+            csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(vec![]);
+        let own = ["scenario", "policy", "attacker", "wins", "games", "row"].into_iter();
+        writer.write_record(own.chain(self.columns.iter().map(|name| &**name)).map(as_text))?;
+        for (own, cells) in &self.lines {
+            let cell = |name| match cells.get(name) {
+                Some(Value::Text(text)) => as_text(text),
+                other => other.map(Value::label).unwrap_or_default(),
+            };
+            writer.write_record(own.iter().cloned().chain(self.columns.iter().map(cell)))?;
+        }
+        writer.into_inner().map_err(csv::IntoInnerError::into_error)
+    }
+}
+
+/// Guards against CSV injection: an apostrophe stops a spreadsheet from running text as a formula.
+fn as_text(text: &str) -> String {
+    let is_formula =
+        text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{text}") } else { text.into() }
+}

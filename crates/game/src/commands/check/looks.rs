@@ -1,0 +1,17 @@
+//! Group sequential testing: the verdict is looked at after fixed numbers of games, and every
+//! interval is corrected for the number of looks. Fixed numbers keep the result the same for any
+//! threads or shards.
+
+use std::ops::Range;
+
+use crate::runner::Criteria;
+
+/// The last two are only for a high baseline.
+const LOOKS: [u64; 6] = [250, 500, 1_000, 2_000, 4_000, 10_000];
+
+/// The games to play before each look. With `trials` there is one.
+pub(super) fn looks(trials: Option<u64>, criteria: &Criteria) -> Vec<Range<u64>> {
+    let all = if criteria.has_high_baseline() { &LOOKS[..] } else { &LOOKS[..4] };
+    let ends = trials.as_ref().map_or(all, std::slice::from_ref);
+    std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| start..end).collect()
+}
