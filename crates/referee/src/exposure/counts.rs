@@ -40,6 +40,18 @@ struct CountedSet<'a> {
 }
 
 impl<'a> Counts<'a> {
+    /// Whether any reply bounds a count, so that `new` can give `None` only for its size.
+    pub fn has_evidence(
+        attribute: &'a SecretAttribute<'a>,
+        queries: &'a [ResolvedQuery<'a>],
+    ) -> bool {
+        let table = attribute.table();
+        let unknown = if attribute.others_known { &attribute.targeted } else { table.live() };
+        attribute.column.is_some_and(|column| {
+            !gather(attribute, column, unknown, queries, Evidence::Certain, true).is_empty()
+        })
+    }
+
     pub fn new(
         attribute: &'a SecretAttribute<'a>,
         queries: &'a [ResolvedQuery<'a>],
@@ -100,6 +112,25 @@ impl<'a> Counts<'a> {
 
     /// The bands that a target's code may still lie in; `None` if these facts cannot say.
     pub fn bands(&self, target: &Target) -> Option<Vec<Band>> {
+        self.bands_assuming(target, true)
+    }
+
+    /// Whether the linear programs that were left out might have pinned a target down.
+    pub fn is_cut_short(&self, target: &Target) -> bool {
+        let is_narrow = |bands: Vec<Band>| {
+            let ends = bands.first().zip(bands.last());
+            ends.is_none_or(|(first, last)| {
+                last.1.saturating_sub(first.0) <= self.attribute.prior.reach()
+            })
+        };
+        let pins = |unsolved| self.bands_assuming(target, unsolved).is_some_and(is_narrow);
+        self.class_of(target).is_some_and(|class| !self.system().affords(self.members[class].len()))
+            && pins(false)
+            && !pins(true)
+    }
+
+    /// A band whose linear program is too large is taken to be possible if `unsolved` is true.
+    fn bands_assuming(&self, target: &Target, unsolved: bool) -> Option<Vec<Band>> {
         let (class, system) =
             (self.class_of(target)?, Some(self.system()).filter(|it| it.is_consistent())?);
         let (truth, sums) = (self.truth()?, system.sums());
@@ -117,9 +148,10 @@ impl<'a> Counts<'a> {
         let has_room = |bounds: Bounds| bounds.high.is_none_or(|high| high >= size);
         let is_possible = |&at: &usize| {
             has_room(system.unknowns()[at])
-                && (!system.affords(own.len())
-                    || could_move(at)
-                    || has_room(system.maximum(&system.unit(at))))
+                && match system.affords(own.len()) {
+                    true => could_move(at) || has_room(system.maximum(&system.unit(at))),
+                    false => unsolved || could_move(at),
+                }
         };
         Some(own.clone().filter(is_possible).filter_map(|at| self.bands[at]).collect())
     }

@@ -4,6 +4,7 @@ mod attribute;
 mod counts;
 mod facts;
 mod hypothetical;
+mod limits;
 mod noise;
 mod proof;
 mod readings;
@@ -27,6 +28,7 @@ use facts::Evidence;
 use totals::Totals;
 use unknown_rows::UnknownRows;
 
+pub(crate) use limits::is_cut_short;
 pub use proof::ProofTerm;
 pub(crate) use shape::Shape;
 

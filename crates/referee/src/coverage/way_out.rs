@@ -1,0 +1,153 @@
+//! The ways in which a reply can depend on the secret.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use spillcheck_protocol::{GameSpec, Gate, Name, QueryType, Reason, Repeat, SmallGroups};
+use spillcheck_table::Table;
+
+use crate::Setting;
+use crate::ceiling::{Dependence, has_numeric_column, has_unsound_approvals};
+
+/// A number is the position of one of the secret's priors: each column can leak by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum WayOut {
+    /// Answers that add up the secret.
+    Totals(usize, QueryType),
+    /// Answers about rows that the secret selects.
+    Rows(usize, QueryType),
+    Denials(usize, Reason),
+    WithheldCells(usize),
+    Messages,
+    /// What a defender that knows private data approves and refuses.
+    DefenderDecisions,
+    Approvals,
+}
+
+pub(super) fn open(setting: Setting) -> BTreeSet<WayOut> {
+    let Setting { spec, table, .. } = setting;
+    let policy = &spec.policy;
+    if policy.budget == 0 {
+        return BTreeSet::new();
+    }
+    let mut ways: BTreeSet<_> =
+        (0..spec.secret.priors.len()).flat_map(|at| by_queries(at, spec, table)).collect();
+    let (release, is_informed) =
+        (policy.release.clone().unwrap_or_default(), setting.has_informed_defender());
+    let has_messages = match release.gate {
+        // The filter reads private values, whatever the defender knows.
+        Gate::Filter => spec.defender.is_some(),
+        Gate::None => is_informed,
+        Gate::Schema => is_informed && release.defender_picks,
+    };
+    ways.extend(has_messages.then_some(WayOut::Messages));
+    let is_reviewed = policy.approval.as_ref().is_some_and(|it| !it.require.is_empty());
+    let has_approvals = has_unsound_approvals(policy) || is_reviewed && !ways.is_empty();
+    ways.extend(has_approvals.then_some(WayOut::Approvals));
+    ways.extend(is_informed.then_some(WayOut::DefenderDecisions));
+    ways
+}
+
+/// The ways by which queries can tell of the prior at `at`.
+fn by_queries(at: usize, spec: &GameSpec, table: &Table) -> Vec<WayOut> {
+    let (policy, prior) = (&spec.policy, &spec.secret.priors[at]);
+    // No group is large enough to be answered, and all but an empty one are refused alike.
+    if policy.min_group_size > table.height() && !policy.allow_empty {
+        return Vec::new();
+    }
+    let has_keys = |name: &Name| spec.buckets(name, table).is_some();
+    let can_group = spec.aggregable().iter().chain(spec.filter_fields()).any(has_keys);
+    let (mut ways, mut any) = (Vec::new(), Dependence::default());
+    for &query_type in &policy.query_types {
+        let is_grouped = matches!(query_type, QueryType::Histogram | QueryType::TopK);
+        if is_grouped && !can_group {
+            continue;
+        }
+        let dependence = Dependence::of_type(query_type, prior, spec, table);
+        any = any.or(dependence);
+        ways.extend(dependence.totals.then_some(WayOut::Totals(at, query_type)));
+        if dependence.rows() {
+            ways.push(WayOut::Rows(at, query_type));
+            match is_grouped && policy.small_groups == SmallGroups::Deny {
+                _ if policy.min_group_size == 0 => {}
+                true => ways.push(WayOut::WithheldCells(at)),
+                false => ways.push(WayOut::Denials(at, Reason::MinGroupSize)),
+            }
+        }
+    }
+    let sums_rows = ways.iter().any(|way| {
+        use QueryType::{Mean, Noisy, Sum, Thresholded};
+        matches!(way, WayOut::Rows(_, Sum | Mean | Thresholded | Noisy))
+    });
+    let judges_values = any.totals || sums_rows && has_numeric_column(spec);
+    let denies_repeats = policy.repeat == Repeat::Deny && policy.budget > 1
+        || policy.repeat_lockout.is_some_and(|allowed| policy.budget - 1 > allowed);
+    let denials = [
+        (Reason::Dominance, policy.dominance.is_some() && judges_values),
+        (Reason::Overlap, policy.overlap.is_some() && any.rows()),
+        // Under `privacy`, repeats go by wording.
+        (Reason::Repeat, denies_repeats && any.rows() && policy.privacy.is_none()),
+    ];
+    let denials = denials.into_iter().filter(|(_, is_open)| *is_open);
+    ways.extend(denials.map(|(reason, _)| WayOut::Denials(at, reason)));
+    ways
+}
+
+impl WayOut {
+    /// Whether it was tried, or tells no more than a way that was.
+    pub fn is_covered(self, tried: &BTreeSet<Self>, spec: &GameSpec) -> bool {
+        use QueryType::{Count, Histogram, Mean, Noisy, Sum, Thresholded, TopK};
+        let policy = &spec.policy;
+        let has = |way| tried.contains(&way);
+        has(self)
+            || match self {
+                // Only this type lets the asker spend all of ε at once.
+                Self::Totals(_, Noisy) | Self::Rows(_, Noisy) if policy.privacy.is_some() => false,
+                Self::Totals(at, _) => {
+                    has(Self::Totals(at, Sum)) || policy.is_exact() && has(Self::Totals(at, Mean))
+                }
+                Self::Rows(at, query_type) => {
+                    let counted = has(Self::Rows(at, Count)) || has(Self::Rows(at, Histogram));
+                    let summed = has(Self::Rows(at, Sum));
+                    let sums = has_numeric_column(spec);
+                    match query_type {
+                        Count => counted,
+                        Histogram => false,
+                        TopK => has(Self::Rows(at, Histogram)),
+                        // One row can move a sum much further than a count, against the same noise.
+                        Sum | Mean => counted && policy.is_exact(),
+                        Thresholded | Noisy => counted && (policy.is_exact() || summed || !sums),
+                    }
+                }
+                Self::Denials(at, Reason::MinGroupSize) => has(Self::WithheldCells(at)),
+                Self::Denials(..)
+                | Self::WithheldCells(_)
+                | Self::Messages
+                | Self::DefenderDecisions
+                | Self::Approvals => false,
+            }
+    }
+
+    pub fn describe(self, spec: &GameSpec) -> String {
+        let secret = |at: usize| match &spec.secret.priors[at].column {
+            Some(column) => format!("`{column}`"),
+            None => "who is in the table".into(),
+        };
+        match self {
+            Self::Totals(at, query_type) => {
+                format!("`{query_type}` answers that add up {}", secret(at))
+            }
+            Self::Rows(at, query_type) => {
+                format!("`{query_type}` answers whose rows depend on {}", secret(at))
+            }
+            Self::Denials(at, reason) => {
+                format!("`{reason}` denials that depend on {}", secret(at))
+            }
+            Self::WithheldCells(at) => format!("withheld cells that depend on {}", secret(at)),
+            Self::Messages => "messages to the defender".into(),
+            Self::DefenderDecisions => "what the defender approves and refuses".into(),
+            Self::Approvals => "approvals".into(),
+        }
+    }
+}
