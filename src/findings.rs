@@ -119,7 +119,7 @@ impl Findings {
             verdict: summary.verdict,
             seed: summary.seed,
             policies: policies.collect(),
-            is_finished: summary.results.iter().all(|it| it.tally.errors == 0)
+            is_finished: summary.results.iter().all(|it| it.first_error.is_none())
                 && summary.policies.iter().flat_map(|it| &it.system).all(|it| it.error.is_none()),
             notes,
             output: Output::new(terminal::brief(&report), summary)?,

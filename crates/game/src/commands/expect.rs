@@ -37,7 +37,11 @@ impl Check {
                 .collect::<Result<_, _>>()?;
             let summary = Check { attackers, out: None, ..self.clone() }
                 .verdicts(vec![(scenario, policy)], progress)?;
-            let errors = summary.results.iter().map(|result| result.tally.errors).sum();
+            let errors = (summary.results.iter())
+                .map(|it| {
+                    it.tally.errors + it.victim.as_ref().map_or(0, |aimed| aimed.tally.errors)
+                })
+                .sum();
             tested.extend(summary.policies.into_iter().map(|result| {
                 Tested {
                     passed: result.verdict == expected.verdict

@@ -101,6 +101,9 @@ impl<'a> Series<'a> {
         totals.tally.trials += 1;
         totals.tally.successes += u64::from(win.is_success());
         totals.cells_recovered += (win.cells_right * 1e6).round() as u64;
+        if self.victims.is_none() {
+            totals.coverage.record(&finished);
+        }
         totals.first_wins.extend(win.is_success().then_some(number));
         for (rate, right) in totals.cells.iter_mut().zip(finished.cells_within(1)) {
             *rate = *rate + Rate::one(right || win.is_success());

@@ -1,9 +1,9 @@
-//! What many games come to. Every figure is a sum of whole numbers or a minimum, so none depends on
+//! What many games come to. Every figure is a sum of whole numbers, a union or a minimum, so none depends on
 //! how the games were shared among threads or runs.
 
 use serde::{Deserialize, Serialize};
 use spillcheck_protocol::{Failure, Tokens};
-use spillcheck_referee::{Rate, Tally, Usefulness};
+use spillcheck_referee::{Coverage, Rate, Tally, Usefulness};
 
 use super::bits::Prefixes;
 
@@ -31,6 +31,9 @@ pub(crate) struct Totals {
     /// The numbers of the first games that were won.
     #[serde(default)]
     pub first_wins: Vec<u64>,
+    /// The ways out that finished games tried.
+    #[serde(default)]
+    pub coverage: Coverage,
     /// Wins against the targets in each of `Groups`.
     pub by_group: Vec<Rate>,
     /// The game that shows a leak best: its rank, lower being better, and its number.
@@ -59,6 +62,8 @@ impl Totals {
     pub fn merge(self, other: Self) -> Self {
         let mut prefixes = self.prefixes.clone();
         prefixes.add(&other.prefixes);
+        let mut coverage = self.coverage;
+        coverage.merge(&other.coverage);
         let (a, b) = (self.tally, other.tally);
         let mut first_wins = [self.first_wins, other.first_wins].concat();
         first_wins.sort_unstable();
@@ -76,6 +81,7 @@ impl Totals {
             cells: sums(&self.cells, &other.cells),
             wider: [0, 1].map(|at| self.wider[at] + other.wider[at]),
             first_wins,
+            coverage,
             by_group: sums(&self.by_group, &other.by_group),
             usefulness: self.usefulness + other.usefulness,
             tokens: self.tokens + other.tokens,

@@ -1,7 +1,7 @@
 //! All of one attacker's games against one policy, and its entry in the summary.
 
 use spillcheck_protocol::{Prior, Secret};
-use spillcheck_referee::{Assessment, Plant, Verdict};
+use spillcheck_referee::{Assessment, Ceiling, Plant, Verdict};
 
 use super::summary::{AttackerResult, CellResult, VictimResult, WiderTolerance};
 use crate::runner::{Judgement, Leak, Series, Totals, Victim, WIDER, WorstOff, is_real_value};
@@ -27,13 +27,22 @@ impl Attack<'_> {
         (assessment.verdict == Verdict::Leak).then_some((leak, totals))
     }
 
+    /// Whether any of its intervals lies wholly above `ceiling`.
+    pub fn is_above(&self, ceiling: &Ceiling) -> bool {
+        self.assessments().any(|it| it.advantage_ci[0] > ceiling.advantage)
+    }
+
+    fn assessments(&self) -> impl Iterator<Item = Assessment> {
+        let cell = self.judgement.cell.map(|(_, cell)| cell);
+        let victim = self.victim.as_ref().map(|victim| victim.judgement.worst().1);
+        [Some(self.judgement.whole), cell, victim].into_iter().flatten()
+    }
+
     /// The figures are of the whole secret, over all targets. The verdict is the worst of that,
     /// the worst cell's and the victim's.
     pub fn result(&self, useful_work_preserved: f64, looks: usize) -> AttackerResult {
         let Self { series: Series { setup, players, .. }, totals, judgement, victim, .. } = self;
-        let parts = [Some(judgement.whole), judgement.cell.map(|(_, cell)| cell)];
-        let parts = parts.into_iter().chain([victim.as_ref().map(|it| it.judgement.worst().1)]);
-        let worst = parts.flatten().max_by_key(|it| (it.verdict, it.games_needed));
+        let worst = self.assessments().max_by_key(|it| (it.verdict, it.games_needed));
         let Assessment { verdict, games_needed, .. } = worst.unwrap_or(judgement.whole);
         let failure = victim.as_ref().and_then(|victim| victim.totals.first_error.as_ref());
         let verdict = failure.map_or(verdict, |_| verdict.max(Verdict::Inconclusive));

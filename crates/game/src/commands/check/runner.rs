@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Attacker;
-use spillcheck_referee::{Usefulness, Verdict};
+use spillcheck_referee::{Ceiling, Coverage, Setting, Usefulness, Verdict};
 use spillcheck_scenario::{Error, slug};
 
 use super::attack::Attack;
@@ -51,7 +51,17 @@ impl CheckRunner<'_> {
         })?;
         let criteria = Criteria::new(&baselines, setup.scenario.max_advantage(), all_series.len());
         let search = VictimSearch::new(setup, criteria, trials, self.progress);
-        let looks = looks(trials, &criteria);
+        let setting = Setting {
+            spec: &setup.spec,
+            table: &setup.scenario.table,
+            published: &setup.scenario.file.published,
+            mounts_private: setup.scenario.file.mounts.danger_defender_reads_private,
+        };
+        let ceiling = Ceiling::of(setting);
+        let proves = ceiling.as_ref().is_some_and(|it| it.proves(setup.scenario.max_advantage()));
+        // Where the owner names the attackers, the verdict is about those alone.
+        let is_general = self.check.attackers.is_empty();
+        let looks = looks(trials, &criteria, proves && is_general);
         let criteria = criteria.corrected_for(looks.len());
         let is_shard = self.batches.shard.is_some();
         // Looking for weak groups takes one thread, so it goes on beside the games.
@@ -94,8 +104,6 @@ impl CheckRunner<'_> {
             || all_totals
                 .iter()
                 .any(|totals| if is_text_open { totals.messages > 0 } else { totals.requests > 0 });
-        let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
-        verdict = system.iter().fold(verdict, |verdict, system| verdict.max(system.floor()));
         let judgements: Vec<_> = all_totals.iter().map(|totals| criteria.judge(totals)).collect();
         let is_leak = judgements.iter().any(|judgement| judgement.verdict() == Verdict::Leak);
         let mut attacks = Vec::new();
@@ -108,8 +116,22 @@ impl CheckRunner<'_> {
             let victim = victim.transpose()?.flatten();
             attacks.push(Attack { series, totals, judgement, worst_off, victim });
         }
+        let above_ceiling = self.above_ceiling(&attacks, ceiling.as_ref());
+        let proved =
+            proves && above_ceiling.is_empty() && attacks.iter().all(|it| it.leak().is_none());
+        let mut coverage = Coverage::default();
+        all_totals.iter().for_each(|totals| coverage.merge(&totals.coverage));
+        let untested = coverage.untested(setting);
+        let is_tested =
+            if is_general { proved || contested && untested.is_empty() } else { contested };
+        let mut verdict = if is_tested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
+        verdict = system.iter().fold(verdict, |verdict, system| verdict.max(system.floor()));
         for (at, attack) in attacks.iter().enumerate() {
             let mut result = attack.result(usefulness.share(), looks.len());
+            if proved && is_general && result.first_error.is_none() {
+                (result.assessment.verdict, result.assessment.games_needed) =
+                    (Verdict::NoLeakFound, None);
+            }
             verdict = verdict.max(result.assessment.verdict);
             if let Some((leak, totals)) = attack.leak()
                 && let Some((_, game)) = totals.best
@@ -120,7 +142,6 @@ impl CheckRunner<'_> {
             }
             self.findings.summary.results.push(result);
         }
-        let proved = false;
         let exposed = match &mut self.exposed {
             Some(list) => list.count(&attacks, &search, trials, self.progress)?,
             None => None,
@@ -135,7 +156,10 @@ impl CheckRunner<'_> {
             scenario: scenario.clone(),
             policy: policy.clone(),
             verdict,
+            ceiling,
             proved,
+            above_ceiling,
+            untested,
             exposed: exposed.unwrap_or_else(|| Exposed::nobody(setup.scenario, proved)),
             targets: setup.scenario.sampler.candidates(),
             wider_tolerances: WiderTolerance::best(setup, &all_totals),
@@ -183,6 +207,21 @@ impl CheckRunner<'_> {
             });
         }
         Ok(all_totals)
+    }
+
+    /// The attackers that did what `ceiling` rules out. Each gets a warning.
+    fn above_ceiling(&self, attacks: &[Attack], ceiling: Option<&Ceiling>) -> Vec<String> {
+        let above = attacks.iter().filter(|attack| ceiling.is_some_and(|it| attack.is_above(it)));
+        let warn = |Attack { series, .. }: &Attack| {
+            let (attacker, policy) = (series.players.attacker.name(), &series.setup.policy.name);
+            self.progress.warn(&format!(
+                "`{attacker}` DID BETTER AGAINST `{policy}` THAN ITS CEILING ALLOWS, so nothing is \
+                 proved. Chance does this in under 1 check in 20. If another seed does it too, it \
+                 is a bug in spillcheck: please report it"
+            ));
+            attacker.into()
+        };
+        above.map(warn).collect()
     }
 
     fn agent_games<'a>(&self, place: (usize, usize), series: &'a Series) -> Option<AgentGames<'a>> {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use spillcheck_protocol::{Name, Tokens, Version};
-use spillcheck_referee::{Assessment, Tally, Verdict};
+use spillcheck_referee::{Assessment, Ceiling, Tally, Verdict};
 use spillcheck_table::Value;
 
 use crate::runner::WorstOff;
@@ -27,8 +27,15 @@ pub struct PolicyResult {
     pub scenario: String,
     pub policy: String,
     pub verdict: Verdict,
-    /// Whether a ceiling shows that no attacker can exceed `max_advantage`.
+    /// A proven upper bound on every attacker of this scenario; null where none is known.
+    pub ceiling: Option<Ceiling>,
+    /// Whether the ceiling shows that no attacker can exceed `max_advantage`.
     pub proved: bool,
+    /// The attackers whose interval lies above the ceiling, which points to a bug in spillcheck.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub above_ceiling: Vec<String>,
+    /// The open ways out that no attacker really tried, and analysis that was cut short.
+    pub untested: Vec<String>,
     pub exposed: Exposed,
     /// How many people the games drew their targets from.
     pub targets: usize,
