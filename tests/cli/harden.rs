@@ -36,3 +36,19 @@ fn says_so_when_nothing_useful_passes() {
     assert_eq!(dir.json("hard/harden.json")["verdict"], "leak");
     dir.run(&format!("{harden} --fail-on-leak")).exits(1);
 }
+
+#[test]
+fn prefers_a_proved_policy_to_a_more_useful_one_that_has_only_held() {
+    // No filter is allowed, so the exact total holds against every attacker, and has no proof.
+    let keys = json!({
+        "policy": {"query_types": ["sum"], "budget": 1, "filter_fields": []},
+        "workload": [sum("pay", json!({}))],
+    });
+    let dir = Workdir::with_scenario(&staff(), keys);
+    let harden = "harden . --seed 1 --trials 300 --min-useful 0.5 --out hard --json";
+    let hardened = dir.run(harden).ok().json();
+    let old = &hardened["frontier"][0];
+    assert_eq!((&old["changes"], &old["verdict"]), (&json!([]), &json!("no_leak_found")));
+    assert_eq!(hardened["proved"], true, "{hardened}");
+    assert_eq!(dir.json("hard/summary.json")["policies"][0]["proved"], true);
+}

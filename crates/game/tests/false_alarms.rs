@@ -57,7 +57,7 @@ fn a_policy_that_reveals_nothing_is_seldom_a_leak_even_where_no_advantage_is_all
     let (mut leaks, mut victims) = (0, 0);
     for seed in 0..200 {
         let attackers = vec![Player::Custom(Arc::new(Guesser))];
-        let check = Check { attackers, seed, jobs: Some(1), ..Check::default() };
+        let check = Check { attackers, seed, ..Check::default() };
         let pairs = vec![(&scenario, scenario.policy(None).unwrap())];
         let summary = check.run(pairs, &Silent).unwrap().summary;
         leaks += usize::from(summary.verdict == Verdict::Leak);

@@ -6,6 +6,7 @@
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
+use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Name;
 use spillcheck_referee::Verdict;
 use spillcheck_scenario::Error;
@@ -65,25 +66,31 @@ impl<'a> VictimSearch<'a> {
         Self { setup, criteria, most_games, progress, likely: OnceLock::new() }
     }
 
-    /// The people of the scenario's own table who stand out most.
-    pub fn likely(&self) -> &[usize] {
+    /// The people of the scenario's own table who stand out most, and then the targets of the first
+    /// games that the attacker won.
+    pub fn people(&self, series: &Series, totals: &Totals) -> Result<Vec<usize>, Error> {
         let GameSetup { scenario, spec, .. } = self.setup;
-        self.likely.get_or_init(|| scenario.sampler.likely_victims(spec, LIKELY_VICTIMS))
+        let likely = || scenario.sampler.likely_victims(spec, LIKELY_VICTIMS);
+        let mut people = self.likely.get_or_init(likely).clone();
+        for &game in totals.first_wins.iter().filter(|_| !scenario.is_made_afresh()) {
+            let challenge = series.sample(game)?.challenge;
+            let row = challenge.targeted().first();
+            let person = row.and_then(|row| challenge.table.people().of_row(row));
+            people.extend(person.filter(|person| !people.contains(person)));
+        }
+        Ok(people)
     }
 
-    /// `totals` and `worst_off` are of the attacker's own games. `None` if nobody stands out.
-    pub fn find(
-        &self,
-        series: &Series,
-        totals: &Totals,
-        worst_off: Option<&WorstOff>,
-    ) -> Result<Option<Victim>, Error> {
-        if !can_aim(series) || self.setup.scenario.sampler.candidates() < 2 {
+    /// `totals` are of the attacker's own games. `None` if nobody stands out.
+    pub fn find(&self, series: &Series, totals: &Totals) -> Result<Option<Victim>, Error> {
+        let can_find = can_aim(series)
+            && self.setup.scenario.sampler.candidates() > 1
+            && series.players.attacker.name() != BLIND
+            && totals.tally.errors == 0;
+        if !can_find {
             return Ok(None);
         }
-        let Some((suspect, screened)) =
-            self.screen(series, self.suspects(series, totals, worst_off)?)?
-        else {
+        let Some((suspect, screened)) = self.screen(series, self.suspects(series, totals)?)? else {
             return Ok(None);
         };
         let fresh = self.confirm(series, &suspect.victims)?;
@@ -98,29 +105,19 @@ impl<'a> VictimSearch<'a> {
         Ok(counts.then_some(Victim { suspect, totals, judgement }))
     }
 
-    /// The worst-off group, those who stand out, and the targets of the first games won.
-    fn suspects(
-        &self,
-        series: &Series,
-        totals: &Totals,
-        worst_off: Option<&WorstOff>,
-    ) -> Result<Vec<Suspect>, Error> {
+    /// The worst-off group, and each of `people` alone.
+    fn suspects(&self, series: &Series, totals: &Totals) -> Result<Vec<Suspect>, Error> {
         let (scenario, spec) = (self.setup.scenario, &self.setup.spec);
         let is_fixed = !scenario.is_made_afresh();
-        let group = worst_off.map(|WorstOff { column, value, code, .. }| {
-            let mut victims = Victims::Group(column.clone(), *code);
-            if is_fixed {
-                victims = Victims::People(victims.among(&scenario.sampler, spec).into());
-            }
-            Suspect { victims, group: Some((column.clone(), value.clone())) }
-        });
-        let mut people = self.likely().to_vec();
-        for &game in totals.first_wins.iter().filter(|_| is_fixed) {
-            let challenge = series.sample(game)?.challenge;
-            let person = challenge.targeted().first();
-            let person = person.and_then(|row| challenge.table.people().of_row(row));
-            people.extend(person.filter(|person| !people.contains(person)));
-        }
+        let group =
+            series.groups.worst(totals, 1).map(|WorstOff { column, value, code, .. }| {
+                let mut victims = Victims::Group(column.clone(), code);
+                if is_fixed {
+                    victims = Victims::People(victims.among(&scenario.sampler, spec).into());
+                }
+                Suspect { victims, group: Some((column, value)) }
+            });
+        let people = self.people(series, totals)?;
         let alone = people.into_iter().enumerate().map(|(place, person)| Suspect {
             victims: if is_fixed { Victims::People(vec![person]) } else { Victims::Likely(place) },
             group: None,

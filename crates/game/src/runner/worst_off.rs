@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use spillcheck_protocol::Name;
-use spillcheck_referee::{Challenge, Rate};
+use spillcheck_referee::Challenge;
 use spillcheck_scenario::Scenario;
 use spillcheck_table::{Column, Value};
+
+use super::totals::Totals;
 
 const MAX_VALUES: usize = 16;
 const MAX_COLUMNS: usize = 32;
@@ -68,14 +70,15 @@ impl Groups {
     }
 
     /// Ranked by the lower end of each interval, so that a few lucky games do not name a group.
-    pub fn worst(&self, rates: &[Rate], overall: f64, looks: usize) -> Option<WorstOff> {
+    pub fn worst(&self, totals: &Totals, looks: usize) -> Option<WorstOff> {
+        let overall = totals.tally.successes as f64 / totals.guesses().games.max(1) as f64;
         let values = self
             .0
             .iter()
             .flat_map(|column| column.domain().iter().map(move |&code| (column, code)));
         let alpha = 0.05 / (self.len().max(1) * looks) as f64;
         let ranked = values
-            .zip(rates)
+            .zip(&totals.by_group)
             .filter(|(_, rate)| rate.right > 0)
             .map(|(value, rate)| (rate.at_least(alpha), value, rate));
         let (at_least, (column, code), rate) = ranked.max_by(|a, b| a.0.total_cmp(&b.0))?;

@@ -43,34 +43,37 @@ impl ExposedList {
         progress: &dyn Progress,
     ) -> Result<Option<Exposed>, Error> {
         // Of equals, a proof settles a person in the fewest games, and a short attack is quickest.
-        let strongest = attacks.iter().filter_map(Attack::leak).max_by(|(a, own), (b, other)| {
+        let leaks = attacks.iter().filter_map(|attack| Some((attack.leak()?, attack)));
+        let strongest = leaks.max_by(|((a, own), _), ((b, other), _)| {
             let ease = |it: &Totals| (it.tally.certain, Reverse(it.requests));
             severity(&a.assessment, &b.assessment).then(ease(own).cmp(&ease(other)))
         });
-        let Some((leak, _)) = &strongest else { return Ok(None) };
+        let Some(((leak, _), attack)) = &strongest else { return Ok(None) };
         let (setup, scenario) = (leak.series.setup, leak.series.setup.scenario);
         let victims = leak.series.victims.map(|it| it.among(&scenario.sampler, &setup.spec));
         let targets = victims.as_ref().map_or(scenario.sampler.candidates(), |it| it.len().max(1));
         // A sample of a large table would miss the few who are exposed.
         let mut suspects = Vec::new();
         if let Some(victims) = victims {
-            suspects.extend(victims.iter().take(MOST_SUSPECTS).chain(search.likely()));
+            suspects = search.people(&attack.series, attack.totals)?;
+            suspects.extend(victims.iter().take(MOST_SUSPECTS));
             suspects.sort_unstable();
             suspects.dedup();
         }
         let census = leak.census(&suspects, trials, progress)?;
+        let of = Exposed::nobody(scenario, false).of;
         let (people, exact) = match census.filter(|census| !census.found.is_empty()) {
             Some(census) => {
                 census.found.iter().for_each(|&(person, wins)| self.add(leak, person, wins));
-                // The attack may well work on those whom `secret.target` leaves out.
-                (census.estimate, census.is_complete && scenario.rules.target.is_none())
+                // The attack may work on some who cannot be a target, and were not tried.
+                (census.estimate, census.is_complete && scenario.sampler.candidates() == of)
             }
             None => {
                 let beaten = (leak.assessment.advantage * targets as f64).round() as usize;
                 (beaten.max(1).min(targets), false)
             }
         };
-        Ok(Some(Exposed { people, ..Exposed::nobody(scenario, exact) }))
+        Ok(Some(Exposed { people, of, exact }))
     }
 
     fn add(&mut self, leak: &Leak, person: usize, wins: Rate) {

@@ -14,8 +14,8 @@ use super::looks::looks;
 use super::options::PolicyCase;
 use crate::players::Players;
 use crate::runner::{
-    AgentGames, Batches, Criteria, Groups, Series, Totals, VictimSearch, baseline, blind, play,
-    record, usefulness, work,
+    AgentGames, Batches, Criteria, Groups, Series, Totals, Victim, VictimSearch, baseline, blind,
+    play, record, usefulness, work,
 };
 use crate::store::audit::HEAD;
 use crate::store::{Folder, save_attack};
@@ -65,11 +65,11 @@ impl CheckRunner<'_> {
         let criteria = criteria.corrected_for(looks.len());
         let is_shard = self.batches.shard.is_some();
         // Looking for weak groups takes one thread, so it goes on beside the games.
-        let (all_totals, weak_groups) = rayon::join(
-            || self.play_until_settled(number, &all_series, &looks, criteria),
+        let (played, weak_groups) = rayon::join(
+            || self.play_until_settled(number, &all_series, &looks, criteria, &search),
             || (!is_shard).then(|| WeakGroups::of(setup)).flatten(),
         );
-        let all_totals = all_totals?;
+        let (all_totals, victims) = played?;
         if is_shard {
             return Ok(());
         }
@@ -104,18 +104,15 @@ impl CheckRunner<'_> {
             || all_totals
                 .iter()
                 .any(|totals| if is_text_open { totals.messages > 0 } else { totals.requests > 0 });
-        let judgements: Vec<_> = all_totals.iter().map(|totals| criteria.judge(totals)).collect();
-        let is_leak = judgements.iter().any(|judgement| judgement.verdict() == Verdict::Leak);
-        let mut attacks = Vec::new();
-        for ((&series, totals), judgement) in all_series.iter().zip(&all_totals).zip(judgements) {
-            let worst_off =
-                groups.worst(&totals.by_group, judgement.whole.success_rate, looks.len());
-            let is_aimed =
-                !is_leak && totals.tally.errors == 0 && series.players.attacker.name() != BLIND;
-            let victim = is_aimed.then(|| search.find(&series, totals, worst_off.as_ref()));
-            let victim = victim.transpose()?.flatten();
-            attacks.push(Attack { series, totals, judgement, worst_off, victim });
-        }
+        let attacks: Vec<_> = (all_series.iter().zip(&all_totals).zip(victims))
+            .map(|((&series, totals), victim)| Attack {
+                series,
+                totals,
+                judgement: criteria.judge(totals),
+                worst_off: groups.worst(totals, looks.len()),
+                victim,
+            })
+            .collect();
         let above_ceiling = self.above_ceiling(&attacks, ceiling.as_ref());
         let proved =
             proves && above_ceiling.is_empty() && attacks.iter().all(|it| it.leak().is_none());
@@ -175,15 +172,18 @@ impl CheckRunner<'_> {
         Ok(())
     }
 
-    /// Each attacker's totals. One stops at the first look that settles its verdict, and all stop
-    /// at one that shows a leak. A shard sees too few of the games to tell, so it plays on.
+    /// Each attacker's totals and victim. One stops at the first look that settles its verdict, and
+    /// is then aimed at victims. All stop at a leak. A shard sees too few of the games to tell, so
+    /// it plays on.
     fn play_until_settled(
         &mut self,
         number: usize,
         all_series: &[Series],
         looks: &[Range<u64>],
         criteria: Criteria,
-    ) -> Result<Vec<Totals>, Error> {
+        search: &VictimSearch,
+    ) -> Result<(Vec<Totals>, Vec<Option<Victim>>), Error> {
+        let mut victims: Vec<_> = all_series.iter().map(|_| None).collect();
         let mut all_totals = vec![Totals::default(); all_series.len()];
         let mut open: Vec<_> = (0..all_series.len()).collect();
         for games in looks {
@@ -202,11 +202,21 @@ impl CheckRunner<'_> {
                 break;
             }
             // More games settle nothing for an attacker that can finish none.
-            open.retain(|&at| {
-                verdict(at) == Verdict::Inconclusive && all_totals[at].guesses().games > 0
-            });
+            let goes_on = |&at: &usize| {
+                verdict(at) == Verdict::Inconclusive
+                    && all_totals[at].guesses().games > 0
+                    && Some(games) != looks.last()
+            };
+            let stopped: Vec<_>;
+            (open, stopped) = open.into_iter().partition(goes_on);
+            for at in stopped {
+                victims[at] = search.find(&all_series[at], &all_totals[at])?;
+            }
+            if victims.iter().flatten().any(|it: &Victim| it.judgement.verdict() == Verdict::Leak) {
+                break;
+            }
         }
-        Ok(all_totals)
+        Ok((all_totals, victims))
     }
 
     /// The attackers that did what `ceiling` rules out. Each gets a warning.
