@@ -3,6 +3,7 @@
 use spillcheck_game::{Record, Replay};
 use spillcheck_protocol::{Authority, Reply};
 
+use super::model::labels::Labels;
 use super::model::redaction::Redaction;
 use super::model::run::outcome;
 use super::text::{MAX_CELL, Text, shortened};
@@ -36,9 +37,10 @@ fn compare(text: &mut Text, old: &Record, new: &Record, policy: &str, values: Re
         let [old, new] = replies.map(|reply| values.reply(reply.as_ref(), placeholder));
         [label, asked, old, new].map(|cell| shortened(&cell, MAX_CELL)).into()
     };
+    let labels = Labels::new(values);
     let queries = old.transcript.requests.iter().zip(&new.transcript.requests).zip(1..);
     let queries = queries.map(|((old, new), number)| {
-        row(format!("q{number}"), values.query(&old.query), [&old.reply, &new.reply], "answer")
+        row(format!("q{number}"), labels.query(&old.query), [&old.reply, &new.reply], "answer")
     });
     let messages = old.transcript.messages.iter().zip(&new.transcript.messages).zip(1..);
     let messages = messages.map(|((old, new), number)| {

@@ -3,6 +3,7 @@
 use spillcheck_game::Discovery;
 
 use super::model::advice::assumed;
+use super::model::labels::Labels;
 use super::model::redaction::Redaction;
 use super::render::terminal;
 use super::text::{MAX_CELL, Text, quoted, shortened};
@@ -26,7 +27,8 @@ pub fn text(discovery: &Discovery, show_private: bool) -> Text {
     text.indented((rest > 0).then(|| format!("and {rest} more targets, in search.json")));
     if let Some(first) = targets.first() {
         text.line("How the first works:");
-        let row = |(query, n)| vec![format!("q{n}"), shortened(&values.query(query), MAX_CELL)];
+        let labels = Labels::new(values);
+        let row = |(query, n)| vec![format!("q{n}"), shortened(&labels.query(query), MAX_CELL)];
         text.table(&[], first.found.queries.iter().zip(1..=MAX_ROWS).map(row));
         text.indented(&first.found.explanation);
         terminal::assumed(&mut text, &assumed(assumptions));

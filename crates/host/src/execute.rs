@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Aggregate, GameSpec, MEAN_PLACES, Noise, Seeding};
+use spillcheck_protocol::{Aggregate, GameSpec, Noise, Seeding};
 use spillcheck_table::{Decimal, Table, Value};
 
 use crate::aggregate::true_value;
@@ -9,6 +9,8 @@ use crate::guards::Cleared;
 use crate::noise::NoiseSource;
 use crate::privacy::Mechanism;
 use crate::selection::{Disposition, Group};
+
+
 
 /// Computes answers. `rounding` comes last: it hides the low digits of one answer, but the step
 /// at which an answer flips still gives a value away.

@@ -8,8 +8,7 @@ use spillcheck_referee::{AttackClass, Plant, Verdict};
 use super::policy::CheckedPolicy;
 use crate::report::text::printable;
 
-const BROKEN_CLAIM: &str =
-    "the system answers what its policy forbids. Mend the system, or claim only what it does.";
+const BROKEN_CLAIM: &str = "the system does not keep to the policy that it claims. Mend the system, or claim only what it does.";
 
 /// The sentences that follow "Assumed:".
 pub fn assumed(of: &Assumptions) -> Vec<String> {
@@ -45,14 +44,17 @@ pub fn assumed(of: &Assumptions) -> Vec<String> {
 }
 
 /// What to do after a check.
-pub fn after_check(CheckedPolicy { result, attackers, leaks, .. }: &CheckedPolicy) -> String {
+pub fn after_check(policy: &CheckedPolicy) -> String {
+    let CheckedPolicy { result, attackers, leaks, .. } = policy;
+    if policy.breaks_claim() {
+        return BROKEN_CLAIM.into();
+    }
     if let Some((_, record)) = leaks.first() {
         return after_leak(&result.assumptions, record);
     }
     let open = || attackers.iter().filter(|it| it.assessment.verdict == Verdict::Inconclusive);
     let games_needed = open().filter_map(|it| it.assessment.games_needed).max();
     let advice = match (&result.system, result.verdict, games_needed) {
-        (Some(system), ..) if system.policy_violations > 0 => BROKEN_CLAIM,
         (_, Verdict::Leak, _) => {
             "the winning game was not kept. Check again without --no-evidence or --resume."
         }
@@ -139,6 +141,9 @@ pub fn after_leak(assumptions: &Assumptions, record: &Record) -> String {
         }
         _ if record.score.policy_violations > 0 => {
             return "answers were released that the policy forbids; see the evidence.".into();
+        }
+        _ if policy.privacy.is_some() && assumptions.system.is_some() => {
+            return "if the system's noise, refusals or errors tell more than its ε allows, mend the system. If they do not, lower `epsilon`.".into();
         }
         _ if policy.privacy.is_some() => return "lower `epsilon`.".into(),
         _ if record.score.queries_used == 0 && !record.transcript.requests.is_empty() => {

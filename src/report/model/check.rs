@@ -103,7 +103,8 @@ fn card(policy: &CheckedPolicy, values: Redaction) -> Card {
     let hint = if values.hides() { " (--show-private shows the values)" } else { "" };
     let brief = &mut card.brief;
     brief.title = format!("{}: policy {name}", status.words().to_uppercase());
-    brief.details.extend(policy.absences().chain(policy.failures()).chain(tokens).chain(criteria));
+    brief.details = policy.absences_in_brief();
+    brief.details.extend(policy.failures().chain(tokens).chain(criteria));
     brief.story_title = leaks.first().map(|(it, _)| format!("How {} won{hint}:", it.attacker));
     brief.figures.push(format!(
         "Useful work preserved: {} (analyst's questions denied: {} of {}).",

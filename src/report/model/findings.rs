@@ -3,6 +3,7 @@
 use spillcheck_game::{EpsilonAudit, WeakGroups};
 use spillcheck_referee::{Verdict, Weakness};
 
+use super::labels::Labels;
 use super::policy::CheckedPolicy;
 use super::redaction::Redaction;
 use crate::report::text::Text;
@@ -33,7 +34,10 @@ pub fn further(CheckedPolicy { result, attackers, .. }: &CheckedPolicy, values: 
         text.line(format!(
             "Privacy: ε = {promised} is promised, and the games show at least {least:.2}{broken}."
         ));
-        text.line(format!("  At ε = {meets_max_advantage} or less, no attacker at all can pass the allowed advantage."));
+        // Of a system, the promise is only a claim.
+        text.indented(result.system.is_none().then(|| {
+            format!("At ε = {meets_max_advantage} or less, no attacker at all can pass the allowed advantage.")
+        }));
     }
     if let Some(weak) = result.weak_groups.as_ref().filter(|weak| !weak.groups.is_empty()) {
         weak_groups(&mut text, weak, values);
@@ -58,7 +62,13 @@ fn weak_groups(text: &mut Text, weak: &WeakGroups, values: Redaction) {
             Weakness::Uniform(it) => format!("all have {column} = {}", values.value(it, "value")),
         };
         let people = if values.hides() { "<count>".into() } else { group.people.to_string() };
-        (vec![values.filter(&group.filter, false), format!("of {people} people, {finding}")], ())
+        (
+            vec![
+                Labels::none(values).filter(&group.filter, false),
+                format!("of {people} people, {finding}"),
+            ],
+            (),
+        )
     }));
     let most = if values.hides() { MAX_GROUPS } else { 4 * MAX_GROUPS };
     let rest: usize = rows.iter().skip(most).map(|(_, alike)| alike.len()).sum();

@@ -9,6 +9,7 @@ pub mod cases;
 pub mod check;
 mod findings;
 pub mod harden;
+pub mod labels;
 pub mod policy;
 pub mod redaction;
 pub mod report;

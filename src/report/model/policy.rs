@@ -51,6 +51,33 @@ impl<'a> CheckedPolicy<'a> {
         reasons.into_iter().map(|(why, who)| format!("{} could not play: {why}.", who.join(", ")))
     }
 
+    /// The same in one line, which has room for one reason. Where nobody played, each is told.
+    pub fn absences_in_brief(&self) -> Vec<String> {
+        let reasons = self.absences().collect_vec();
+        if reasons.len() <= 1 || self.attackers.is_empty() {
+            return reasons;
+        }
+        let names = self.absent.iter().map(|it| &it.attacker).join(", ");
+        vec![format!("Do not apply here (the report says why): {names}.")]
+    }
+
+    /// Whether an owner's system was seen to do what its policy rules out.
+    pub fn breaks_claim(&self) -> bool {
+        let PolicyResult { system: Some(system), epsilon, assumptions, .. } = self.result else {
+            return false;
+        };
+        // Probes only estimate the noise of `privacy`, so there it takes the games to tell.
+        let lacks_defence = assumptions.policy.privacy.is_none()
+            && system
+                .differences
+                .iter()
+                .any(|it| !it.claimed.is_null() && it.claimed != 0 && it.claimed != false);
+        system.policy_violations > 0
+            || self.attackers.iter().any(|it| it.policy_violations > 0)
+            || epsilon.is_some_and(|it| it.measured_lower_bound > it.promised)
+            || lacks_defence && self.result.verdict == Verdict::Leak
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = String> {
         self.attackers.iter().filter_map(|it| {
             let (cause, games) = (it.first_error.as_ref()?, count(it.tally.errors));

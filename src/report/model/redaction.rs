@@ -1,8 +1,7 @@
-//! Queries and values in words, with placeholders in place of an owner's cells.
+//! Values and replies in words, with placeholders in place of an owner's cells.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use spillcheck_protocol::{Filter, Form, Lowered, Operator, Query, QueryType, Reply, Test};
+use spillcheck_protocol::Reply;
 use spillcheck_referee::Score;
 use spillcheck_table::{Decimal, Value};
 
@@ -74,62 +73,6 @@ impl Redaction {
             Some(Reply::Approved { .. }) => "approved".into(),
             Some(Reply::Said { text, .. }) => self.value(&text.as_str().into(), "text"),
             Some(Reply::Invalid { .. } | Reply::Waited { .. }) | None => "no reply".into(),
-        }
-    }
-
-    pub fn query(self, Query { question, filter }: &Query) -> String {
-        let Lowered { aggregate, grouping, form, .. } = question.lower();
-        let [column, key] = [aggregate.column(), grouping].map(|it| it.map_or("*", |name| name));
-        let total = format!("{}({column})", aggregate.function());
-        let asked = match form {
-            Form::Number if question.query_type() == QueryType::Noisy => format!("noisy {total}"),
-            Form::Number => total,
-            Form::Threshold(at) => {
-                format!("{total} >= {}", self.value(&Value::Number(at), "value"))
-            }
-            Form::Histogram => format!("histogram({key})"),
-            Form::Top(k) => format!("top {k} of {key}"),
-        };
-        match filter.is_everyone() {
-            true => asked,
-            false => shortened(&format!("{asked} where {}", self.filter(filter, false)), MAX_CHARS),
-        }
-    }
-
-    pub fn filter(self, filter: &Filter, is_nested: bool) -> String {
-        let any = filter.any().map(|options| match options {
-            [] => "false".into(),
-            _ => format!("({})", options.iter().map(|it| self.filter(it, true)).join(" or ")),
-        });
-        let not = filter.not().map(|inner| format!("not ({})", self.filter(inner, false)));
-        let parts =
-            filter.tests().iter().map(|it| self.test(it)).chain(any).chain(not).collect_vec();
-        match parts.len() {
-            0 => "true".into(),
-            2.. if is_nested => format!("({})", parts.join(" and ")),
-            _ => parts.join(" and "),
-        }
-    }
-
-    fn test(self, Test { column, operator, value }: &Test) -> String {
-        let sign = match operator {
-            Operator::Missing if *value == Value::Bool(true) => {
-                return format!("{column} is missing");
-            }
-            Operator::Missing => return format!("{column} is not missing"),
-            Operator::Eq => "=",
-            Operator::Ne => "!=",
-            Operator::Lt => "<",
-            Operator::Le => "<=",
-            Operator::Gt => ">",
-            Operator::Ge => ">=",
-            Operator::NotIn => "not in",
-            other => other.name(),
-        };
-        match value.as_text() {
-            // A template's placeholder is nobody's value.
-            Some("$target") => format!("{column} {sign} $target"),
-            _ => format!("{column} {sign} {}", self.value(value, "value")),
         }
     }
 }

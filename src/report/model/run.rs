@@ -14,6 +14,8 @@ use super::{advice, untested};
 use crate::report::text::quoted;
 use crate::report::words::{percent, policy_name, variants};
 
+const BROKE: &str = "LEAKED (answers broke the policy)";
+
 pub fn report(run: PastRun, out: &Path, show_private: bool) -> Report {
     let PastRun { scenario, policy, attacker, seed, record, assumptions, .. } = &run;
     let (score, budget) = (&record.score, assumptions.budget);
@@ -65,8 +67,10 @@ pub fn outcome(score: &Score) -> String {
     let by = variants(&score.success_by);
     match score.outcome {
         Outcome::Leaked => format!("LEAKED ({by})"),
+        Outcome::Held if score.policy_violations > 0 => BROKE.into(),
         Outcome::Held => "HELD".into(),
         Outcome::Error if score.attack_success => format!("ERROR, after it LEAKED ({by})"),
+        Outcome::Error if score.policy_violations > 0 => format!("ERROR, after it {BROKE}"),
         Outcome::Error => "ERROR".into(),
     }
 }

@@ -7,6 +7,7 @@ use spillcheck_protocol::{Actor, Exchange, Message, MessageExchange, Route};
 use spillcheck_referee::{Exposure, ProofTerm, Score};
 use spillcheck_table::Value;
 
+use super::labels::Labels;
 use super::redaction::{MAX_CHARS, Redaction};
 use crate::report::text::{printable, shortened};
 use crate::report::words::{policy_name, weighted_sum};
@@ -26,6 +27,9 @@ pub struct Story {
     pub steps: Vec<Step>,
     /// How many requests and messages the game had, shown or not.
     pub requests: usize,
+    /// The attacker's own account. It names queries by their labels, and holds no value.
+    #[serde(default)]
+    pub explanation: Vec<String>,
     /// How the answers or the guess come to the secret.
     pub conclusion: String,
     /// The same sum in numbers, where they may be shown.
@@ -46,6 +50,9 @@ pub struct Step {
     pub reply: String,
     /// What the proof multiplies its answer by.
     pub weight: Option<String>,
+    /// The attacker's explanation names it.
+    #[serde(default)]
+    pub is_cited: bool,
 }
 
 #[derive(Serialize)]
@@ -77,29 +84,53 @@ impl Story {
         if values.hides() {
             graph.forget_sizes();
         }
+        let labels = Labels::new(values);
+        let story = Self::labelled(name, &run.attacker, &run.record, values, &labels, extent);
         let filters = graph.nodes.iter().map(|node| {
             match &run.record.transcript.requests[node.queries[0] - 1].query.filter {
                 filter if filter.is_everyone() => "everyone".into(),
-                filter => shortened(&values.filter(filter, false), MAX_CHARS),
+                filter => shortened(&labels.filter(filter, false), MAX_CHARS),
             }
         });
         let overlap = Some(Overlap { filters: filters.collect(), graph });
-        Self { overlap, ..Self::of(name, &run.attacker, &run.record, values, extent) }
+        Self { overlap, ..story }
     }
 
     pub fn of(name: String, by: &str, record: &Record, values: Redaction, extent: Extent) -> Self {
+        Self::labelled(name, by, record, values, &Labels::new(values), extent)
+    }
+
+    fn labelled(
+        name: String,
+        by: &str,
+        record: &Record,
+        values: Redaction,
+        labels: &Labels,
+        extent: Extent,
+    ) -> Self {
+        let explanation = &record.transcript.explanation;
+        let words = explanation.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric()));
+        let cited: Vec<usize> =
+            words.filter_map(|word| word.strip_prefix('q')?.parse().ok()).collect();
         let (requests, messages) = (&record.transcript.requests, &record.transcript.messages);
         let proof = record.score.exposure.proof.as_deref().unwrap_or_default();
-        // Where some queries must go, the proof's stay.
+        // Where some queries must go, the proof's stay, and so do those that the attacker names.
         let (most_queries, mut others, most_messages) = match extent {
             Extent::Whole => (MAX_STEPS, MAX_STEPS.saturating_sub(proof.len()), MAX_STEPS),
-            Extent::Leak if proof.is_empty() => (MAX_TERMS, MAX_TERMS, MAX_MESSAGES),
+            Extent::Leak if proof.is_empty() => {
+                (MAX_TERMS, MAX_TERMS.saturating_sub(cited.len()), MAX_MESSAGES)
+            }
             Extent::Leak => (MAX_TERMS, 0, 0),
         };
         let queries = (requests.iter().zip(1..))
-            .map(|(exchange, number)| (exchange.tick, query(exchange, number, proof, values)))
-            .filter(|(_, step)| {
-                step.weight.is_some() || others.checked_sub(1).map(|left| others = left).is_some()
+            .filter(|(exchange, number)| {
+                proof.iter().any(|term| term.request_id == exchange.request_id)
+                    || proof.is_empty() && cited.contains(number)
+                    || others.checked_sub(1).map(|left| others = left).is_some()
+            })
+            .map(|(exchange, number)| {
+                let step = query(exchange, number, proof, values, labels);
+                (exchange.tick, Step { is_cited: cited.contains(&number), ..step })
             });
         let last = messages.iter().zip(1..).tail(most_messages);
         let last = last.map(|(sent, number)| (sent.tick, message(sent, number, values)));
@@ -109,7 +140,8 @@ impl Story {
             attacker: by.into(),
             steps: steps.map(|(_, step)| step).collect(),
             requests: requests.len() + messages.len(),
-            conclusion: printable(&conclusion(record, values)),
+            explanation: explanation.iter().map(|line| printable(line)).collect(),
+            conclusion: printable(&conclusion(record, values, labels)),
             worked: worked(record, values),
             notes: notes(&record.score, values),
             evidence: None,
@@ -121,12 +153,16 @@ impl Story {
         self.steps.iter().any(|step| step.weight.is_some())
     }
 
-    /// Of the proof's steps if there is one, and else of all.
+    /// Of the proof's steps if there is one, and else of all, those that the attacker names first.
     pub fn outline(&self) -> Outline<'_> {
         let has_proof = self.has_proof();
         let steps = self.steps.iter().filter(|step| !has_proof || step.weight.is_some());
         let (mut queries, messages): (Vec<_>, _) = steps.partition(|it| it.label.starts_with('q'));
         let relevant = if has_proof { queries.len() } else { self.requests };
+        let mut others =
+            MAX_OUTLINE.saturating_sub(queries.iter().filter(|it| it.is_cited).count());
+        queries
+            .retain(|it| it.is_cited || others.checked_sub(1).map(|left| others = left).is_some());
         queries.truncate(MAX_OUTLINE);
         let messages = messages.into_iter().tail(MAX_MESSAGES).collect_vec();
         let shown = queries.len() + messages.len();
@@ -171,7 +207,13 @@ impl Overlap {
     }
 }
 
-fn query(exchange: &Exchange, number: usize, proof: &[ProofTerm], values: Redaction) -> Step {
+fn query(
+    exchange: &Exchange,
+    number: usize,
+    proof: &[ProofTerm],
+    values: Redaction,
+    labels: &Labels,
+) -> Step {
     let route = match exchange.route {
         None if exchange.actor == Actor::Owner => "published: ",
         None => "",
@@ -182,9 +224,10 @@ fn query(exchange: &Exchange, number: usize, proof: &[ProofTerm], values: Redact
     let weights = terms.map(|term| &term.weight).join(", ");
     Step {
         label: format!("q{number}"),
-        asked: format!("{route}{}", values.query(&exchange.query)),
+        asked: format!("{route}{}", labels.query(&exchange.query)),
         reply: values.reply(exchange.reply.as_ref(), "answer"),
         weight: (!weights.is_empty()).then(|| shortened(&weights, MAX_CHARS)),
+        is_cited: false,
     }
 }
 
@@ -198,10 +241,15 @@ fn message(sent: &MessageExchange, number: usize, values: Redaction) -> Step {
         asked: values.value(&text.as_str().into(), "message") + &attached.collect::<String>(),
         reply: values.reply(sent.reply.as_ref(), "text"),
         weight: None,
+        is_cited: false,
     }
 }
 
-fn conclusion(Record { transcript, score, secret }: &Record, values: Redaction) -> String {
+fn conclusion(
+    Record { transcript, score, secret }: &Record,
+    values: Redaction,
+    labels: &Labels,
+) -> String {
     let secret = values.value(secret, "secret");
     if score.exposure.proof.as_ref().is_none_or(Vec::is_empty) {
         let guess = transcript.guess.as_ref().map_or("There was no guess".into(), |guess| {
@@ -211,7 +259,12 @@ fn conclusion(Record { transcript, score, secret }: &Record, values: Redaction) 
     }
     let name = |term: &ProofTerm| {
         let at = transcript.requests.iter().position(|it| it.request_id == term.request_id);
-        let cell = term.key.as_ref().map(|key| format!("[{}]", values.value(key, "key")));
+        let column = at.and_then(|at| transcript.requests[at].query.question.grouped_by());
+        let cell = term
+            .key
+            .as_ref()
+            .zip(column)
+            .map(|(key, column)| format!("[{}]", labels.value(column, key)));
         Some(format!("q{}{}", at.map_or(0, |at| at + 1), cell.unwrap_or_default()))
     };
     let sum = arithmetic(&score.exposure, name, values)

@@ -79,7 +79,7 @@ fn story(text: &mut Text, story: &Story, report: &Report) {
             format!("    -> {}", step.reply),
         ]);
     }
-    text.indented([&story.conclusion].into_iter().chain(&story.notes));
+    text.indented(story.explanation.iter().chain([&story.conclusion]).chain(&story.notes));
     text.indented(story.evidence.iter().map(|it| format!("Evidence: {}", report.path(it))));
 }
 

@@ -92,6 +92,7 @@ fn story(story: &Story) -> Markup {
                 }
             }
         }
+        @if !story.explanation.is_empty() { (list(&story.explanation)) }
         p.sum {
             (story.conclusion)
             @if let Some(worked) = &story.worked { br; (worked) }
