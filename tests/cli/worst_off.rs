@@ -138,3 +138,11 @@ fn near_misses_show_at_five_and_ten_times_the_tolerance() {
     }
     assert_eq!(list(wider).len(), 2);
 }
+
+#[test]
+fn a_coincidence_of_other_peoples_values_makes_no_victim() {
+    // The total less an estimate of the other 59 is right for someone, who loses every game.
+    let keys = json!({"policy": {"query_types": ["sum"], "budget": 1, "filter_fields": []}});
+    let summary = Workdir::with_scenario(&staff(), keys).run(CHECK).ok().json();
+    assert_eq!(summary["verdict"], "no_leak_found", "{summary}");
+}

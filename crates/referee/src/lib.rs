@@ -31,7 +31,9 @@ mod workload;
 
 pub use approvals::OperatorBurden;
 pub use ceiling::Ceiling;
-pub use challenge::{Challenge, ChallengeError, ChallengeRules, ChallengeSampler, Plant};
+pub use challenge::{
+    Challenge, ChallengeError, ChallengeRules, ChallengeSampler, Plant, Resampler,
+};
 pub use class::AttackClass;
 pub use compat::*;
 pub use coverage::Coverage;

@@ -43,8 +43,13 @@ pub(super) fn play_at(
     progress: &dyn Progress,
 ) -> Result<Totals, Error> {
     let first = stage as u64 * STAGE + nth as u64 * STRIDE;
-    Series { victims: Some(victims), ..*series }
-        .play(first + games.start..first + games.end, &Uncounted(progress))
+    let mut totals = Series { victims: Some(victims), ..*series }
+        .play(first + games.start..first + games.end, &Uncounted(progress))?;
+    if series.resampler.is_some() {
+        // What is certain on resampled rows proves nothing about the real ones.
+        (totals.tally.certain, totals.best) = (0, None);
+    }
+    Ok(totals)
 }
 
 struct Uncounted<'a>(&'a dyn Progress);

@@ -15,6 +15,8 @@ use crate::trial::Victims;
 const SAMPLE_GAMES: u64 = 200;
 /// Everyone is tried if the sample shows that it takes no more games than this.
 const CENSUS_GAMES: u64 = 2_500;
+/// A short check allows only so many times its own games.
+const TRIALS_FACTOR: u64 = 5;
 /// People tried between two looks at the games spent.
 const CHUNK: usize = 8;
 const GAMES_A_PERSON: u64 = 60;
@@ -57,7 +59,8 @@ impl Leak<'_> {
         Key::from_seed(self.series.seed).derive("census").rng().shuffle(&mut others);
         let sample_games = SAMPLE_GAMES.min(trials.unwrap_or(SAMPLE_GAMES));
         // Games against an owner's system are far slower.
-        let most = if setup.system.is_some() { 0 } else { CENSUS_GAMES }.max(trials.unwrap_or(0));
+        let most = if setup.system.is_some() { 0 } else { CENSUS_GAMES };
+        let most = trials.map_or(most, |trials| most.min(TRIALS_FACTOR * trials).max(trials));
         let (mut sample, mut games) = (Vec::new(), 0);
         for people in others.chunks(CHUNK) {
             if games >= sample_games && games * others.len() as u64 > most * sample.len() as u64 {

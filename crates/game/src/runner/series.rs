@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use spillcheck_protocol::{Actor, Failure};
-use spillcheck_referee::{Challenge, Rate, Success, Usefulness, Win};
+use spillcheck_referee::{Challenge, Rate, Resampler, Success, Usefulness, Win};
 use spillcheck_scenario::Error;
 
 use super::play::{play, work};
@@ -30,6 +30,8 @@ pub(crate) struct Series<'a> {
     pub seed: u64,
     /// Default: anyone who can be a target.
     pub victims: Option<&'a Victims>,
+    /// Draws everyone but the target afresh for each game.
+    pub resampler: Option<&'a Resampler>,
 }
 
 impl<'a> Series<'a> {
@@ -39,7 +41,7 @@ impl<'a> Series<'a> {
         groups: &'a Groups,
         seed: u64,
     ) -> Self {
-        Self { setup, players, groups, seed, victims: None }
+        Self { setup, players, groups, seed, victims: None, resampler: None }
     }
 
     pub fn empty(&self) -> Totals {
@@ -52,7 +54,9 @@ impl<'a> Series<'a> {
     }
 
     pub fn sample(&self, game: u64) -> Result<SampledGame<'_>, Failure> {
-        self.setup.sample_among(self.players.aimed.as_ref(), self.victims, self.seed, game)
+        let game =
+            self.setup.sample_among(self.players.aimed.as_ref(), self.victims, self.seed, game)?;
+        Ok(self.resampler.into_iter().fold(game, SampledGame::resampled))
     }
 
     /// Plays these games, for an attacker that runs in this process.

@@ -1,14 +1,15 @@
 //! Finds the person or group that an attacker does best on, which an average over targets hides.
 //!
 //! Successive halving picks one of the suspects, and fresh games then judge that one alone. So the
-//! choosing cannot inflate the result.
+//! choosing cannot inflate the result. Both resample the other people, so that a coincidence of
+//! their values makes no victim. A victim must then lose on the real table too.
 
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Name;
-use spillcheck_referee::Verdict;
+use spillcheck_referee::{Plant, Resampler, Tally, Verdict};
 use spillcheck_scenario::Error;
 use spillcheck_table::Value;
 
@@ -52,6 +53,7 @@ pub(crate) struct VictimSearch<'a> {
     most_games: u64,
     progress: &'a dyn Progress,
     likely: OnceLock<Vec<usize>>,
+    resampler: OnceLock<Resampler>,
 }
 
 impl<'a> VictimSearch<'a> {
@@ -63,7 +65,14 @@ impl<'a> VictimSearch<'a> {
     ) -> Self {
         let criteria = criteria.corrected_for(ALPHA_DIVISOR * LOOKS.len());
         let most_games = trials.unwrap_or(u64::MAX);
-        Self { setup, criteria, most_games, progress, likely: OnceLock::new() }
+        Self {
+            setup,
+            criteria,
+            most_games,
+            progress,
+            likely: OnceLock::new(),
+            resampler: OnceLock::new(),
+        }
     }
 
     /// The people of the scenario's own table who stand out most, and then the targets of the first
@@ -90,18 +99,32 @@ impl<'a> VictimSearch<'a> {
         if !can_find {
             return Ok(None);
         }
-        let Some((suspect, screened)) = self.screen(series, self.suspects(series, totals)?)? else {
+        let GameSetup { scenario, spec, .. } = self.setup;
+        let resampler = (!scenario.is_made_afresh() && scenario.rules.plant != Plant::All)
+            .then(|| self.resampler.get_or_init(|| Resampler::new(&scenario.table, spec)));
+        let resampled = &Series { resampler, ..*series };
+        let Some((suspect, screened)) = self.screen(resampled, self.suspects(series, totals)?)?
+        else {
             return Ok(None);
         };
-        let fresh = self.confirm(series, &suspect.victims)?;
-        let is_leak = |totals| self.criteria.judge(totals).verdict() == Verdict::Leak;
+        let is_leak = |totals: &Totals| self.criteria.judge(totals).verdict() == Verdict::Leak;
+        let mut totals = self.confirm(resampled, &suspect.victims)?;
+        if resampler.is_some() && self.is_over(&totals) {
+            let real = self.confirm(series, &suspect.victims)?;
+            if is_leak(&totals) || real.tally.certain + real.tally.errors > 0 {
+                totals = real.merge(failures(totals));
+            }
+        }
         // A proof or a failure counts wherever it came up.
-        let is_conclusive = screened.tally.certain + screened.tally.errors > 0;
-        let totals = if is_conclusive && !is_leak(&fresh) { fresh.merge(screened) } else { fresh };
+        if screened.tally.certain + screened.tally.errors > 0 && !is_leak(&totals) {
+            totals = totals.merge(if screened.tally.certain > 0 {
+                screened
+            } else {
+                failures(screened)
+            });
+        }
         let judgement = self.criteria.judge(&totals);
-        let counts = judgement.verdict() == Verdict::Leak
-            || totals.tally.errors > 0
-            || self.is_over(&totals);
+        let counts = is_leak(&totals) || totals.tally.errors > 0 || self.is_over(&totals);
         Ok(counts.then_some(Victim { suspect, totals, judgement }))
     }
 
@@ -178,4 +201,10 @@ impl<'a> VictimSearch<'a> {
         let factor = if self.criteria.has_high_baseline() { HIGH_BASELINE_FACTOR } else { 1 };
         games.map(|games| (games * factor).min(self.most_games))
     }
+}
+
+/// The unfinished games alone.
+fn failures(Totals { tally: Tally { errors, .. }, first_error, .. }: Totals) -> Totals {
+    let tally = Tally { trials: errors, errors, ..Tally::default() };
+    Totals { tally, first_error, ..Totals::default() }
 }

@@ -9,7 +9,7 @@ use spillcheck_protocol::{
     Actor, Approver, AutoApprove, Briefing, Channel, DefenderBriefing, Failure, GameSpec, Name,
     Service, Transcript,
 };
-use spillcheck_referee::{Challenge, ChallengeSampler, Game, Usefulness};
+use spillcheck_referee::{Challenge, ChallengeSampler, Game, Resampler, Usefulness};
 use spillcheck_scenario::Error;
 use spillcheck_table::{Table, Value};
 
@@ -101,6 +101,11 @@ impl GameSetup<'_> {
 }
 
 impl SampledGame<'_> {
+    pub fn resampled(self, resampler: &Resampler) -> Self {
+        let challenge = resampler.resample(self.challenge, &mut self.key.derive("others").rng());
+        Self { challenge, ..self }
+    }
+
     fn host(&self) -> Host {
         attackers_host(&self.challenge.table, &self.setup.spec, self.key)
     }

@@ -2,11 +2,13 @@
 
 mod drawn;
 mod plant;
+mod resample;
 mod rules;
 mod sampler;
 mod targets;
 mod victims;
 
 pub use drawn::Challenge;
+pub use resample::Resampler;
 pub use rules::{ChallengeError, ChallengeRules, Plant};
 pub use sampler::ChallengeSampler;
