@@ -10,8 +10,6 @@ use crate::noise::NoiseSource;
 use crate::privacy::Mechanism;
 use crate::selection::{Disposition, Group};
 
-
-
 /// Computes answers. `rounding` comes last: it hides the low digits of one answer, but the step
 /// at which an answer flips still gives a value away.
 pub(crate) struct Engine {
