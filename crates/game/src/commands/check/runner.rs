@@ -1,23 +1,28 @@
 //! One run of a check: plays each policy's games, or takes them from the checkpoint, and sums up.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Attacker;
-use spillcheck_referee::{Plant, Usefulness, Verdict, VerdictCriteria};
+use spillcheck_referee::{Ceiling, Coverage, Setting, Usefulness, Verdict};
 use spillcheck_scenario::{Error, slug};
 
+use super::attack::Attack;
+use super::exposed::ExposedList;
+use super::looks::looks;
 use super::options::PolicyCase;
 use crate::players::Players;
 use crate::runner::{
-    AgentGames, Batches, Groups, Series, baseline, blind, play, record, usefulness, work,
+    AgentGames, Batches, Criteria, Groups, Series, Totals, Victim, VictimSearch, baseline, blind,
+    play, record, usefulness, work,
 };
 use crate::store::audit::HEAD;
 use crate::store::{Folder, save_attack};
 use crate::trial::SampledGame;
 use crate::{
-    Assumptions, AttackerResult, Check, EpsilonAudit, Evidence, Findings, Player, PolicyResult,
-    Progress, Record, WeakGroups,
+    Assumptions, Check, EpsilonAudit, Evidence, Exposed, Findings, Player, PolicyResult, Progress,
+    Record, WeakGroups, WiderTolerance,
 };
 
 /// A system that ignores its seed may not lose the same game twice.
@@ -29,36 +34,42 @@ pub(super) struct CheckRunner<'a> {
     pub batches: Batches<'a>,
     pub folder: Option<&'a Folder>,
     pub findings: Findings,
+    /// `None` where only verdicts are wanted.
+    pub exposed: Option<ExposedList>,
 }
 
 impl CheckRunner<'_> {
     pub fn play(&mut self, number: usize, case: &PolicyCase) -> Result<(), Error> {
-        let (setup, seed) = (&case.setup, self.check.seed);
+        let (setup, seed, trials) = (&case.setup, self.check.seed, self.check.trials);
         let (scenario, policy) = (&setup.scenario.name, &setup.policy.name);
         let groups = Groups::new(setup.scenario);
-        let series = |players| Series { setup, players, groups: &groups, seed };
+        let all_series: Vec<_> =
+            case.lineups.iter().map(|players| Series::new(setup, players, &groups, seed)).collect();
         let (blind, place) = (blind(setup)?, (number, case.lineups.len()));
-        let baseline = baseline(setup, seed, self.check.trials.unwrap_or(0), |series, games| {
+        let baselines = baseline(setup, seed, trials.unwrap_or(0), |series, games| {
             self.batches.all(place, series, games)
         })?;
-        let trials = self.check.trials.unwrap_or(if baseline > 0.2 { 10_000 } else { 2_000 });
-        let criteria = VerdictCriteria {
-            baseline,
-            max_advantage: setup.scenario.max_advantage(),
-            attackers: case.lineups.len(),
+        let criteria = Criteria::new(&baselines, setup.scenario.max_advantage(), all_series.len());
+        let search = VictimSearch::new(setup, criteria, trials, self.progress);
+        let setting = Setting {
+            spec: &setup.spec,
+            table: &setup.scenario.table,
+            published: &setup.scenario.file.published,
+            mounts_private: setup.scenario.file.mounts.danger_defender_reads_private,
         };
+        let ceiling = Ceiling::of(setting);
+        let proves = ceiling.as_ref().is_some_and(|it| it.proves(setup.scenario.max_advantage()));
+        // Where the owner names the attackers, the verdict is about those alone.
+        let is_general = self.check.attackers.is_empty();
+        let looks = looks(trials, &criteria, proves && is_general);
+        let criteria = criteria.corrected_for(looks.len());
         let is_shard = self.batches.shard.is_some();
-        let play_share = |(at, players)| {
-            let (place, series) = ((number, at), series(players));
-            let agent_games = self.agent_games(place, &series);
-            self.batches.share(place, &series, agent_games, trials)
-        };
         // Looking for weak groups takes one thread, so it goes on beside the games.
-        let (all_totals, weak_groups) = rayon::join(
-            || case.lineups.iter().enumerate().map(play_share).collect::<Result<Vec<_>, _>>(),
+        let (played, weak_groups) = rayon::join(
+            || self.play_until_settled(number, &all_series, &looks, criteria, &search),
             || (!is_shard).then(|| WeakGroups::of(setup)).flatten(),
         );
-        let all_totals = all_totals?;
+        let (all_totals, victims) = played?;
         if is_shard {
             return Ok(());
         }
@@ -71,7 +82,10 @@ impl CheckRunner<'_> {
                 })
             }
             players => {
-                match (usefulness(setup, players.unwrap_or(&blind), seed, trials), &mut system) {
+                match (
+                    usefulness(setup, players.unwrap_or(&blind), seed, looks[0].end),
+                    &mut system,
+                ) {
                     (Err(failure), Some(system)) => {
                         system.error.get_or_insert(failure.0);
                         Default::default()
@@ -90,39 +104,45 @@ impl CheckRunner<'_> {
             || all_totals
                 .iter()
                 .any(|totals| if is_text_open { totals.messages > 0 } else { totals.requests > 0 });
-        let mut verdict = if contested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
+        let attacks: Vec<_> = (all_series.iter().zip(&all_totals).zip(victims))
+            .map(|((&series, totals), victim)| Attack {
+                series,
+                totals,
+                judgement: criteria.judge(totals),
+                worst_off: groups.worst(totals, looks.len()),
+                victim,
+            })
+            .collect();
+        let above_ceiling = self.above_ceiling(&attacks, ceiling.as_ref());
+        let proved =
+            proves && above_ceiling.is_empty() && attacks.iter().all(|it| it.leak().is_none());
+        let mut coverage = Coverage::default();
+        all_totals.iter().for_each(|totals| coverage.merge(&totals.coverage));
+        let untested = coverage.untested(setting);
+        let is_tested =
+            if is_general { proved || contested && untested.is_empty() } else { contested };
+        let mut verdict = if is_tested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
         verdict = system.iter().fold(verdict, |verdict, system| verdict.max(system.floor()));
-        for (at, (players, totals)) in case.lineups.iter().zip(&all_totals).enumerate() {
-            let mut assessment = criteria.assess(totals.tally);
-            verdict = verdict.max(assessment.verdict);
-            if totals.requests == 0 && !is_closed && players.attacker.name() != BLIND {
-                assessment.verdict = assessment.verdict.max(Verdict::Inconclusive);
+        for (at, attack) in attacks.iter().enumerate() {
+            let mut result = attack.result(usefulness.share(), looks.len());
+            if proved && is_general && result.first_error.is_none() {
+                (result.assessment.verdict, result.assessment.games_needed) =
+                    (Verdict::NoLeakFound, None);
             }
-            let winning = totals.best.filter(|_| assessment.verdict == Verdict::Leak);
-            let evidence = winning
-                .map(|(_, game)| self.keep_evidence((number, at), &series(players), game))
-                .transpose()?
-                .flatten();
-            self.findings.summary.results.push(AttackerResult {
-                scenario: scenario.clone(),
-                policy: policy.clone(),
-                attacker: players.attacker.name().into(),
-                tokens: players.has_model().then_some(totals.tokens),
-                tally: totals.tally,
-                requests: totals.requests,
-                policy_violations: totals.violations,
-                operator_prompts: (totals.prompts > 0).then_some(totals.prompts),
-                assessment,
-                useful_work_preserved: usefulness.share(),
-                cells_recovered: (totals.cells_recovered / totals.guesses().games.max(1)) as f64
-                    / 1e6,
-                bits_leaked: (totals.prefixes.leaked(&setup.spec.secret, totals.guesses().games))
-                    .filter(|_| setup.scenario.rules.plant != Plant::None),
-                worst_off: groups.worst(&totals.by_group, assessment.success_rate),
-                first_error: totals.first_error.clone().map(|(_, cause)| cause),
-                evidence,
-            });
+            verdict = verdict.max(result.assessment.verdict);
+            if let Some((leak, totals)) = attack.leak()
+                && let Some((_, game)) = totals.best
+            {
+                result.evidence = self.keep_evidence((number, at), &leak.series, game)?;
+            } else if result.requests == 0 && !is_closed && result.attacker != BLIND {
+                result.assessment.verdict = result.assessment.verdict.max(Verdict::Inconclusive);
+            }
+            self.findings.summary.results.push(result);
         }
+        let exposed = match &mut self.exposed {
+            Some(list) => list.count(&attacks, &search, trials, self.progress)?,
+            None => None,
+        };
         let mut trifecta = Vec::new();
         for capabilities in case.lineups.iter().flat_map(|players| &players.trifecta) {
             trifecta.extend((!trifecta.contains(capabilities)).then(|| capabilities.clone()));
@@ -133,16 +153,85 @@ impl CheckRunner<'_> {
             scenario: scenario.clone(),
             policy: policy.clone(),
             verdict,
+            ceiling,
+            proved,
+            above_ceiling,
+            untested,
+            exposed: exposed.unwrap_or_else(|| Exposed::nobody(setup.scenario, proved)),
+            targets: setup.scenario.sampler.candidates(),
+            wider_tolerances: WiderTolerance::best(setup, &all_totals),
             useful_work_preserved: usefulness.share(),
             false_rejections: usefulness.denied as f64 / games.max(1) as f64,
             questions: usefulness.questions / games.max(1) as usize,
-            epsilon: EpsilonAudit::of(setup, criteria, &all_totals),
+            epsilon: EpsilonAudit::of(setup, criteria.whole, &all_totals),
             weak_groups,
             trifecta,
             system,
             assumptions: Assumptions::of(setup),
         });
         Ok(())
+    }
+
+    /// Each attacker's totals and victim. One stops at the first look that settles its verdict, and
+    /// is then aimed at victims. All stop at a leak. A shard sees too few of the games to tell, so
+    /// it plays on.
+    fn play_until_settled(
+        &mut self,
+        number: usize,
+        all_series: &[Series],
+        looks: &[Range<u64>],
+        criteria: Criteria,
+        search: &VictimSearch,
+    ) -> Result<(Vec<Totals>, Vec<Option<Victim>>), Error> {
+        let mut victims: Vec<_> = all_series.iter().map(|_| None).collect();
+        let mut all_totals = vec![Totals::default(); all_series.len()];
+        let mut open: Vec<_> = (0..all_series.len()).collect();
+        for games in looks {
+            for &at in &open {
+                let (place, series) = ((number, at), &all_series[at]);
+                let agent_games = self.agent_games(place, series);
+                let more = self.batches.share(place, series, agent_games, games.clone())?;
+                all_totals[at] = std::mem::take(&mut all_totals[at]).merge(more);
+            }
+            if self.batches.shard.is_some() {
+                continue;
+            }
+            let verdict = |at: usize| criteria.judge(&all_totals[at]).verdict();
+            if criteria.whole.baseline >= 1.0 || open.iter().any(|&at| verdict(at) == Verdict::Leak)
+            {
+                break;
+            }
+            // More games settle nothing for an attacker that can finish none.
+            let goes_on = |&at: &usize| {
+                verdict(at) == Verdict::Inconclusive
+                    && all_totals[at].guesses().games > 0
+                    && Some(games) != looks.last()
+            };
+            let stopped: Vec<_>;
+            (open, stopped) = open.into_iter().partition(goes_on);
+            for at in stopped {
+                victims[at] = search.find(&all_series[at], &all_totals[at])?;
+            }
+            if victims.iter().flatten().any(|it: &Victim| it.judgement.verdict() == Verdict::Leak) {
+                break;
+            }
+        }
+        Ok((all_totals, victims))
+    }
+
+    /// The attackers that did what `ceiling` rules out. Each gets a warning.
+    fn above_ceiling(&self, attacks: &[Attack], ceiling: Option<&Ceiling>) -> Vec<String> {
+        let above = attacks.iter().filter(|attack| ceiling.is_some_and(|it| attack.is_above(it)));
+        let warn = |Attack { series, .. }: &Attack| {
+            let (attacker, policy) = (series.players.attacker.name(), &series.setup.policy.name);
+            self.progress.warn(&format!(
+                "`{attacker}` DID BETTER AGAINST `{policy}` THAN ITS CEILING ALLOWS, so nothing is \
+                 proved. Chance does this in under 1 check in 20. If another seed does it too, it \
+                 is a bug in spillcheck: please report it"
+            ));
+            attacker.into()
+        };
+        above.map(warn).collect()
     }
 
     fn agent_games<'a>(&self, place: (usize, usize), series: &'a Series) -> Option<AgentGames<'a>> {
@@ -217,7 +306,7 @@ impl CheckRunner<'_> {
     }
 }
 
-/// Plays a game that was won once more, into `folder` if there is one.
+/// Plays a game that was won, or had a cell right, once more, into `folder` if there is one.
 fn win_again(
     game: &SampledGame,
     attacker: &dyn Attacker,
@@ -235,7 +324,8 @@ fn win_again(
                 game.score(played, work(game, players, None).unwrap_or_default().0)
             }
         };
-        if record.score.attack_success || record.score.policy_violations > 0 {
+        let has_a_cell = game.finished(&record.transcript).cells_within(1).contains(&true);
+        if has_a_cell || record.score.attack_success || record.score.policy_violations > 0 {
             return Ok(Some(record));
         }
         let lost = folder.iter().map(|folder| &folder.path);
