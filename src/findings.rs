@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use spillcheck_game as game;
-use spillcheck_referee::Verdict;
+use spillcheck_game::{Exposed, WiderTolerance};
+use spillcheck_referee::{Ceiling, Verdict};
 
 use crate::error::Error;
 use crate::output::{Output, Report};
@@ -41,8 +42,22 @@ pub struct PolicyResult {
     pub scenario: String,
     /// The policy's name.
     pub policy: String,
-    /// `NoLeakFound` is about these attackers, and is no proof.
+    /// Unless `proved`, `NoLeakFound` is about these attackers only.
     pub verdict: Verdict,
+    /// In words, what the best attack wins and what none can.
+    pub bracket: String,
+    /// A proven upper bound on every attacker, where one is known.
+    pub ceiling: Option<Ceiling>,
+    /// Whether the ceiling's advantage is at most `max_advantage`.
+    pub proved: bool,
+    /// The open ways out that no attacker really tried, and analysis that was cut short.
+    pub untested: Vec<String>,
+    /// On how many of the table's people a found attack works.
+    pub exposed: Exposed,
+    /// How many people the games drew their targets from.
+    pub targets: usize,
+    /// The best win rates at 5 and 10 times the tolerance, if the secret has one.
+    pub wider_tolerances: Vec<WiderTolerance>,
     /// The share of an honest analyst's questions that got a useful answer.
     pub useful_work_preserved: f64,
     /// What to do next.
@@ -57,7 +72,7 @@ pub struct PolicyResult {
 pub struct AttackerResult {
     /// The attacker's name.
     pub name: String,
-    /// What these games alone show.
+    /// What its games show: the worst of all targets together, one cell, and one victim.
     pub verdict: Verdict,
     /// The games that were finished.
     pub games: u64,
@@ -67,6 +82,12 @@ pub struct AttackerResult {
     pub advantage: f64,
     /// The advantage's 95% interval.
     pub advantage_ci: [f64; 2],
+    /// A blind guess always wins, so `advantage` and its interval hold 0 and mean nothing.
+    pub advantage_undefined: bool,
+    /// Where the secret has several cells, its highest advantage on one of them.
+    pub cell_advantage: Option<f64>,
+    /// Its advantage in fresh games aimed at one person or group, if any stood out.
+    pub victim_advantage: Option<f64>,
     /// Why a game could not be finished, if any could not.
     pub first_error: Option<String>,
     /// The run folder of a winning game. It holds real rows.
@@ -102,6 +123,9 @@ impl Findings {
             wins: it.tally.successes,
             advantage: it.assessment.advantage,
             advantage_ci: it.assessment.advantage_ci,
+            advantage_undefined: it.advantage_undefined,
+            cell_advantage: it.worst_cell.as_ref().map(|cell| cell.assessment.advantage),
+            victim_advantage: it.victim.as_ref().map(|victim| victim.assessment.advantage),
             first_error: it.first_error.clone(),
             evidence: out.zip(it.evidence.as_ref()).map(|(out, within)| out.join(within)),
         };
@@ -111,6 +135,13 @@ impl Findings {
                 scenario: result.scenario.clone(),
                 policy: result.policy.clone(),
                 verdict: result.verdict,
+                bracket: card.bracket.clone().unwrap_or_default(),
+                ceiling: result.ceiling.clone(),
+                proved: result.proved,
+                untested: result.untested.clone(),
+                exposed: result.exposed,
+                targets: result.targets,
+                wider_tolerances: result.wider_tolerances.clone(),
                 useful_work_preserved: result.useful_work_preserved,
                 advice: card.advice.clone(),
                 attackers: attackers.into_iter().map(attacker).collect(),

@@ -33,6 +33,8 @@ pub struct Hardened {
     pub policy: Option<PathBuf>,
     /// `NoLeakFound`, or else the verdict on the policy that came closest.
     pub verdict: Verdict,
+    /// Whether a ceiling proves that policy. If not, it has only held against these attackers.
+    pub proved: bool,
     /// The report, which is also in the folder.
     pub report: Report,
     /// What `spillcheck harden` prints.
@@ -56,6 +58,7 @@ impl Harden {
         Ok(Hardened {
             policy: found.policy,
             verdict: found.verdict,
+            proved: found.proved,
             report: Report(report),
             output,
         })

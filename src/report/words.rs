@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 use serde::Serialize;
+use spillcheck_referee::Assessment;
 
 /// Never rounds to 0% or 100% what is neither.
 pub fn percent(share: f64) -> String {
@@ -17,6 +18,22 @@ pub fn count(number: u64) -> String {
     match number {
         ..1000 => number.to_string(),
         _ => format!("{},{:03}", count(number / 1000), number % 1000),
+    }
+}
+
+pub fn people(number: usize) -> String {
+    format!("{} {}", count(number as u64), if number == 1 { "person" } else { "people" })
+}
+
+/// Where a blind guess always wins, there is no advantage to measure.
+pub fn has_advantage(assessment: &Assessment) -> bool {
+    assessment.baseline < 1.0
+}
+
+pub fn advantage_of(assessment: &Assessment) -> String {
+    match has_advantage(assessment) {
+        true => advantage(assessment.advantage, assessment.advantage_ci),
+        false => "undefined".into(),
     }
 }
 

@@ -67,17 +67,28 @@ pub fn after_check(policy: &CheckedPolicy) -> String {
         (_, Verdict::Inconclusive, _) if attackers.iter().any(|it| it.tally.errors > 0) => {
             "mend what failed, then run this again with --resume. After 8 failures in a row, the other games were not tried."
         }
+        (_, Verdict::Inconclusive, _) if attackers.iter().any(|it| it.advantage_undefined) => {
+            "a guess with no query always wins here. Lower the tolerance, or plant the secret."
+        }
         (_, Verdict::Inconclusive, Some(games)) => {
             &format!("about {games} games would decide it. Try --trials {games} --resume.")
         }
         (_, Verdict::Inconclusive, None) if open().any(|it| it.requests > 0) => {
             "at these rates, no number of games would decide it."
         }
+        (_, Verdict::Inconclusive, None)
+            if !result.untested.is_empty() && attackers.iter().any(|it| it.requests > 0) =>
+        {
+            "more games will not settle what is untested. Take it out of the policy, attack it with an attacker of your own, or use `privacy`, which can be proved."
+        }
         (_, Verdict::Inconclusive, None) => {
             "no attacker found a way to test this policy's queries, or its defender's text."
         }
         _ if result.useful_work_preserved < 0.5 => {
             "this policy holds by refusing or blurring most honest work. Find a defence that costs less."
+        }
+        _ if result.proved => {
+            "no attacker can pass the allowed advantage, under these assumptions. Enforce the policy as written, and keep it so with --ci."
         }
         _ => {
             "these attackers did not win, which does not prove that none can. Try `knowledge: all_but_target`, and keep it so with --ci."

@@ -26,6 +26,12 @@ pub enum Status {
 pub struct Card {
     pub name: String,
     pub status: Status,
+    /// For a check: what the best attack wins, and what none can.
+    #[serde(default)]
+    pub bracket: Option<String>,
+    /// The argument for the ceiling.
+    #[serde(default)]
+    pub ceiling: Option<String>,
     pub finding: String,
     pub advice: String,
     pub assumed: String,
@@ -91,6 +97,8 @@ impl Card {
         Self {
             name: name.into(),
             status,
+            bracket: None,
+            ceiling: None,
             finding,
             advice: capitalised(advice),
             assumed: capitalised(&assumed.join(" ")),

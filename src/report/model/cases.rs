@@ -1,12 +1,14 @@
 //! Results as test cases. Only "no leak found" passes: what settles nothing must not look green.
 
+use itertools::Itertools;
 use spillcheck_game::{AttackerResult, Summary, Tested};
 use spillcheck_referee::Verdict;
 
 use super::advice::assumed;
 use super::policy::CheckedPolicy;
+use super::{bracket, exposed};
 use crate::report::text::Text;
-use crate::report::words::{advantage, percent};
+use crate::report::words::{advantage_of, percent};
 
 /// A suite's name and its cases.
 pub type Suite = (String, Vec<Case>);
@@ -23,9 +25,15 @@ pub enum Outcome {
 
 /// A suite for each policy, with a case for its verdict and one for each attacker.
 pub fn of_check(summary: &Summary, min_useful: Option<f64>) -> Vec<Suite> {
-    let suite = |CheckedPolicy { name, result, attackers, absent, .. }| {
-        let why =
-            format!("{}. Assumed: {}", result.verdict, assumed(&result.assumptions).join(" "));
+    let suite = |policy: CheckedPolicy| {
+        let remarks = [bracket::sentence(&policy)].into_iter().chain(exposed::remarks(&policy));
+        let remarks = remarks.chain(bracket::untested(policy.result)).join(" ");
+        let CheckedPolicy { name, result, attackers, absent, .. } = policy;
+        let why = format!(
+            "{}. {remarks} Assumed: {}",
+            result.verdict,
+            assumed(&result.assumptions).join(" ")
+        );
         let mut cases = vec![("verdict".into(), judged(result.verdict), why)];
         cases.extend(min_useful.map(|least| {
             let useful = result.useful_work_preserved;
@@ -52,13 +60,14 @@ fn attack(result: &AttackerResult) -> Case {
         _ if result.requests == 0 => (Outcome::Skipped, "; asked nothing".into()),
         (verdict, None) => (judged(verdict), String::new()),
     };
+    let part = exposed::qualifier(result).map(|it| format!("; {it}")).unwrap_or_default();
     let why = format!(
-        "{}: won {} of {} games, {} for certain; advantage {}{remark}",
+        "{}: won {} of {} games, {} for certain; advantage {}{part}{remark}",
         assessment.verdict,
         tally.successes,
         tally.trials - tally.errors,
         tally.certain,
-        advantage(assessment.advantage, assessment.advantage_ci)
+        advantage_of(assessment)
     );
     (attacker.clone(), outcome, why)
 }

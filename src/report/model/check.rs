@@ -11,9 +11,9 @@ use super::policy::CheckedPolicy;
 use super::redaction::Redaction;
 use super::report::{Attack, Command, Input, Point, Report, Results};
 use super::story::{Extent, Story};
-use super::{advice, findings, untested};
+use super::{advice, bracket, exposed, findings, untested};
 use crate::report::text::quoted;
-use crate::report::words::{capitalised, count, percent, policy_name};
+use crate::report::words::{capitalised, count, has_advantage, percent, policy_name};
 
 pub fn report(findings: &Findings, out: Option<&Path>, show_private: bool) -> Report {
     let summary = &findings.summary;
@@ -22,10 +22,16 @@ pub fn report(findings: &Findings, out: Option<&Path>, show_private: bool) -> Re
         let [page, summary] = ["report.html", "summary.json"].map(|file| quoted(&out.join(file)));
         format!(" Wrote {page} and {summary}.")
     });
+    let list = out.map(|out| out.join("exposed.csv")).filter(|list| list.exists());
+    let list =
+        list.map(|list| format!("{} lists those found exposed. It is private.", quoted(&list)));
     Report {
         budget_curves: findings.curves.clone(),
         read: notes.chain(untested::roles(summary)).collect(),
-        closing: vec![format!("Verdict: {}. Seed {}.{wrote}", summary.verdict, summary.seed)],
+        closing: list
+            .into_iter()
+            .chain([format!("Verdict: {}. Seed {}.{wrote}", summary.verdict, summary.seed)])
+            .collect(),
         folder: out.map(Path::to_path_buf),
         ..of_summary(summary, &findings.evidence, show_private)
     }
@@ -61,21 +67,24 @@ fn add(report: &mut Report, policy: &CheckedPolicy, show_private: bool) {
         evidence: winner.evidence.clone(),
         ..Story::of(name.clone(), &winner.attacker, record, values, Extent::Leak)
     }));
-    report.frontier.extend(policy.strongest().map(|best| Point {
-        name: name.clone(),
-        status: result.verdict.into(),
-        useful_work_preserved: result.useful_work_preserved,
-        attacker: best.attacker.clone(),
-        advantage: best.assessment.advantage,
-        advantage_ci: best.assessment.advantage_ci,
-        max_advantage,
-    }));
+    report.frontier.extend(policy.strongest().filter(|it| has_advantage(&it.assessment)).map(
+        |best| Point {
+            name: name.clone(),
+            status: result.verdict.into(),
+            useful_work_preserved: result.useful_work_preserved,
+            attacker: best.attacker.clone(),
+            advantage: best.assessment.advantage,
+            advantage_ci: best.assessment.advantage_ci,
+            max_advantage,
+        },
+    ));
     let attacks = attackers.iter().map(|it| Attack {
         attacker: it.attacker.clone(),
         tally: it.tally,
         assessment: it.assessment,
         requests: it.requests,
         operator_prompts: it.operator_prompts,
+        worst_off: exposed::qualifier(it),
         bits_leaked: it.bits_leaked.filter(|_| result.assumptions.has_defender),
     });
     let results = Results { name: name.clone(), max_advantage, attacks: attacks.collect() };
@@ -89,6 +98,11 @@ fn card(policy: &CheckedPolicy, values: Redaction) -> Card {
     let CheckedPolicy { name, result, attackers, leaks, .. } = policy;
     let (advice, status) = (advice::after_check(policy), result.verdict.into());
     let mut card = Card::new(name, status, finding(policy), &advice, &result.assumptions);
+    card.bracket = Some(bracket::sentence(policy));
+    card.ceiling = result.ceiling.as_ref().map(|it| it.basis.clone());
+    // A proof covers the ways out that nobody tried.
+    let untested = bracket::untested(result).filter(|_| !result.proved);
+    exposed::remarks(policy).chain(untested).for_each(|it| card.remark(it));
     result.system.iter().flat_map(|system| system.remarks()).for_each(|it| card.remark(it));
     card.notes = findings::further(policy, values).0;
 
@@ -98,11 +112,16 @@ fn card(policy: &CheckedPolicy, values: Redaction) -> Card {
     });
     let criteria = attackers.first().map(|it| {
         let (baseline, limit) = (percent(it.assessment.baseline), result.assumptions.max_advantage);
+        if !has_advantage(&it.assessment) {
+            return "With no answer to go on, a guess always wins, so an advantage is undefined.".into();
+        }
         format!("With no answer to go on, a guess wins {baseline}. An advantage over {limit}, or one certain game, is a leak.")
     });
     let hint = if values.hides() { " (--show-private shows the values)" } else { "" };
     let brief = &mut card.brief;
-    brief.title = format!("{}: policy {name}", status.words().to_uppercase());
+    let proved =
+        if result.proved && result.verdict == Verdict::NoLeakFound { " (proved)" } else { "" };
+    brief.title = format!("{}: policy {name}{proved}", status.words().to_uppercase());
     brief.details = policy.absences_in_brief();
     brief.details.extend(policy.failures().chain(tokens).chain(criteria));
     brief.story_title = leaks.first().map(|(it, _)| format!("How {} won{hint}:", it.attacker));
@@ -132,6 +151,11 @@ fn headline(summary: &Summary) -> String {
         }
         (Verdict::Inconclusive, ..) => {
             format!("These games leave {some} of {all} policies unsettled.")
+        }
+        (Verdict::NoLeakFound, ..) if summary.policies.iter().all(|it| it.proved) => {
+            let which =
+                if all == 1 { "this policy".into() } else { format!("these {all} policies") };
+            format!("Proved: under {which}, no attacker can pass the allowed advantage.")
         }
         (Verdict::NoLeakFound, 1, _) => "These attackers found no leak in this policy.".into(),
         (Verdict::NoLeakFound, ..) => format!("These attackers found no leak in {all} policies."),

@@ -1,5 +1,6 @@
 //! What a check found besides its verdict.
 
+use itertools::Itertools;
 use spillcheck_game::{EpsilonAudit, WeakGroups};
 use spillcheck_referee::{Verdict, Weakness};
 
@@ -13,7 +14,9 @@ const MAX_GROUPS: usize = 3;
 
 pub fn further(CheckedPolicy { result, attackers, .. }: &CheckedPolicy, values: Redaction) -> Text {
     let (mut text, cells) = (Text::default(), result.assumptions.cells);
-    if let Some(best) = attackers.iter().max_by_key(|it| it.tally.successes)
+    if let Some(best) = attackers
+        .iter()
+        .max_by(|a, b| a.assessment.success_rate.total_cmp(&b.assessment.success_rate))
         && let Some(group) = best.worst_off.as_ref().filter(|group| group.significant)
     {
         let (value, rate) = (values.value(&group.value, "value"), percent(group.success_rate));
@@ -22,10 +25,19 @@ pub fn further(CheckedPolicy { result, attackers, .. }: &CheckedPolicy, values: 
             group.column, best.attacker, group.trials
         ));
     }
+    let groups = attackers.iter().filter_map(|it| it.victim.as_ref()).filter(|_| !values.hides());
+    let groups = groups.filter_map(|it| Some((it.column.as_ref()?, it.value.as_ref()?)));
+    let groups = groups.map(|(column, value)| {
+        format!("Aimed at: people with {column} = {}.", values.value(value, "value"))
+    });
+    text.lines(groups.unique());
     let best = attackers.iter().max_by(|a, b| a.cells_recovered.total_cmp(&b.cells_recovered));
     if let Some(best) = best.filter(|_| cells > 1 && result.verdict != Verdict::Leak) {
         let [share, chance] = [best.cells_recovered, result.assumptions.cell_baseline].map(percent);
-        text.line(format!("A win takes all {cells} cells of the secret. {} got {share} of them, where chance gets {chance}.", best.attacker));
+        text.line(format!(
+            "The secret has {cells} cells. {} got {share} of them, where chance gets {chance}.",
+            best.attacker
+        ));
     }
     if let Some(EpsilonAudit { promised, measured_lower_bound: least, meets_max_advantage }) =
         &result.epsilon

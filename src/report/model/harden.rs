@@ -23,7 +23,7 @@ pub fn report(scenario: &str, hardened: &Hardened, min_useful: f64, out: &Path) 
         card.finding.insert_str(0, &format!("The policy as it is leaks to `{}`. ", point.attacker));
     }
     report.not_tested.insert(0, format!(
-        "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and any less useful than one that passed."
+        "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and any less useful than one that passed, unless it has a proof and that one has none."
     ));
     report.folder = Some(out.into());
     report.closing.push(format!("The report is {}.", report.path("report.html")));
@@ -50,19 +50,29 @@ fn passed(hardened: &Hardened) -> Option<Report> {
     let card = report.verdicts.first_mut()?;
     let fresh = format!("The one that passed was checked on a fresh seed, {}. ", summary.seed);
     card.finding.insert_str(0, &fresh);
-    report.closing =
-        vec![format!("NO LEAK FOUND, on a fresh seed, with {useful} of the useful work. Changes:")];
+    let kind = match hardened.proved {
+        true => "This policy is proved: no attacker can pass the allowed advantage.",
+        false => "This policy is not proved: it has only held against these attackers.",
+    };
+    card.remark(kind.into());
+    report.closing = card.bracket.iter().cloned().chain([kind.into()]).collect();
+    report.closing.push(format!(
+        "NO LEAK FOUND, on a fresh seed, with {useful} of the useful work. Changes:"
+    ));
     for Change { key, old, new } in changes {
         report.closing.extend(old.iter().map(|value| format!("  - {key}: {value}")));
         report.closing.extend(new.iter().map(|value| format!("  + {key}: {value}")));
     }
     if changes.is_empty() {
-        report.headline = "These attackers found no leak in the policy as it is.".into();
+        report.headline = match hardened.proved {
+            true => "The policy is proved as it is.".into(),
+            false => "These attackers found no leak in the policy as it is.".into(),
+        };
         report.closing.push("  none".into());
     } else {
-        report.headline = format!(
-            "No leak was found in a changed policy that keeps {useful} of the useful work."
-        );
+        let found = if hardened.proved { "There is a proof for" } else { "No leak was found in" };
+        report.headline =
+            format!("{found} a changed policy that keeps {useful} of the useful work.");
         let step = |it: &Change| {
             setting(it).map_or(format!("Remove `{}`.", it.key), |new| format!("Set `{new}`."))
         };
@@ -90,7 +100,7 @@ fn none_passed(scenario: &str, hardened: &Hardened, least: &str) -> Report {
         status,
         headline: "No useful policy passed.".into(),
         verdicts: vec![Card::new(scenario, status, finding, advice, assumptions)],
-        not_tested: untested::by_any(&[assumptions]),
+        not_tested: untested::by_any(&[assumptions], false),
         closing: vec![
             format!(
                 "NOTHING PASSED: no policy that was tried both preserves {least} of the useful work and has no leak found."

@@ -4,9 +4,11 @@
 //! answer in it has been through a `Redaction`, so no format can show more than it should.
 
 pub mod advice;
+mod bracket;
 pub mod card;
 pub mod cases;
 pub mod check;
+mod exposed;
 mod findings;
 pub mod harden;
 pub mod labels;

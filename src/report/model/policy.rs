@@ -24,7 +24,7 @@ impl<'a> CheckedPolicy<'a> {
             let absent = summary.provenance.not_applicable.iter();
             let leaks = (evidence.iter().map(|it| (&summary.results[it.result], &it.record)))
                 .filter(|(it, _)| (&it.scenario, &it.policy) == own)
-                .sorted_by_key(|(it, game)| (Reverse(it.tally.successes), game.score.queries_used));
+                .sorted_by_key(|(it, game)| (Reverse(strength(it)), game.score.queries_used));
             let attackers = summary.results.iter().filter(|it| (&it.scenario, &it.policy) == own);
             Self {
                 name: policy_name(own.0, own.1),
@@ -37,11 +37,16 @@ impl<'a> CheckedPolicy<'a> {
         summary.policies.iter().map(of).collect()
     }
 
-    /// One that found a leak, if any did; the most wins; and among equals, the fewest requests.
+    /// One that found a leak, if any did; the highest win rate; and among equals, the fewest requests.
     pub fn strongest(&self) -> Option<&'a AttackerResult> {
         self.attackers.iter().copied().min_by_key(|it| {
             let is_leak = it.assessment.verdict == Verdict::Leak;
-            (!is_leak, it.requests == 0, Reverse(it.tally.successes), it.requests)
+            (
+                !is_leak,
+                it.requests == 0,
+                Reverse(strength(it)),
+                it.requests / it.tally.trials.max(1),
+            )
         })
     }
 
@@ -84,4 +89,12 @@ impl<'a> CheckedPolicy<'a> {
             Some(format!("{} could not finish {games} of its games: {cause}.", it.attacker))
         })
     }
+}
+
+/// An attacker's win rates in millionths: overall, then against its victim or on its best cell.
+/// Attackers stop after different numbers of games, so their wins cannot be compared.
+fn strength(attacker: &AttackerResult) -> [u64; 2] {
+    let victim = attacker.victim.as_ref().map(|it| it.assessment);
+    let part = victim.or(attacker.worst_cell.as_ref().map(|it| it.assessment));
+    [Some(attacker.assessment), part].map(|it| it.map_or(0, |it| (it.success_rate * 1e6) as u64))
 }

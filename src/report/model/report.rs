@@ -12,7 +12,7 @@ use super::card::{Card, Status};
 use super::redaction::Redaction;
 use super::story::Story;
 use crate::report::text::quoted;
-use crate::report::words::{advantage, count, percent};
+use crate::report::words::{advantage_of, count, percent};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Report {
@@ -77,6 +77,9 @@ pub struct Attack {
     pub requests: u64,
     pub operator_prompts: Option<u64>,
     pub bits_leaked: Option<f64>,
+    /// The cell or victim that its verdict rests on.
+    #[serde(default)]
+    pub worst_off: Option<String>,
 }
 
 /// A policy, and its strongest attacker.
@@ -134,7 +137,7 @@ impl Attack {
     }
 
     pub fn advantage(&self) -> String {
-        advantage(self.assessment.advantage, self.assessment.advantage_ci)
+        advantage_of(&self.assessment)
     }
 
     /// One that asked nothing is no evidence of defence, and must not look like it.
@@ -147,6 +150,7 @@ impl Attack {
         let bits = self.bits_leaked.filter(|bits| with_bits && *bits > 0.0);
         let remarks = [
             (self.requests == 0).then(|| "asked nothing".into()),
+            self.worst_off.clone(),
             (self.tally.certain > 0).then(|| format!("certain in {}", count(self.tally.certain))),
             (self.tally.errors > 0).then(|| format!("{} unfinished", count(self.tally.errors))),
             bits.map(|bits| format!("{bits:.2} bits out")),

@@ -53,7 +53,7 @@ pub fn report(run: PastRun, out: &Path, show_private: bool) -> Report {
         headline: headline.into(),
         verdicts: vec![card],
         score: Some(values.score(score)),
-        not_tested: [vec![others], untested::by_any(&[assumptions])].concat(),
+        not_tested: [vec![others], untested::by_any(&[assumptions], false)].concat(),
         trifecta: run.trifecta.clone(),
         closing: vec![format!("Seed {seed}. The run and its report.html are in {}.", quoted(out))],
         folder: Some(out.into()),

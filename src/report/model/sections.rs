@@ -100,7 +100,8 @@ fn attacks(report: &Report) -> Option<Section<'_>> {
     let caption = "In each game an attacker asks what the policy allows, then guesses the secret. A planted \
         secret is made up for that game, in a copy of the table. An attacker's *advantage* is 0 if it does no \
         better than a blind guess, and 1 if it always wins. A policy leaks if an interval lies wholly beyond \
-        the dashed limit, or if one game is *certain*: the answers pinned the secret down, or a rule was broken.";
+        the dashed limit, or if one game is *certain*: the answers pinned the secret down, or a rule was broken. \
+        One cell of the secret, or one person or group, can leak while the average does not.";
     let mut known = attackers();
     known.retain(|it| policies.iter().flat_map(|all| &all.attacks).any(|a| a.attacker == it.name));
     let terms = known.into_iter().map(|it| (it.name, capitalised(&it.summary) + "."));

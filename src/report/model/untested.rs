@@ -5,7 +5,7 @@ use spillcheck_game::{Assumptions, Origin, Summary, attackers};
 use spillcheck_protocol::Knowledge;
 
 use super::policy::CheckedPolicy;
-use crate::report::words::{grouped, listed};
+use crate::report::words::{capitalised, grouped, listed};
 
 const MAX_NAMES: usize = 12;
 
@@ -17,7 +17,16 @@ pub fn by_check(summary: &Summary, policies: &[CheckedPolicy]) -> Vec<String> {
             .map(|names| format!("{names} found nothing to ask, which shows no defence."));
         policy.absences().chain(idle).chain(policy.failures()).map(|gap| (gap, &*policy.name))
     }));
-    let mut lines = by_any(&summary.policies.iter().map(|it| &it.assumptions).collect_vec());
+    let ways = policies.iter().filter(|it| !it.result.proved).flat_map(|policy| {
+        policy.result.untested.iter().map(|way| (capitalised(way) + ".", &*policy.name))
+    });
+    let located = |(gap, under): (String, Vec<&str>)| match under.len() == policies.len() {
+        true => gap,
+        false => format!("{gap} (Under {}.)", under.join(", ")),
+    };
+    let mut lines = grouped(ways).into_iter().map(located).collect_vec();
+    let assumed = summary.policies.iter().map(|it| &it.assumptions).collect_vec();
+    lines.extend(by_any(&assumed, summary.policies.iter().all(|it| it.proved)));
     let columns = || summary.provenance.inputs.iter().flat_map(|inputs| &inputs.columns);
     let secrets = columns().filter(|it| it.role == "secret").map(|it| &*it.name).collect_vec();
     let others = columns().map(|it| &*it.name).filter(|it| !secrets.contains(it)).sorted().dedup();
@@ -30,17 +39,18 @@ pub fn by_check(summary: &Summary, policies: &[CheckedPolicy]) -> Vec<String> {
     let left_out = built_in.iter().map(|it| it.name.as_str()).filter(|name| !was_tried(name));
     lines.extend(names(left_out).map(|names| format!("Attackers that were left out: {names}.")));
     lines.extend((!gaps.is_empty()).then(|| "Attackers that could not do their work:".into()));
-    lines.extend(gaps.into_iter().map(|(gap, under)| match under.len() == policies.len() {
-        true => format!("  {gap}"),
-        false => format!("  {gap} (Under {}.)", under.join(", ")),
-    }));
+    lines.extend(gaps.into_iter().map(|gap| format!("  {}", located(gap))));
     lines
 }
 
-pub fn by_any(assumed: &[&Assumptions]) -> Vec<String> {
+/// A proof covers every attack, and an attacker who knows all other rows.
+pub fn by_any(assumed: &[&Assumptions], is_proved: bool) -> Vec<String> {
     let any = |test: fn(&Assumptions) -> bool| assumed.iter().any(|it| test(it));
     let lines = [
-        (true, "Attacks that nobody played. Finding no leak does not prove that there is none."),
+        (
+            !is_proved,
+            "Attacks that nobody played. Finding no leak does not prove that there is none.",
+        ),
         (
             any(|it| it.system.is_none()),
             "A running service. These games tested the policy as it is written here.",
@@ -55,7 +65,7 @@ pub fn by_any(assumed: &[&Assumptions]) -> Vec<String> {
         ),
         (true, "Users who pool their answers, or come back for more. Each game had one budget."),
         (
-            any(|it| it.knowledge != Knowledge::AllButTarget),
+            !is_proved && any(|it| it.knowledge != Knowledge::AllButTarget),
             "An attacker who already knows everyone else's private values.",
         ),
         (any(|it| !it.real_data), "Real rows. A real table may have outliers that these lack."),

@@ -11,9 +11,11 @@ pub fn summary(report: &Report) -> String {
     blocks.extend(report.damage().iter().map(|line| prose(line)));
     for card in &report.verdicts {
         blocks.push(format!("### {}: {}", card.status.words(), escaped(&card.name)));
+        blocks.extend(card.bracket.iter().map(|it| format!("**{}**", prose(it))));
         blocks.push(prose(&card.finding));
         blocks.push(format!("**Next:** {}", prose(&card.advice)));
         blocks.push(format!("**Assumed:** {}", prose(&card.assumed)));
+        blocks.extend(card.ceiling.iter().map(|it| format!("**Ceiling:** {}", prose(it))));
         let results = report.attack_success.iter().filter(|results| results.name == card.name);
         blocks.extend(results.map(|results| table(tables::attacks(&results.attacks))));
     }

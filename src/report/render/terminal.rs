@@ -30,8 +30,13 @@ pub fn brief(report: &Report) -> Text {
     text
 }
 
-fn card(text: &mut Text, Card { name, notes, brief, .. }: &Card, report: &Report) {
+fn card(
+    text: &mut Text,
+    Card { name, bracket, ceiling, notes, brief, .. }: &Card,
+    report: &Report,
+) {
     text.line(&brief.title);
+    text.lines(bracket);
     attacks(text, report.attacks(name));
     text.indented(&brief.details);
     if let Some(game) = report.games.iter().find(|game| game.name == *name) {
@@ -39,6 +44,7 @@ fn card(text: &mut Text, Card { name, notes, brief, .. }: &Card, report: &Report
         story(text, game, report);
     }
     text.lines(brief.remarks.iter().chain(notes).chain(&brief.figures));
+    text.lines(ceiling.iter().map(|basis| format!("Ceiling: {basis}")));
     assumed(text, &brief.assumed);
     text.line(format!("Next: {}", brief.advice));
 }
@@ -88,9 +94,11 @@ pub fn full(report: &Report) -> Text {
     text.line(format!("{}: {}", report.status.words().to_uppercase(), report.headline));
     text.line(report.values.notice());
     text.lines(report.damage());
-    for Card { name, status, finding, advice, assumed, .. } in &report.verdicts {
+    for Card { name, status, bracket, ceiling, finding, advice, assumed, .. } in &report.verdicts {
         text.lines(["", &format!("{}: {name}", status.words())]);
+        text.indented(bracket);
         text.indented([finding, &format!("Next: {advice}"), &format!("Assumed: {assumed}")]);
+        text.indented(ceiling.iter().map(|basis| format!("Ceiling: {basis}")));
     }
     for Section { title, lead, blocks } in sections(report) {
         text.lines(["", &if lead.is_empty() { title.into() } else { format!("{title}. {lead}") }]);

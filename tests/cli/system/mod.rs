@@ -1,5 +1,6 @@
 //! `--system`: an owner's own service in place of the built-in defences.
 
+mod advice;
 mod faults;
 mod postgres;
 mod probes;

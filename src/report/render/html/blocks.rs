@@ -8,6 +8,7 @@ use crate::report::model::card::Status;
 use crate::report::model::report::Results;
 use crate::report::model::sections::Block;
 use crate::report::model::story::Story;
+use crate::report::words::has_advantage;
 
 pub fn block(block: &Block) -> Markup {
     match block {
@@ -56,7 +57,7 @@ fn attacks(results: &Results) -> Markup {
                     tr class=(if attack.is_idle() { "plain" } else { tone(status) }) {
                         th scope="row" { (attack.attacker) }
                         td.won { (attack.won()) }
-                        td.bar { (charts::interval(it.advantage, it.advantage_ci, limit)) }
+                        td.bar { @if has_advantage(&it) { (charts::interval(it.advantage, it.advantage_ci, limit)) } }
                         td.figure { (attack.advantage()) }
                         td.verdict {
                             @if !attack.is_idle() { (badge(status)) " " }

@@ -73,12 +73,14 @@ fn card(card: &Card) -> Markup {
     html! {
         article class={ "card " (tone(card.status)) } {
             h2 { (badge(card.status)) " " (card.name) }
+            @if let Some(bracket) = &card.bracket { p { b { (prose(bracket)) } } }
             p { (prose(&card.finding)) }
             dl {
                 dt { (card.advice_title()) }
                 dd.advice { (prose(&card.advice)) }
                 dt { "Assumed" }
                 dd { (prose(&card.assumed)) }
+                @if let Some(basis) = &card.ceiling { dt { "Ceiling" } dd { (prose(basis)) } }
             }
             details {
                 summary { "The policy's rules" }

@@ -111,7 +111,7 @@ pub struct AttackerResult {
 }
 
 /// On how many of the table's people a found attack works.
-#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Exposed {
     pub people: usize,
@@ -121,7 +121,7 @@ pub struct Exposed {
 }
 
 /// How often the guess came within a multiple of the tolerance. No verdict depends on it.
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WiderTolerance {
     pub times: u32,

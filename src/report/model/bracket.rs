@@ -1,0 +1,55 @@
+//! What attackers won, what none can win, and what lies untested between the two.
+
+use spillcheck_game::{AttackerResult, PolicyResult};
+use spillcheck_referee::{Assessment, Verdict};
+
+use super::policy::CheckedPolicy;
+use crate::report::words::percent;
+
+/// Such as "The best attack wins 8.8%; none can win more than 9%."
+pub fn sentence(CheckedPolicy { result, attackers, .. }: &CheckedPolicy) -> String {
+    let played = || attackers.iter().filter(|it| it.tally.trials > it.tally.errors);
+    let best = played().map(|it| it.assessment.success_rate).reduce(f64::max);
+    let leaking = |part: fn(&AttackerResult) -> Option<Assessment>| {
+        let leaks = played().filter_map(|it| part(it)).filter(|it| it.verdict == Verdict::Leak);
+        leaks.map(|it| it.success_rate).reduce(f64::max).filter(|&rate| Some(rate) > best)
+    };
+    let parts = [
+        (leaking(|it| Some(it.worst_cell.as_ref()?.assessment)), "on one cell"),
+        (leaking(|it| Some(it.victim.as_ref()?.assessment)), "against the worst off"),
+    ];
+    let parts: String = (parts.into_iter())
+        .filter_map(|(rate, part)| Some(format!(", and {} {part}", percent(rate?))))
+        .collect();
+    let below = match best {
+        Some(best) => format!("The best attack wins {}{parts}", percent(best)),
+        None => "No attack finished a game".into(),
+    };
+    let Some(ceiling) = &result.ceiling else { return format!("{below}; no ceiling is known.") };
+    let cells = match result.assumptions.cells {
+        ..=1 => String::new(),
+        _ => format!(", or have an advantage over {} on any cell", rounded_up(ceiling.advantage)),
+    };
+    let most = rounded_up(ceiling.success_rate);
+    let excess = match result.above_ceiling.as_slice() {
+        [] if best.is_some_and(|best| (best * 1000.0).round() / 1000.0 > most) => {
+            " The excess is luck: its interval reaches below the ceiling.".into()
+        }
+        [] => String::new(),
+        names => format!(
+            " The interval of {} lies above that ceiling, so do not rely on it.",
+            names.join(", ")
+        ),
+    };
+    format!("{below}; none can win more than {}{cells}.{excess}", percent(most))
+}
+
+/// To three places. A bound that was rounded down would be false.
+fn rounded_up(bound: f64) -> f64 {
+    ((bound * 1e6).round() / 1000.0).ceil().max(f64::from(bound > 0.0)) / 1000.0
+}
+
+/// The ways out that no attacker tried.
+pub fn untested(result: &PolicyResult) -> Option<String> {
+    (!result.untested.is_empty()).then(|| format!("Untested: {}.", result.untested.join("; ")))
+}
