@@ -8,8 +8,7 @@ use spillcheck_referee::{AttackClass, Plant, Verdict};
 use super::policy::CheckedPolicy;
 use crate::report::text::printable;
 
-const BROKEN_CLAIM: &str =
-    "the system answers what its policy forbids. Mend the system, or claim only what it does.";
+const BROKEN_CLAIM: &str = "the system does not keep to the policy that it claims. Mend the system, or claim only what it does.";
 
 /// The sentences that follow "Assumed:".
 pub fn assumed(of: &Assumptions) -> Vec<String> {
@@ -45,14 +44,17 @@ pub fn assumed(of: &Assumptions) -> Vec<String> {
 }
 
 /// What to do after a check.
-pub fn after_check(CheckedPolicy { result, attackers, leaks, .. }: &CheckedPolicy) -> String {
+pub fn after_check(policy: &CheckedPolicy) -> String {
+    let CheckedPolicy { result, attackers, leaks, .. } = policy;
+    if policy.breaks_claim() {
+        return BROKEN_CLAIM.into();
+    }
     if let Some((_, record)) = leaks.first() {
         return after_leak(&result.assumptions, record);
     }
     let open = || attackers.iter().filter(|it| it.assessment.verdict == Verdict::Inconclusive);
     let games_needed = open().filter_map(|it| it.assessment.games_needed).max();
     let advice = match (&result.system, result.verdict, games_needed) {
-        (Some(system), ..) if system.policy_violations > 0 => BROKEN_CLAIM,
         (_, Verdict::Leak, _) => {
             "the winning game was not kept. Check again without --no-evidence or --resume."
         }
@@ -65,17 +67,28 @@ pub fn after_check(CheckedPolicy { result, attackers, leaks, .. }: &CheckedPolic
         (_, Verdict::Inconclusive, _) if attackers.iter().any(|it| it.tally.errors > 0) => {
             "mend what failed, then run this again with --resume. After 8 failures in a row, the other games were not tried."
         }
+        (_, Verdict::Inconclusive, _) if attackers.iter().any(|it| it.advantage_undefined) => {
+            "a guess with no query always wins here. Lower the tolerance, or plant the secret."
+        }
         (_, Verdict::Inconclusive, Some(games)) => {
             &format!("about {games} games would decide it. Try --trials {games} --resume.")
         }
         (_, Verdict::Inconclusive, None) if open().any(|it| it.requests > 0) => {
             "at these rates, no number of games would decide it."
         }
+        (_, Verdict::Inconclusive, None)
+            if !result.untested.is_empty() && attackers.iter().any(|it| it.requests > 0) =>
+        {
+            "more games will not settle what is untested. Take it out of the policy, attack it with an attacker of your own, or use `privacy`, which can be proved."
+        }
         (_, Verdict::Inconclusive, None) => {
             "no attacker found a way to test this policy's queries, or its defender's text."
         }
         _ if result.useful_work_preserved < 0.5 => {
             "this policy holds by refusing or blurring most honest work. Find a defence that costs less."
+        }
+        _ if result.proved => {
+            "no attacker can pass the allowed advantage, under these assumptions. Enforce the policy as written, and keep it so with --ci."
         }
         _ => {
             "these attackers did not win, which does not prove that none can. Try `knowledge: all_but_target`, and keep it so with --ci."
@@ -139,6 +152,9 @@ pub fn after_leak(assumptions: &Assumptions, record: &Record) -> String {
         }
         _ if record.score.policy_violations > 0 => {
             return "answers were released that the policy forbids; see the evidence.".into();
+        }
+        _ if policy.privacy.is_some() && assumptions.system.is_some() => {
+            return "if the system's noise, refusals or errors tell more than its ε allows, mend the system. If they do not, lower `epsilon`.".into();
         }
         _ if policy.privacy.is_some() => return "lower `epsilon`.".into(),
         _ if record.score.queries_used == 0 && !record.transcript.requests.is_empty() => {

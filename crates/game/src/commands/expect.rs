@@ -36,9 +36,12 @@ impl Check {
                 .map(|name| Player::named(name))
                 .collect::<Result<_, _>>()?;
             let summary = Check { attackers, out: None, ..self.clone() }
-                .run(vec![(scenario, policy)], progress)?
-                .summary;
-            let errors = summary.results.iter().map(|result| result.tally.errors).sum();
+                .verdicts(vec![(scenario, policy)], progress)?;
+            let errors = (summary.results.iter())
+                .map(|it| {
+                    it.tally.errors + it.victim.as_ref().map_or(0, |aimed| aimed.tally.errors)
+                })
+                .sum();
             tested.extend(summary.policies.into_iter().map(|result| {
                 Tested {
                     passed: result.verdict == expected.verdict
