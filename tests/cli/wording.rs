@@ -71,7 +71,7 @@ fn a_hidden_value_keeps_one_label_through_a_game() {
     let dir = Workdir::with_scenario(&table, json!({"policy": policy(json!({}))}));
     let count = |site: Json| json!({"query_type": "count", "filter": {"site": site}});
     let lines = [json!("MARK3"), json!("MARK0"), json!({"in": ["MARK0", "MARK3"]})].map(count);
-    let ran = dir.feed("play . --out out", &lines).ok();
+    let ran = dir.feed("play . --real-data --out out", &lines).ok();
     for view in [ran.stderr, dir.read("out/report.html").replace("&lt;", "<").replace("&gt;", ">")]
     {
         let places = ["site = <site A>", "site = <site B>", "site in [<site B>, <site A>]"];

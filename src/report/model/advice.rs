@@ -49,7 +49,13 @@ pub fn after_check(policy: &CheckedPolicy) -> String {
     if policy.breaks_claim() {
         return BROKEN_CLAIM.into();
     }
-    if let Some((_, record)) = leaks.first() {
+    if let Some((winner, record)) = leaks.first() {
+        let rules = &result.assumptions.policy;
+        let is_unguarded =
+            rules.min_group_size < 2 && rules.overlap.is_none() && rules.privacy.is_none();
+        if is_unguarded && winner.victim.is_some() && record.score.smallest_group == Some(1) {
+            return "the answers single a few people out. Set `min_group_size: 5` and `overlap: {rule: cells, min_difference: 5}`, or use `privacy: {epsilon: 1}`.".into();
+        }
         return after_leak(&result.assumptions, record);
     }
     let open = || attackers.iter().filter(|it| it.assessment.verdict == Verdict::Inconclusive);

@@ -1,7 +1,7 @@
 //! What attackers won, what none can win, and what lies untested between the two.
 
 use spillcheck_game::{AttackerResult, PolicyResult};
-use spillcheck_referee::{Assessment, Verdict};
+use spillcheck_referee::{Assessment, Ceiling, Verdict};
 
 use super::policy::CheckedPolicy;
 use crate::report::words::percent;
@@ -25,7 +25,7 @@ pub fn sentence(CheckedPolicy { result, attackers, .. }: &CheckedPolicy) -> Stri
         Some(best) => format!("The best attack wins {}{parts}", percent(best)),
         None => "No attack finished a game".into(),
     };
-    let Some(ceiling) = &result.ceiling else { return format!("{below}; no ceiling is known.") };
+    let Some(ceiling) = ceiling(result) else { return format!("{below}; no ceiling is known.") };
     let cells = match result.assumptions.cells {
         ..=1 => String::new(),
         _ => format!(", or have an advantage over {} on any cell", rounded_up(ceiling.advantage)),
@@ -42,6 +42,11 @@ pub fn sentence(CheckedPolicy { result, attackers, .. }: &CheckedPolicy) -> Stri
         ),
     };
     format!("{below}; none can win more than {}{cells}.{excess}", percent(most))
+}
+
+/// The ceiling, unless it is 100% and so says nothing.
+pub fn ceiling(result: &PolicyResult) -> Option<&Ceiling> {
+    result.ceiling.as_ref().filter(|ceiling| ceiling.success_rate < 1.0)
 }
 
 /// To three places. A bound that was rounded down would be false.

@@ -99,7 +99,7 @@ fn card(policy: &CheckedPolicy, values: Redaction) -> Card {
     let (advice, status) = (advice::after_check(policy), result.verdict.into());
     let mut card = Card::new(name, status, finding(policy), &advice, &result.assumptions);
     card.bracket = Some(bracket::sentence(policy));
-    card.ceiling = result.ceiling.as_ref().map(|it| it.basis.clone());
+    card.ceiling = bracket::ceiling(result).map(|it| it.basis.clone());
     // A proof covers the ways out that nobody tried.
     let untested = bracket::untested(result).filter(|_| !result.proved);
     exposed::remarks(policy).chain(untested).for_each(|it| card.remark(it));

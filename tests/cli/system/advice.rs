@@ -20,7 +20,7 @@ fn a_game_whose_answers_break_the_policy_is_not_called_held() {
     dir.write("system.sh", "exec python3 mock.py '{}'");
     let lines = [sum("pay", json!({"id": 0})), sum("pay", json!({"id": 1}))];
     dir.write("lines", lines.map(|line| format!("{line}\n")).concat());
-    let mut play = dir.command("play . --seed 1 --out out");
+    let mut play = dir.command("play . --real-data --seed 1 --out out");
     play.arg("--system=exec:sh system.sh").stdin(std::fs::File::open(dir.path("lines")).unwrap());
     let ran = Ran::of(&mut play).ok().says("LEAKED (answers broke the policy)");
     assert!(!ran.text().contains("HELD") && dir.read("out/report.html").contains("<title>Leak"));
