@@ -138,14 +138,16 @@ fn time(text: &str) -> Option<(Time, Option<Offset>)> {
     let parse = |format| BrokenDownTime::parse_prefix(format, &text).ok();
     let (clock, length) = formats.into_iter().find_map(parse)?;
     // `strptime` would also take `9:5`, which is more likely a ratio.
-    let is_padded = |part: &str| part.get(..2).and_then(|it| number::<u8>(it, [2, 2])).is_some();
-    let time = clock.to_time().ok().filter(|_| text.split(':').skip(1).all(is_padded))?;
+    let two_digits = |part: &str| part.bytes().take_while(u8::is_ascii_digit).count() == 2;
+    let is_padded = text[..length].split(':').skip(1).all(two_digits);
+    let time = clock.to_time().ok().filter(|_| is_padded)?;
     let zone = text[length..].trim_start();
     let shift = ["Z", "UTC", "GMT"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
     if shift.is_empty() {
         return Some((time, (!zone.is_empty()).then_some(Offset::UTC)));
     }
-    let shift = Some(shift.replacen(':', "", 1)).filter(|shift| matches!(shift.len(), 3 | 5))?;
+    let shift = shift.starts_with(['+', '-']).then(|| shift.replacen(':', "", 1))?;
     let offset = BrokenDownTime::parse("%z", format!("{shift:0<5}")).ok()?.offset()?;
-    (offset.seconds().abs() <= 14 * 3600).then_some((time, Some(offset)))
+    let is_usual = matches!(shift.len(), 3 | 5) && offset.seconds().abs() <= 14 * 3600;
+    is_usual.then_some((time, Some(offset)))
 }
