@@ -45,6 +45,7 @@ fn every_test_that_the_requirements_name_exists() {
     let sources = ["tests", "crates"].iter().flat_map(|folder| files(&root().join(folder), "rs"));
     let code: String = sources.map(|path| fs::read_to_string(path).unwrap()).collect();
     let page = fs::read_to_string(root().join("docs/contributing.md")).unwrap();
+    let (_, page) = page.split_once("## Requirements").unwrap();
     let names: Vec<_> =
         page.lines().filter_map(|line| line.strip_suffix("` |")?.rsplit('`').next()).collect();
     assert!(names.len() > 40);

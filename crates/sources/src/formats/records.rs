@@ -69,8 +69,7 @@ impl<'a> Records<'a> {
                 // The line end is counted with the blank lines before the next record.
                 let ending = usize::from(field[..read].ends_with(['\r', '\n']));
                 (self.rest, self.line) = (&field[read - ending..], line + breaks);
-                let is_multiline = breaks > u64::from(self.rest.starts_with("\r\n"));
-                return Some(Span { line, is_multiline, is_unclosed });
+                return Some(Span { line, is_multiline: breaks > 0, is_unclosed });
             }
         }
     }

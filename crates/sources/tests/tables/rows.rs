@@ -8,6 +8,7 @@ fn two_stray_quotes_do_not_make_one_cell_of_the_rows_between() {
         ("who\tpay\tnote\na\t1\t\"\nb\t2\tx\n\nc\tn/a\tx\nd\t4\t\"\n", 4),
         ("who,note,pay\na,\"see HR,1\nb,x,lots\nc,27\",3\n", 3),
         ("who,note,pay\na,\",1\nb,\",2", 2),
+        ("who,note,pay\na,\",1\nb,\",2\n", 2),
     ] {
         for text in ["\n", "\r\n", "\r"].map(|ending| text.replace('\n', ending)) {
             assert_refused(&text, "line 2: a quote opens a cell of several lines");
