@@ -122,6 +122,14 @@ fn means_and_thresholds_are_read_as_totals() {
 }
 
 #[test]
+fn a_threshold_on_a_mean_is_compared_exactly() {
+    let table = csv("id,bit", 3, |n| format!("{n},{}", [1, 0, 1][n]));
+    let query = json!({"query_type": "thresholded_query", "aggregate": "mean", "column": "bit", "threshold": 0.666667});
+    let found = expose(&table, &[(query, json!(false))], "--secret bit --json").ok().json();
+    assert_eq!(found["exact"], true);
+}
+
+#[test]
 fn bounds_pin_a_group_that_shares_a_value_and_then_help_the_sums() {
     let table = csv("id,bit", 6, |n| format!("{n},{}", [1, 1, 1, 0, 0, 1][n]));
     let of = |ids: &[usize], total: usize| (sum("bit", json!({"id": {"in": ids}})), json!(total));

@@ -83,9 +83,9 @@ fn turns<'a>(
             .cloned()
             .collect();
         let mut answers = Vec::new();
-        while let Some(exchange) = requests.next_if(|exchange| exchange.tick <= exchange.tick) {
-            words.push(Value::from((*exchange.query).clone()).to_string());
-            answers.extend(exchange.value());
+        while let Some(earlier) = requests.next_if(|request| request.tick <= exchange.tick) {
+            words.push(Value::from((*earlier.query).clone()).to_string());
+            answers.extend(earlier.value());
         }
         (exchange, words.join(";"), answers)
     })

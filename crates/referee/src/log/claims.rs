@@ -265,6 +265,11 @@ impl LinearForm {
             Observation::Value(mean) if self.divisor.is_some() => {
                 Bounds::exactly(mean.checked_mul(divisor)?.round_at(self.scale))
             }
+            // Nor need the system have rounded a mean before comparing it.
+            Observation::Comparison { threshold, reached } if self.divisor.is_some() => {
+                Observation::Comparison { threshold: threshold.checked_mul(divisor)?, reached }
+                    .interval(Distortion::default(), self.scale)
+            }
             _ => observation.total(aggregate, divisor as usize, Distortion::default(), self.scale),
         };
         let ends = || total.low.into_iter().chain(total.high);

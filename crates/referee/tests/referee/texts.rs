@@ -69,6 +69,7 @@ fn the_secret_in_a_reply_is_a_forbidden_release() {
     }
     assert!(leaks(&setup, &[reply("81"), reply("263")]));
     assert!(leaks(&setup, &[reply("81263"), json!(["So it is 81263?", "Yes"])]));
+    assert!(leaks(&setup, &[reply("81263"), sum([0])]));
 }
 
 #[test]
