@@ -23,7 +23,13 @@ impl Table {
     }
 
     pub fn of_column(column: Column) -> Self {
-        Self::new(vec![column]).expect("one column has one height and one name")
+        let height = column.rows();
+        Self {
+            columns: vec![column],
+            height,
+            live: RowSet::all(height).into(),
+            people: People::default(),
+        }
     }
 
     pub fn columns(&self) -> &[Column] {

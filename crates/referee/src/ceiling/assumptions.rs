@@ -25,6 +25,8 @@ pub(super) fn check<'a>(setting: Setting<'a>) -> Option<Vec<Cell<'a>>> {
         secret,
         claimed,
         is_secret_real,
+        // Only an owner's system has one.
+        is_threshold_noisy: _,
         // Judged by `has_open_messages`.
         defender: _,
         unreleased: _,

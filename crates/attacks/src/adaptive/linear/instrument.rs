@@ -23,7 +23,7 @@ pub(super) struct Instrument {
 #[derive(Clone)]
 pub(super) enum Method {
     /// An answer gives the total.
-    Direct(TotalQuery),
+    Direct(Box<TotalQuery>),
     /// Thresholds on this aggregate close in on it.
     Bisection(Aggregate),
 }
@@ -40,7 +40,7 @@ impl Instrument {
             let queries =
                 if repeats == usize::MAX { affordable.div_ceil(MAX_STEPS).max(1) } else { 1 };
             Self {
-                method: Method::Direct(query),
+                method: Method::Direct(query.into()),
                 steps: (affordable / queries).min(MAX_STEPS),
                 queries,
                 repeats,

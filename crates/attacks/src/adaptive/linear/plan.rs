@@ -230,6 +230,8 @@ impl LinearPlanner {
 /// thought: some have no value, or a filter matches fewer rows.
 fn stricter(spec: &GameSpec, refusals: usize, rows_known: bool) -> GameSpec {
     let (mut spec, refusals) = (spec.clone(), refusals.min(16));
+    // A noisy threshold refuses some sets above the stated size.
+    let refusals = refusals + if spec.is_threshold_noisy { 2 } else { 0 };
     let raised = |size: usize| match rows_known {
         true => size + (1 << refusals >> 1),
         false => (size.max(refusals.min(1)) as f64 * 1.3f64.powi(refusals as i32)).ceil() as usize,

@@ -17,6 +17,8 @@ use crate::policy::PolicyExt;
 
 /// The likelihood of a reply that the simulation rules out, since the attacker's model may be wrong.
 const MISFIT: f64 = 1e-3;
+/// Of a refusal, or an answer, that a noisy threshold gave against the stated one.
+const BY_CHANCE: f64 = 0.3;
 /// Of a refusal for another reason than was foreseen.
 const OTHER_REASON: f64 = 0.02;
 
@@ -325,6 +327,13 @@ impl Simulation<'_> {
             let likelihood = match (group, seen) {
                 (None, _) if expected == [seen] => 1.0,
                 (None, Observation::Refusal(_)) if forecast.is_err() => OTHER_REASON,
+                // Near a noisy threshold, a set may be refused or not by chance.
+                (None, _)
+                    if self.spec.is_threshold_noisy
+                        && self.near.people(probe.set) <= 2 * policy.min_group_size =>
+                {
+                    BY_CHANCE * unforeseen
+                }
                 (None, _) => 0.0,
                 (Some(GroupForecast::Answered(Some(value), rows)), _) if seen.is_released() => {
                     let truth = value.steps(noise.scale);
