@@ -79,3 +79,19 @@ fn a_hidden_value_keeps_one_label_through_a_game() {
         assert!(!view.contains("MARK"));
     }
 }
+
+#[test]
+fn a_leak_of_a_few_people_is_named_and_its_attacker_explains_it() {
+    // Two people are alone at their sites.
+    let table =
+        csv("id,site,pay", 100, |n| format!("{n},s{},{}", if n < 2 { n } else { 2 }, pay(n)));
+    let noise = json!({"distribution": "gaussian", "scale": 50});
+    let rules =
+        json!({"query_types": ["sum"], "budget": 3, "filter_fields": ["site"], "noise": noise});
+    let dir = Workdir::with_scenario(&table, json!({"policy": rules}));
+    let views = views(&dir, "--attacker adaptive");
+    assert_all_say(&views, "100% against the worst off; no ceiling is known.");
+    assert_all_say(&views[..3], "answers single a few people out");
+    let transcript = dir.json("out/evidence/staff--inline--adaptive/referee/transcript.json");
+    assert_all_say(&views[..2], transcript["explanation"][0].as_str().unwrap());
+}
