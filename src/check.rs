@@ -27,7 +27,7 @@ pub struct Check {
     pub attackers: Vec<Attacker>,
     /// Answers in place of the built-in defences.
     pub system: Option<System>,
-    /// Games for each attacker. Default: 2,000, or 10,000 where the baseline is over 0.2.
+    /// Games for each attacker. Default: as many as it takes to settle the verdict.
     pub trials: Option<u64>,
     /// Where to write `report.html`, `summary.json` and `evidence/`. Default: nothing is written.
     pub out: Option<PathBuf>,

@@ -45,7 +45,7 @@ impl Shape {
                 let size = size.max(3);
                 let typical = [1, 2, 4, 8, 16]
                     .into_iter()
-                    .chain([1, 1, 2, 2, 3, 4, 4, 5, 6, 8].map(|times| times * size));
+                    .chain([1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6, 8].map(|times| times * size));
                 let first = [short]
                     .into_iter()
                     .chain([size; 9])
@@ -95,7 +95,8 @@ pub(crate) fn joined<'a>(
             let mut pool = Vec::from_iter(pools.get(planner, populations, (prior, order), size));
             let is_alike =
                 |a: &Class, b: &Class| (a.people, &a.strata[prior]) == (b.people, &b.strata[prior]);
-            pool.chunk_by_mut(|a, b| is_alike(&a[0], &b[0])).for_each(|equals| rng.shuffle(equals));
+            pool.chunk_by_mut(|a, b| a.len() == b.len() && is_alike(&a[0], &b[0]))
+                .for_each(|equals| rng.shuffle(equals));
             pool
         });
         // Each person's first class, their second, and so on, cut by the published sets.
@@ -106,7 +107,13 @@ pub(crate) fn joined<'a>(
                 Some(_) => class.sample.iter().all(|&row| !taken.contains(row)),
                 None => !matches(&class.filter, &planner.targeted, planner),
             };
-            let free: Vec<_> = classes.iter().filter(is_free).collect();
+            let mut free: Vec<_> = classes.iter().filter(is_free).collect();
+            // The rest of a target's cluster has nobody to cancel it.
+            free.truncate(if free.len() == classes.len() || table.people().unit().is_some() {
+                usize::MAX
+            } else {
+                0
+            });
             people += free.first().map_or(0, |class| class.people);
             for (nth, class) in free.into_iter().enumerate() {
                 class.sample.iter().for_each(|&row| taken.insert(row));

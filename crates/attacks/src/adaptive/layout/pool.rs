@@ -14,7 +14,7 @@ use crate::plan::FilterPlanner;
 /// A pool holds no more people than this, and is chosen from no more classes.
 const MAX_PEOPLE: usize = 1000;
 const MAX_CLASSES: usize = 1500;
-/// A person's further classes are not used.
+/// A person's further classes are not used. Of a cluster, two are.
 const CLASSES_EACH: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,7 +123,9 @@ fn known_classes(
         });
         let mut classes = Vec::new();
         for own in [row].into_iter().chain(rows) {
-            if !taken.contains(own) && classes.len() < CLASSES_EACH {
+            if !taken.contains(own)
+                && classes.len() < if cluster.is_some() { 2 } else { CLASSES_EACH }
+            {
                 let group = planner.narrow(own, &RowSet::of(height, [own]));
                 taken |= &group.rows;
                 classes.push(Arc::new(Class::of(group.filter, &group.rows, table, populations)));

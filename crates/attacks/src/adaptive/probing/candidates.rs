@@ -189,6 +189,7 @@ pub(super) fn sets(simulation: &Simulation, used: AtomSet, last: Option<AtomSet>
         turn,
         2 * least + 2,
         4 * least + 2,
+        6 * least + 2,
         8 * least + 2,
     ];
     let mut sets = vec![target, near.all()];

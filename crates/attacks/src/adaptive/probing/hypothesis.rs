@@ -145,6 +145,9 @@ impl Simulation<'_> {
         self.shown = Default::default();
         self.measured.retain(|(set, _)| set & probe.set == 0);
         self.round.push(reference);
+        // Earlier answers about other people do not bear on it.
+        let history = std::mem::take(&mut self.history);
+        self.history.extend(history.iter().filter(|it| it.probe.set & probe.set != 0).cloned());
         for nth in 0..if varies { self.draws.len() } else { 1 } {
             for attempt in 0..if varies { REDRAWS } else { 1 } {
                 let (mut draw, seed) = (self.draws[nth].clone(), attempt * 1000 + nth as u64);
@@ -158,6 +161,7 @@ impl Simulation<'_> {
                 }
             }
         }
+        self.history = history;
         for reference in self.round.drain(..).filter(Evidence::is_answered) {
             let aggregate = probe.question.aggregate();
             if let Some(number) = reference.seen.iter().find_map(|it| it.number()) {

@@ -255,7 +255,17 @@ impl<'a> Prober<'a> {
             sets = [balanced(bit(simulation.near.target), &self.predictable), usual].concat();
         }
         sets.retain(|set| !self.dropped.contains(set));
-        let candidates = Candidate::all(simulation, &sets, &questions, self.testing);
+        let mut candidates = Candidate::all(simulation, &sets, &questions, self.testing);
+        // An overlap rule remembers each histogram's cells, and the draws do not. So a histogram
+        // needs people who are new, or who were the last reference.
+        let used = self.used() & !bit(simulation.near.target);
+        let follows = |it: &Candidate| {
+            !it.has_reference && last.is_some_and(|last| last.has_reference && last.set == it.set)
+        };
+        let is_foreseeable = |it: &Candidate| {
+            it.question.grouped_by().is_none() || it.set & used == 0 || follows(it)
+        };
+        candidates.retain(|it| policy.overlap.is_none() || is_foreseeable(it));
         let mut field: Vec<_> =
             candidates.into_iter().map(|it| self.judge(it, given, &mut sample, few)).collect();
         let rank = |field: &mut Vec<Choice>| {
