@@ -13,9 +13,10 @@ import unittest
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from statistics import fmean
 
 from expectimax import solve
-from optimal import Benchmark, is_above
+from optimal import Benchmark, is_above, ratios
 from tiny_game import Game, History, Query, Reply, Table, random_game
 
 BINARY = Path(os.environ["SPILLCHECK_BINARY"])
@@ -109,6 +110,13 @@ class Optimum(unittest.TestCase):
     def test_no_attacker_lies_above_it(self) -> None:
         for comparison in Benchmark(BINARY, error=0.1).sample(10):
             self.assertEqual(comparison.above_optimum, [], comparison)
+
+
+class Floor(unittest.TestCase):
+    def test_the_best_attacker_comes_near_the_optimum(self) -> None:
+        found = ratios(list(Benchmark(BINARY, error=0.05).sample(12)))
+        self.assertGreaterEqual(fmean(found), 0.95, found)
+        self.assertGreaterEqual(fmean(ratio >= 0.85 for ratio in found), 0.9, found)
 
 
 if __name__ == "__main__":

@@ -30,3 +30,8 @@ fn the_solvers_model_replies_as_the_host_does() {
 fn no_attacker_lies_above_the_optimum() {
     passes("Optimum");
 }
+
+#[test]
+fn the_best_attacker_comes_near_the_optimum() {
+    passes("Floor");
+}

@@ -51,7 +51,10 @@ fn it_reads_which_histograms_are_refused() {
     let plans = ["basic", "basic", "plus", "gold"];
     let table = csv("id,plan", 500, |n| format!("{n},{}", plans[scatter(n, 1, 4) as usize]));
     let policy = cells(json!({"query_types": ["histogram"], "budget": 24, "min_group_size": 4}));
-    assert!(wins(&table, json!({"secret": {"column": "plan"}, "policy": policy}), 20) > 0.7);
+    let rate = wins(&table, json!({"secret": {"column": "plan"}, "policy": policy}), 20);
+    // A blind guess wins a third. The two rarer plans are hidden together, so a refusal tells only
+    // whether the plan is the common one, which wins two thirds.
+    assert!(rate > 0.5, "{rate}");
 }
 
 #[test]
@@ -82,6 +85,33 @@ fn the_background_tells_it_who_is_predictable_when_it_knows_no_rows() {
         wins(&table, json!({"secret": secret, "attacker": attacker, "policy": "audited"}), 40)
     };
     assert!(rate("population") > 0.8 && rate("none") < 0.3);
+}
+
+#[test]
+fn it_learns_a_rate_a_household_or_a_fixed_total_from_the_background() {
+    let hours = |n| 100 + scatter(n, 4, 900);
+    for table in [
+        csv("id,hours,pay", 150, |n| format!("{n},{},{}", hours(n), 37 * hours(n))),
+        csv("id,home,pay", 150, |n| format!("{n},home {},{}", n / 2, pay(n / 2))),
+        csv("id,team,pay", 150, |n| {
+            format!("{n},team {},{}", n / 2, [pay(n / 2), 150_000 - pay(n / 2)][n % 2])
+        }),
+    ] {
+        let rate = wins(&table, json!({"policy": "audited"}), 10);
+        assert!(rate > 0.8, "{rate}: {}", &table[..12]);
+    }
+}
+
+#[test]
+fn it_adds_people_of_one_value_until_a_rounded_sum_turns() {
+    let table = csv("id,kind,pay", 300, |n| match n % 3 {
+        0 => format!("{n},staff,{}", pay(n) / 4),
+        _ => format!("{n},intern,300"),
+    });
+    let secret = json!({"range": [5000, 30_000], "target": {"kind": "staff"}});
+    let rate =
+        wins(&table, json!({"secret": secret, "policy": policy(json!({"rounding": 20_000}))}), 10);
+    assert!(rate > 0.6, "{rate}");
 }
 
 #[test]

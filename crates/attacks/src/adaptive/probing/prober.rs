@@ -164,14 +164,16 @@ impl<'a> Prober<'a> {
             && (self.asked.contains(&probe)
                 || reference.as_ref().is_some_and(|it| self.asked.contains(it)));
         let found = if is_stale { Default::default() } else { trial.information(sample, draws) };
-        let times = left.affords(policy, &probe.question) / (1 + usize::from(reference.is_some()));
+        let (each, affordable) =
+            (1 + usize::from(reference.is_some()), left.affords(policy, &probe.question));
+        let times = affordable / each;
         let known = self.predictable.iter().fold(bit(simulation.near.target), |set, it| set | it.0);
         let worth = match probe.test.is_some() || probe.set & !known == 0 && !policy.is_noisy() {
             true => times as f64 * (found.discrete + found.numeric),
             // Repeats of one measurement add to its precision, and not to its information.
             false => {
                 let times = times.min(if simulation.depends_on_others(&probe) {
-                    MAX_PADDINGS
+                    MAX_PADDINGS / each
                 } else {
                     usize::MAX
                 }) as f64;
@@ -216,9 +218,11 @@ impl<'a> Prober<'a> {
                 &mut sample,
                 DRAWS,
             );
+            // A reference is already paid for, and new ones are judged hopefully.
+            let share = if candidate.has_reference { 0.2 } else { 0.5 };
             if again.worth > NOTHING
                 && again.worth
-                    >= 0.5
+                    >= share
                         * rate
                         * left.affords(&spec.policy, &candidate.question).min(MAX_PADDINGS) as f64
             {
@@ -266,6 +270,14 @@ impl<'a> Prober<'a> {
             it.question.grouped_by().is_none() || it.set & used == 0 || follows(it)
         };
         candidates.retain(|it| policy.overlap.is_none() || is_foreseeable(it));
+        // So few draws would take the shape of many strangers' histogram for a sign of the secret.
+        let is_crowded = |it: &Candidate| {
+            simulation.near.people(it.set) > policy.min_group_size + 1
+                && simulation.depends_on_others(&it.testing(simulation.near, |_| (0, 0)))
+        };
+        candidates.retain(|it| {
+            it.question.grouped_by().is_none() || it.has_reference || follows(it) || !is_crowded(it)
+        });
         let mut field: Vec<_> =
             candidates.into_iter().map(|it| self.judge(it, given, &mut sample, few)).collect();
         let rank = |field: &mut Vec<Choice>| {
