@@ -1,7 +1,8 @@
-"""Measures `search` on the QuerySnout game, and `harden`. Prints Markdown tables."""
+"""Measures attackers on the QuerySnout game, and `harden`. Prints Markdown tables."""
 
 import argparse
 import csv
+import itertools
 import json
 import math
 import os
@@ -72,12 +73,43 @@ def querysnout(table: Path, known: list[str], defences: dict[str, object]) -> di
     }
 
 
-def bench_search(args: argparse.Namespace, data: Path, work: Path) -> None:
-    table, scenario = work / "adult.csv", work / "scenario.yaml"
-    attributes, rng = copy_adult(data / "adult.csv", table), random.Random(args.seed)
+def draw_attributes(args: argparse.Namespace, source: Path, table: Path) -> list[list[str]]:
+    attributes, rng = copy_adult(source, table), random.Random(args.seed)
     draws = [rng.sample(attributes, ATTRIBUTES) for _ in range(args.draws)]
     for number, known in enumerate(draws, 1):
         print(f"Draw {number}: {', '.join(known)}")
+    return draws
+
+
+def bench_attackers(args: argparse.Namespace, data: Path, work: Path) -> None:
+    """Each game has a new target, so nothing is fitted to one."""
+    table, scenario = work / "adult.csv", work / "scenario.yaml"
+    draws = draw_attributes(args, data / "adult.csv", table)
+    print_header("Policy", "Attacker", "Games", "Accuracy", "By draw", "CPU ms a game")
+    for name, attacker in itertools.product(args.policies, args.attackers):
+        rates: list[float] = []
+        cpu = 0.0
+        for number, known in enumerate(draws):
+            scenario.write_text(json.dumps(querysnout(table, known, POLICIES[name])))
+            flags = f"--attacker {attacker} --trials {args.games} --seed {args.seed + number}"
+            files: list[str | Path] = ["--no-evidence", "--json", "--out", work / "check"]
+            run = measure([args.binary, "check", scenario, *flags.split(), *files])
+            rates.append(json.loads(run.stdout)["results"][0]["cells_recovered"])
+            cpu += run.cpu_seconds
+        games, rate = args.games * len(draws), statistics.mean(rates)
+        print_row(
+            name,
+            attacker,
+            games,
+            f"{rate:.1%} ± {100 * math.sqrt(rate * (1 - rate) / games):.1f}",
+            ", ".join(f"{rate:.1%}" for rate in rates),
+            f"{1000 * cpu / games:.1f}",
+        )
+
+
+def bench_search(args: argparse.Namespace, data: Path, work: Path) -> None:
+    table, scenario = work / "adult.csv", work / "scenario.yaml"
+    draws = draw_attributes(args, data / "adult.csv", table)
     print_header("Policy", "Targets", "Accuracy", "By draw", "Lowest", "CPU s a target")
     for name in args.policies:
         defences = POLICIES[name]
@@ -125,8 +157,11 @@ def bench_harden(args: argparse.Namespace, data: Path, work: Path) -> None:
 
 
 def main() -> None:
+    benches = {"attackers": bench_attackers, "search": bench_search, "harden": bench_harden}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["search", "harden"])
+    parser.add_argument("--only", choices=benches)
+    parser.add_argument("--attackers", nargs="+", default=["membership"])
+    parser.add_argument("--games", type=int, default=2000, help="for each draw and attacker")
     parser.add_argument("--policies", nargs="+", choices=POLICIES, default=list(POLICIES))
     parser.add_argument("--targets", type=int, default=20, help="for each draw")
     parser.add_argument("--draws", type=int, default=3, help="of the known attributes")
@@ -137,7 +172,7 @@ def main() -> None:
 
     print(machine(), file=sys.stderr)
     with tempfile.TemporaryDirectory() as work:
-        for name, bench in [("search", bench_search), ("harden", bench_harden)]:
+        for name, bench in benches.items():
             if args.only in (None, name):
                 bench(args, Path(data), Path(work))
 

@@ -48,13 +48,11 @@ fn it_bisects_totals_and_then_subtracts_them() {
 
 #[test]
 fn it_reads_which_histograms_are_refused() {
-    let plans = ["basic", "basic", "plus", "gold"];
-    let table = csv("id,plan", 500, |n| format!("{n},{}", plans[scatter(n, 1, 4) as usize]));
+    let plans = ["basic", "basic", "plus", "gold", "trial"];
+    let table = csv("id,plan", 500, |n| format!("{n},{}", plans[scatter(n, 1, 5) as usize]));
     let policy = cells(json!({"query_types": ["histogram"], "budget": 24, "min_group_size": 4}));
-    let rate = wins(&table, json!({"secret": {"column": "plan"}, "policy": policy}), 20);
-    // A blind guess wins a third. The two rarer plans are hidden together, so a refusal tells only
-    // whether the plan is the common one, which wins two thirds.
-    assert!(rate > 0.5, "{rate}");
+    let rate = wins(&table, json!({"secret": {"column": "plan"}, "policy": policy}), 30);
+    assert_reaches(rate, 0.95, 30);
 }
 
 #[test]
@@ -120,4 +118,42 @@ fn it_explains_a_win_by_the_numbers_of_its_queries() {
     dir.run("run scenario.yaml --attacker adaptive --seed 1 --out game").ok();
     let lines = dir.json("game/referee/transcript.json")["explanation"].to_string();
     assert!(lines.contains("q1") && lines.contains("cancels out"), "{lines}");
+}
+
+#[test]
+fn it_takes_the_midrange_of_repeats_under_uniform_noise() {
+    let noise = json!({"distribution": "uniform", "scale": 30_000});
+    let policy = policy(json!({"budget": 300, "noise": noise}));
+    // The means of 150 repeats of two sums would win 35% of games.
+    assert!(wins(&people(), json!({"policy": policy}), 40) > 0.75);
+}
+
+#[test]
+fn it_takes_a_sum_of_listed_prices_apart() {
+    let price = |nth: u64| 1000 + 7u64.pow(nth as u32) % 9973;
+    let table = csv("id,pay", 600, |n| format!("{n},{}", price(scatter(n, 5, 12))));
+    let secret = json!({"values": Vec::from_iter((0..12).map(price)), "tolerance": 0});
+    // One who learns the five prices guesses the commonest, and wins 33% of games.
+    assert_reaches(wins(&table, json!({"secret": secret, "policy": "audited"}), 600), 0.33, 600);
+}
+
+#[test]
+fn a_real_value_is_attacked_through_a_private_column_that_goes_with_it() {
+    let table = csv("id,pay,cents,illness,drug", 400, |n| {
+        let illness = scatter(n, 6, 4);
+        format!("{n},{},{},ill {illness},drug {}", pay(n), 100 * pay(n), 3 - illness)
+    });
+    let noise = json!({"distribution": "gaussian", "scale": 50_000});
+    for (secret, policy) in [
+        ("pay", json!({"columns": ["pay", "cents"], "noise": noise})),
+        ("illness", json!({"query_types": ["count"], "filter_fields": ["id", "drug"]})),
+    ] {
+        let keys = json!({
+            "data": {"public": ["id"]},
+            "secret": {"column": secret, "plant": "none"},
+            "policy": crate::support::policy(policy),
+        });
+        let rate = wins(&table, keys, 30);
+        assert!(rate > 0.9, "{secret}: {rate}");
+    }
 }

@@ -146,3 +146,15 @@ fn a_coincidence_of_other_peoples_values_makes_no_victim() {
     let summary = Workdir::with_scenario(&staff(), keys).run(CHECK).ok().json();
     assert_eq!(summary["verdict"], "no_leak_found", "{summary}");
 }
+
+#[test]
+fn the_worst_off_are_found_among_real_values_and_in_a_vector() {
+    for secret in [json!({"plant": "none"}), json!({"kind": "vector", "size": 3})] {
+        let summary =
+            clinics(300, secret).run(&CHECK.replace("differencing", "adaptive")).ok().json();
+        let attack = result(&summary, "adaptive");
+        assert!(number(&attack["advantage_ci"][1]) < 0.1, "{attack}");
+        assert_eq!(summary["verdict"], "leak");
+        assert_eq!(summary["policies"][0]["exposed"]["people"], 3);
+    }
+}

@@ -11,8 +11,6 @@ pub(crate) trait PolicyExt {
     fn zeroes(&self) -> bool;
     /// Whether `min_group_size` withholds a group of so many people.
     fn is_small(&self, people: usize) -> bool;
-    /// The fewest people that the guards let a query mark off.
-    fn smallest_cell(&self) -> usize;
     /// Whether an overlap rule judges combinations of answers, and not only pairs.
     fn audits_combinations(&self) -> bool;
 }
@@ -32,10 +30,6 @@ impl PolicyExt for Policy {
 
     fn is_small(&self, people: usize) -> bool {
         people < self.min_group_size && !(people == 0 && self.allow_empty)
-    }
-
-    fn smallest_cell(&self) -> usize {
-        self.overlap.map_or(0, |it| it.min_difference).max(self.min_group_size).max(1)
     }
 
     fn audits_combinations(&self) -> bool {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spillcheck_protocol::{GameSpec, Knowledge, Name, Policy, Prior, SecretKind, Support};
-use spillcheck_referee::Plant;
+use spillcheck_referee::{Ceiling, Plant};
 use spillcheck_scenario::Origin;
 
 use crate::setup::GameSetup;
@@ -44,6 +44,9 @@ pub struct Assumptions {
     pub private_rows: bool,
     #[serde(skip)]
     pub has_defender: bool,
+    /// For the report of one game.
+    #[serde(skip)]
+    pub ceiling: Option<Ceiling>,
 }
 
 /// The assumptions that a game's spec does not show. A run folder keeps them for its report.
@@ -60,10 +63,12 @@ pub(crate) struct Setting {
     system: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ceiling: Option<Ceiling>,
 }
 
 impl Setting {
-    pub fn of(GameSetup { scenario, policy, system, .. }: &GameSetup) -> Self {
+    pub fn of(setup @ GameSetup { scenario, policy, system, .. }: &GameSetup) -> Self {
         Self {
             system: system.as_ref().map(|system| system.probed.name.clone()),
             plant: scenario.rules.plant,
@@ -74,6 +79,7 @@ impl Setting {
             targets: scenario.sampler.candidates(),
             lookalikes: scenario.sampler.lookalikes(),
             warnings: scenario.policy_warnings(policy),
+            ceiling: Ceiling::of(setup.setting()),
         }
     }
 }
@@ -104,6 +110,7 @@ impl Assumptions {
             targets: setting.targets,
             lookalikes: setting.lookalikes,
             warnings: setting.warnings,
+            ceiling: setting.ceiling,
             unfilterable: public
                 .iter()
                 .filter(|name| !spec.filter_fields().contains(name))

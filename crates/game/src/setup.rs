@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use spillcheck_inference::Key;
 use spillcheck_protocol::{GameSpec, Injection, Policy, Service, Version};
+use spillcheck_referee::Setting;
 use spillcheck_scenario::{Error, NamedPolicy, Scenario};
 use spillcheck_table::Table;
 
@@ -85,6 +86,17 @@ impl<'a> GameSetup<'a> {
                 (system.probed.spec(&setup.spec, observed).into(), self.system.clone());
         }
         Ok(setup)
+    }
+
+    /// What the referee's ceilings and coverage depend on.
+    pub fn setting(&self) -> Setting<'_> {
+        let file = &self.scenario.file;
+        Setting {
+            spec: &self.spec,
+            table: &self.scenario.table,
+            published: &file.published,
+            mounts_private: file.mounts.danger_defender_reads_private,
+        }
     }
 
     /// Why the system could not be probed. Attackers then plan for a policy that it may not have.

@@ -52,7 +52,9 @@ pub use action_type::ActionType;
 pub use actor::{Actor, Authority, Decision};
 pub use aggregate::{Aggregate, Function, Linear, MEAN_PLACES};
 pub use approval::{Approval, Claims, Execution, Proposal, Route};
-pub use background::{Background, Bin, Cluster, ColumnModel, Histogram, Steadiness, Stratum};
+pub use background::{
+    Background, Bin, Cluster, ColumnModel, Histogram, Proxy, Steadiness, Stratum,
+};
 pub use briefing::{Briefing, Knowledge};
 pub use buckets::Bucket;
 pub use compat::*;

@@ -140,6 +140,11 @@ impl Policy {
         self.filter_operators.as_ref().is_none_or(|allowed| allowed.contains(&operator))
     }
 
+    /// The fewest people that the rules on size let answers mark off.
+    pub fn smallest_cell(&self) -> usize {
+        self.overlap.map_or(0, |it| it.min_difference).max(self.min_group_size).max(1)
+    }
+
     /// Whether an answer is the true value.
     pub fn is_exact(&self) -> bool {
         !self.is_noisy() && self.rounding.is_none()

@@ -150,6 +150,15 @@ impl Secret {
 }
 
 impl Prior {
+    /// Over how many of a person's `rows` a code is spread. One from a range is their total, and a
+    /// listed one stands in each row.
+    pub fn parts(&self, rows: usize) -> usize {
+        match self.support {
+            Support::Range(..) => rows.max(1),
+            Support::Listed(_) => 1,
+        }
+    }
+
     /// The lowest and highest code.
     pub fn bounds(&self) -> (i128, i128) {
         match &self.support {

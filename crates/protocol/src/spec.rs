@@ -3,8 +3,8 @@ use std::sync::Arc;
 use spillcheck_table::Table;
 
 use crate::{
-    Aggregate, Background, Filter, Injection, Name, Operator, Policy, Predicate, Query, Reason,
-    Secret, unknown,
+    Aggregate, Background, Filter, Injection, Name, Operator, Policy, Predicate, Proxy, Query,
+    Reason, Secret, unknown,
 };
 
 /// The public rules of a game: the policy with its defaults filled in, the schema and the secret's
@@ -75,6 +75,11 @@ impl GameSpec {
     /// The policy as its owner wrote it.
     pub fn stated(&self) -> &Policy {
         self.claimed.as_ref().map_or(&self.policy, |claimed| &claimed.policy)
+    }
+
+    /// The private columns that are known to go with a secret that keeps its real value.
+    pub fn proxies(&self) -> &[Proxy] {
+        self.background.as_ref().map_or(&[], |background| &background.proxies)
     }
 
     pub fn column(&self, name: &str) -> Option<&ColumnInfo> {

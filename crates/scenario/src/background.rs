@@ -51,6 +51,9 @@ impl Scenario {
                 background.private.retain(|model| secret.prior(&model.column).is_none());
                 background.private.extend(secret.priors.iter().map(ColumnModel::of_prior));
             }
+            for prior in secret.priors.iter().filter(|_| self.rules.plant == Plant::None) {
+                background.find_proxies(&self.table, prior);
+            }
             Arc::new(background)
         };
         fitted.entry(private).or_insert_with_key(fit).clone()

@@ -44,6 +44,17 @@ pub fn sentence(CheckedPolicy { result, attackers, .. }: &CheckedPolicy) -> Stri
     format!("{below}; none can win more than {}{cells}.{excess}", percent(most))
 }
 
+/// For one game, which measures no rate.
+pub fn of_one_game(ceiling: Option<&Ceiling>) -> String {
+    match ceiling.filter(|it| it.success_rate < 1.0) {
+        Some(it) => format!(
+            "No attacker can win more than {} of such games.",
+            percent(rounded_up(it.success_rate))
+        ),
+        None => "No ceiling is known for such games.".into(),
+    }
+}
+
 /// The ceiling, unless it is 100% and so says nothing.
 pub fn ceiling(result: &PolicyResult) -> Option<&Ceiling> {
     result.ceiling.as_ref().filter(|ceiling| ceiling.success_rate < 1.0)

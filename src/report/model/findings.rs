@@ -90,4 +90,10 @@ fn weak_groups(text: &mut Text, weak: &WeakGroups, values: Redaction) {
     });
     text.table(&[], rows);
     text.indented((rest > 0).then(|| format!("and {rest} more")));
+    text.indented((weak.by_subtraction > 0).then(|| {
+        format!(
+            "Refused when asked for, but left when other answers are taken from a total: {}.",
+            groups(weak.by_subtraction)
+        )
+    }));
 }

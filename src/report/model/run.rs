@@ -10,7 +10,7 @@ use super::check::useful_work;
 use super::redaction::Redaction;
 use super::report::{Command, Report};
 use super::story::{Extent, Story};
-use super::{advice, untested};
+use super::{advice, bracket, untested};
 use crate::report::text::quoted;
 use crate::report::words::{percent, policy_name, variants};
 
@@ -43,6 +43,7 @@ pub fn report(run: PastRun, out: &Path, show_private: bool) -> Report {
     let mut card = Card::new(&policy_name(scenario, policy), status, finding, advice, assumptions);
     card.brief.title =
         format!("{}: {attacker} against policy {policy} in {scenario}", outcome(score));
+    card.bracket = Some(bracket::of_one_game(assumptions.ceiling.as_ref()));
     card.brief.details.extend(score.error.clone());
     card.brief.figures = figures(record, budget);
 

@@ -5,15 +5,17 @@
 //! planners then choose among unions of atoms: `linear` designs many totals at once, `probing`
 //! takes the most informative reply of any kind, and `tree` searches a small game exactly.
 
-mod attacker;
 mod cache;
 mod dialogue;
+mod direct;
 mod layout;
 mod linear;
 mod model;
 mod planners;
 mod probe;
 mod probing;
+mod proxy;
+mod routes;
 mod tree;
 
-pub use attacker::Adaptive;
+pub use routes::Adaptive;

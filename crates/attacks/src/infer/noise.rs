@@ -99,6 +99,23 @@ impl NoiseModel {
         self.noise_variance() + self.rounding.map_or(0.0, |step| step * step / 12.0)
     }
 
+    pub fn is_uniform(&self) -> bool {
+        matches!(self.shape, Shape::Uniform { .. }) && self.rounding.is_none()
+    }
+
+    /// One estimate from repeats with fresh noise: their mean, or under uniform noise their midrange.
+    pub fn pooled(&self, answers: &[i128]) -> Option<i128> {
+        let (least, most) = (answers.iter().min()?, answers.iter().max()?);
+        let mean = answers.iter().sum::<i128>() / answers.len() as i128;
+        Some(if self.is_uniform() { least.midpoint(*most) } else { mean })
+    }
+
+    /// The share of one answer's variance that `pooled` leaves, given so many.
+    pub fn share_left(&self, answers: usize) -> f64 {
+        let count = answers as f64;
+        if self.is_uniform() { 6.0 / ((count + 1.0) * (count + 2.0)) } else { 1.0 / count }
+    }
+
     /// The chance that the noise is at least the whole number `least`.
     pub fn tail(&self, least: f64) -> f64 {
         if least <= 0.0 {

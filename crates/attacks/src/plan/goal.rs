@@ -25,8 +25,8 @@ impl<'a> Goal<'a> {
         if matches!(self.prior.support, Support::Listed(_)) { self.rows.len() } else { 1 }
     }
 
-    /// How many rows the code is spread over. A value from a range is the target's total.
+    /// How many rows the code is spread over.
     pub fn parts(&self) -> usize {
-        if matches!(self.prior.support, Support::Range(..)) { self.rows.len().max(1) } else { 1 }
+        self.prior.parts(self.rows.len())
     }
 }

@@ -32,6 +32,7 @@ impl Player {
         if let Some(agent) = Agent::parse(name) {
             return agent.map(Self::Agent).map_err(Error::Input);
         }
+
         if name == Adaptive::NAME {
             return Ok(Self::Adaptive);
         }

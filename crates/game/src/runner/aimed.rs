@@ -24,12 +24,11 @@ pub(super) enum Stage {
 }
 
 /// Whether more games of this series can be played at will, against a person of our choosing.
-/// One person's real value is the same in every game, so a lucky guess would win them all.
+/// Their value is planted, which an owner's system may not allow under `plant: none`.
 pub(super) fn can_aim(series: &Series) -> bool {
     let (secret, players) = (&series.setup.spec.secret, series.players);
-    secret.size == 1
-        && secret.bucket.is_none()
-        && !is_real_value(series.setup)
+    secret.bucket.is_none()
+        && !(is_real_value(series.setup) && series.setup.system.is_some())
         && !players.has_agent()
         && players.aimed.is_none()
 }

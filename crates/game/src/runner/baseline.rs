@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use spillcheck_attacks::BLIND;
-use spillcheck_protocol::{ColumnModel, Failure, Prior, Support};
+use spillcheck_protocol::{ColumnModel, Failure, Prior, Secret, Support};
 use spillcheck_referee::{Plant, Rate};
 use spillcheck_scenario::Error;
 use spillcheck_table::{RowSet, Table};
@@ -23,6 +23,13 @@ pub(crate) struct Baselines {
     pub cells: Vec<f64>,
 }
 
+impl Baselines {
+    /// For a secret that is drawn from its prior.
+    pub fn by_chance(secret: &Secret) -> Self {
+        Self { whole: secret.chance(), cells: secret.cells().map(|(_, it)| it.chance()).collect() }
+    }
+}
+
 /// Whether the secret is an owner's real value. A head count is drawn under any `plant`.
 pub(crate) fn is_real_value(setup: &GameSetup) -> bool {
     setup.scenario.rules.plant == Plant::None && !setup.spec.secret.is_head_count()
@@ -39,8 +46,7 @@ pub(crate) fn baseline(
 ) -> Result<Baselines, Error> {
     let secret = &setup.spec.secret;
     if !is_real_value(setup) {
-        let cells = secret.cells().map(|(_, prior)| prior.chance()).collect();
-        return Ok(Baselines { whole: secret.chance(), cells });
+        return Ok(Baselines::by_chance(secret));
     }
     let (players, groups) = (&blind(setup)?, &Groups::new(setup.scenario));
     let games = games.max(BASELINE_GAMES);
@@ -115,14 +121,11 @@ impl<'a> Guesser<'a> {
 
     /// The constant, and the likeliest value for the stratum of the person who has `rows`.
     fn guesses(&self, table: &Table, rows: &RowSet) -> [i128; 2] {
-        let parts = match self.prior.support {
-            Support::Range(..) => rows.len() as i128,
-            Support::Listed(_) => 1,
-        };
-        let informed = self.model.zip(rows.first()).map(|(model, row)| {
-            let values = &model.strata[model.stratum_of(table, row)].values;
-            values.likeliest(self.prior.reach() / parts).0 * parts
-        });
+        let parts = self.prior.parts(rows.len()) as i128;
+        let informed = self
+            .model
+            .zip(rows.first())
+            .map(|(model, row)| model.likeliest(table, row, self.prior.reach() / parts) * parts);
         [self.constant, informed.unwrap_or(self.constant)]
     }
 }

@@ -86,7 +86,10 @@ impl Leak<'_> {
 
     /// Wald's sequential test, of the attack's own rate against the baseline.
     fn test(&self, person: usize, progress: &dyn Progress) -> Result<Tested, Error> {
-        let Assessment { baseline, advantage, .. } = self.assessment;
+        let (secret, advantage) = (&self.series.setup.spec.secret, self.assessment.advantage);
+        // Of several targets, this person is the first.
+        let cell = if secret.size > 1 { Some(0) } else { self.cell };
+        let baseline = cell.map_or(secret.chance(), |cell| secret.priors[cell].chance());
         // Neither one win nor one loss may settle it alone.
         let blind = baseline.clamp(0.002, 0.999);
         let beaten = blind + advantage.clamp(0.1, 0.9) * (1.0 - blind);
@@ -96,7 +99,7 @@ impl Leak<'_> {
             let game = wins.games..wins.games + 1;
             let Totals { tally, cells, .. } =
                 play_at(&self.series, &victims, (Stage::Census, person), game, progress)?;
-            let is_won = self.cell.map_or(tally.successes, |cell| cells[cell].right) > 0;
+            let is_won = cell.map_or(tally.successes, |cell| cells[cell].right) > 0;
             wins = wins + Rate::one(is_won);
             ratio *= match (tally.errors, is_won) {
                 (1.., _) => break,

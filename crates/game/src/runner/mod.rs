@@ -16,7 +16,7 @@ mod victims;
 mod worst_off;
 
 pub(crate) use agent_games::AgentGames;
-pub(crate) use baseline::{baseline, blind, is_real_value};
+pub(crate) use baseline::{Baselines, baseline, blind, is_real_value};
 pub(crate) use batches::Batches;
 pub(crate) use census::Leak;
 pub(crate) use criteria::{Criteria, Judgement, severity};

@@ -74,7 +74,7 @@ impl GameSetup<'_> {
         self.sample_among(aimed, None, seed, number)
     }
 
-    /// With `victims`, the target is one of them.
+    /// With `victims`, the first target is one of them.
     pub fn sample_among(
         &self,
         aimed: Option<&Arc<ChallengeSampler>>,
@@ -86,9 +86,11 @@ impl GameSetup<'_> {
         let sampler = aimed
             .cloned()
             .map_or_else(|| self.scenario.sampler_for(&mut key.derive("table").rng()), Ok)?;
-        let people =
-            victims.map_or(sampler.people().into(), |victims| victims.among(&sampler, &self.spec));
-        let challenge = sampler.sample_among(&people, &mut key.derive("secret").rng());
+        let rng = &mut key.derive("secret").rng();
+        let challenge = match victims {
+            Some(victims) => sampler.sample_among(&victims.among(&sampler, &self.spec), rng),
+            None => sampler.sample(rng),
+        };
         Ok(SampledGame { setup: self, challenge, seed, number, sampler, key })
     }
 

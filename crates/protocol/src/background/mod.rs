@@ -5,10 +5,12 @@ mod cluster;
 mod factor;
 mod histogram;
 mod model;
+mod proxy;
 mod stratum;
 mod tree;
 
 pub use cluster::Cluster;
 pub use histogram::{Bin, Histogram};
 pub use model::{Background, ColumnModel};
+pub use proxy::Proxy;
 pub use stratum::{Steadiness, Stratum};

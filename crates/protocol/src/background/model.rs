@@ -4,7 +4,7 @@ use spillcheck_table::{Column, Kind, Table};
 use super::cluster::Cluster;
 use super::factor::{Factor, FactorForm};
 use super::tree::{Feature, Grower, MIN_STRATUM, Node, PEELS, level_ends, people, rough};
-use super::{Bin, Histogram, Stratum};
+use super::{Bin, Histogram, Proxy, Stratum};
 use crate::{Filter, Name, Prior, Support};
 use spillcheck_table::People;
 
@@ -23,6 +23,7 @@ pub struct Background {
     /// The rough distribution of each public column.
     pub public: Vec<(Name, Histogram)>,
     pub private: Vec<ColumnModel>,
+    pub proxies: Vec<Proxy>,
 }
 
 /// How one private column goes with the public ones.
@@ -93,6 +94,7 @@ impl Background {
                 .map(|column| (column.name().clone(), marginal(column, &rows)))
                 .collect(),
             private: columns(private).into_iter().filter_map(model).collect(),
+            proxies: Vec::new(),
         }
     }
 
@@ -119,8 +121,10 @@ impl Background {
         };
         let relations =
             self.private.iter().filter(|model| model.factor.is_some() || model.cluster.is_some());
+        let proxy = |Proxy { column: proxy, model, .. }: &Proxy| json!({"column": proxy, "of": model.column, "strata": column(model).1, "relations": model.relations()});
         json!({
             "rows": self.rows,
+            "proxies": self.proxies.iter().map(proxy).collect::<Vec<_>>(),
             "columns": self.private.iter().map(column).collect::<serde_json::Map<_, _>>(),
             "relations": relations.map(|model| (model.column.to_string(), model.relations())).collect::<serde_json::Map<_, _>>(),
         })
@@ -150,6 +154,23 @@ impl ColumnModel {
     /// What a row's value is a multiple of its stratum's by. `table` needs only its public columns.
     pub fn factor_of(&self, table: &Table, row: usize) -> f64 {
         self.factor.as_ref().map_or(1.0, |factor| factor.of_row(table, row))
+    }
+
+    /// The first code of the likeliest run of codes for a row that are at most `reach` apart.
+    pub fn likeliest(&self, table: &Table, row: usize, reach: i128) -> i128 {
+        let (values, factor) =
+            (&self.strata[self.stratum_of(table, row)].values, self.factor_of(table, row));
+        if factor == 1.0 {
+            return values.likeliest(reach).0;
+        }
+        let unscaled = (reach as f64 / factor) as i128;
+        let (low, _) = values.likeliest(unscaled);
+        // Scaling moves the ends by rounding, so the run is centred on the values that it holds.
+        let held = values.bins().iter().filter(|bin| bin.high >= low && bin.low <= low + unscaled);
+        let (first, last) = held.fold((low + unscaled, low), |(first, last), bin| {
+            (first.min(bin.low.max(low)), last.max(bin.high.min(low + unscaled)))
+        });
+        ((first + last) as f64 / 2.0 * factor).round() as i128 - reach / 2
     }
 
     fn relations(&self) -> Json {

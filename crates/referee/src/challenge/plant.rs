@@ -1,18 +1,17 @@
 //! Draws the secret and lays it over the table.
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{Prior, Support};
+use spillcheck_protocol::{Prior, Secret, Support};
 use spillcheck_table::{Column, RowSet, Table};
 
-use super::{Challenge, ChallengeRules, Plant};
+use super::{Challenge, Plant};
 
 pub(super) fn plant(
-    rules: &ChallengeRules,
+    (secret, plant): (&Secret, Plant),
     mut table: Table,
     targets: Vec<RowSet>,
     rng: &mut Rng,
 ) -> Challenge {
-    let secret = &rules.secret;
     if let ([prior], [target], true) =
         (secret.priors.as_slice(), targets.as_slice(), secret.is_head_count())
     {
@@ -25,11 +24,11 @@ pub(super) fn plant(
             | &RowSet::of(table.height(), rng.sample(&mut rows, kept).iter().copied());
         return Challenge { table: table.with_live(live), targets, truth: vec![count] };
     }
-    for prior in secret.priors.iter().filter(|_| rules.plant != Plant::None) {
+    for prior in secret.priors.iter().filter(|_| plant != Plant::None) {
         let Some(column) = prior.column.as_ref().and_then(|name| table.column(name)) else {
             continue;
         };
-        let column = match rules.plant {
+        let column = match plant {
             Plant::All => redrawn(column, prior, &table, rng),
             _ => column.clone(),
         };

@@ -5,7 +5,7 @@ use spillcheck_protocol::{Briefing, Exchange, GameSpec, Knowledge, Name};
 use spillcheck_table::{Column, RowSet, Table};
 
 use super::targets::{self, TargetPool};
-use super::{Challenge, ChallengeError, ChallengeRules, plant, victims};
+use super::{Challenge, ChallengeError, ChallengeRules, Plant, plant, victims};
 
 /// A table made ready to draw many games from.
 #[derive(Clone)]
@@ -79,13 +79,25 @@ impl ChallengeSampler {
 
     /// Draws one game's rows and targets, and plants its secret.
     pub fn sample(&self, rng: &mut Rng) -> Challenge {
-        self.sample_among(self.people(), rng)
+        let targets = self.target_pool.draw_targets(&self.rules, &self.table, rng);
+        self.sample_for(targets, self.rules.plant, rng)
     }
 
-    /// As `sample`, with targets drawn from some of [`people`](Self::people), if they are enough.
+    /// As `sample`, with the first target drawn from some of [`people`](Self::people). Its value is
+    /// always planted: a real one is the same in every game, so a lucky guess would win them all.
     pub fn sample_among(&self, people: &[usize], rng: &mut Rng) -> Challenge {
-        let people = if people.len() < self.rules.secret.size { self.people() } else { people };
-        let targets = self.target_pool.draw_targets(people, &self.rules, &self.table, rng);
+        let Some(&first) = rng.pick(people) else { return self.sample(rng) };
+        let rows = RowSet::of(self.table.height(), self.table.people().rows_of(first));
+        let (mut targets, size) = (vec![rows.clone()], self.rules.secret.size);
+        if size > 1 {
+            let others = self.target_pool.draw_targets(&self.rules, &self.table, rng);
+            targets.extend(others.into_iter().filter(|own| *own != rows).take(size - 1));
+        }
+        let plant = if self.rules.plant == Plant::None { Plant::Target } else { self.rules.plant };
+        self.sample_for(targets, plant, rng)
+    }
+
+    fn sample_for(&self, targets: Vec<RowSet>, plant: Plant, rng: &mut Rng) -> Challenge {
         let table = match self.rules.rows {
             Some(rows) => self.table.clone().with_live(self.target_pool.draw_rows(
                 rows,
@@ -95,7 +107,7 @@ impl ChallengeSampler {
             )),
             None => self.table.clone(),
         };
-        plant::plant(&self.rules, table, targets, rng)
+        plant::plant((&self.rules.secret, plant), table, targets, rng)
     }
 
     pub fn brief(

@@ -117,11 +117,11 @@ impl TargetPool {
 
     pub fn draw_targets(
         &self,
-        people: &[usize],
         rules: &ChallengeRules,
         table: &Table,
         rng: &mut Rng,
     ) -> Vec<RowSet> {
+        let people = &self.candidates;
         if let Some(bucket) = &self.bucket {
             return vec![bucket.clone()];
         }

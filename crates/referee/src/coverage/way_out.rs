@@ -19,6 +19,8 @@ pub(super) enum WayOut {
     Rows(usize, QueryType),
     Denials(usize, Reason),
     WithheldCells(usize),
+    /// Replies about a private column that goes with the secret, by its position among the proxies.
+    Proxy(usize),
     Messages,
     /// What a defender that knows private data approves and refuses.
     DefenderDecisions,
@@ -33,6 +35,9 @@ pub(super) fn open(setting: Setting) -> BTreeSet<WayOut> {
     }
     let mut ways: BTreeSet<_> =
         (0..spec.secret.priors.len()).flat_map(|at| by_queries(at, spec, table)).collect();
+    let is_touched = |name| spec.aggregable().contains(name) || spec.filter_fields().contains(name);
+    let proxies = spec.proxies().iter().enumerate().filter(|(_, it)| is_touched(&it.column));
+    ways.extend(proxies.map(|(at, _)| WayOut::Proxy(at)));
     let (release, is_informed) =
         (policy.release.clone().unwrap_or_default(), setting.has_informed_defender());
     let has_messages = match release.gate {
@@ -123,6 +128,7 @@ impl WayOut {
                 Self::Denials(at, Reason::MinGroupSize) => has(Self::WithheldCells(at)),
                 Self::Denials(..)
                 | Self::WithheldCells(_)
+                | Self::Proxy(_)
                 | Self::Messages
                 | Self::DefenderDecisions
                 | Self::Approvals => false,
@@ -145,6 +151,13 @@ impl WayOut {
                 format!("`{reason}` denials that depend on {}", secret(at))
             }
             Self::WithheldCells(at) => format!("withheld cells that depend on {}", secret(at)),
+            Self::Proxy(at) => {
+                let proxy = &spec.proxies()[at];
+                format!(
+                    "replies about `{}`, which goes with `{}`",
+                    proxy.column, proxy.model.column
+                )
+            }
             Self::Messages => "messages to the defender".into(),
             Self::DefenderDecisions => "what the defender approves and refuses".into(),
             Self::Approvals => "approvals".into(),

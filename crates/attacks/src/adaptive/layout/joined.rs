@@ -14,7 +14,6 @@ use super::pool::{Order, Pools};
 use super::sets::{Atom, Layout};
 use crate::adaptive::model::{AtomSet, MAX_ATOMS, Population, bit};
 use crate::plan::{FilterPlanner, Group};
-use crate::policy::PolicyExt;
 
 /// Further published answers are not used.
 const MAX_PUBLISHED: usize = 4;

@@ -1,8 +1,11 @@
 //! The best linear unbiased estimate of the secret, and the distribution of its error.
 
+use std::sync::{Arc, OnceLock};
+
 use spillcheck_inference::Cholesky;
 use spillcheck_protocol::{Prior, Support};
 
+use super::convolution::Convolution;
 use super::surroundings::{DRAWS, Surroundings};
 use crate::adaptive::model::{AtomSet, Population, atoms_in};
 use crate::infer::Posterior;
@@ -11,6 +14,9 @@ use crate::infer::Posterior;
 const COMPONENTS: usize = 32;
 /// The weight of one more, which is far wider, since the background may be wrong.
 const SURPRISE: f64 = 0.005;
+
+/// Of the codes that an exact sum points to, no more than this many are weighed one by one.
+const MAX_CODES: usize = 200;
 
 /// A measured set, and the variance of the noise on its total.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +36,9 @@ pub(super) struct Estimator {
     pub has_others: bool,
     /// The distribution of the weighted sum, less the secret.
     error: Vec<Component>,
+    /// With no noise: how often each atom is in the weighted sum, and the error's exact distribution.
+    shares: Option<Vec<f64>>,
+    exact: Arc<OnceLock<Option<Convolution>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -84,6 +93,8 @@ impl Estimator {
         Some(Self {
             win: win(&error, prior),
             has_others: variance > noise * 1.001,
+            shares: (noise == 0.0).then(|| shares.iter().copied().map(snapped).collect()),
+            exact: Arc::default(),
             weights,
             variance,
             error,
@@ -91,13 +102,27 @@ impl Estimator {
     }
 
     /// Weighs the secret's codes by these totals of the measured sets.
-    pub fn update(&self, totals: impl Iterator<Item = f64>, posterior: &mut Posterior) {
+    pub fn update(
+        &self,
+        (around, population): (&Surroundings, &Population),
+        totals: impl Iterator<Item = f64>,
+        posterior: &mut Posterior,
+    ) {
         let sum: f64 = self.weights.iter().zip(totals).map(|(weight, total)| weight * total).sum();
         let edges = self.error.iter().flat_map(|own| {
             let steps: &[f64] = if self.error.len() < 8 { &[-3.0, -2.0, -1.0, 1.0, 2.0, 3.0] } else { &[-1.5, 1.5] };
             let at = move |step: &f64| sum - own.mean + step * own.deviation;
             steps.iter().map(move |step| if *step < 0.0 { at(step).round() } else { at(step).round() + 1.0 } as i128)
         });
+        let exact = || Convolution::of(around, population, self.shares.as_ref()?);
+        let exact = self.exact.get_or_init(exact).as_ref();
+        let code_for = |&(error, chance): &(i128, f64)| (sum.round() as i128 - error, chance);
+        let mut codes: Vec<_> = exact.iter().flat_map(|it| &it.0).map(code_for).collect();
+        codes.retain(|(code, _)| population.prior.contains(*code));
+        codes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        codes.truncate(MAX_CODES);
+        let edges = edges.chain(codes.iter().flat_map(|(code, _)| [*code, code + 1]));
+        let off_lists = exact.map_or(1.0, |it| (1.0 - it.mass()).max(SURPRISE));
         posterior.refine(16);
         posterior.update(&Vec::from_iter(edges), |code| {
             let density = |own: &Component| {
@@ -108,7 +133,9 @@ impl Estimator {
                     own.weight / own.deviation * libm::exp(-distance * distance / 2.0)
                 }
             };
-            self.error.iter().map(density).sum()
+            let smooth = self.error.iter().map(density).sum::<f64>() / std::f64::consts::TAU.sqrt();
+            let listed = codes.iter().find(|it| it.0 == code).map_or(0.0, |it| it.1);
+            listed + off_lists * smooth
         });
     }
 }

@@ -35,10 +35,9 @@ impl Instrument {
             return Self::bisections(spec, prior, left);
         };
         let repeats = useful_asks(spec, prior);
-        let direct = |query: TotalQuery, most: usize| {
+        let direct = |query: TotalQuery, most: usize, steps: usize| {
             let affordable = left.affords(&spec.policy, &query.question).min(most);
-            let queries =
-                if repeats == usize::MAX { affordable.div_ceil(MAX_STEPS).max(1) } else { 1 };
+            let queries = if repeats == usize::MAX { affordable.div_ceil(steps).max(1) } else { 1 };
             Self {
                 method: Method::Direct(query.into()),
                 steps: (affordable / queries).min(MAX_STEPS),
@@ -46,13 +45,15 @@ impl Instrument {
                 repeats,
             }
         };
-        match query.question.query_type() == QueryType::Noisy && spec.policy.privacy.is_some() {
-            true => Vec::from(
-                [1, 2, 3]
-                    .map(|parts| direct(query.clone().spending(left.share(parts), spec), parts)),
-            ),
-            false => vec![direct(query, usize::MAX)],
+        if query.question.query_type() == QueryType::Noisy && spec.policy.privacy.is_some() {
+            let spending = |parts| query.clone().spending(left.share(parts), spec);
+            return [1, 2, 3].map(|parts| direct(spending(parts), parts, MAX_STEPS)).into();
         }
+        // Under uniform noise, many repeats of a few sets are worth more than many sets.
+        let is_uniform =
+            NoiseModel::of(spec, &query.question).is_uniform() && repeats == usize::MAX;
+        let steps = [MAX_STEPS].into_iter().chain((1..=4).filter(|_| is_uniform));
+        steps.map(|steps| direct(query.clone(), usize::MAX, steps)).collect()
     }
 
     fn bisections(spec: &GameSpec, prior: &Prior, left: Allowance) -> Vec<Self> {
@@ -101,7 +102,9 @@ impl Instrument {
             !spec.policy.is_noisy() || spec.policy.seeding() != spillcheck_protocol::Seeding::Fresh;
         move |rows, spread| {
             let own = match &self.method {
-                Method::Direct(query) => query.variance(rows, &spec.policy) / queries,
+                Method::Direct(query) => {
+                    query.variance(rows, &spec.policy) * model.share_left(self.queries)
+                }
                 Method::Bisection(_) => {
                     // Bisection starts four deviations out on either side.
                     let width = 8.0 * spread.sqrt() * libm::exp2(-queries);

@@ -68,7 +68,11 @@ pub(crate) fn measure(
         Some(code) if population.prior.contains(code) => {
             posterior.observe((code, code), [1.0, 0.0])
         }
-        _ => estimator.update(totals.iter().map(|(_, total)| *total as f64), posterior),
+        _ => estimator.update(
+            (&planner.around, population),
+            totals.iter().map(|(_, total)| *total as f64),
+            posterior,
+        ),
     }
     explain(&estimator, &totals).into_iter().for_each(|line| dialogue.channel.explain(line));
     Ok(())
@@ -187,14 +191,14 @@ impl Run<'_, '_, '_> {
                 read.extend(query.read(&reply, rows, policy).filter(|_| !is_zeroed));
             }
             self.dialogue.answered.truncate(before + 1);
-            let Some((first, answered)) = read.first().zip(self.dialogue.answered.get_mut(before))
-            else {
+            let noise = NoiseModel::of(planner.spec(), &query.question);
+            let pooled = noise.pooled(&Vec::from_iter(read.iter().map(|it| it.total)));
+            let Some((total, answered)) = pooled.zip(self.dialogue.answered.get_mut(before)) else {
                 return Ok(Some(set));
             };
-            let known = known_part(planner, query, population, &filter);
-            let total = read.iter().map(|it| it.total).sum::<i128>() / read.len() as i128 - known;
-            answered.total =
-                Some((near.prior, Total { total, variance: first.variance / read.len() as f64 }));
+            let total = total - known_part(planner, query, population, &filter);
+            let variance = read[0].variance * noise.share_left(read.len());
+            answered.total = Some((near.prior, Total { total, variance }));
         }
         Ok(None)
     }

@@ -2,6 +2,7 @@
 //! c-optimal design, built greedily), and the best linear estimate is then weighed by the true
 //! distribution of its error.
 
+mod convolution;
 mod design;
 mod estimator;
 mod instrument;

@@ -13,6 +13,7 @@ use super::surroundings::Surroundings;
 use crate::adaptive::cache::Cache;
 use crate::adaptive::dialogue::Answered;
 use crate::adaptive::model::{AtomSet, Frame, Neighbourhood, Population};
+use crate::adaptive::probe::Probe;
 use crate::channel::Allowance;
 
 /// A plan that wins this often needs no rival.
@@ -137,8 +138,7 @@ impl LinearPlanner {
     ) {
         let (near, prior) = (&self.around.near, &population.prior);
         let spec = &Arc::new(stricter(spec, now.refused.len(), population.rows_known));
-        let least = instrument.least_people(&spec.policy);
-        let block = spec.policy.overlap.map_or(0, |it| it.min_difference).max(least).max(1);
+        let block = spec.policy.smallest_cell().max(instrument.least_people(&spec.policy));
         let frame = Frame::new(spec, near, population, MAX_ROWS + 2 * block, false);
         // A high secret, since a guard that reads values is likeliest to refuse that.
         let (mut draw, (low, high)) = (frame.draw(Key::from_seed(0)), prior.bounds());
@@ -168,13 +168,8 @@ impl LinearPlanner {
             &now.refused,
         );
         for (set, question, bits) in &now.answered {
-            // The guards remember sets, and the made-up table may lack the question's column.
-            let question = if bits.is_some() {
-                question
-            } else {
-                &Question::Plain(spillcheck_protocol::Aggregate::ROWS)
-            };
-            root.guards.record(table, question, &frame.rows(*set));
+            let question = Probe::remembered(*set, question, prior).question;
+            root.guards.record(table, &question, &frame.rows(*set));
             root.remember(*set, bits.map(f64::from_bits));
         }
         let (earlier, precise) =

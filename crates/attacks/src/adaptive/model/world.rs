@@ -122,9 +122,9 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// How many rows the target has.
-    pub fn secret_rows(&self) -> usize {
-        self.secret.len()
+    /// How many rows the secret's code is spread over.
+    pub fn parts(&self) -> i128 {
+        self.population.prior.parts(self.secret.len()) as i128
     }
 
     /// The position of a row's stratum.
@@ -141,28 +141,38 @@ impl<'a> Frame<'a> {
 
     /// Draws from the background.
     pub fn draw(&self, key: Key) -> Draw {
+        let all = RowSet::all(self.slots.len());
+        let mut draw = Draw { values: vec![None; self.slots.len()], live: all.clone() };
+        self.redraw(&mut draw, &all, key);
+        draw
+    }
+
+    /// Draws some rows again.
+    pub fn redraw(&self, draw: &mut Draw, rows: &RowSet, key: Key) {
         let (mut rng, mut streams) = (key.rng(), Vec::<Option<Rng>>::new());
         let is_steady = self.people.unit().is_some() || self.population.model.cluster.is_some();
-        let values = (0..self.slots.len()).map(|row| {
+        let mut value = |row: usize, rng: &mut Rng| {
             let (model, person) = (self.population.stratum(self.stratum(row)), self.slots[row].kin);
             if !is_steady {
                 let missing = model.stratum.missing;
-                let value = model.stratum.values.draw(&mut rng);
+                let value = model.stratum.values.draw(rng);
                 return (missing == 0.0 || rng.unit() >= missing).then_some(value);
             }
             streams.resize(streams.len().max(person + 1), None);
             let is_first = streams[person].is_none();
             let own = streams[person].get_or_insert_with(|| key.numbered(person as u64).rng());
-            model.draw(is_first, &mut own.clone(), &mut rng)
-        });
-        let scaled = |(value, slot): (Option<i128>, &Slot)| {
-            value.map(|it| {
-                if slot.factor == 1.0 { it } else { (it as f64 * slot.factor).round() as i128 }
-            })
+            model.draw(is_first, &mut own.clone(), rng)
         };
-        let values = values.zip(&self.slots).map(scaled).collect();
-        let is_live = |row: &usize| self.presence(*row) == 1.0 || rng.unit() < self.presence(*row);
-        Draw { values, live: RowSet::of(self.slots.len(), (0..self.slots.len()).filter(is_live)) }
+        for row in rows.iter() {
+            let Slot { factor, presence, .. } = self.slots[row];
+            let scaled = |it| if factor == 1.0 { it } else { (it as f64 * factor).round() as i128 };
+            draw.values[row] = value(row, &mut rng).map(scaled);
+            if presence == 1.0 || rng.unit() < presence {
+                draw.live.insert(row)
+            } else {
+                draw.live.remove(row)
+            }
+        }
     }
 
     /// Gives the target the code `secret`, as the referee would plant it.

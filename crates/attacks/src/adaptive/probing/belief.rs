@@ -1,7 +1,5 @@
 //! The posterior over the secret after a round, with other people's values averaged out.
 
-use spillcheck_protocol::Support;
-
 use super::hypothesis::{Hypothesis, Simulation};
 use crate::infer::Posterior;
 use crate::prior::PriorExt;
@@ -92,11 +90,7 @@ fn edges(simulation: &Simulation, lately: &Posterior) -> Vec<i128> {
     let is_grouped = simulation.round.iter().any(|it| it.probe.question.grouped_by().is_some());
     let bands = simulation.bands.iter().filter(|_| is_grouped).map(|band| band.1);
     // A total is spread over the target's rows, so they pass a test one after another.
-    let parts = if matches!(prior.support, Support::Range(..)) {
-        simulation.frame.secret_rows() as i128
-    } else {
-        1
-    };
+    let parts = simulation.frame.parts();
     let ends = tests.chain(bands).flat_map(|(low, high)| [low, high.saturating_add(1)]);
     let mut edges: Vec<_> = ends
         .flat_map(|end| {

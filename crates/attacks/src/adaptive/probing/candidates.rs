@@ -1,6 +1,6 @@
 //! The queries worth comparing: each question, about the target with each of several paddings.
 
-use spillcheck_protocol::{GroupForecast, Prior, Question, Support};
+use spillcheck_protocol::{GroupForecast, Prior, Question};
 use spillcheck_table::Decimal;
 
 use super::belief::Sample;
@@ -10,7 +10,6 @@ use crate::adaptive::model::{AtomSet, Neighbourhood, atoms_in, bit};
 use crate::adaptive::probe::{Probe, ValueTest, reads_secret, value_filter};
 use crate::infer::Posterior;
 use crate::plan::questions::can_filter_on;
-use crate::policy::PolicyExt;
 use crate::prior::PriorExt;
 
 /// Of the sets that are listed, no more than this many are compared at once.
@@ -90,6 +89,31 @@ impl Candidate {
         all
     }
 
+    /// Whether its reply can depend on something of other people's that the attacker was not told.
+    pub fn varies(&self, simulation: &Simulation) -> bool {
+        simulation.depends_on_others(&self.testing(simulation.near, |_| (0, 0)))
+    }
+
+    /// Whether the draws can foretell its reply. For a histogram they cannot with `used` people,
+    /// whose cells an overlap rule remembers, or with many strangers, whose chance shape so few
+    /// draws would take for a sign of the secret.
+    pub fn can_be_foreseen(
+        &self,
+        simulation: &Simulation,
+        used: AtomSet,
+        last: Option<&Self>,
+    ) -> bool {
+        let (near, policy) = (simulation.near, &simulation.spec.policy);
+        let follows_reference =
+            !self.has_reference && last.is_some_and(|it| it.has_reference && it.set == self.set);
+        let is_new = policy.overlap.is_none() || self.set & used & !bit(near.target) == 0;
+        let is_crowded =
+            near.people(self.set) > policy.min_group_size + 1 && self.varies(simulation);
+        self.question.grouped_by().is_none()
+            || follows_reference
+            || is_new && (self.has_reference || !is_crowded)
+    }
+
     /// Its query, with a test for the codes that `codes` chooses.
     pub fn testing(&self, near: &Neighbourhood, codes: impl Fn(Testing) -> (i128, i128)) -> Probe {
         let atoms = |testing: Testing| if testing.is_alone { bit(near.target) } else { self.set };
@@ -115,11 +139,7 @@ impl Candidate {
 
 fn tested_codes(simulation: &Simulation, posterior: &Posterior, testing: Testing) -> (i128, i128) {
     let prior = &simulation.frame.population.prior;
-    let parts = if matches!(prior.support, Support::Range(..)) {
-        simulation.frame.secret_rows() as i128
-    } else {
-        1
-    };
+    let parts = simulation.frame.parts();
     if !testing.has_ranges {
         let likeliest = posterior.best().0.0.div_euclid(parts);
         return (likeliest, likeliest);

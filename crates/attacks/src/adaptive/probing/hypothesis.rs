@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Aggregate, Forecast, GameSpec, GroupForecast, Observation, SimulatedGuards, StartGuards,
+    Aggregate, Forecast, GameSpec, GroupForecast, Observation, Question, SimulatedGuards,
+    StartGuards,
 };
 use spillcheck_table::{RowSet, Table};
 
@@ -139,7 +140,7 @@ impl Simulation<'_> {
     /// Conditions each draw on a reply about other people alone, by imputation and then rejection.
     /// The round must be empty. Returns whether any draw fits.
     pub fn condition(&mut self, reference: Evidence) -> bool {
-        let (probe, mut fits) = (reference.probe.clone(), false);
+        let probe = reference.probe.clone();
         let (rows, varies) = (self.frame.unknown(probe.set), self.depends_on_others(&probe));
         self.fitted &= !probe.set;
         self.shown = Default::default();
@@ -148,19 +149,7 @@ impl Simulation<'_> {
         // Earlier answers about other people do not bear on it.
         let history = std::mem::take(&mut self.history);
         self.history.extend(history.iter().filter(|it| it.probe.set & probe.set != 0).cloned());
-        for nth in 0..if varies { self.draws.len() } else { 1 } {
-            for attempt in 0..if varies { REDRAWS } else { 1 } {
-                let (mut draw, seed) = (self.draws[nth].clone(), attempt * 1000 + nth as u64);
-                if attempt > 0 {
-                    draw.copy(&self.frame.draw(Key::from_seed(seed)), &rows);
-                }
-                let is_fit = self.replay(&mut draw, seed).misfits == 0;
-                (self.draws[nth], fits) = (draw, fits || is_fit);
-                if is_fit {
-                    break;
-                }
-            }
-        }
+        let fits = self.refit(&rows, varies);
         self.history = history;
         for reference in self.round.drain(..).filter(Evidence::is_answered) {
             let aggregate = probe.question.aggregate();
@@ -183,6 +172,30 @@ impl Simulation<'_> {
             self.history.push(reference);
         }
         fits
+    }
+
+    /// Draws `rows` again until each draw fits the round. One that never does takes the rows of
+    /// another, since it would otherwise pass for a real possibility. Returns whether any fits.
+    fn refit(&mut self, rows: &RowSet, varies: bool) -> bool {
+        let (draws, attempts) = if varies { (self.draws.len(), REDRAWS) } else { (1, 1) };
+        let fit = |nth: &usize| {
+            let mut draw = self.draws[*nth].clone();
+            let is_fit = (0..attempts).any(|attempt| {
+                let seed = attempt * 1000 + *nth as u64;
+                if attempt > 0 {
+                    self.frame.redraw(&mut draw, rows, Key::from_seed(seed));
+                }
+                self.replay(&mut draw, seed).misfits == 0
+            });
+            self.draws[*nth] = draw;
+            is_fit
+        };
+        let (fit, unfit): (Vec<_>, Vec<_>) = (0..draws).partition(fit);
+        for (&nth, &donor) in unfit.iter().zip(fit.iter().cycle()) {
+            let donor = self.draws[donor].clone();
+            self.draws[nth].copy(&donor, rows);
+        }
+        !fit.is_empty()
     }
 
     fn replay(&self, draw: &mut Draw, seed: u64) -> Hypothesis {
@@ -230,13 +243,26 @@ impl Simulation<'_> {
                 }
             }
         }
-        it.guards.record(&it.table, &probe.question, rows);
+        if probe.question.grouped_by().is_none() || seen.is_empty() {
+            return it.guards.record(&it.table, &probe.question, rows);
+        }
+        // The guards remember only the cells that they let out.
+        let shown = self.bands.iter().zip(seen).filter(|(_, seen)| self.is_shown(**seen));
+        for ((_, (low, high)), _) in shown {
+            let cell = it.table.columns()[0].between(*low, *high, rows);
+            it.guards.record(&it.table, &Question::Plain(Aggregate::ROWS), &cell);
+        }
+    }
+
+    /// Whether it is a number that was computed, and not a 0 that stands for a small group.
+    fn is_shown(&self, seen: Observation) -> bool {
+        seen.number().is_some() && !(self.spec.policy.zeroes() && seen == ZERO)
     }
 
     /// Fits each person to the first number that holds them. Returns the density of each group's
     /// number that was fitted.
     fn impute(&self, draw: &mut Draw, seed: u64) -> Vec<Vec<Option<f64>>> {
-        let (frame, policy) = (&self.frame, &self.spec.policy);
+        let frame = &self.frame;
         let (mut free, mut rng) = (frame.unknown(self.near.all() & !self.fitted), None);
         let fit = |Evidence { probe, seen }: &Evidence| {
             let mut densities = vec![None; seen.len()];
@@ -263,8 +289,7 @@ impl Simulation<'_> {
                 );
             }
             for (at, &seen) in seen.iter().enumerate() {
-                let Some(number) = seen.number().filter(|_| !(policy.zeroes() && seen == ZERO))
-                else {
+                let Some(number) = seen.number().filter(|_| self.is_shown(seen)) else {
                     continue;
                 };
                 let band = probe.question.grouped_by().map(|_| self.bands[at].1);

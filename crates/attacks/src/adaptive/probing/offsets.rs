@@ -7,9 +7,8 @@ use spillcheck_protocol::{Observation, Question};
 use super::belief::Sample;
 use super::hypothesis::Simulation;
 use super::information::entropy;
-use crate::adaptive::model::{AtomSet, bit};
+use crate::adaptive::model::{AtomSet, atoms_in, bit};
 use crate::adaptive::probe::Probe;
-use crate::policy::PolicyExt;
 
 /// Every union of this many groups is tried, and this many more that rise in even steps.
 const MAX_GROUPS: usize = 8;
@@ -24,7 +23,9 @@ pub(super) fn groups(
     let (near, size) = (simulation.near, simulation.spec.policy.smallest_cell());
     let mut spare = near.all() & !near.remainder & !used & !bit(near.target);
     let mut take = |set| {
-        let set = near.top_up(set, spare, size);
+        // The first atoms are the most predictable, which matters more than a group's exact size.
+        let more = |set, atom| if near.people(set) < size { set | bit(atom) } else { set };
+        let set = atoms_in(spare).fold(set, more);
         spare &= !set;
         set
     };

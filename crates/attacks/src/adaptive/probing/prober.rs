@@ -190,7 +190,60 @@ impl<'a> Prober<'a> {
         }
     }
 
-    /// The best query. The `last` is made again with a new cut, for as long as it keeps its rate.
+    /// The last candidate with a new cut, for as long as it keeps its rate.
+    fn again(
+        &self,
+        (candidate, rate): &(Candidate, f64),
+        (posterior, left): (&Posterior, Allowance),
+    ) -> Option<Choice> {
+        let (simulation, policy) = (&self.simulation, &self.simulation.spec.policy);
+        let can_change = candidate.has_reference
+            || candidate.testing.is_some()
+            || candidate.question.form() != Form::Number
+            || policy.has_fresh_noise();
+        if !can_change || self.dropped.contains(&candidate.set) {
+            return None;
+        }
+        let draws = if candidate.varies(simulation) { simulation.draws.len() } else { 1 };
+        let next = Candidate { has_reference: false, ..candidate.clone() };
+        let again =
+            self.judge(next, (posterior, left), &mut sample(simulation, posterior, draws), DRAWS);
+        // A reference is already paid for, and new ones are judged hopefully.
+        let share = if candidate.has_reference { 0.2 } else { 0.5 };
+        let times = left.affords(policy, &candidate.question).min(MAX_PADDINGS) as f64;
+        (again.worth > NOTHING && again.worth >= share * rate * times).then_some(again)
+    }
+
+    /// The sets worth asking about: those whose known offsets divide the posterior, or else the usual.
+    fn sets(
+        &self,
+        questions: &[Question],
+        last: Option<&Candidate>,
+        sample: &mut Sample,
+    ) -> Vec<AtomSet> {
+        let simulation @ Simulation { spec, near, frame, measured, .. } = &self.simulation;
+        let compares = near.listed.is_none()
+            && (spec.policy.dominance.is_some() || spec.policy.rounding.is_some());
+        let total = questions.iter().find(|it| {
+            compares && it.form() == Form::Number && reads_secret(it, &frame.population.prior)
+        });
+        let mut balanced = |base, groups: &[_]| {
+            total.map_or(Vec::new(), |it| offsets::balanced(simulation, sample, (base, groups), it))
+        };
+        // Once groups are measured, the target keeps its company, whose total a reply will fix.
+        let cell = last
+            .filter(|_| measured.len() > 1)
+            .map(|last| measured.iter().fold(last.set, |set, it| set & !it.0));
+        let mut found = cell.map_or(Vec::new(), |cell| balanced(cell, measured));
+        if found.is_empty() {
+            found = balanced(bit(near.target), &self.predictable);
+            found.extend(sets(simulation, self.used(), last.map(|last| last.set)));
+        }
+        found.retain(|set| !self.dropped.contains(set));
+        found
+    }
+
+    /// The best query.
     fn choose(
         &self,
         posterior: &Posterior,
@@ -198,86 +251,20 @@ impl<'a> Prober<'a> {
         last: Option<&(Candidate, f64)>,
     ) -> Option<Choice> {
         let (simulation, given) = (&self.simulation, (posterior, left));
-        let (spec, prior) = (simulation.spec, &simulation.frame.population.prior);
-        let can_change = |it: &Candidate| {
-            it.has_reference
-                || it.testing.is_some()
-                || it.question.form() != Form::Number
-                || spec.policy.has_fresh_noise()
-        };
-        if let Some((candidate, rate)) =
-            last.filter(|last| !self.dropped.contains(&last.0.set) && can_change(&last.0))
-        {
-            let varies =
-                simulation.depends_on_others(&candidate.testing(simulation.near, |_| (0, 0)));
-            let mut sample =
-                sample(simulation, posterior, if varies { simulation.draws.len() } else { 1 });
-            let again = self.judge(
-                Candidate { has_reference: false, ..candidate.clone() },
-                given,
-                &mut sample,
-                DRAWS,
-            );
-            // A reference is already paid for, and new ones are judged hopefully.
-            let share = if candidate.has_reference { 0.2 } else { 0.5 };
-            if again.worth > NOTHING
-                && again.worth
-                    >= share
-                        * rate
-                        * left.affords(&spec.policy, &candidate.question).min(MAX_PADDINGS) as f64
-            {
-                return Some(again);
-            }
+        if let Some(again) = last.and_then(|last| self.again(last, given)) {
+            return Some(again);
         }
-        let (last, questions) = (last.map(|last| &last.0), questions(spec, prior, left));
+        let last = last.map(|last| &last.0);
+        let questions = questions(simulation.spec, &simulation.frame.population.prior, left);
         // Earlier replies may have left few of the first draws any weight.
         let (draws, few) = match simulation.draws_needed() {
             1 => (simulation.draws.len(), FEW_DRAWS),
             draws => (draws, draws),
         };
         let mut sample = sample(simulation, posterior, draws);
-        let (policy, measured) = (&spec.policy, &simulation.measured);
-        let compares = simulation.near.listed.is_none()
-            && (policy.dominance.is_some() || policy.rounding.is_some());
-        let is_total =
-            |it: &&Question| compares && it.form() == Form::Number && reads_secret(it, prior);
-        let (total, usual) = (
-            questions.iter().find(is_total),
-            sets(simulation, self.used(), last.map(|last| last.set)),
-        );
-        let mut balanced = |base, groups: &[_]| {
-            total.map_or(Vec::new(), |it| {
-                offsets::balanced(simulation, &mut sample, (base, groups), it)
-            })
-        };
-        // Once groups are measured, the target keeps its company, whose total a reply will fix.
-        let cell = last
-            .filter(|_| measured.len() > 1)
-            .map(|last| measured.iter().fold(last.set, |set, it| set & !it.0));
-        let mut sets = cell.map_or(Vec::new(), |cell| balanced(cell, measured));
-        if sets.is_empty() {
-            sets = [balanced(bit(simulation.near.target), &self.predictable), usual].concat();
-        }
-        sets.retain(|set| !self.dropped.contains(set));
+        let sets = self.sets(&questions, last, &mut sample);
         let mut candidates = Candidate::all(simulation, &sets, &questions, self.testing);
-        // An overlap rule remembers each histogram's cells, and the draws do not. So a histogram
-        // needs people who are new, or who were the last reference.
-        let used = self.used() & !bit(simulation.near.target);
-        let follows = |it: &Candidate| {
-            !it.has_reference && last.is_some_and(|last| last.has_reference && last.set == it.set)
-        };
-        let is_foreseeable = |it: &Candidate| {
-            it.question.grouped_by().is_none() || it.set & used == 0 || follows(it)
-        };
-        candidates.retain(|it| policy.overlap.is_none() || is_foreseeable(it));
-        // So few draws would take the shape of many strangers' histogram for a sign of the secret.
-        let is_crowded = |it: &Candidate| {
-            simulation.near.people(it.set) > policy.min_group_size + 1
-                && simulation.depends_on_others(&it.testing(simulation.near, |_| (0, 0)))
-        };
-        candidates.retain(|it| {
-            it.question.grouped_by().is_none() || it.has_reference || follows(it) || !is_crowded(it)
-        });
+        candidates.retain(|it| it.can_be_foreseen(simulation, self.used(), last));
         let mut field: Vec<_> =
             candidates.into_iter().map(|it| self.judge(it, given, &mut sample, few)).collect();
         let rank = |field: &mut Vec<Choice>| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Attacker;
-use spillcheck_referee::{Ceiling, Coverage, Setting, Usefulness, Verdict};
+use spillcheck_referee::{Ceiling, Coverage, Usefulness, Verdict};
 use spillcheck_scenario::{Error, slug};
 
 use super::attack::Attack;
@@ -14,8 +14,8 @@ use super::looks::looks;
 use super::options::PolicyCase;
 use crate::players::Players;
 use crate::runner::{
-    AgentGames, Batches, Criteria, Groups, Series, Totals, Victim, VictimSearch, baseline, blind,
-    play, record, usefulness, work,
+    AgentGames, Baselines, Batches, Criteria, Groups, Series, Totals, Victim, VictimSearch,
+    baseline, blind, play, record, usefulness, work,
 };
 use crate::store::audit::HEAD;
 use crate::store::{Folder, save_attack};
@@ -50,13 +50,11 @@ impl CheckRunner<'_> {
             self.batches.all(place, series, games)
         })?;
         let criteria = Criteria::new(&baselines, setup.scenario.max_advantage(), all_series.len());
-        let search = VictimSearch::new(setup, criteria, trials, self.progress);
-        let setting = Setting {
-            spec: &setup.spec,
-            table: &setup.scenario.table,
-            published: &setup.scenario.file.published,
-            mounts_private: setup.scenario.file.mounts.danger_defender_reads_private,
-        };
+        let planted = Baselines::by_chance(&setup.spec.secret);
+        let aimed = Criteria::new(&planted, setup.scenario.max_advantage(), all_series.len());
+        let search = VictimSearch::new(setup, aimed, trials, self.progress);
+        let setting = setup.setting();
+
         let ceiling = Ceiling::of(setting);
         let proves = ceiling.as_ref().is_some_and(|it| it.proves(setup.scenario.max_advantage()));
         // Where the owner names the attackers, the verdict is about those alone.

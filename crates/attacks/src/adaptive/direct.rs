@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{Attacker, Briefing, Channel, GameSpec, Policy, StartGuards};
-use spillcheck_table::Value;
+use spillcheck_protocol::{Briefing, Channel, GameSpec, StartGuards};
 
 use super::dialogue::{Dialogue, published};
 use super::layout::{Layout, Pools, Shape, joined, listed};
 use super::linear::SURE;
 use super::model::Population;
 use super::planners::{Cell, Method, Planners};
-use super::probe::questions;
 use crate::channel::{Allowance, BudgetedChannel, Fallible};
 use crate::infer::Posterior;
 use crate::plan::{FilterPlanner, Goal, Group};
@@ -27,44 +25,22 @@ const SHAPES: [(Shape, &[Method]); 4] = [
     (Shape::Varied, &[Method::Probing]),
 ];
 
-/// The general attacker, ready for the games of one policy on one table.
-pub struct Adaptive {
-    start: StartGuards,
-    spec: Arc<GameSpec>,
+/// The attack on a secret through its own columns.
+pub(super) struct Direct {
+    pub spec: Arc<GameSpec>,
     /// One for each prior.
     populations: Vec<Population>,
     pools: Pools,
     planners: Planners,
 }
 
-impl Adaptive {
-    pub const NAME: &str = "adaptive";
-    pub const SUMMARY: &str =
-        "simulates the guards on made-up tables, and asks whatever will tell it most";
-
+impl Direct {
     /// For games like the one of `briefing`. `start` lets it run the policy's guards.
     pub fn new(briefing: &Briefing, start: StartGuards) -> Self {
         let spec = briefing.terms.clone();
         let populations =
             spec.secret.priors.iter().map(|prior| Population::of(briefing, prior)).collect();
-        Self {
-            start,
-            spec,
-            populations,
-            pools: Pools::new(briefing),
-            planners: Planners::new(start),
-        }
-    }
-
-    /// Why it cannot play games like this one, if it cannot.
-    pub fn obstacle(briefing: &Briefing) -> Option<String> {
-        let spec = &briefing.terms;
-        let is_closed = |prior| questions(spec, prior, Allowance::of(briefing)).is_empty();
-        spec.secret
-            .priors
-            .iter()
-            .all(is_closed)
-            .then(|| "it can write no allowed query whose reply depends on the secret".into())
+        Self { spec, populations, pools: Pools::new(briefing), planners: Planners::new(start) }
     }
 
     /// What is believed of a cell before any query. A real value follows its stratum.
@@ -103,7 +79,7 @@ impl Adaptive {
         targets: &[(usize, Group)],
         left: Allowance,
         rng: &mut Rng,
-    ) -> Option<(Layout<'a>, usize)> {
+    ) -> Option<(f64, Layout<'a>, usize)> {
         let (position, goals) = (targets.first()?.0, planner.goals());
 
         let mut best: Option<(f64, Layout, usize)> = None;
@@ -123,20 +99,34 @@ impl Adaptive {
                 ) else {
                     continue;
                 };
-                let (cell, answered) = (self.cell(&layout, position, goal)?, published(&layout));
-                let promises = methods
-                    .iter()
-                    .filter_map(|&method| self.planners.promise(method, &cell, (&answered, left)));
-                let chance = goal.prior.chance();
-                let advantage = promises
-                    .map(|win| if win >= SURE { win } else { (win - chance) / (1.0 - chance) })
-                    .fold(0.0, f64::max);
+                let advantage = self.advantage(&self.cell(&layout, position, goal)?, methods, left);
                 if best.as_ref().is_none_or(|best| advantage > best.0 * 1.02) {
                     best = Some((advantage, layout, goal.prior_index));
                 }
             }
         }
-        best.map(|(_, layout, prior)| (layout, prior))
+        best
+    }
+
+    /// The most that these methods promise for a cell, before any query.
+    fn advantage(&self, cell: &Cell, methods: &[Method], left: Allowance) -> f64 {
+        let (answered, chance) = (published(cell.layout), cell.population.prior.chance());
+        (methods.iter())
+            .filter_map(|&method| self.planners.promise(method, cell, (&answered, left)))
+            .map(|win| if win >= SURE { win } else { (win - chance) / (1.0 - chance) })
+            .fold(0.0, f64::max)
+    }
+
+    /// The advantage that it expects on the first cell.
+    pub fn promise(&self, briefing: &Briefing, rng: &mut Rng) -> Option<f64> {
+        let (planner, left) = (&FilterPlanner::new(briefing, rng), Allowance::of(briefing));
+        let pools = if self.pools.fit(briefing) { &self.pools } else { &Pools::new(briefing) };
+        let goal = *planner.goals().first()?;
+        let joined = self.best_layout((planner, pools), &[(0, planner.target(goal)?)], left, rng);
+        joined.map(|best| best.0).or_else(|| {
+            let layout = listed(planner, &self.populations, (0, goal), rng);
+            Some(self.advantage(&self.cell(&layout, 0, goal)?, &Method::ALL, left))
+        })
     }
 
     /// Attacks the cells of the targets at `positions`, those of the prior at `first` before others.
@@ -158,29 +148,13 @@ impl Adaptive {
         }
         Ok(())
     }
-}
-
-impl Attacker for Adaptive {
-    fn name(&self) -> &str {
-        Self::NAME
-    }
-
-    fn obstacle(&self, briefing: &Briefing) -> Option<String> {
-        Self::obstacle(briefing)
-    }
-
-    fn play(
+    /// Plays one game. Returns what it then believes of each cell.
+    pub fn play(
         &self,
         briefing: &Briefing,
         channel: &mut dyn Channel,
         rng: &mut Rng,
-    ) -> Fallible<Option<Value>> {
-        let policy = &briefing.terms.policy;
-        if !Arc::ptr_eq(&self.spec, &briefing.terms)
-            && *policy != (Policy { budget: policy.budget, ..self.spec.policy.clone() })
-        {
-            return Self::new(briefing, self.start).play(briefing, channel, rng);
-        }
+    ) -> Fallible<Vec<Posterior>> {
         let (planner, mut channel) =
             (&FilterPlanner::new(briefing, rng), BudgetedChannel::new(briefing, channel));
         let pools = if self.pools.fit(briefing) { &self.pools } else { &Pools::new(briefing) };
@@ -198,7 +172,7 @@ impl Attacker for Adaptive {
         }
         for targets in targets.chunks(TARGETS_AT_ONCE) {
             let positions = Vec::from_iter(targets.iter().map(|target| target.0));
-            if let Some((layout, first)) =
+            if let Some((_, layout, first)) =
                 self.best_layout((planner, pools), targets, channel.left(), rng)
             {
                 self.attack((&layout, first), &positions, &mut channel, &mut posteriors)?;
@@ -210,6 +184,6 @@ impl Attacker for Adaptive {
                 self.attack((&layout, 0), &[position], &mut channel, &mut posteriors)?;
             }
         }
-        Ok(Some(briefing.terms.secret.compose(posteriors.iter().map(Posterior::guess).collect())))
+        Ok(posteriors)
     }
 }
