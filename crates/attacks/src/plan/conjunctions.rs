@@ -1,9 +1,9 @@
 //! Groups around a target that need neither `any` nor `not`.
 
-use spillcheck_protocol::Filter;
+use spillcheck_protocol::{Filter, Operator};
 use spillcheck_table::{Column, RowSet};
 
-use super::{FilterPlanner, Group};
+use super::{FilterPlanner, Goal, Group, compare};
 
 /// Without `not`, joining alternatives multiplies a filter's size.
 const MAX_SIZE: usize = 2000;
@@ -67,4 +67,36 @@ impl FilterPlanner<'_> {
         }
         Some(base)
     }
+}
+
+/// Plans for policies without `any` and `not`: a group in which one more test singles out the
+/// target, less the parts of it that fail that test.
+pub(crate) fn conjunctions<'a>(
+    planner: &'a FilterPlanner,
+    goal: Goal<'a>,
+) -> impl Iterator<Item = Vec<Group>> {
+    // Among the target's peers that is certain. In a wider group it takes knowing the rows.
+    let unsure = planner.filter_columns().filter(|_| !planner.knows_rows());
+    let peers = unsure.filter_map(move |column| Some((column, planner.peers(column, goal.rows)?)));
+    let wider = planner
+        .filter_columns()
+        .filter_map(move |column| Some((column, planner.widest_base(column, goal.rows)?)));
+    peers.chain(wider).flat_map(move |(column, base)| {
+        let own = goal.rows.first().and_then(|row| column.code(row));
+        let part = |operator, code| {
+            planner.group(base.filter.clone().and(compare(column, operator, code)))
+        };
+        let pair = |wide, narrow| Some(vec![part(wide, own?)?, part(narrow, own?)?]);
+        let mut others: Vec<_> = base.rows.iter().filter_map(|row| column.code(row)).collect();
+        others.retain(|&code| Some(code) != own);
+        others.sort_unstable();
+        others.dedup();
+        let siblings = (others.len() < planner.spec().policy.budget).then(|| {
+            let parts = others.iter().map(|&code| part(Operator::Eq, code));
+            parts.chain([Some(base.clone())]).collect()
+        });
+        let unequal = own.and_then(|own| Some(vec![base.clone(), part(Operator::Ne, own)?]));
+        let (below, above) = (pair(Operator::Le, Operator::Lt), pair(Operator::Ge, Operator::Gt));
+        [unequal, below, above, siblings.flatten()].into_iter().flatten()
+    })
 }

@@ -15,6 +15,7 @@ mod sampling;
 mod spanning;
 mod synthetic;
 
+pub(crate) use conjunctions::conjunctions;
 pub(crate) use differences::{DifferencePair, difference_pairs};
 pub(crate) use goal::Goal;
 pub(crate) use group::{Group, compare};

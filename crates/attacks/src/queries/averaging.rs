@@ -3,11 +3,11 @@
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Briefing, Filter, Operator, Reason};
 
-use super::differencing::{self, Plan, conjunctions};
+use super::differencing::{self, Plan};
 use crate::BuiltIn;
 use crate::channel::Fallible;
 use crate::infer::{Session, TotalQuery, useful_asks};
-use crate::plan::{DifferencePair, Group, compare, difference_pairs};
+use crate::plan::{DifferencePair, Group, compare, conjunctions, difference_pairs};
 use crate::policy::PolicyExt;
 
 pub(crate) const ATTACKER: BuiltIn = BuiltIn {

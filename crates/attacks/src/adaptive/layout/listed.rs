@@ -11,10 +11,12 @@ use super::class::Class;
 use super::estimated::expected_rows;
 use super::sets::{Atom, Layout};
 use crate::adaptive::model::{AtomSet, Population, bit};
-use crate::plan::{FilterPlanner, Goal, Group, difference_pairs, spanning};
+use crate::plan::{FilterPlanner, Goal, Group, conjunctions, difference_pairs, spanning};
 
 const MAX_CELLS: usize = 72;
 const MAX_SETS: usize = 64;
+/// Of each kind of difference that leaves the target.
+const MAX_PLANS: usize = 6;
 /// A pair whose difference is expected to hold more other people than this is not used.
 const MAX_LOOKALIKES: f64 = 0.25;
 
@@ -44,26 +46,21 @@ fn of_known_rows<'a>(
 ) -> Vec<(AtomSet, Filter)> {
     let (planner, table) = (layout.planner, &layout.planner.table);
     let published: Vec<_> = planner.published().collect();
-    let pair = |column| {
-        let base = planner.base(column, goal.rows)?;
-        let without = planner
-            .group(base.filter.clone().and(planner.excluding(column, goal.rows.first()?)))?;
-        Some([base, without])
-    };
-    let pairs: Vec<_> = planner
-        .filter_columns()
-        .take(8)
-        .filter_map(pair)
-        .filter(|it| planner.all_answerable(it))
-        .collect();
+    let budget = planner.spec().policy.budget;
+    let target = planner.target(goal);
+    let pairs = target.iter().flat_map(|target| planner.pairs(target)).map(Vec::from);
+    let is_usable = |plan: &Vec<Group>| plan.len() <= budget && planner.all_answerable(plan);
+    let plans = conjunctions(planner, goal).filter(is_usable).take(MAX_PLANS);
+    let plans: Vec<_> =
+        plans.chain(pairs.take(MAX_SETS).filter(is_usable).take(MAX_PLANS)).collect();
     let mut around = planner.around(goal.rows);
     around.sort_by_cached_key(|group| group.rows.len());
-    let budget = planner.spec().policy.budget;
-    let spanned = if pairs.is_empty() { spanning(planner, goal, budget, rng) } else { Vec::new() };
+    let is_too_close = plans.is_empty() || planner.spec().policy.overlap.is_some();
+    let spanned = if is_too_close { spanning(planner, goal, budget, rng) } else { Vec::new() };
     let smallest = alone.into_iter().chain(around.iter().take(2).cloned());
     let groups = smallest
-        .chain(pairs.into_iter().flatten())
         .chain(spanned)
+        .chain(plans.into_iter().flatten())
         .chain(around.iter().cloned())
         .chain(planner.covers().take(MAX_SETS));
 

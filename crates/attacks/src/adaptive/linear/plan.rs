@@ -23,6 +23,9 @@ const HEAT: usize = 8;
 /// A made-up table gives a member no more rows than this, beyond what the guards on size need.
 const MAX_ROWS: usize = 128;
 
+/// Room to spare in the sizes of sets, as numbers of refusals to plan for.
+const MARGINS: [usize; 2] = [12, 4];
+
 /// All that a plan depends on, beside the neighbourhood.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Situation {
@@ -103,9 +106,23 @@ impl LinearPlanner {
             });
             let measured: Vec<_> = measured.collect();
             let mut best = self.finish(population, None, &measured, measured.len());
-            for instrument in Instrument::all(spec, &population.prior, now.left) {
+            let instruments = Instrument::all(spec, &population.prior, now.left);
+            // Where sizes are only expected, a sure plan with room to spare is taken first.
+            for &margin in
+                MARGINS.iter().filter(|_| !population.rows_known && spec.policy.is_exact())
+            {
+                let (spec, mut roomy) = (stricter(spec, now.refused.len() + margin, false), None);
+                instruments
+                    .iter()
+                    .for_each(|it| self.design(&spec, population, now, it, &mut roomy));
+                if let Some(plan) = roomy.filter(|plan| plan.win() >= SURE) {
+                    return Some(plan.into());
+                }
+            }
+            let spec = stricter(spec, now.refused.len(), population.rows_known);
+            for instrument in &instruments {
                 if best.as_ref().is_none_or(|best| best.win() < SURE) {
-                    self.design(spec, population, now, &instrument, &mut best);
+                    self.design(&spec, population, now, instrument, &mut best);
                 }
             }
             best.map(Arc::new)
@@ -130,14 +147,13 @@ impl LinearPlanner {
 
     fn design(
         &self,
-        spec: &GameSpec,
+        spec: &Arc<GameSpec>,
         population: &Population,
         now: &Situation,
         instrument: &Instrument,
         best: &mut Option<LinearPlan>,
     ) {
         let (near, prior) = (&self.around.near, &population.prior);
-        let spec = &Arc::new(stricter(spec, now.refused.len(), population.rows_known));
         let block = spec.policy.smallest_cell().max(instrument.least_people(&spec.policy));
         let frame = Frame::new(spec, near, population, MAX_ROWS + 2 * block, false);
         // A high secret, since a guard that reads values is likeliest to refuse that.
@@ -223,7 +239,7 @@ impl LinearPlanner {
 
 /// The policy with larger sizes, after refusals that show the sets to hold fewer people than was
 /// thought: some have no value, or a filter matches fewer rows.
-fn stricter(spec: &GameSpec, refusals: usize, rows_known: bool) -> GameSpec {
+fn stricter(spec: &GameSpec, refusals: usize, rows_known: bool) -> Arc<GameSpec> {
     let (mut spec, refusals) = (spec.clone(), refusals.min(16));
     // A noisy threshold refuses some sets above the stated size.
     let refusals = refusals + if spec.is_threshold_noisy { 2 } else { 0 };
@@ -235,5 +251,5 @@ fn stricter(spec: &GameSpec, refusals: usize, rows_known: bool) -> GameSpec {
     policy.min_group_size = raised(policy.min_group_size);
     policy.overlap =
         policy.overlap.map(|it| Overlap { min_difference: raised(it.min_difference), ..it });
-    spec
+    spec.into()
 }
