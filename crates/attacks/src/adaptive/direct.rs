@@ -100,7 +100,7 @@ impl Direct {
                     continue;
                 };
                 let advantage = self.advantage(&self.cell(&layout, position, goal)?, methods, left);
-                if best.as_ref().is_none_or(|best| advantage > best.0 * 1.02) {
+                if best.as_ref().is_none_or(|best| advantage >= SURE || advantage > best.0 * 1.02) {
                     best = Some((advantage, layout, goal.prior_index));
                 }
             }

@@ -28,7 +28,7 @@ pub(super) enum Method {
 }
 
 impl Method {
-    pub const ALL: [Self; 3] = [Self::Linear, Self::Tree, Self::Probing];
+    pub const ALL: [Self; 3] = [Self::Tree, Self::Linear, Self::Probing];
 }
 
 /// One cell of the secret, within a layout.
@@ -100,11 +100,11 @@ impl Planners {
                 .plan(layout.planner.spec(), population, &situation)
                 .map(|it| it.win()),
             // Its figure is exact, and the others' are hopeful.
-            Method::Tree => self
-                .tree(cell, now)
-                .map(|it| it.win())
-                .filter(|&win| win > prior.chance() + 1e-6)
-                .map(|win| win + 0.25 * (1.0 - win)),
+            Method::Tree => {
+                self.tree(cell, now).filter(|it| it.win() > prior.chance() + 1e-6).map(|it| {
+                    if it.is_exhaustive() { 1.0 } else { it.win() + 0.25 * (1.0 - it.win()) }
+                })
+            }
             Method::Probing => {
                 let outlook = || self.prober(cell, now).outlook(&Posterior::new(prior), now.1);
                 let information = match population.others_known && prior.column.is_some() {

@@ -122,6 +122,8 @@ pub(super) struct SmallGame {
     pub alike: Vec<AtomSet>,
     /// What the guards remember from before.
     pub earlier: Vec<(Question, RowSet)>,
+    /// Whether it is played on every row of the table.
+    pub is_whole: bool,
 }
 
 /// Numbers things in the order in which they first come.
@@ -203,6 +205,7 @@ impl SmallGame {
             windows: prior.codes().map(last).enumerate().collect(),
             alike: alike(&frame, near, rows, earlier),
             earlier: earlier.iter().map(|it| (it.question.clone(), frame.rows(it.set))).collect(),
+            is_whole: rows.atoms == near.all(),
             spec: spec.clone(),
             start,
             worlds,

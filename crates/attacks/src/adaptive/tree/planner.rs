@@ -69,6 +69,11 @@ impl TreePlanner {
         self.plan(&Played::new()).win
     }
 
+    /// Whether it looks at every row, and as far ahead as the budget goes.
+    pub fn is_exhaustive(&self) -> bool {
+        self.game.is_whole && self.queries <= DEPTH
+    }
+
     pub fn play(
         &self,
         dialogue: &mut Dialogue,

@@ -10,6 +10,8 @@ use crate::adaptive::model::AtomSet;
 /// The search stops after about this many steps for each world, or this many in all if more.
 const EFFORT_EACH: usize = 300_000;
 const LEAST_EFFORT: usize = 3_000_000;
+/// A game on a whole table gets more, since no other planner can then do better.
+const WHOLE_EFFORT: usize = 100_000_000;
 /// Running the guards takes about as long as this many steps.
 const GUARDS_EFFORT: i64 = 1000;
 const CLOSE: f64 = 1e-9;
@@ -53,7 +55,11 @@ impl<'a> Search<'a> {
             states: vec![guards],
             transitions: HashMap::new(),
             changes: HashMap::new(),
-            effort: (EFFORT_EACH * game.worlds.len()).max(LEAST_EFFORT) as i64,
+            effort: (EFFORT_EACH * game.worlds.len()).max(if game.is_whole {
+                WHOLE_EFFORT
+            } else {
+                LEAST_EFFORT
+            }) as i64,
             masses: Vec::new(),
         }
     }
