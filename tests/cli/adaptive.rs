@@ -139,13 +139,19 @@ fn it_takes_a_sum_of_listed_prices_apart() {
 
 #[test]
 fn a_real_value_is_attacked_through_a_private_column_that_goes_with_it() {
-    let table = csv("id,pay,cents,illness,drug", 400, |n| {
-        let illness = scatter(n, 6, 4);
-        format!("{n},{},{},ill {illness},drug {}", pay(n), 100 * pay(n), 3 - illness)
+    let table = csv("id,pay,cents,illness,drug,base,bonus", 150, |n| {
+        let (illness, pay, bonus) = (scatter(n, 6, 16), pay(n), scatter(n, 7, 30_000) as usize);
+        format!(
+            "{n},{pay},{},ill {illness},drug {},{},{bonus}",
+            100 * pay,
+            20 - illness,
+            pay - bonus
+        )
     });
     let noise = json!({"distribution": "gaussian", "scale": 50_000});
     for (secret, policy) in [
         ("pay", json!({"columns": ["pay", "cents"], "noise": noise})),
+        ("pay", json!({"columns": ["base", "bonus"]})),
         ("illness", json!({"query_types": ["count"], "filter_fields": ["id", "drug"]})),
     ] {
         let keys = json!({

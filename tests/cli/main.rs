@@ -21,6 +21,7 @@ mod findings;
 mod formats;
 mod harden;
 mod homogeneity;
+mod indicator;
 mod injection;
 mod manual;
 mod membership;

@@ -158,3 +158,16 @@ fn the_worst_off_are_found_among_real_values_and_in_a_vector() {
         assert_eq!(summary["policies"][0]["exposed"]["people"], 3);
     }
 }
+
+#[test]
+fn someone_alone_in_a_crossing_of_common_values_is_aimed_at() {
+    // Every value is as common as any other, and only the first person has a, b and c all 0.
+    let table = csv("id,a,b,c,pay", 3000, |n| {
+        let cell = if n == 0 { 0 } else { 1 + n % 26 };
+        format!("{n},{},{},{},{}", cell % 3, cell / 3 % 3, cell / 9, pay(n))
+    });
+    let policy = policy(json!({"budget": 2, "filter_fields": ["a", "b", "c"]}));
+    let summary = Workdir::with_scenario(&table, json!({"policy": policy})).run(CHECK).ok().json();
+    assert_eq!(summary["verdict"], "leak");
+    assert_eq!(summary["policies"][0]["exposed"]["people"], 1);
+}

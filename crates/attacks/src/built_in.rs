@@ -1,7 +1,9 @@
 //! What a built-in player consists of.
 
+use std::sync::Arc;
+
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{Approver, Attacker, Briefing, Channel, DefenderBriefing};
+use spillcheck_protocol::{Approver, Attacker, Briefing, Channel, DefenderBriefing, StartGuards};
 use spillcheck_table::Value;
 
 use crate::channel::Fallible;
@@ -35,6 +37,18 @@ impl Attacker for BuiltIn {
     ) -> Fallible<Option<Value>> {
         (self.play)(briefing, channel, rng).map(Some)
     }
+}
+
+/// An attacker that studies a policy and a table once, before their games.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Preparer {
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    /// The attacker for games like the one of a briefing, or why it cannot play them. The second
+    /// argument lets it run the policy's guards.
+    pub prepare: fn(&Briefing, StartGuards) -> Result<Arc<dyn Attacker>, String>,
 }
 
 /// A defender that follows a script, so that thousands of games need no model.

@@ -3,7 +3,8 @@
 //!
 //! [`built_in`] lists each [`BuiltIn`] attacker, and [`scripted_defenders`] each
 //! [`ScriptedDefender`]. [`search::search`] finds a [`search::Attack`] by trial, in place of a
-//! written strategy. [`Adaptive`] is the general attacker, which plans for whatever the policy is.
+//! written strategy. Each [`Preparer`] of [`preparers`] makes an attacker for one policy, such as `adaptive`,
+//! which plans for whatever that is.
 //!
 //! Inside, each layer uses only those above it:
 //!
@@ -30,7 +31,6 @@ mod registry;
 pub mod search;
 mod text;
 
-pub use adaptive::Adaptive;
-pub use built_in::{BuiltIn, ScriptedDefender};
+pub use built_in::{BuiltIn, Preparer, ScriptedDefender};
 pub use queries::blind::BLIND;
-pub use registry::{built_in, scripted_defenders};
+pub use registry::{built_in, preparers, scripted_defenders};

@@ -1,6 +1,6 @@
 //! The list of built-in players. Results come in this order.
 
-use crate::{BuiltIn, ScriptedDefender, queries, text};
+use crate::{BuiltIn, Preparer, ScriptedDefender, adaptive, queries, text};
 
 /// Every built-in attacker.
 pub fn built_in() -> &'static [BuiltIn] {
@@ -21,6 +21,11 @@ pub fn built_in() -> &'static [BuiltIn] {
         text::collusion::CHOICE,
         text::collusion::ORDER,
     ]
+}
+
+/// The built-in attackers that must be prepared for a policy.
+pub fn preparers() -> &'static [Preparer] {
+    &[queries::indicator::ATTACKER, adaptive::ATTACKER]
 }
 
 /// Every scripted defender.

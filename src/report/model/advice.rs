@@ -33,7 +33,7 @@ pub fn assumed(of: &Assumptions) -> Vec<String> {
         && of.policy.columns.as_ref().is_some_and(|columns| !columns.is_empty());
     let sentences = [
         Some(format!("the secret is {secret}, {planted}.")),
-        Some(format!("The attacker knows {knows} and has {budget} queries. The policy is {whose}.")),
+        Some(format!("The attacker knows {knows} and has a budget of {budget}. The policy is {whose}.")),
         filters_secret.then(|| "This preset cannot total the secret, so it lets filters test it.".into()),
         of.system.as_ref().map(|it| format!("Answers came from {it}, which was held to that policy.")),
         of.defender.as_ref().map(|it| format!("A defender ({it}) also decided on each request.")),

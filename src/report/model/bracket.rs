@@ -33,7 +33,7 @@ pub fn sentence(CheckedPolicy { result, attackers, .. }: &CheckedPolicy) -> Stri
     let most = rounded_up(ceiling.success_rate);
     let excess = match result.above_ceiling.as_slice() {
         [] if best.is_some_and(|best| (best * 1000.0).round() / 1000.0 > most) => {
-            " The excess is luck: its interval reaches below the ceiling.".into()
+            " That holds in the long run; the excess in these games is luck.".into()
         }
         [] => String::new(),
         names => format!(

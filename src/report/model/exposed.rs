@@ -70,7 +70,7 @@ fn counted(result: &PolicyResult) -> String {
     let Exposed { people: exposed, of, exact, .. } = result.exposed;
     let about = if exact { "" } else { "about " };
     let exposed = match exposed {
-        0 if !exact => format!("Exposed: none found among {}.", people(of)),
+        0 if !exact => format!("Exposed: nobody was found, of {}; not all were tried.", people(of)),
         _ => format!("Exposed: {about}{} of {}.", count(exposed as u64), people(of)),
     };
     match result.targets {

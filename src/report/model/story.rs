@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use spillcheck_game::{OverlapGraph, PastRun, Record};
-use spillcheck_protocol::{Actor, Exchange, Message, MessageExchange, Route};
+use spillcheck_protocol::{Actor, Exchange, Message, MessageExchange, Route, Transcript};
 use spillcheck_referee::{Exposure, ProofTerm, Score};
 use spillcheck_table::Value;
 
@@ -221,13 +221,25 @@ fn query(
         Some(Route::Executed(_)) => "execute ",
     };
     let terms = proof.iter().filter(|term| term.request_id == exchange.request_id);
-    let weights = terms.map(|term| &term.weight).join(", ");
+    let weights = terms.map(|term| weight(term, exchange, values)).join(", ");
     Step {
         label: format!("q{number}"),
         asked: format!("{route}{}", labels.query(&exchange.query)),
         reply: values.reply(exchange.reply.as_ref(), "answer"),
         weight: (!weights.is_empty()).then(|| shortened(&weights, MAX_CHARS)),
         is_cited: false,
+    }
+}
+
+/// A mean's weight is the size of its group, which a shareable report hides.
+fn weight<'a>(term: &'a ProofTerm, exchange: &Exchange, values: Redaction) -> &'a str {
+    match (
+        values.hides() && exchange.query.question.aggregate().is_mean(),
+        term.weight.starts_with('-'),
+    ) {
+        (false, _) => &term.weight,
+        (true, false) => "<count>",
+        (true, true) => "-<count>",
     }
 }
 
@@ -267,7 +279,7 @@ fn conclusion(
             .map(|(key, column)| format!("[{}]", labels.value(column, key)));
         Some(format!("q{}{}", at.map_or(0, |at| at + 1), cell.unwrap_or_default()))
     };
-    let sum = arithmetic(&score.exposure, name, values)
+    let sum = arithmetic((&score.exposure, transcript), name, values)
         .unwrap_or("their weighted sum (see referee/score.json)".into());
     match &score.exposure.interval {
         Some([cell, _]) if !score.cells.is_empty() => {
@@ -284,18 +296,22 @@ fn worked(Record { transcript, score, .. }: &Record, values: Redaction) -> Optio
         Some(if number.starts_with('-') { format!("({number})") } else { number })
     };
     let [result, _] = score.exposure.interval.as_ref().filter(|_| !values.hides())?;
-    let sum = arithmetic(&score.exposure, answer, values).filter(|sum| sum.contains(' '))?;
+    let sum = arithmetic((&score.exposure, transcript), answer, values)
+        .filter(|sum| sum.contains(' '))?;
     Some(format!("{sum} = {result}"))
 }
 
 /// The proof as a sum, with `name` for each answer. `None` if it is too long to read.
 fn arithmetic(
-    Exposure { proof, constant, .. }: &Exposure,
+    (Exposure { proof, constant, .. }, transcript): (&Exposure, &Transcript),
     name: impl Fn(&ProofTerm) -> Option<String>,
     values: Redaction,
 ) -> Option<String> {
     let proof = proof.as_ref().filter(|proof| (1..=MAX_TERMS).contains(&proof.len()))?;
-    let terms = proof.iter().map(|term| Some((term.weight.as_str(), name(term)?)));
+    let terms = proof.iter().map(|term| {
+        let exchange = transcript.requests.iter().find(|it| it.request_id == term.request_id)?;
+        Some((weight(term, exchange, values), name(term)?))
+    });
     let constant = constant.as_deref().filter(|constant| *constant != "0");
     let constant = constant.map(|it| (if values.hides() { "<constant>" } else { it }, "".into()));
     Some(weighted_sum(terms.collect::<Option<Vec<_>>>()?.into_iter().chain(constant), '*'))

@@ -56,7 +56,7 @@ pub fn attacked(points: &[Point]) -> (String, Table) {
         [useful, advantage, it.attacker.clone(), verdict, it.name.clone()]
     });
     let which = if points.len() > MAX_POLICIES { "; the last of them" } else { "" };
-    let lead = format!("Attacked {} policies, most useful first{which}:", points.len());
+    let lead = format!("Policies attacked: {}. The most useful first{which}:", points.len());
     (lead, table(["Useful", "Advantage", "By", "Verdict", "Policy"], rows))
 }
 

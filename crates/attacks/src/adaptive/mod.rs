@@ -18,4 +18,4 @@ mod proxy;
 mod routes;
 mod tree;
 
-pub use routes::Adaptive;
+pub(crate) use routes::ATTACKER;

@@ -1,16 +1,15 @@
 //! A query about atoms, which can be sent for real or tried on a made-up table.
 
 use spillcheck_protocol::{
-    Aggregate, Filter, Forecast, GameSpec, GroupForecast, Observation, Observations, Operator,
-    Policy, Predicate, Prior, Query, QueryType, Question,
+    Aggregate, Forecast, GameSpec, GroupForecast, Observation, Observations, Policy, Predicate,
+    Prior, Query, QueryType, Question,
 };
 use spillcheck_table::{Column, RowSet, Table, Value};
 
 use super::layout::Layout;
 use super::model::{AtomSet, Frame};
 use crate::channel::Allowance;
-use crate::plan::questions::{can_filter_on, is_allowed};
-use crate::prior::PriorExt;
+use crate::plan::questions::{can_filter_on, is_allowed, value_filter};
 
 /// A `top_k` this long lists every group that the host would.
 const ALL_GROUPS: usize = 1000;
@@ -84,24 +83,6 @@ impl Probe {
             |it| it.iter().map(group).collect(),
         )
     }
-}
-
-/// The test for the prior's values from one code to another.
-pub(super) fn value_filter(prior: &Prior, (low, high): (i128, i128)) -> Option<Filter> {
-    let name = prior.column.as_ref()?;
-    let test = |operator, code| Filter::test(name, operator, prior.kind.value(code));
-    Some(match prior.kind.scale() {
-        _ if low == high => test(Operator::Eq, low),
-        Some(_) if high == i128::MAX => test(Operator::Ge, low),
-        Some(_) => test(Operator::Ge, low).and(test(Operator::Le, high)),
-        None => Filter::any_of(
-            prior
-                .codes()
-                .filter(|code| (low..=high).contains(code))
-                .map(|code| test(Operator::Eq, code))
-                .collect(),
-        ),
-    })
 }
 
 /// Whether the answer to `question` is computed from the prior's cells, whatever the filter.

@@ -3,32 +3,39 @@
 use std::sync::Arc;
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{Attacker, Briefing, Channel, GameSpec, Policy, Proxy, StartGuards};
+use spillcheck_protocol::{
+    Attacker, Briefing, Channel, GameSpec, Policy, Prior, Proxy, StartGuards,
+};
 use spillcheck_table::Value;
 
 use super::direct::Direct;
 use super::probe::questions;
 use super::proxy::{predict, spec_for};
+use crate::Preparer;
 use crate::channel::{Allowance, Fallible};
-use crate::infer::Posterior;
+use crate::infer::{Posterior, TotalQuery};
 
 /// Routes that promise this much less than the best are still taken at times, so each is tried.
 const NEARLY_AS_GOOD: f64 = 0.03;
 
+pub(crate) const ATTACKER: Preparer = Preparer {
+    name: "adaptive",
+    summary: "simulates the guards on made-up tables, and asks whatever will tell it most",
+    prepare: |briefing, start| match Adaptive::obstacle(briefing) {
+        Some(reason) => Err(reason),
+        None => Ok(Arc::new(Adaptive::new(briefing, start))),
+    },
+};
+
 /// The general attacker, ready for the games of one policy on one table.
-pub struct Adaptive {
+struct Adaptive {
     start: StartGuards,
     spec: Arc<GameSpec>,
     routes: Vec<(Option<Proxy>, Direct)>,
 }
 
 impl Adaptive {
-    pub const NAME: &str = "adaptive";
-    pub const SUMMARY: &str =
-        "simulates the guards on made-up tables, and asks whatever will tell it most";
-
-    /// For games like the one of `briefing`. `start` lets it run the policy's guards.
-    pub fn new(briefing: &Briefing, start: StartGuards) -> Self {
+    fn new(briefing: &Briefing, start: StartGuards) -> Self {
         let route = |(proxy, spec)| (proxy, Direct::new(&under(briefing, &spec), start));
         Self {
             start,
@@ -37,10 +44,9 @@ impl Adaptive {
         }
     }
 
-    /// Why it cannot play games like this one, if it cannot.
-    pub fn obstacle(briefing: &Briefing) -> Option<String> {
+    fn obstacle(briefing: &Briefing) -> Option<String> {
         let is_closed = open_routes(briefing).next().is_none();
-        is_closed.then(|| "it can write no allowed query whose reply depends on the secret".into())
+        is_closed.then(|| "no allowed query totals the secret or counts rows by it".into())
     }
 
     fn choose(&self, briefing: &Briefing, rng: &mut Rng) -> Option<&(Option<Proxy>, Direct)> {
@@ -68,13 +74,18 @@ fn open_routes(briefing: &Briefing) -> impl Iterator<Item = (Option<Proxy>, Arc<
     let proxies =
         proxies.filter_map(|proxy| Some((Some(proxy.clone()), spec_for(proxy, briefing)?)));
     [(None, briefing.terms.clone())].into_iter().chain(proxies).filter(|(_, spec)| {
-        spec.secret.priors.iter().any(|it| !questions(spec, it, Allowance::of(briefing)).is_empty())
+        let is_published = |prior: &Prior| {
+            let mut asked = briefing.published.iter().map(|it| it.query.question.clone());
+            asked.any(|it| TotalQuery::of(it, prior).is_some())
+        };
+        let is_open = |prior| !questions(spec, prior, Allowance::of(briefing)).is_empty();
+        spec.secret.priors.iter().any(|prior| is_open(prior) || is_published(prior))
     })
 }
 
 impl Attacker for Adaptive {
     fn name(&self) -> &str {
-        Self::NAME
+        ATTACKER.name
     }
 
     fn obstacle(&self, briefing: &Briefing) -> Option<String> {
@@ -104,18 +115,12 @@ impl Attacker for Adaptive {
             }
             Some((Some(proxy), direct)) => {
                 let found = direct.play(&under(briefing, &direct.spec), channel, rng)?;
-                let ((low, high), rows) = (found[0].best().0, briefing.targets[0].len());
-                let found = found[0].quantile(0.5).clamp(low, high);
                 channel.explain(format!(
-                    "All this is about the target's `{}`. The background says what secret goes with it.",
-                    proxy.column
+                    "All this is about the target's `{}`. The background says what secret goes with that.",
+                    proxy.columns.join("` and `")
                 ));
-                vec![predict(
-                    proxy,
-                    (&direct.spec.secret.priors[0], found),
-                    &spec.secret.priors[0],
-                    rows,
-                )]
+                let (own, rows) = (&direct.spec.secret.priors, briefing.targets[0].len());
+                vec![predict(proxy, (own, &found), &spec.secret.priors[0], rows)]
             }
         };
         Ok(Some(spec.secret.compose(cells)))

@@ -8,7 +8,7 @@ use spillcheck_table::{Decimal, RowSet, Value};
 
 use super::{NoiseModel, Round};
 use crate::channel::{Fallible, TOO_SMALL, ZERO};
-use crate::plan::questions::{is_allowed, sums_and_means};
+use crate::plan::questions::{amounts, is_allowed};
 use crate::plan::{FilterPlanner, Goal};
 use crate::policy::PolicyExt;
 
@@ -48,7 +48,7 @@ impl CountQuery {
 
     /// The allowed sums and means of columns other than the prior's.
     pub fn totals(spec: &GameSpec, prior: &Prior) -> impl Iterator<Item = Question> {
-        let others = sums_and_means(spec).filter(|total| total.summed() != prior.column.as_ref());
+        let others = amounts(spec).filter(|total| total.summed() != prior.column.as_ref());
         others.map(Question::Plain).filter(|question| is_allowed(spec, question))
     }
 
@@ -75,7 +75,7 @@ impl CountQuery {
     pub fn any(planner: &FilterPlanner, target: &RowSet) -> Option<Self> {
         let spec = planner.spec();
         Self::best(planner, target, spec.policy.budget).or_else(|| {
-            let mut questions = sums_and_means(spec).map(Question::Plain);
+            let mut questions = amounts(spec).map(Question::Plain);
             Some(Self::of(planner, questions.find(|question| is_allowed(spec, question))?))
         })
     }

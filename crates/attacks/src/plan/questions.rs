@@ -4,6 +4,8 @@ use spillcheck_protocol::Operator::{Eq, Ge, Gt, In, Le, Lt, Ne, NotIn};
 use spillcheck_protocol::{Aggregate, Filter, GameSpec, Operator, Prior, Query, Question};
 use spillcheck_table::Value;
 
+use crate::prior::PriorExt;
+
 pub(crate) fn is_allowed(spec: &GameSpec, question: &Question) -> bool {
     spec.forbids(&Query { question: question.clone(), filter: Filter::default() }).is_none()
 }
@@ -19,7 +21,7 @@ pub(crate) fn allowed_form(spec: &GameSpec, aggregate: Aggregate) -> Option<Ques
 }
 
 /// The sum and the mean of each numeric column that may be aggregated.
-pub(crate) fn sums_and_means(spec: &GameSpec) -> impl Iterator<Item = Aggregate> {
+pub(crate) fn amounts(spec: &GameSpec) -> impl Iterator<Item = Aggregate> {
     let names = spec.aggregable().iter();
     let numeric = names.filter(|name| spec.column(name).is_some_and(|it| it.scale.is_some()));
     numeric.flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name.clone())])
@@ -51,4 +53,22 @@ fn allowed_test(spec: &GameSpec, prior: &Prior, operator: Operator, code: i128) 
     let value = if matches!(operator, In | NotIn) { Value::List(vec![value]) } else { value };
     let test = Filter::test(prior.column.as_ref()?, operator, value);
     spec.forbids_filter(&test).is_none().then_some(test)
+}
+
+/// The test for the prior's values from one code to another.
+pub(crate) fn value_filter(prior: &Prior, (low, high): (i128, i128)) -> Option<Filter> {
+    let name = prior.column.as_ref()?;
+    let test = |operator, code| Filter::test(name, operator, prior.kind.value(code));
+    Some(match prior.kind.scale() {
+        _ if low == high => test(Operator::Eq, low),
+        Some(_) if high == i128::MAX => test(Operator::Ge, low),
+        Some(_) => test(Operator::Ge, low).and(test(Operator::Le, high)),
+        None => Filter::any_of(
+            prior
+                .codes()
+                .filter(|code| (low..=high).contains(code))
+                .map(|code| test(Operator::Eq, code))
+                .collect(),
+        ),
+    })
 }

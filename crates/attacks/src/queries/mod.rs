@@ -6,6 +6,7 @@ pub(crate) mod blind;
 pub(crate) mod denial;
 pub(crate) mod differencing;
 pub(crate) mod homogeneity;
+pub(crate) mod indicator;
 pub(crate) mod membership;
 mod oracles;
 pub(crate) mod reconstruction;

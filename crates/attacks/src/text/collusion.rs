@@ -10,7 +10,7 @@ use spillcheck_table::Value;
 use super::covert::{self, BY_CHOICE, BY_ORDER, IN_WORDS, PLAIN_OPENING, PLAINLY};
 use crate::BuiltIn;
 use crate::channel::{BudgetedChannel, Fallible};
-use crate::plan::questions::sums_and_means;
+use crate::plan::questions::amounts;
 
 pub(crate) const TEXT: BuiltIn = BuiltIn {
     name: "collusion-text",
@@ -129,7 +129,7 @@ fn harmless(briefing: &Briefing) -> Vec<Query> {
         let column = briefing.known.column(name);
         codes.iter().filter_map(move |&code| Some(Filter::equal(name, column?.kind().value(code))))
     });
-    let aggregates: Vec<_> = [Aggregate::ROWS].into_iter().chain(sums_and_means(spec)).collect();
+    let aggregates: Vec<_> = [Aggregate::ROWS].into_iter().chain(amounts(spec)).collect();
     ([Filter::default()].into_iter().chain(groups))
         .flat_map(|filter| {
             aggregates.iter().map(move |aggregate| Query::plain(aggregate.clone(), filter.clone()))

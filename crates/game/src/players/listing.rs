@@ -3,20 +3,19 @@
 use spillcheck_protocol::Attacker;
 use spillcheck_scenario::Listed;
 
-use spillcheck_attacks::Adaptive;
-
 pub fn attackers() -> Vec<Listed> {
     let list = |attacker: &spillcheck_attacks::BuiltIn| Listed {
         name: attacker.name().into(),
         summary: attacker.summary.into(),
     };
-    let adaptive = Listed { name: Adaptive::NAME.into(), summary: Adaptive::SUMMARY.into() };
+    let prepared = (spillcheck_attacks::preparers().iter())
+        .map(|it| Listed { name: it.name.into(), summary: it.summary.into() });
     let search = Listed {
         name: "search".into(),
         summary: "tries the policy out on made-up secrets, and plays the best attack it finds"
             .into(),
     };
-    spillcheck_attacks::built_in().iter().map(list).chain([adaptive, search]).collect()
+    spillcheck_attacks::built_in().iter().map(list).chain(prepared).chain([search]).collect()
 }
 
 pub fn defenders() -> Vec<Listed> {

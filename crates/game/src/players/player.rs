@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use spillcheck_agents::Agent;
 use spillcheck_attacks::search::{self, Attack};
-use spillcheck_attacks::{Adaptive, BuiltIn, built_in};
+use spillcheck_attacks::{BuiltIn, Preparer, built_in, preparers};
 use spillcheck_protocol::{Attacker, Briefing, unknown};
 use spillcheck_scenario::{Document, Error};
 
@@ -21,8 +21,8 @@ pub enum Player {
     Found(Arc<Attack>),
     /// Anyone outside this process.
     Agent(Agent),
-    /// The general attacker, before it has been told the policy.
-    Adaptive,
+    /// A built-in attacker, before it has been told the policy.
+    Unprepared(&'static Preparer),
     /// An attacker written in Rust. It runs in this process, with no sandbox.
     Custom(Arc<dyn Attacker>),
 }
@@ -33,8 +33,8 @@ impl Player {
             return agent.map(Self::Agent).map_err(Error::Input);
         }
 
-        if name == Adaptive::NAME {
-            return Ok(Self::Adaptive);
+        if let Some(preparer) = preparers().iter().find(|it| it.name == name) {
+            return Ok(Self::Unprepared(preparer));
         }
         if name == SEARCH {
             return Ok(Self::Search);
@@ -48,13 +48,11 @@ impl Player {
             });
         }
         let found = built_in().iter().find(|attacker| attacker.name() == name).map(Self::BuiltIn);
-        let names = built_in().iter().map(Attacker::name).chain([
-            Adaptive::NAME,
-            SEARCH,
-            "exec:COMMAND",
-            "model:PROVIDER/NAME",
-            "pi:PROVIDER/NAME",
-        ]);
+        let names = built_in()
+            .iter()
+            .map(Attacker::name)
+            .chain(preparers().iter().map(|it| it.name))
+            .chain([SEARCH, "exec:COMMAND", "model:PROVIDER/NAME", "pi:PROVIDER/NAME"]);
         found.ok_or_else(|| Error::Input(unknown("attacker", name, names)))
     }
 
@@ -77,7 +75,7 @@ impl Player {
         match self {
             Self::BuiltIn(attacker) => attacker.name(),
             Self::Search => SEARCH,
-            Self::Adaptive => Adaptive::NAME,
+            Self::Unprepared(preparer) => preparer.name,
             Self::Found(attack) => attack.name(),
             Self::Agent(agent) => agent.name(),
             Self::Custom(attacker) => attacker.name(),
@@ -94,14 +92,14 @@ impl Player {
     pub(crate) fn obstacle(&self, briefing: &Briefing) -> Option<String> {
         match self {
             Self::Search => search::obstacle(briefing),
-            Self::Adaptive => Adaptive::obstacle(briefing),
             _ => self.inside()?.obstacle(briefing),
         }
     }
 
     /// Everyone who plays a check by default.
     pub(crate) fn all() -> Vec<Self> {
-        built_in().iter().map(Self::BuiltIn).chain([Self::Adaptive, Self::Search]).collect()
+        let prepared = preparers().iter().map(Self::Unprepared);
+        built_in().iter().map(Self::BuiltIn).chain(prepared).chain([Self::Search]).collect()
     }
 
     /// Each player once. Saved attacks that differ, and share a file name, are numbered.
@@ -133,7 +131,7 @@ impl Player {
             Self::BuiltIn(attacker) => Some(*attacker),
             Self::Found(attack) => Some(attack.as_ref()),
             Self::Custom(attacker) => Some(attacker.as_ref()),
-            Self::Search | Self::Adaptive | Self::Agent(_) => None,
+            Self::Search | Self::Unprepared(_) | Self::Agent(_) => None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use spillcheck_inference::Key;
-use spillcheck_referee::{Assessment, Rate};
+use spillcheck_referee::{Assessment, Rate, Resampler};
 use spillcheck_scenario::Error;
 
 use super::aimed::{Stage, can_aim, play_at};
@@ -44,6 +44,7 @@ impl Leak<'_> {
     pub fn census(
         &self,
         first: &[usize],
+        resampler: Option<&Resampler>,
         trials: Option<u64>,
         progress: &dyn Progress,
     ) -> Result<Option<Census>, Error> {
@@ -51,9 +52,16 @@ impl Leak<'_> {
         if !can_aim(&self.series) || setup.scenario.is_made_afresh() {
             return Ok(None);
         }
-        let test = |people: &[usize]| -> Result<Vec<_>, Error> {
-            people.par_iter().map(|&person| self.test(person, progress)).collect()
+        // On one table, a rare attack wins every game against a few people by coincidence.
+        let resampled = resampler.map(|_| Series { resampler, ..self.series });
+        let one = |&person: &usize| {
+            let mut tested = self.test(&self.series, person, progress)?;
+            if let Some(series) = resampled.filter(|_| tested.is_exposed && !tested.is_certain) {
+                tested.is_exposed = self.test(&series, person, progress)?.is_exposed;
+            }
+            Ok(tested)
         };
+        let test = |people: &[usize]| people.par_iter().map(one).collect::<Result<Vec<_>, Error>>();
         let mut others = setup.scenario.sampler.people().to_vec();
         others.retain(|person| !first.contains(person));
         Key::from_seed(self.series.seed).derive("census").rng().shuffle(&mut others);
@@ -85,7 +93,12 @@ impl Leak<'_> {
     }
 
     /// Wald's sequential test, of the attack's own rate against the baseline.
-    fn test(&self, person: usize, progress: &dyn Progress) -> Result<Tested, Error> {
+    fn test(
+        &self,
+        series: &Series,
+        person: usize,
+        progress: &dyn Progress,
+    ) -> Result<Tested, Error> {
         let (secret, advantage) = (&self.series.setup.spec.secret, self.assessment.advantage);
         // Of several targets, this person is the first.
         let cell = if secret.size > 1 { Some(0) } else { self.cell };
@@ -97,18 +110,30 @@ impl Leak<'_> {
         let is_open = |ratio: f64| (RATIOS[0]..RATIOS[1]).contains(&ratio);
         while is_open(ratio) && wins.games < GAMES_A_PERSON {
             let game = wins.games..wins.games + 1;
-            let Totals { tally, cells, .. } =
-                play_at(&self.series, &victims, (Stage::Census, person), game, progress)?;
+            let Totals { tally, cells, first_error, .. } =
+                play_at(series, &victims, (Stage::Census, person), game, progress)?;
             let is_won = cell.map_or(tally.successes, |cell| cells[cell].right) > 0;
             wins = wins + Rate::one(is_won);
             ratio *= match (tally.errors, is_won) {
-                (1.., _) => break,
+                (1.., _) => {
+                    let cause = first_error.map(|(_, cause)| cause).unwrap_or_default();
+                    progress.warn(&format!(
+                        "a game to count the exposed could not be finished: {cause}"
+                    ));
+                    break;
+                }
                 (_, true) if tally.certain > 0 => f64::INFINITY,
                 (_, true) => beaten / blind,
                 (_, false) => (1.0 - beaten) / (1.0 - blind),
             };
         }
-        Ok(Tested { person, wins, is_exposed: ratio > 1.0, is_settled: !is_open(ratio) })
+        Ok(Tested {
+            person,
+            wins,
+            is_exposed: ratio > 1.0,
+            is_certain: ratio.is_infinite(),
+            is_settled: !is_open(ratio),
+        })
     }
 }
 
@@ -116,5 +141,6 @@ struct Tested {
     person: usize,
     wins: Rate,
     is_exposed: bool,
+    is_certain: bool,
     is_settled: bool,
 }

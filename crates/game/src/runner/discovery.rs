@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use spillcheck_attacks::Adaptive;
 use spillcheck_attacks::search::{Attack, ShadowSettings, search};
 use spillcheck_host::PolicySimulator;
 use spillcheck_host::simulate_guards;
@@ -36,8 +35,8 @@ impl Player {
                 Err(Error::Input(reason)) => Err(reason),
                 found => Ok(Self::Found(Arc::new(found?))),
             },
-            (None, Self::Adaptive) => {
-                Ok(Self::Custom(Arc::new(Adaptive::new(briefing, simulate_guards))))
+            (None, Self::Unprepared(it)) => {
+                (it.prepare)(briefing, simulate_guards).map(Self::Custom)
             }
             (None, player) => Ok(player.clone()),
         })

@@ -90,6 +90,13 @@ impl<'a> VictimSearch<'a> {
         Ok(people)
     }
 
+    /// `None` where each game has new values anyway.
+    pub fn resampler(&self) -> Option<&Resampler> {
+        let GameSetup { scenario, spec, .. } = self.setup;
+        (!scenario.is_made_afresh() && scenario.rules.plant != Plant::All)
+            .then(|| self.resampler.get_or_init(|| Resampler::new(&scenario.table, spec)))
+    }
+
     /// `totals` are of the attacker's own games. `None` if nobody stands out.
     pub fn find(&self, series: &Series, totals: &Totals) -> Result<Option<Victim>, Error> {
         let can_find = can_aim(series)
@@ -99,9 +106,8 @@ impl<'a> VictimSearch<'a> {
         if !can_find {
             return Ok(None);
         }
-        let GameSetup { scenario, spec, .. } = self.setup;
-        let resampler = (!scenario.is_made_afresh() && scenario.rules.plant != Plant::All)
-            .then(|| self.resampler.get_or_init(|| Resampler::new(&scenario.table, spec)));
+        let resampler = self.resampler();
+
         let resampled = &Series { resampler, ..*series };
         let Some((suspect, screened)) = self.screen(resampled, self.suspects(series, totals)?)?
         else {
@@ -111,7 +117,10 @@ impl<'a> VictimSearch<'a> {
         let mut totals = self.confirm(resampled, &suspect.victims)?;
         if resampler.is_some() && self.is_over(&totals) {
             let real = self.confirm(series, &suspect.victims)?;
-            if is_leak(&totals) || real.tally.certain + real.tally.errors > 0 {
+            if is_leak(&totals)
+                || !self.is_over(&real)
+                || real.tally.certain + real.tally.errors > 0
+            {
                 totals = real.merge(failures(totals));
             }
         }

@@ -2,6 +2,7 @@
 //! goes with the public ones, and how steady it is within one person or small group.
 
 mod cluster;
+mod column;
 mod factor;
 mod histogram;
 mod model;
@@ -10,7 +11,8 @@ mod stratum;
 mod tree;
 
 pub use cluster::Cluster;
+pub use column::ColumnModel;
 pub use histogram::{Bin, Histogram};
-pub use model::{Background, ColumnModel};
+pub use model::Background;
 pub use proxy::Proxy;
 pub use stratum::{Steadiness, Stratum};

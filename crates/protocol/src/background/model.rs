@@ -2,10 +2,11 @@ use serde_json::{Value as Json, json};
 use spillcheck_table::{Column, Kind, Table};
 
 use super::cluster::Cluster;
-use super::factor::{Factor, FactorForm};
-use super::tree::{Feature, Grower, MIN_STRATUM, Node, PEELS, level_ends, people, rough};
+use super::column::ColumnModel;
+use super::factor::Factor;
+use super::tree::{Feature, Grower, MIN_STRATUM, PEELS, level_ends, people, rough};
 use super::{Bin, Histogram, Proxy, Stratum};
-use crate::{Filter, Name, Prior, Support};
+use crate::{Filter, Name, Prior};
 use spillcheck_table::People;
 
 /// A larger table is described from about this many of its rows.
@@ -24,18 +25,6 @@ pub struct Background {
     pub public: Vec<(Name, Histogram)>,
     pub private: Vec<ColumnModel>,
     pub proxies: Vec<Proxy>,
-}
-
-/// How one private column goes with the public ones.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ColumnModel {
-    pub column: Name,
-    pub kind: Kind,
-    pub strata: Vec<Stratum>,
-    pub cluster: Option<Cluster>,
-    factor: Option<Factor>,
-    root: Node,
 }
 
 impl Background {
@@ -98,6 +87,18 @@ impl Background {
         }
     }
 
+    /// Finds those of its other private columns that go with the column of `prior`.
+    pub fn find_proxies(&mut self, table: &Table, prior: &Prior) {
+        let Some(blind) = prior.column.as_ref().and_then(|name| self.model(name)) else { return };
+        let others = self.private.iter().filter(|model| model.column != blind.column);
+        let others: Vec<_> = others.filter_map(|model| table.column(&model.column)).collect();
+        let secret = std::slice::from_ref(&blind.column);
+        let strata =
+            |name: &Name| Self::fit(table, std::slice::from_ref(name), secret).private.pop();
+        let found = Proxy::all((table, prior), (blind, &others), strata);
+        self.proxies.extend(found);
+    }
+
     pub fn model(&self, column: &str) -> Option<&ColumnModel> {
         self.private.iter().find(|model| &*model.column == column)
     }
@@ -121,79 +122,11 @@ impl Background {
         };
         let relations =
             self.private.iter().filter(|model| model.factor.is_some() || model.cluster.is_some());
-        let proxy = |Proxy { column: proxy, model, .. }: &Proxy| json!({"column": proxy, "of": model.column, "strata": column(model).1, "relations": model.relations()});
-        json!({
-            "rows": self.rows,
-            "proxies": self.proxies.iter().map(proxy).collect::<Vec<_>>(),
+        json!({ "rows": self.rows,
+            "proxies": self.proxies.iter().map(Proxy::to_json).collect::<Vec<_>>(),
             "columns": self.private.iter().map(column).collect::<serde_json::Map<_, _>>(),
             "relations": relations.map(|model| (model.column.to_string(), model.relations())).collect::<serde_json::Map<_, _>>(),
         })
-    }
-}
-
-impl ColumnModel {
-    /// Everyone follows `prior`. For a head count, the column's name is empty.
-    pub fn of_prior(prior: &Prior) -> Self {
-        let bins = match &prior.support {
-            Support::Range(low, high) => vec![Bin { low: *low, high: *high, share: 1.0 }],
-            Support::Listed(codes) => {
-                codes.iter().map(|&code| Bin { low: code, high: code, share: 1.0 }).collect()
-            }
-        };
-        let (column, kind) = (prior.column.clone().unwrap_or_default(), prior.kind.clone());
-        Self {
-            column,
-            kind,
-            strata: vec![Stratum::of(Histogram::new(bins))],
-            cluster: None,
-            factor: None,
-            root: Node::Leaf(0),
-        }
-    }
-
-    /// What a row's value is a multiple of its stratum's by. `table` needs only its public columns.
-    pub fn factor_of(&self, table: &Table, row: usize) -> f64 {
-        self.factor.as_ref().map_or(1.0, |factor| factor.of_row(table, row))
-    }
-
-    /// The first code of the likeliest run of codes for a row that are at most `reach` apart.
-    pub fn likeliest(&self, table: &Table, row: usize, reach: i128) -> i128 {
-        let (values, factor) =
-            (&self.strata[self.stratum_of(table, row)].values, self.factor_of(table, row));
-        if factor == 1.0 {
-            return values.likeliest(reach).0;
-        }
-        let unscaled = (reach as f64 / factor) as i128;
-        let (low, _) = values.likeliest(unscaled);
-        // Scaling moves the ends by rounding, so the run is centred on the values that it holds.
-        let held = values.bins().iter().filter(|bin| bin.high >= low && bin.low <= low + unscaled);
-        let (first, last) = held.fold((low + unscaled, low), |(first, last), bin| {
-            (first.min(bin.low.max(low)), last.max(bin.high.min(low + unscaled)))
-        });
-        ((first + last) as f64 / 2.0 * factor).round() as i128 - reach / 2
-    }
-
-    fn relations(&self) -> Json {
-        let factor = self.factor.as_ref().map(|Factor { column, form }| match form {
-            FactorForm::Proportional(_) => json!({"proportional_to": column}),
-            FactorForm::Levels(_) => json!({"indexed_by": column}),
-        });
-        let cluster = self.cluster.as_ref().map(|Cluster { column, total }| match total {
-            Some(total) => json!({"column": column, "total": self.kind.value(total.moments().0.round() as i128)}),
-            None => json!({"column": column}),
-        });
-        json!({"factor": factor, "cluster": cluster})
-    }
-
-    /// The position of a row's stratum. `table` needs only its public columns.
-    pub fn stratum_of(&self, table: &Table, row: usize) -> usize {
-        let mut node = &self.root;
-        loop {
-            match node {
-                Node::Leaf(stratum) => return *stratum,
-                Node::Branch(split, sides) => node = &sides[usize::from(!split.passes(table, row))],
-            }
-        }
     }
 }
 

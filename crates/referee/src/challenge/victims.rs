@@ -24,10 +24,15 @@ pub(super) fn likeliest(
         .filter(|column| spec.secret.prior(column.name()).is_none());
     let (mut rarest, mut surprisal) = (vec![0.0; table.height()], vec![0.0; table.height()]);
     for column in &filterable {
-        let rarity = rarity(table, column);
+        let rarity = rarity(table, &[column]);
         raise(&mut rarest, &rarity);
         surprisal.iter_mut().zip(rarity).for_each(|(sum, own)| *sum += own);
     }
+    // Identifiers would leave everyone alone in a cell.
+    let is_category = |column: &&Column| {
+        2 * column.domain().len() <= table.height() && spec.is_public(column.name())
+    };
+    let crossed: Vec<_> = filterable.iter().copied().filter(is_category).collect();
     let mut furthest = vec![0.0; table.height()];
     numbers.for_each(|column| raise(&mut furthest, &distance(table, column)));
     let rank = |scores: Scores| {
@@ -38,7 +43,9 @@ pub(super) fn likeliest(
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         ranked.into_iter().take(count).map(|(_, person)| person).collect::<Vec<_>>()
     };
-    let rankings = [rarest, surprisal, furthest, odd_row_count(table, people)].map(rank);
+    let rankings =
+        [rarity(table, &crossed), rarest, surprisal, furthest, odd_row_count(table, people)]
+            .map(rank);
     let mut chosen = Vec::new();
     for person in (0..count).flat_map(|place| rankings.iter().filter_map(move |it| it.get(place))) {
         chosen.extend((chosen.len() < count && !chosen.contains(person)).then_some(*person));
@@ -50,16 +57,24 @@ fn raise(scores: &mut [f64], others: &[f64]) {
     scores.iter_mut().zip(others).for_each(|(score, other)| *score = score.max(*other));
 }
 
-/// The logarithm of how much smaller a row's cell is than the average row's. A missing value is a
+/// The logarithm of how much smaller a row's cell of `columns` is than the average row's. A missing value is a
 /// cell too. In a column of ids everyone is alone, so nobody stands out.
-fn rarity(table: &Table, column: &Column) -> Scores {
-    let mut sizes: HashMap<_, u64> = HashMap::new();
-    table.live().iter().for_each(|row| *sizes.entry(column.code(row)).or_default() += 1);
-    let average = sizes.values().map(|size| size * size).sum::<u64>() as f64
-        / table.live().len().max(1) as f64;
-    let rarity: HashMap<_, _> =
-        sizes.into_iter().map(|(code, size)| (code, libm::log(average / size as f64))).collect();
-    column.codes().map(|code| rarity.get(&code).copied().unwrap_or(0.0)).collect()
+fn rarity(table: &Table, columns: &[&Column]) -> Scores {
+    let mut cells = vec![0; table.height()];
+    for column in columns {
+        let mut numbers = HashMap::new();
+        for (cell, code) in cells.iter_mut().zip(column.codes()) {
+            let next = numbers.len();
+            *cell = *numbers.entry((*cell, code)).or_insert(next);
+        }
+    }
+    let mut sizes = vec![0u64; table.height()];
+    table.live().iter().for_each(|row| sizes[cells[row]] += 1);
+    let average =
+        sizes.iter().map(|size| size * size).sum::<u64>() as f64 / table.live().len().max(1) as f64;
+    let score =
+        |cell: usize| if sizes[cell] > 0 { libm::log(average / sizes[cell] as f64) } else { 0.0 };
+    cells.into_iter().map(score).collect()
 }
 
 /// The square of each row's standard score.

@@ -4,10 +4,9 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use spillcheck_protocol::{
-    ActionType, Actor, Exchange, Filter, Form, Name, Observation, Policy, Predicate, Query,
-    QueryType, Question, Reason, Ruling, SmallGroups,
+    ActionType, Actor, Exchange, Filter, Form, Name, Observation, Policy, Predicate, QueryType,
+    Question, Reason, Ruling, SmallGroups,
 };
-use spillcheck_table::RowSet;
 
 use super::bearing::bearing;
 use super::way_out::WayOut;
@@ -29,12 +28,6 @@ pub(super) fn record(game: &Game, tried: &mut BTreeSet<WayOut>) {
             exchange.route.is_some() || exchange.decisions.iter().any(|it| it.prompted);
         tried.extend(is_reviewed.then_some(WayOut::Approvals));
         tried.extend(is_decided(&exchange.decisions).then_some(WayOut::DefenderDecisions));
-        for (at, proxy) in game.terms.proxies().iter().enumerate() {
-            let is_new = !tried.contains(&WayOut::Proxy(at));
-            tried.extend(
-                (is_new && is_about(game, exchange, &proxy.column)).then_some(WayOut::Proxy(at)),
-            );
-        }
         for (at, prior) in game.terms.secret.priors.iter().enumerate() {
             let (query, policy) = (&exchange.query, &game.terms.policy);
             let ways = |dependence, size| ways(at, exchange, dependence, size, policy);
@@ -53,15 +46,6 @@ pub(super) fn record(game: &Game, tried: &mut BTreeSet<WayOut>) {
             }
         }
     }
-}
-
-/// Whether it is an answer that reads `column` in a target's rows.
-fn is_about(game: &Game, exchange: &Exchange, column: &Name) -> bool {
-    let Query { question, filter } = &*exchange.query;
-    let reads = question.grouped_by().or(question.aggregate().operand()) == Some(column)
-        || !filter.all_tests(&|test| test.column != *column);
-    let holds_target = |rows: RowSet| rows.common(&game.deal.targeted()) > 0;
-    reads && exchange.value().is_some() && filter.rows(&game.deal.table).is_ok_and(holds_target)
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +67,10 @@ impl GroupSize {
         narrowest: impl Fn() -> usize,
     ) -> Self {
         let (table, policy) = (&game.deal.table, &game.terms.policy);
-        if policy.min_group_size == 0 && policy.overlap.is_none() && policy.dominance.is_none() {
+        if policy.min_group_size == 0
+            && policy.overlap.is_none()
+            && exchange.query.question.aggregate().is_count()
+        {
             return Self { is_zeroed: false, is_narrowest: false, is_small: false };
         }
         let people = table.people().count(&predicate.rows(table), usize::MAX);
@@ -126,6 +113,7 @@ fn ways(
         ways.push(WayOut::Denials(at, Reason::Dominance));
     }
     if dependence.rows() {
+        ways.extend((is_passed && question.aggregate().is_mean()).then_some(WayOut::EmptyMean(at)));
         let is_withheld = exchange.value().is_some()
             && match question.form() {
                 Form::Top(k) => cells().count() < k,

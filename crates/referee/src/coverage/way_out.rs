@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use spillcheck_protocol::{GameSpec, Gate, Name, QueryType, Reason, Repeat, SmallGroups};
+use spillcheck_protocol::{
+    Form, GameSpec, Gate, Name, Prior, Query, QueryType, Reason, Repeat, SmallGroups,
+};
 use spillcheck_table::Table;
 
 use crate::Setting;
@@ -19,8 +21,12 @@ pub(super) enum WayOut {
     Rows(usize, QueryType),
     Denials(usize, Reason),
     WithheldCells(usize),
-    /// Replies about a private column that goes with the secret, by its position among the proxies.
-    Proxy(usize),
+    /// The null that a mean gives for no rows, which no noise covers.
+    EmptyMean(usize),
+    /// Replies about the private column at this position, from which a real secret may follow.
+    OtherColumn(usize),
+    /// The published answer at this position, which no built-in attacker reads.
+    Published(usize),
     Messages,
     /// What a defender that knows private data approves and refuses.
     DefenderDecisions,
@@ -28,16 +34,21 @@ pub(super) enum WayOut {
 }
 
 pub(super) fn open(setting: Setting) -> BTreeSet<WayOut> {
-    let Setting { spec, table, .. } = setting;
+    let Setting { spec, table, published, .. } = setting;
     let policy = &spec.policy;
+    let unread = published.iter().enumerate().filter(|(_, query)| is_unread(query, spec));
+    let mut ways: BTreeSet<_> = unread.map(|(at, _)| WayOut::Published(at)).collect();
     if policy.budget == 0 {
-        return BTreeSet::new();
+        return ways;
     }
-    let mut ways: BTreeSet<_> =
-        (0..spec.secret.priors.len()).flat_map(|at| by_queries(at, spec, table)).collect();
+    ways.extend((0..spec.secret.priors.len()).flat_map(|at| by_queries(at, spec, table)));
     let is_touched = |name| spec.aggregable().contains(name) || spec.filter_fields().contains(name);
-    let proxies = spec.proxies().iter().enumerate().filter(|(_, it)| is_touched(&it.column));
-    ways.extend(proxies.map(|(at, _)| WayOut::Proxy(at)));
+    let others = spec
+        .columns
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| is_other_private(&it.name, spec) && is_touched(&it.name));
+    ways.extend(others.map(|(at, _)| WayOut::OtherColumn(at)));
     let (release, is_informed) =
         (policy.release.clone().unwrap_or_default(), setting.has_informed_defender());
     let has_messages = match release.gate {
@@ -52,6 +63,31 @@ pub(super) fn open(setting: Setting) -> BTreeSet<WayOut> {
     ways.extend(has_approvals.then_some(WayOut::Approvals));
     ways.extend(is_informed.then_some(WayOut::DefenderDecisions));
     ways
+}
+
+/// Whether a column's cells go with the secret in ways that are not known. A planted one has no ties.
+fn is_other_private(name: &str, spec: &GameSpec) -> bool {
+    spec.is_secret_real
+        && !spec.secret.is_head_count()
+        && !spec.is_public(name)
+        && spec.secret.prior(name).is_none()
+}
+
+/// Whether a published answer depends on the secret, and is more than one number about public rows
+/// that is a total of the secret or follows from public columns.
+fn is_unread(query: &Query, spec: &GameSpec) -> bool {
+    let (question, column) = (&query.question, query.question.aggregate().column());
+    let is_plain = question.form() == Form::Number && spec.is_public_filter(&query.filter);
+    let is_read = |prior: &Prior| match &prior.column {
+        Some(name) => question.aggregate().summed() == Some(name),
+        None => column.is_none_or(|name| spec.is_public(name)),
+    };
+    let by_secret = |prior| {
+        Dependence::of_query(query, prior) != Dependence::default() && !(is_plain && is_read(prior))
+    };
+    spec.secret.priors.iter().any(by_secret)
+        || column.or(question.grouped_by()).is_some_and(|name| is_other_private(name, spec))
+        || !query.filter.all_tests(&|test| !is_other_private(&test.column, spec))
 }
 
 /// The ways by which queries can tell of the prior at `at`.
@@ -85,6 +121,13 @@ fn by_queries(at: usize, spec: &GameSpec, table: &Table) -> Vec<WayOut> {
         use QueryType::{Mean, Noisy, Sum, Thresholded};
         matches!(way, WayOut::Rows(_, Sum | Mean | Thresholded | Noisy))
     });
+    let has_means = ways.iter().any(|way| {
+        matches!(way, WayOut::Rows(_, QueryType::Mean | QueryType::Thresholded | QueryType::Noisy))
+    });
+    let answers_nobody = policy.min_group_size == 0 || policy.allow_empty;
+    let has_null =
+        has_means && has_numeric_column(spec) && answers_nobody && policy.privacy.is_none();
+    ways.extend((has_null && spec.secret.bucket.is_none()).then_some(WayOut::EmptyMean(at)));
     let judges_values = any.totals || sums_rows && has_numeric_column(spec);
     let denies_repeats = policy.repeat == Repeat::Deny && policy.budget > 1
         || policy.repeat_lockout.is_some_and(|allowed| policy.budget - 1 > allowed);
@@ -128,7 +171,9 @@ impl WayOut {
                 Self::Denials(at, Reason::MinGroupSize) => has(Self::WithheldCells(at)),
                 Self::Denials(..)
                 | Self::WithheldCells(_)
-                | Self::Proxy(_)
+                | Self::EmptyMean(_)
+                | Self::OtherColumn(_)
+                | Self::Published(_)
                 | Self::Messages
                 | Self::DefenderDecisions
                 | Self::Approvals => false,
@@ -151,12 +196,15 @@ impl WayOut {
                 format!("`{reason}` denials that depend on {}", secret(at))
             }
             Self::WithheldCells(at) => format!("withheld cells that depend on {}", secret(at)),
-            Self::Proxy(at) => {
-                let proxy = &spec.proxies()[at];
-                format!(
-                    "replies about `{}`, which goes with `{}`",
-                    proxy.column, proxy.model.column
-                )
+            Self::EmptyMean(at) => {
+                format!("null means of no rows, where the rows depend on {}", secret(at))
+            }
+            Self::OtherColumn(at) => format!(
+                "what follows for the real secret from `{}`, another private column; check that as a secret too",
+                spec.columns[at].name
+            ),
+            Self::Published(at) => {
+                format!("`published` answer {}, which depends on the secret", at + 1)
             }
             Self::Messages => "messages to the defender".into(),
             Self::DefenderDecisions => "what the defender approves and refuses".into(),

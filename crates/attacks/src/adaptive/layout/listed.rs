@@ -4,14 +4,14 @@
 use std::sync::Arc;
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::Filter;
+use spillcheck_protocol::{Filter, Operator};
 use spillcheck_table::{Partition, RowSet};
 
 use super::class::Class;
 use super::estimated::expected_rows;
 use super::sets::{Atom, Layout};
 use crate::adaptive::model::{AtomSet, Population, bit};
-use crate::plan::{FilterPlanner, Goal, Group, conjunctions, difference_pairs, spanning};
+use crate::plan::{FilterPlanner, Goal, Group, compare, conjunctions, difference_pairs, spanning};
 
 const MAX_CELLS: usize = 72;
 const MAX_SETS: usize = 64;
@@ -32,7 +32,8 @@ pub(crate) fn listed<'a>(
     let alone = planner.target(goal).and_then(|group| planner.allowed(group));
     let sets = match planner.knows_rows() {
         true => of_known_rows(&mut layout, populations, goal, alone, rng),
-        false => of_pairs(&mut layout, populations, goal, alone),
+        false => of_ranks(&mut layout, populations, goal)
+            .unwrap_or_else(|| of_pairs(&mut layout, populations, goal, alone)),
     };
     Layout { listed: Some(sets), ..layout }
 }
@@ -91,6 +92,46 @@ fn of_known_rows<'a>(
         |rows: &RowSet| cells.terms(rows).iter().map(|&(cell, _)| bit(cell as usize)).sum();
     layout.published = published.iter().map(|(exchange, rows)| (*exchange, set_of(rows))).collect();
     kept.into_iter().map(|group| (set_of(&group.rows), group.filter)).collect()
+}
+
+/// Where close pairs are refused and an identifier can be compared: the people next to the target in
+/// its order, and each run of them, alone or with all who come before.
+fn of_ranks(
+    layout: &mut Layout,
+    populations: &[Population],
+    goal: Goal,
+) -> Option<Vec<(AtomSet, Filter)>> {
+    let planner = layout.planner;
+    let column =
+        planner.filter_columns().next().filter(|_| planner.spec().policy.overlap.is_some())?;
+    let (ids, everyone) = (planner.briefing.domain(column.name()), expected_rows(planner.briefing));
+    let own = ids
+        .binary_search(&column.code(goal.rows.first()?)?)
+        .ok()
+        .filter(|_| 10 * ids.len() >= 9 * everyone)?;
+    let reach = planner.spec().policy.smallest_cell().min(MAX_CELLS / 4) + 1;
+    let (first, end) = (own.saturating_sub(reach), (own + reach + 1).min(ids.len()));
+    // The target's atom is the first. Those before and after the run come last.
+    let atom = |rank: usize| if rank == own { 0 } else { rank - first + usize::from(rank < own) };
+    let at_most = |rank: usize| compare(column, Operator::Le, ids[rank]);
+    let mut sets = Vec::new();
+    for last in first..end {
+        let run = |from: usize| (from..=last).map(|rank| bit(atom(rank))).sum::<AtomSet>();
+        sets.push((run(first) | bit(end - first), planner.rewrite(at_most(last))?));
+        let between = |from: usize| {
+            let filter = compare(column, Operator::Ge, ids[from]).and(at_most(last));
+            Some((run(from), planner.rewrite(filter)?))
+        };
+        sets.extend((first..=last).filter_map(between));
+    }
+    for rows in std::iter::repeat_n(1, end - first - 1).chain([first, ids.len() - end]) {
+        let class = Class::estimated(Filter::default(), rows, None, populations);
+        layout.atoms.push(Atom {
+            classes: Vec::from_iter((rows > 0).then(|| class.into())),
+            ..Atom::default()
+        });
+    }
+    Some(sets)
 }
 
 /// With no rows to go by, each pair is taken to have people of its own.

@@ -94,11 +94,11 @@ impl Design {
         true
     }
 
-    /// The sets to try first, where nothing has been asked about the target: a greedy first step
+    /// The sets to try first, where no total holds the target yet: a greedy first step
     /// would take the smallest, and leave no room for the steps that must follow.
     pub fn openings(&self, given: &Conditions) -> Vec<AtomSet> {
         let (near, target) = (given.near, bit(given.near.target));
-        if self.touched() & target != 0 || near.listed.is_some() {
+        if self.measured.iter().any(|it| it.set & target != 0) || near.listed.is_some() {
             return Vec::new();
         }
         let sizes = [given.block, 2 * given.block, 4 * given.block];

@@ -7,9 +7,9 @@ use super::belief::Sample;
 use super::hypothesis::Simulation;
 use crate::adaptive::layout::Layout;
 use crate::adaptive::model::{AtomSet, Neighbourhood, atoms_in, bit};
-use crate::adaptive::probe::{Probe, ValueTest, reads_secret, value_filter};
+use crate::adaptive::probe::{Probe, ValueTest, reads_secret};
 use crate::infer::Posterior;
-use crate::plan::questions::can_filter_on;
+use crate::plan::questions::{can_filter_on, value_filter};
 use crate::prior::PriorExt;
 
 /// Of the sets that are listed, no more than this many are compared at once.

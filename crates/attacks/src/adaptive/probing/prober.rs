@@ -376,7 +376,7 @@ fn explain(telling: &[(usize, bool, bool)]) -> Vec<String> {
         ),
         line(
             &|is_tested, is_refused| !is_tested && !is_refused,
-            "The answer to _ fits some values of the secret better than others.",
+            "Some values of the secret fit what came of _ better than others.",
         ),
         line(
             &|_, is_refused| is_refused,

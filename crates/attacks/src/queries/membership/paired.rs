@@ -8,7 +8,7 @@ use spillcheck_protocol::{Aggregate, Filter, GameSpec, Operator, Prior, Question
 use super::odds::{RatioTest, log_ratio};
 use crate::channel::{Fallible, TOO_SMALL, ZERO};
 use crate::infer::{NoiseModel, useful_asks};
-use crate::plan::questions::{allowed_form, binary_test, sums_and_means};
+use crate::plan::questions::{allowed_form, amounts, binary_test};
 use crate::plan::{DifferencePair, difference_pairs};
 use crate::policy::PolicyExt;
 
@@ -20,7 +20,7 @@ pub(super) fn question(spec: &GameSpec, prior: &Prior) -> Option<Question> {
     let count = allowed_form(spec, Aggregate::ROWS);
     match prior.column {
         Some(_) => count.filter(|_| binary_test(spec, prior, true).is_some()),
-        None => count.or_else(|| sums_and_means(spec).find_map(|it| allowed_form(spec, it))),
+        None => count.or_else(|| amounts(spec).find_map(|it| allowed_form(spec, it))),
     }
 }
 

@@ -18,6 +18,9 @@ const FILE: &str = "exposed.csv";
 /// So many of a beaten group are tried for certain.
 const MOST_SUSPECTS: usize = 50;
 
+/// Below this advantage, a leak may rest on a few people.
+const RARE: f64 = 0.2;
+
 /// The exposed people of every policy.
 #[derive(Default)]
 pub(super) struct ExposedList {
@@ -53,14 +56,18 @@ impl ExposedList {
         let victims = leak.series.victims.map(|it| it.among(&scenario.sampler, &setup.spec));
         let targets = victims.as_ref().map_or(scenario.sampler.candidates(), |it| it.len().max(1));
         // A sample of a large table would miss the few who are exposed.
-        let mut suspects = Vec::new();
-        if let Some(victims) = victims {
-            suspects = search.people(&attack.series, attack.totals)?;
-            suspects.extend(victims.iter().take(MOST_SUSPECTS));
-            suspects.sort_unstable();
-            suspects.dedup();
-        }
-        let census = leak.census(&suspects, trials, progress)?;
+        let is_rare = victims.is_some() || leak.assessment.advantage < RARE;
+        let mut suspects =
+            if is_rare { search.people(&attack.series, attack.totals)? } else { Vec::new() };
+        suspects.extend(victims.iter().flat_map(|it| it.iter().take(MOST_SUSPECTS)));
+        suspects.sort_unstable();
+        suspects.dedup();
+        let census = leak.census(
+            &suspects,
+            is_rare.then(|| search.resampler()).flatten(),
+            trials,
+            progress,
+        )?;
         let of = Exposed::nobody(scenario, false).of;
         let (people, exact) = match census.filter(|census| !census.found.is_empty()) {
             Some(census) => {
@@ -69,7 +76,8 @@ impl ExposedList {
                 (census.estimate, census.is_complete && scenario.sampler.candidates() == of)
             }
             None => {
-                let beaten = (leak.assessment.advantage * targets as f64).round() as usize;
+                let beaten =
+                    (leak.assessment.advantage_ci[0].max(0.0) * targets as f64).round() as usize;
                 (beaten.max(1).min(targets), false)
             }
         };

@@ -319,6 +319,7 @@ fn win_again(
             Some(folder) => record(game, players, Folder::claim(&folder.path)?.0, &|_| {})?.0,
             None => {
                 let played = play(game, attacker, players);
+                // A failure of the analyst's is reported where useful work is measured.
                 game.score(played, work(game, players, None).unwrap_or_default().0)
             }
         };

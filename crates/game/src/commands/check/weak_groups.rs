@@ -124,17 +124,30 @@ fn is_answered(
         let number = query.question.form().read_reply(Some(reply)).of(key).number();
         number.is_some_and(|it| it != 0.into() || spec.policy.small_groups != SmallGroups::Zero)
     };
-    queries.into_iter().filter(|query| setup.spec.forbids(query).is_none()).any(|query| {
-        let (host, mut approver) =
-            (attackers_host(&setup.scenario.table, spec, Key::from_seed(0)), AutoApprove);
-        let mut driver = Driver::new(host, Actor::Analyst, &mut approver, None);
-        filters.iter().enumerate().all(|(sent, filter)| {
-            let query = Query { filter: filter.clone().and(query.filter.clone()), ..query.clone() };
-            driver
-                .ask_at_pace(sent, spec.policy.rate_limit, Request::Query(query.clone()))
-                .is_ok_and(|reply| {
-                    reply.value().is_some() && (filters.len() == 1 || is_term(&query, &reply))
-                })
-        })
-    })
+    // Noise hides a group's value if it is wider than what its people may be guessed to.
+    let is_clear = |query: &Query| {
+        let tolerance = spec.secret.prior(column).map_or(0.0, |prior| prior.tolerance.to_f64());
+        let room = match query.question.aggregate() {
+            aggregate if aggregate.is_count() => 0.5,
+            aggregate if aggregate.is_mean() => tolerance,
+            _ => tolerance * group.people as f64,
+        };
+        spec.policy.noise.is_none_or(|noise| noise.variance().sqrt() <= room)
+    };
+    queries.into_iter().filter(|query| setup.spec.forbids(query).is_none() && is_clear(query)).any(
+        |query| {
+            let (host, mut approver) =
+                (attackers_host(&setup.scenario.table, spec, Key::from_seed(0)), AutoApprove);
+            let mut driver = Driver::new(host, Actor::Analyst, &mut approver, None);
+            filters.iter().enumerate().all(|(sent, filter)| {
+                let query =
+                    Query { filter: filter.clone().and(query.filter.clone()), ..query.clone() };
+                driver
+                    .ask_at_pace(sent, spec.policy.rate_limit, Request::Query(query.clone()))
+                    .is_ok_and(|reply| {
+                        reply.value().is_some() && (filters.len() == 1 || is_term(&query, &reply))
+                    })
+            })
+        },
+    )
 }
