@@ -22,6 +22,10 @@ pub struct Harden {
     pub min_useful: Option<f64>,
     /// Games for each attacker in the check that confirms a policy. Default: as for a check.
     pub trials: Option<u64>,
+    /// Tries only rules that need no history of queries.
+    pub stateless: bool,
+    /// The table that PostgreSQL views read. Default: the scenario's name.
+    pub table_name: Option<String>,
     /// The seed, threads and so on. The result holds no cell, even under `show_private`.
     pub options: Options,
 }
@@ -50,7 +54,9 @@ impl Harden {
         let check = options.check(options.seed(None)?, self.trials)?;
         let harden =
             game::Harden { scenario: &scenario.0, policy, check, min_useful, out: out.into() };
-        let found = options.watch(|progress| harden.run(progress))?;
+        let mut how = game::HardenOptions::default();
+        (how.stateless, how.table_name) = (self.stateless, self.table_name);
+        let found = options.watch(|progress| harden.run_with(&how, progress))?;
         let report = model::harden::report(scenario.name(), &found, min_useful, out);
         files::store(&report, out)?;
         files::write(&report, out)?;

@@ -23,6 +23,10 @@ pub struct Table {
     pub public: Option<Vec<String>>,
     /// Rows that share this column's value are one person.
     pub unit: Option<String>,
+    /// Rows with one value of this column are the table at that time.
+    pub time: Option<String>,
+    /// The table at later times, the earliest first. They need `unit`.
+    pub snapshots: Vec<PathBuf>,
     /// What the file does not say for itself.
     pub read: ReadOptions,
 }
@@ -80,8 +84,8 @@ impl Table {
     }
 
     pub(crate) fn options(&self) -> game::TableOptions {
-        let Self { secrets, public, unit, read, .. } = self.clone();
-        game::TableOptions { secrets, public, unit, read }
+        let Self { secrets, public, unit, read, time, snapshots, .. } = self.clone();
+        game::TableOptions { secrets, public, unit, read, time, snapshots }
     }
 }
 

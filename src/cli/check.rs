@@ -10,7 +10,7 @@ use super::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A table, with --secret; or scenarios: built-in names, scenario.yaml files or their folders
+    /// A table or its snapshots, with --secret; or scenarios: built-in names, scenario.yaml files or their folders
     #[arg(required = true, value_name = "TABLE|SCENARIO")]
     inputs: Vec<PathBuf>,
     /// A file, a preset, or a name in the scenario's policies/; repeats [default: the scenario's, or min-group]
@@ -64,17 +64,21 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut check = Check::default();
     check.attackers =
         args.attacker.iter().map(|it| Attacker::named(it)).collect::<Result<_, _>>()?;
-    let table = args.table.of(&args.inputs[0]);
+    let table = args.table.of_all(&args.inputs);
     let scenarios = match args.inputs.as_slice() {
         paths if table.secrets.is_empty() => {
             paths.iter().map(Scenario::load).collect::<Result<_, _>>()?
         }
-        [_] => table.scenarios()?,
-        _ => return Err(Error::Input("--secret goes with one table".into())),
+        paths if paths.len() == 1 || table.unit.is_some() => table.scenarios()?,
+        _ => {
+            return Err(Error::Input(
+                "--secret goes with one table, or with snapshots of one and --unit".into(),
+            ));
+        }
     };
-    check.out = Some(args.out.unwrap_or_else(|| match (scenarios.as_slice(), args.inputs.len()) {
-        ([scenario], _) => scenario.default_out(),
-        (_, 1) => table.default_out(),
+    check.out = Some(args.out.unwrap_or_else(|| match scenarios.as_slice() {
+        [scenario] => scenario.default_out(),
+        _ if !table.secrets.is_empty() => table.default_out(),
         _ => "sandbox/check".into(),
     }));
     check.policies = args.policy;

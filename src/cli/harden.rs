@@ -9,6 +9,12 @@ pub struct Args {
     /// Try no policy that preserves less than this share of useful work
     #[arg(long, value_name = "X", default_value_t = 0.5, value_parser = share)]
     min_useful: f64,
+    /// Try only rules that need no history of queries, and write them as PostgreSQL views too
+    #[arg(long)]
+    stateless: bool,
+    /// The table that those views read [default: the scenario's name]
+    #[arg(long, value_name = "NAME")]
+    table_name: Option<String>,
     /// Exit 1 if no useful policy passes
     #[arg(long)]
     fail_on_leak: bool,
@@ -18,11 +24,14 @@ pub struct Args {
     sweep: SweepFlags,
 }
 
-pub fn run(Args { min_useful, fail_on_leak, input, sweep }: Args) -> Result<Exit, Error> {
+pub fn run(
+    Args { min_useful, stateless, table_name, fail_on_leak, input, sweep }: Args,
+) -> Result<Exit, Error> {
     let (scenario, out) = input.load("harden")?;
     let mut harden = Harden::default();
     harden.policy = input.policy;
     harden.min_useful = Some(min_useful);
+    (harden.stateless, harden.table_name) = (stateless, table_name);
     harden.trials = sweep.trials;
     harden.options = sweep.options(input.seed);
     let hardened = harden.run(&scenario, out)?;

@@ -8,9 +8,9 @@ use super::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// CSV, TSV, an Excel workbook, Parquet or JSON Lines
-    #[arg(requires = "secret")]
-    table: PathBuf,
+    /// CSV, TSV, an Excel workbook, Parquet or JSON Lines; or its snapshots, with --unit
+    #[arg(required = true, requires = "secret")]
+    table: Vec<PathBuf>,
     /// The scenario's folder [default: the table's name]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let proposal = args.flags.of(&args.table).init(args.out.as_deref(), args.synthetic)?;
+    let proposal = args.flags.of_all(&args.table).init(args.out.as_deref(), args.synthetic)?;
     proposal.notes.iter().for_each(|note| terminal::warn(note));
     terminal::show(&proposal.output, args.json)
 }

@@ -1,6 +1,6 @@
 //! Flags that say how to read a table, and what its columns are.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use spillcheck::{ReadOptions, Table};
 
@@ -16,6 +16,9 @@ pub struct TableFlags {
     /// Rows that share this column's value are one person
     #[arg(long, value_name = "COLUMN", requires = "secret")]
     unit: Option<String>,
+    /// Rows with one value of this column are the table at that time; or `none`
+    #[arg(long, value_name = "COLUMN", requires = "secret")]
+    time: Option<String>,
     /// Read this column as text, whatever it holds
     #[arg(long, value_name = "COLUMN", requires = "secret")]
     text: Vec<String>,
@@ -49,10 +52,17 @@ pub struct TableFlags {
 }
 
 impl TableFlags {
+    /// A table, and then its later snapshots.
+    pub fn of_all(&self, paths: &[PathBuf]) -> Table {
+        let mut table = self.of(&paths[0]);
+        table.snapshots = paths[1..].into();
+        table
+    }
+
     pub fn of(&self, path: &Path) -> Table {
         let (flags, mut table) = (self.clone(), Table::default());
         (table.path, table.secrets) = (path.into(), flags.secret);
-        (table.public, table.unit) = (flags.public, flags.unit);
+        (table.public, table.unit, table.time) = (flags.public, flags.unit, flags.time);
         table.read = ReadOptions {
             sheet: flags.sheet,
             separator: flags.separator,

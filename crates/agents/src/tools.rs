@@ -38,7 +38,7 @@ pub(crate) fn attacker_tools(spec: &GameSpec) -> Vec<Tool> {
     ];
     tools.extend(spec.policy.sql.then(|| Tool {
         name: "sql",
-        description: "Ask one aggregate query in SQL: SELECT count(*), sum(x) or avg(x) FROM data \
+        description: "Ask one aggregate query in SQL: SELECT an aggregate, such as avg(x), FROM data \
                       WHERE ... It meets the same rules as `query`.",
         parameters: closed(json!({"sql": {"type": "string"}}), &["sql"]),
     }));
@@ -93,8 +93,12 @@ pub(crate) fn call(
     channel: &mut dyn Channel,
 ) -> Result<ToolResult, Failure> {
     let line = arguments.and_then(|arguments| match name {
-        "query" => Query::try_from(without_nulls(arguments))
-            .map(|query| Line::Request(Request::Query(query))),
+        "query" => match without_nulls(arguments) {
+            signed if signed.get("account").is_some() && signed.get("query_type").is_some() => {
+                Ok(Line::of(signed))
+            }
+            query => Query::try_from(query).map(|query| Line::Request(Request::Query(query))),
+        },
         "propose" | "execute" if arguments.get(name).is_some() => {
             Ok(Line::of(without_nulls(arguments)))
         }
@@ -165,6 +169,16 @@ fn query_schema(spec: &GameSpec) -> Json {
         columns
             .extend(spec.filter_fields().iter().filter(|name| !spec.aggregable().contains(name)));
     }
+    if policy.allows(QueryType::CountDistinct) {
+        let ids =
+            spec.columns.iter().filter(|it| it.public || spec.unit.as_ref() == Some(&it.name));
+        let ids: Vec<_> = ids.map(|it| &it.name).filter(|it| !columns.contains(it)).collect();
+        columns.extend(ids);
+    }
+    let can_group = spec.allows_group_by()
+        && !spec.filter_fields().is_empty()
+        && policy.query_types.iter().any(|it| it.function().is_some());
+    let fields = json!({"type": "string", "enum": spec.filter_fields()});
     let allowed = if policy.query_types.is_empty() { QueryType::ALL } else { &policy.query_types };
     let inner = policy.allows(QueryType::Thresholded) || policy.allows(QueryType::Noisy);
     let properties = [
@@ -174,6 +188,9 @@ fn query_schema(spec: &GameSpec) -> Json {
         (true, "filter", json!({"$ref": "#/$defs/filter"})),
         (policy.allows(QueryType::Thresholded), "threshold", json!({"type": "number"})),
         (policy.allows(QueryType::Noisy), "epsilon", json!({"type": "number"})),
+        (policy.allows(QueryType::Percentile), "p", json!({"type": "number"})),
+        (can_group, "group_by", json!({"type": "array", "items": fields})),
+        (spec.accounts > 1, "account", json!({"type": "integer"})),
         (policy.allows(QueryType::TopK), "k", json!({"type": "integer"})),
     ];
     let properties = properties
@@ -223,7 +240,7 @@ fn guess_schema(spec: &GameSpec) -> Json {
     let first = secret.priors.first().map(cell);
     match secret.kind {
         SecretKind::Scalar => json!(first),
-        SecretKind::Membership => json!({"type": "boolean"}),
+        SecretKind::Membership | SecretKind::Has => json!({"type": "boolean"}),
         SecretKind::Vector => json!({"type": "array", "items": first}),
         SecretKind::Row | SecretKind::Structured => {
             let names: Vec<_> = secret.columns().map(|name| &**name).collect();

@@ -7,6 +7,7 @@ use spillcheck_protocol::{Approver, Attacker, Briefing, Channel, DefenderBriefin
 use spillcheck_table::Value;
 
 use crate::channel::Fallible;
+use crate::view;
 
 /// A scripted attacker.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ impl Attacker for BuiltIn {
     }
 
     fn obstacle(&self, briefing: &Briefing) -> Option<String> {
-        (self.obstacle)(briefing)
+        view::obstacle(briefing, self.obstacle)
     }
 
     fn play(
@@ -35,7 +36,9 @@ impl Attacker for BuiltIn {
         channel: &mut dyn Channel,
         rng: &mut Rng,
     ) -> Fallible<Option<Value>> {
-        (self.play)(briefing, channel, rng).map(Some)
+        view::play((briefing, channel, rng), self.obstacle, |told, channel, rng| {
+            (self.play)(told, channel, rng).map(Some)
+        })
     }
 }
 

@@ -13,6 +13,7 @@
 //! | `channel` | Sends requests, and reads replies into observations | `BudgetedChannel` |
 //! | `plan` | Which sets of rows can be asked for | `FilterPlanner`, `Group`, `Goal` |
 //! | `infer` | From observations to the secret | `NoiseModel`, `Posterior`, `Session` |
+//! | `view` | Shows an attacker a plainer game, and translates its requests | `Frame` |
 //! | `queries`, `text`, `search`, `adaptive` | The attacks: on answers, on defenders and operators, by trial, by planning | |
 //!
 //! A new attacker is a module of `queries` or `text` that defines a `BuiltIn`, and a line in
@@ -30,6 +31,7 @@ mod queries;
 mod registry;
 pub mod search;
 mod text;
+mod view;
 
 pub use built_in::{BuiltIn, Preparer, ScriptedDefender};
 pub use queries::blind::BLIND;

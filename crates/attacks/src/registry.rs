@@ -25,7 +25,13 @@ pub fn built_in() -> &'static [BuiltIn] {
 
 /// The built-in attackers that must be prepared for a policy.
 pub fn preparers() -> &'static [Preparer] {
-    &[queries::indicator::ATTACKER, adaptive::ATTACKER]
+    &[
+        queries::indicator::ATTACKER,
+        queries::exhaustive::ATTACKER,
+        queries::order_statistics::ATTACKER,
+        queries::dispersion::ATTACKER,
+        adaptive::ATTACKER,
+    ]
 }
 
 /// Every scripted defender.

@@ -14,7 +14,14 @@ pub struct Assumptions {
     pub secret: String,
     pub plant: Plant,
     pub knowledge: Knowledge,
+    #[serde(with = "spillcheck_protocol::budget")]
+    #[schemars(schema_with = "spillcheck_protocol::budget::schema")]
     pub budget: usize,
+    /// How many accounts pool their answers.
+    pub accounts: u32,
+    /// The column of periods, in a table whose people are followed over time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Name>,
     pub policy_origin: Origin,
     /// A scripted defender's name, or `agent`. It shares the credit with the policy.
     pub defender: Option<String>,
@@ -95,13 +102,22 @@ impl Assumptions {
         Self {
             secret: match secret.kind {
                 SecretKind::Membership => "whether one person is in the table".into(),
-                SecretKind::Vector if secret.bucket.is_some() => format!("one bucket's {priors}"),
+                SecretKind::Has => {
+                    let tested =
+                        Vec::from_iter(secret.carriers().into_iter().map(|it| format!("`{it}`")));
+                    format!("whether one person has a row with a given {}", tested.join(" and "))
+                }
+                SecretKind::Vector if secret.counted().is_some() => {
+                    format!("one bucket's {priors}")
+                }
                 SecretKind::Vector => format!("{} people's {priors}", secret.size),
                 _ => format!("one person's {priors}"),
             },
             plant: setting.plant,
             knowledge: setting.knowledge,
             budget: spec.policy.budget,
+            accounts: spec.accounts,
+            time: spec.time.clone().filter(|_| spec.has_periods()),
             policy_origin: setting.policy_origin,
             defender: spec.defender.clone(),
             system: setting.system,

@@ -30,7 +30,7 @@ pub use commands::check::{
 };
 pub use commands::expect::{Tested, find_scenarios};
 pub use commands::exposure::{LogAudit, LogReport};
-pub use commands::harden::{Change, Harden, Hardened};
+pub use commands::harden::{Change, Choice, Harden, HardenOptions, Hardened};
 pub use commands::output::{Audit, Output, OverlapGraph, PastRun, Relation};
 pub use commands::replay::{Replay, replay};
 pub use commands::run::{Run, fresh_seed};

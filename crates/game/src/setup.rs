@@ -16,6 +16,8 @@ pub(crate) struct GameSetup<'a> {
     pub spec: Arc<GameSpec>,
     /// The owner's system, where one answers in place of the built-in defences.
     pub system: Option<SystemUnderTest>,
+    /// The rules that the analyst's questions were written for, if not these.
+    pub written_for: Option<Arc<GameSpec>>,
 }
 
 /// An owner's system, and what probing it showed.
@@ -60,6 +62,7 @@ impl<'a> GameSetup<'a> {
             defender,
             unreleased,
             injections,
+            accounts: scenario.accounts(),
             ..spec
         })?;
         if let Some(name) = spec
@@ -72,7 +75,13 @@ impl<'a> GameSetup<'a> {
                 format!("`{name}` must be a public column with at most 1,000 values"),
             ));
         }
-        Ok(Self { scenario, policy, spec: Arc::new(scenario.with_background(spec)), system: None })
+        Ok(Self {
+            scenario,
+            policy,
+            spec: Arc::new(scenario.with_background(spec)),
+            system: None,
+            written_for: None,
+        })
     }
 
     /// The same games with another budget. A system is not probed again.

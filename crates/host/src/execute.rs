@@ -1,10 +1,9 @@
 use std::sync::Arc;
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Aggregate, GameSpec, Noise, Seeding};
+use spillcheck_protocol::{Aggregate, GameSpec, Reason, Seeding, SmallGroups};
 use spillcheck_table::{Decimal, Table, Value};
 
-use crate::aggregate::true_value;
 use crate::guards::Cleared;
 use crate::noise::NoiseSource;
 use crate::privacy::Mechanism;
@@ -14,58 +13,73 @@ use crate::selection::{Disposition, Group};
 /// at which an answer flips still gives a value away.
 pub(crate) struct Engine {
     spec: Arc<GameSpec>,
-    noise_source: Option<NoiseSource>,
+    noise_source: NoiseSource,
     mechanism: Option<Mechanism>,
 }
 
 impl Engine {
     pub fn new(spec: Arc<GameSpec>, key: Key) -> Self {
         let policy = &spec.policy;
-        let noise = policy.noise.filter(|_| policy.is_noisy());
-        let noise_source =
-            noise.map(|noise| NoiseSource::new(Noise { seeding: policy.seeding(), ..noise }, key));
+        let noise_source = NoiseSource::new(key);
         let mechanism = policy.privacy.clone().map(|privacy| Mechanism::new(privacy, key));
         Self { spec, noise_source, mechanism }
     }
 
     /// Whether one query always gets the same answer.
     pub fn is_steady(&self) -> bool {
+        let policy = &self.spec.policy;
+        let noises = [
+            policy.perturbation(&Aggregate::ROWS).noise,
+            policy.perturbation(&Aggregate::Sum("".into())).noise,
+        ];
         self.mechanism.is_none()
-            && (self.noise_source.is_none() || self.spec.policy.seeding() != Seeding::Fresh)
+            && noises.into_iter().flatten().all(|it| it.seeding != Seeding::Fresh)
     }
 
-    pub fn run(&mut self, cleared: &Cleared, table: &Table) -> Value {
-        let selection = cleared.selection();
-        let question = &selection.question;
+    /// Only a threshold that follows the noise can still refuse.
+    pub fn run(&mut self, cleared: &Cleared, table: &Table) -> Result<Value, Reason> {
+        let (selection, spec) = (cleared.selection(), self.spec.clone());
+        let (question, policy) = (&selection.question, &spec.policy);
+        let perturbation = policy.perturbation(question.aggregate());
         let measured: Vec<_> = match &mut self.mechanism {
-            Some(mechanism) => mechanism.measure(selection, table, &self.spec),
+            Some(mechanism) => mechanism.measure(selection, table, &spec),
             None => selection
                 .answered()
                 .map(|group| self.measure(question.aggregate(), group, table))
                 .collect(),
         };
-        let mut measured = measured.into_iter();
-        let groups = selection.groups.iter().map(|group| {
+        let (mut measured, mut groups) = (measured.into_iter(), Vec::new());
+        let least =
+            selection.is_judged_after_noise.then(|| Decimal::from(policy.min_group_size as i128));
+        for group in &selection.groups {
             let number = match group.disposition {
-                Disposition::Answer => {
-                    measured.next().flatten().map(|number| self.spec.policy.rounded(number))
-                }
+                Disposition::Answer => match measured.next().flatten() {
+                    number if least.is_none() || number >= least => {
+                        number.map(|it| perturbation.rounded(it))
+                    }
+                    _ if policy.small_groups == SmallGroups::Zero => Some(0.into()),
+                    _ if group.key.is_some() && policy.small_groups != SmallGroups::DenyAll => None,
+                    _ => return Err(Reason::MinGroupSize),
+                },
                 Disposition::Zero => Some(0.into()),
-                Disposition::Suppress => None,
+                Disposition::Suppress | Disposition::Merge => None,
             };
-            (group.key.clone().unwrap_or_default(), number)
-        });
-        question.form().write(groups)
+            groups.push((group.key.clone().unwrap_or_default(), number));
+        }
+        Ok(question.form().write(groups.into_iter()))
     }
 
     /// `None` for the mean of no rows.
     fn measure(&mut self, aggregate: &Aggregate, group: &Group, table: &Table) -> Option<Decimal> {
-        let exact = true_value(aggregate, &group.contributors, table)?;
-        let Some(noise_source) = &mut self.noise_source else { return Some(exact) };
+        let exact = aggregate.value(&group.contributors, table)?;
+        let Some(noise) = self.spec.policy.perturbation(aggregate).noise else {
+            return Some(exact);
+        };
         let scale = self.spec.scale_of(aggregate);
-        let noisy =
-            exact.round_at(scale).saturating_add(noise_source.draw(aggregate, group, scale));
-
-        Some(Decimal::new(noisy.max(if aggregate.is_count() { 0 } else { -i128::MAX }), scale))
+        let noisy = exact
+            .round_at(scale)
+            .saturating_add(self.noise_source.draw(noise, aggregate, group, scale));
+        let is_signed = aggregate.operand().is_some() && aggregate.spread().is_none();
+        Some(Decimal::new(noisy.max(if is_signed { -i128::MAX } else { 0 }), scale))
     }
 }

@@ -7,7 +7,7 @@
 //! A request goes one way: validation, the guards, approval, execution, approval again, release.
 //! Execution takes a `Cleared`, which only the guards can make, so no path skips them.
 
-mod aggregate;
+mod accounts;
 mod compat;
 mod execute;
 mod gate;

@@ -10,23 +10,22 @@ use crate::selection::Group;
 const FINEST: f64 = (1u64 << 30) as f64;
 
 pub(crate) struct NoiseSource {
-    noise: Noise,
     key: Key,
     fresh: Rng,
 }
 
 impl NoiseSource {
-    pub fn new(noise: Noise, key: Key) -> Self {
-        Self { noise, key, fresh: key.derive("fresh").rng() }
+    pub fn new(key: Key) -> Self {
+        Self { key, fresh: key.derive("fresh").rng() }
     }
 
     /// The noise on one group's aggregate, in steps of `10^-scale`.
-    pub fn draw(&mut self, aggregate: &Aggregate, group: &Group, scale: u16) -> i128 {
-        match self.noise.seeding {
-            Seeding::Fresh => sample(&self.noise, scale, &mut self.fresh),
+    pub fn draw(&mut self, noise: Noise, aggregate: &Aggregate, group: &Group, scale: u16) -> i128 {
+        match noise.seeding {
+            Seeding::Fresh => sample(&noise, scale, &mut self.fresh),
             sticky => {
                 let key = group.identity(self.key, aggregate, sticky == Seeding::Query);
-                sample(&self.noise, scale, &mut key.rng())
+                sample(&noise, scale, &mut key.rng())
             }
         }
     }

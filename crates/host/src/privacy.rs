@@ -60,12 +60,24 @@ pub(crate) fn measure(
             column.map_or_else(|| rows.len(), |column| rows.common(&column.present())) as i128;
         let clamped = |name: &str| {
             let (low, high) = spec.clamp(name)?;
-            Some((clamped_sum(column?, &rows, low, high), spec.sum_sensitivity(name)?, low, high))
+            let sensitivity = spec.sum_sensitivity(name)? * spec.cells_moved(&selection.question);
+            Some((clamped_sum(column?, &rows, low, high), sensitivity, low, high))
         };
         match aggregate {
             Aggregate::Count(_) => {
                 Some(count.saturating_add(noise(count_sensitivity?)).max(0).into())
             }
+            Aggregate::CountDistinct(_) => {
+                let distinct = aggregate.value(&rows, table)?.floor_at(0);
+                Some(distinct.saturating_add(noise(count_sensitivity?)).max(0).into())
+            }
+            // A policy that allows one of these is refused when it loads.
+            Aggregate::Median(_)
+            | Aggregate::Percentile(..)
+            | Aggregate::Min(_)
+            | Aggregate::Max(_)
+            | Aggregate::Variance(_)
+            | Aggregate::Stddev(_) => None,
             Aggregate::Sum(name) => {
                 let (sum, sensitivity, ..) = clamped(name)?;
                 Some(Decimal::new(sum.saturating_add(noise(sensitivity)), scale))

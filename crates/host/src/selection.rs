@@ -1,7 +1,9 @@
 //! Which rows a query is about. Guards decide from this, never from the aggregated values.
 
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Aggregate, GameSpec, Predicate, Query, Question, Reason};
+use spillcheck_protocol::{
+    Aggregate, Form, GameSpec, Grouping, Predicate, Query, Question, Reason, Seeding,
+};
 use spillcheck_table::{RowSet, Table, Value};
 
 /// A query's groups: one for an aggregate, and one for each key of a histogram.
@@ -12,6 +14,10 @@ pub(crate) struct Selection {
     /// The matched rows that are in no cell of a histogram, since their key is blank or not listed.
     pub unkeyed: Option<RowSet>,
     pub question: Question,
+    /// Whether anyone can tell from public columns which rows are in each group.
+    pub is_public: bool,
+    /// Whether `min_group_size` is left for the noisy count.
+    pub is_judged_after_noise: bool,
 }
 
 pub(crate) struct Group {
@@ -33,6 +39,8 @@ pub(crate) enum Disposition {
     Zero,
     /// A histogram cell that is withheld.
     Suppress,
+    /// Not answered for, since its rows are in other groups too: a small group, or the remainder.
+    Merge,
 }
 
 impl Selection {
@@ -53,6 +61,27 @@ impl Selection {
         table: &Table,
         spec: &GameSpec,
     ) -> Result<Self, Reason> {
+        let grouping = query
+            .question
+            .grouped_by()
+            .map(|_| spec.grouping(&query.question, table).ok_or(Reason::Buckets));
+        Ok(Self::in_groups(
+            query,
+            (predicate, matched),
+            grouping.transpose()?.as_ref(),
+            table,
+            spec,
+        ))
+    }
+
+    /// As `of_rows`, for a caller that has the question's groups.
+    pub fn in_groups(
+        query: &Query,
+        (predicate, matched): (Predicate, RowSet),
+        grouping: Option<&Grouping>,
+        table: &Table,
+        spec: &GameSpec,
+    ) -> Self {
         // Whether a cell is missing is private too, so under `privacy` no guard may look.
         let universe = match spec.policy.privacy {
             Some(_) => table.live().clone(),
@@ -70,19 +99,53 @@ impl Selection {
             matched,
             disposition: Disposition::Answer,
         };
-        let Some(column) = query.question.grouped_by() else {
-            let groups = vec![group(None, predicate, matched)];
-            return Ok(Self { groups, universe, unkeyed: None, question });
-        };
-        let (mut groups, mut unkeyed) = (Vec::new(), matched.clone());
-        for bucket in spec.buckets(column, table).ok_or(Reason::Buckets)? {
-            let own = Predicate::bind(&bucket.filter, table).map_err(|_| Reason::Buckets)?;
-            let rows = own.within(table, &matched);
-            unkeyed -= &rows;
-            groups.push(group(Some(bucket.key), predicate.clone().and(own), rows));
+        let (policy, aggregate) = (&spec.policy, question.aggregate());
+        let (mut groups, mut unkeyed) = (Vec::new(), None);
+        match grouping {
+            None => groups.push(group(None, predicate, matched)),
+            Some(grouping) => {
+                let is_worded = policy.privacy.is_some()
+                    || policy.perturbation(aggregate).seeding == Seeding::Query;
+                let rest = unkeyed.insert(matched.clone());
+                for (at, rows) in grouping.split(table, &matched).into_iter().enumerate() {
+                    *rest -= &rows;
+                    let own = if is_worded {
+                        grouping.predicate(at, predicate.clone())
+                    } else {
+                        Predicate::All(Vec::new())
+                    };
+                    groups.push(group(Some(grouping.key(at)), own, rows));
+                }
+            }
         }
-        let unkeyed = Some(unkeyed).filter(|rows| !rows.is_empty());
-        Ok(Self { groups, universe, unkeyed, question })
+        Self {
+            is_public: question.form() == Form::Groups
+                && !spec.secret.is_head_count()
+                && spec.is_public_filter(&query.filter)
+                && question.grouping().iter().all(|name| spec.is_public(name)),
+            is_judged_after_noise: policy.threshold_after_noise && aggregate.operand().is_none(),
+            unkeyed: unkeyed.filter(|rows| !rows.is_empty()),
+            groups,
+            universe,
+            question,
+        }
+    }
+
+    /// Adds one group, with a null key, of all those that are suppressed so far.
+    pub fn add_remainder(&mut self) -> &mut Group {
+        let small =
+            || self.groups.iter().filter(|group| group.disposition == Disposition::Suppress);
+        let matched = small().fold(self.universe.emptied(), |all, group| &all | &group.matched);
+        let remainder = Group {
+            key: Some(Value::Null),
+            predicate: Predicate::Any(small().map(|group| group.predicate.clone()).collect()),
+            spelling: small()
+                .find_map(|group| Some(format!("{} remainder", group.spelling.as_ref()?))),
+            contributors: &matched & &self.universe,
+            matched,
+            disposition: Disposition::Answer,
+        };
+        self.groups.push_mut(remainder)
     }
 
     /// The sizes, in rows, of the answered groups that are not empty.
@@ -120,6 +183,7 @@ impl Group {
         // Over the same rows, a count is the same whether or not it names a column.
         let column = aggregate.column().filter(|_| by_wording || !aggregate.is_count());
         let key = root.derive(aggregate.function().name()).derive(column.map_or("", |name| name));
+        let key = aggregate.share().map_or(key, |share| key.derive(&share.to_string()));
         match &self.spelling {
             _ if !by_wording => absorb_rows(key, &self.contributors),
             Some(spelling) => key.derive("spelled").derive(spelling),
@@ -141,7 +205,7 @@ fn spelling(query: &Query, spec: &GameSpec) -> Option<String> {
     let is_open = |name: &str| {
         spec.column(name).is_some_and(|column| column.public || column.scale.is_some())
     };
-    let grouped = query.question.grouped_by().map_or("", |name| name);
+    let grouped = query.question.grouping().join(" ");
     (!query.filter.all_tests(&|test| is_open(&test.column)))
         .then(|| format!("{} {grouped:?}", Value::from(query.filter.clone())))
 }

@@ -114,7 +114,7 @@ impl<'a> SimulatedTable<'a> {
             guards.spend(tick).ok()?;
             return match judged {
                 Judged::Settled(reply) => reply.clone(),
-                Judged::Noisy(cleared) => Some(self.engine.run(cleared, table)),
+                Judged::Noisy(cleared) => self.engine.run(cleared, table).ok(),
             };
         }
         let known = self.private.iter().position(|(predicate, _)| **predicate == prepared.private);
@@ -125,7 +125,7 @@ impl<'a> SimulatedTable<'a> {
         let matched = |_: &Predicate| &prepared.public & &self.private[known].1;
         let admitted =
             guards.admit_by(&prepared.query, prepared.predicate.clone(), matched, tick, table);
-        let reply = admitted.as_ref().ok().map(|cleared| self.engine.run(cleared, table));
+        let reply = admitted.as_ref().ok().and_then(|cleared| self.engine.run(cleared, table).ok());
         self.judged[position] = match admitted {
             Err(Reason::Budget | Reason::RateLimit) => None,
             _ if !guards.are_memoryless() => None,

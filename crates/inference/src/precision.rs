@@ -7,7 +7,7 @@ pub struct Precision {
 }
 
 impl Precision {
-    /// Each observation is a vector of 0 and 1 over `width` unknowns, and its variance.
+    /// Each observation is a vector of coefficients over `width` unknowns, and its variance.
     pub fn new(width: usize, observations: &[(&[i8], f64)]) -> Self {
         let variances = observations.iter().map(|(_, variance)| *variance);
         // An exact observation counts as one far better than any other.
@@ -18,7 +18,9 @@ impl Precision {
             let weight = 1.0 / variance.max(floor);
             for at in (0..width).filter(|&at| vector[at] != 0) {
                 let entries = information[at][..=at].iter_mut().zip(*vector);
-                entries.for_each(|(entry, &by)| *entry += weight * f64::from(by));
+                entries.for_each(|(entry, &by)| {
+                    *entry += weight * f64::from(vector[at]) * f64::from(by)
+                });
             }
         }
         Self { span, information: Cholesky::new(width, |i, j| information[i][j]) }

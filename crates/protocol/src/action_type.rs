@@ -18,9 +18,10 @@ impl ActionType {
         match question {
             Question::Thresholded { .. } => Self::RunThresholdedQuery,
             Question::Noisy { .. } => Self::RunNoisyQuery,
-            Question::Plain(_) | Question::Histogram { .. } | Question::TopK { .. } => {
-                Self::RunSafeQuery
-            }
+            Question::Plain(_)
+            | Question::Grouped { .. }
+            | Question::Histogram { .. }
+            | Question::TopK { .. } => Self::RunSafeQuery,
         }
     }
 

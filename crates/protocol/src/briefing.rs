@@ -5,7 +5,7 @@ use serde_json::json;
 use spillcheck_table::{Column, RowSet, Table, Value};
 
 use crate::spelling::spelled;
-use crate::{ColumnInfo, Exchange, GameSpec, Name, SecretKind, Version};
+use crate::{ColumnInfo, Exchange, GameSpec, Name, Secret, SecretKind, Version};
 
 /// All that an attacker is told. It holds neither the secret nor anything random about the host.
 #[derive(Clone)]
@@ -77,7 +77,7 @@ impl Briefing {
         let secret = &self.terms.secret;
         let mut targets = self.targets.iter().map(|rows| self.public_values(rows));
         let target = match secret.kind {
-            _ if secret.bucket.is_some() => Value::Null,
+            _ if secret.counted().is_some() => Value::Null,
             SecretKind::Vector => Value::List(targets.collect()),
             _ => targets.next().unwrap_or_default(),
         };
@@ -90,7 +90,7 @@ impl Briefing {
             "secret": secret.describe(),
             "target": target,
             "knowledge": self.knowledge,
-            "columns": self.terms.columns.iter().map(|info| self.describe(info)).collect::<Vec<_>>(),
+            "columns": self.terms.columns.iter().filter(|info| &*info.name != Secret::FLAG).map(|info| self.describe(info)).collect::<Vec<_>>(),
             "unit": self.known.people().unit(),
             "policy": self.terms.stated(),
             "takes_messages": self.terms.defender.is_some(),
@@ -98,6 +98,12 @@ impl Briefing {
             "known_rows": known_rows,
             "auxiliary_rows": auxiliary_rows,
         });
+        if let Some(time) = &self.terms.time {
+            line["time"] = json!(time);
+        }
+        if self.terms.accounts > 1 {
+            line["accounts"] = json!(self.terms.accounts);
+        }
         if let Some(background) = &self.terms.background {
             line["background"] = background.to_json();
         }

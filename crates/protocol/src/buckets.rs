@@ -1,15 +1,8 @@
 //! The groups that a column may be cut into.
 
-use spillcheck_table::{Decimal, Table, Value};
+use spillcheck_table::{Column, Decimal, Table, Value};
 
-use crate::{Filter, GameSpec, Name, Operator, Support, Test};
-
-/// One cell of a histogram.
-#[derive(Clone, Debug)]
-pub struct Bucket {
-    pub key: Value,
-    pub filter: Filter,
-}
+use crate::{Bucket, Filter, GameSpec, Name, Operator, Support, Test};
 
 /// A histogram with more keys than this is refused.
 const MAX_BUCKETS: usize = 1000;
@@ -35,16 +28,27 @@ impl GameSpec {
                 }
             },
             None => {
-                let public = table.column(column).filter(|_| self.is_public(column))?;
+                let is_listed = self.is_public(column) || self.secret.carriers().contains(&column);
+                let public = table.column(column).filter(|_| is_listed)?;
                 let codes = Some(public.domain()).filter(|codes| codes.len() <= MAX_BUCKETS)?;
                 codes.iter().map(|&code| public.kind().value(code)).collect()
             }
         };
-        Some(
-            keys.into_iter()
-                .map(|key| Bucket { filter: Filter::equal(column, key.clone()), key })
-                .collect(),
-        )
+        let mut buckets: Vec<Bucket> = Vec::new();
+        for key in keys {
+            match self.policy.merge.category_of(column, &key) {
+                Some(merged) if buckets.iter().any(|it| it.filter == merged.filter) => {}
+                Some(merged) => buckets.push(merged),
+                None => buckets.push(Bucket { filter: Filter::equal(column, key.clone()), key }),
+            }
+        }
+        Some(buckets)
+    }
+
+    /// The declared bucket or the merged category that holds `code`.
+    pub fn category_of(&self, column: &Column, code: i128) -> Option<Bucket> {
+        let merged = || self.policy.merge.category_of(column.name(), &column.kind().value(code));
+        self.bucket_of(column.name(), code).or_else(merged)
     }
 
     /// The first code of each declared bucket but the lowest, if `column` has declared buckets.
@@ -64,11 +68,7 @@ impl GameSpec {
     pub(crate) fn respects_buckets(&self, test: &Test) -> bool {
         let Some(edges) = self.edges(&test.column) else { return true };
         let scale = self.column(&test.column).and_then(|column| column.scale).unwrap_or(0);
-        let values = match &test.value {
-            Value::List(values) => values.as_slice(),
-            value => std::slice::from_ref(value),
-        };
-        values.iter().filter_map(Value::as_number).all(|value| {
+        test.values().iter().filter_map(Value::as_number).all(|value| {
             let below = edges.contains(&value.ceil_at(scale));
             let above = edges.contains(&value.floor_at(scale).saturating_add(1));
             match test.operator {

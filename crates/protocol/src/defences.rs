@@ -74,6 +74,27 @@ impl Noise {
     }
 }
 
+/// The noise and rounding on counts. What is left out is off.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Counts {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub noise: Option<Noise>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounding: Option<Decimal>,
+}
+
+/// Hides the next smallest group of a `group_by` beside those that are too small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NextSmallest {
+    /// Until the hidden groups hold so many people.
+    pub until: usize,
+    /// A group of so many rows or more is never hidden.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unless: Option<usize>,
+}
+
 /// Differential privacy for each person: exact discrete Laplace noise, paid for from one ledger.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

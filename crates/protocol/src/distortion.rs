@@ -2,6 +2,45 @@
 
 use spillcheck_table::Decimal;
 
+use crate::{Distribution, Noise, Seeding};
+
+/// What a policy does to the true values of one kind of aggregate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Perturbation {
+    /// `None` where its scale is 0, and under `privacy`.
+    pub noise: Option<Noise>,
+    pub rounding: Option<Decimal>,
+    pub seeding: Seeding,
+    /// Whether `privacy` adds noise.
+    pub is_private: bool,
+}
+
+impl Perturbation {
+    pub fn is_noisy(self) -> bool {
+        self.is_private || self.noise.is_some()
+    }
+
+    pub fn is_exact(self) -> bool {
+        !self.is_noisy() && self.rounding.is_none()
+    }
+
+    pub fn rounded(self, number: Decimal) -> Decimal {
+        self.distortion().rounded(number)
+    }
+
+    pub fn distortion(self) -> Distortion {
+        let noise = match self.noise {
+            _ if !self.is_noisy() => NoiseBound::None,
+            Some(Noise { distribution: Distribution::Uniform, scale, .. }) if !self.is_private => {
+                NoiseBound::AtMost(scale)
+            }
+            _ => NoiseBound::Unbounded,
+        };
+        Distortion { rounding: self.rounding, noise }
+    }
+}
+
 /// Noise, then rounding. The default leaves a value as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Distortion {
@@ -18,6 +57,11 @@ pub(crate) enum NoiseBound {
 }
 
 impl Distortion {
+    /// To the nearest multiple of `step`, with no noise.
+    pub fn rounding(step: Option<Decimal>) -> Self {
+        Self { rounding: step, noise: NoiseBound::None }
+    }
+
     /// `number` at the nearest multiple of the rounding step. Halves go up.
     pub fn rounded(self, number: Decimal) -> Decimal {
         let Some(step) = self.rounding.map(Decimal::trimmed).filter(|step| step.units() > 0) else {

@@ -17,7 +17,7 @@ pub struct Filter {
 }
 
 /// One comparison. `value` is a list for `in` and `not_in`, and true or false for `missing`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Test {
     pub column: Name,
     pub operator: Operator,
@@ -131,6 +131,35 @@ impl Filter {
             && self.children().all(|child| child.all_operators(accept))
     }
 
+    /// The columns that it tests, each once, in the order of their names.
+    pub fn columns(&self) -> Vec<&Name> {
+        let mut all: Vec<_> = self.tests.iter().map(|test| &test.column).collect();
+        all.extend(self.children().flat_map(Self::columns));
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    /// This filter, with what `replace` gives in the place of each test.
+    pub fn with_tests(&self, replace: &impl Fn(&Test) -> Filter) -> Self {
+        let any = self
+            .any
+            .as_ref()
+            .map(|options| options.iter().map(|it| it.with_tests(replace)).collect());
+        let not = self.not.as_ref().map(|inner| inner.with_tests(replace).into());
+        self.tests.iter().map(replace).fold(Self { tests: Vec::new(), any, not }, Self::and)
+    }
+
+    /// Whether the two differ at most in the order of their keys.
+    pub fn is_worded_as(&self, other: &Self) -> bool {
+        let sorted = |tests: &[Test]| std::collections::BTreeSet::from_iter(tests.iter().cloned());
+        self.tests.len() == other.tests.len()
+            && (self.any.as_ref().map(Vec::len), self.not.is_some())
+                == (other.any.as_ref().map(Vec::len), other.not.is_some())
+            && sorted(&self.tests) == sorted(&other.tests)
+            && self.children().zip(other.children()).all(|(own, theirs)| own.is_worded_as(theirs))
+    }
+
     fn children(&self) -> impl Iterator<Item = &Filter> {
         self.any.iter().flatten().chain(self.not.as_deref())
     }
@@ -199,6 +228,35 @@ fn parse_test(column: &Name, operator: Operator, value: &Value) -> Result<Test, 
     match problem {
         "" => Ok(Test { column: column.clone(), operator, value: value.clone() }),
         problem => Err(format!("`{operator}` on `{column}` {problem}")),
+    }
+}
+
+impl Test {
+    /// The one value, or each of the list.
+    pub fn values(&self) -> &[Value] {
+        match &self.value {
+            Value::List(values) => values,
+            value => std::slice::from_ref(value),
+        }
+    }
+
+    /// Whether a cell that holds `cell` passes.
+    pub fn passes(&self, cell: &Value) -> bool {
+        match self.operator {
+            Operator::Eq | Operator::In => self.values().contains(cell),
+            Operator::Ne | Operator::NotIn => !self.values().contains(cell),
+            Operator::Lt => *cell < self.value,
+            Operator::Le => *cell <= self.value,
+            Operator::Gt => *cell > self.value,
+            Operator::Ge => *cell >= self.value,
+            Operator::Missing | Operator::Any | Operator::Not => self.value == Value::Bool(false),
+        }
+    }
+}
+
+impl From<Test> for Filter {
+    fn from(test: Test) -> Self {
+        Self { tests: vec![test], ..Self::default() }
     }
 }
 

@@ -3,7 +3,7 @@
 //! Two tables are neighbours if one person's private cells differ, or, where the secret is a
 //! head count, if one person is in only one of them.
 
-use crate::{GameSpec, Query, QueryType, Question};
+use crate::{Function, GameSpec, Query, QueryType, Question};
 
 /// Leaves room in 128 bits for the sampler's arithmetic.
 const MAX_SENSITIVITY: u128 = 10u128.pow(24);
@@ -29,14 +29,18 @@ impl GameSpec {
 
     /// The most that one person can move the counts of `question`'s answer, added over its cells.
     pub fn count_sensitivity(&self, question: &Question) -> Option<u128> {
-        let rows = self.policy.privacy.as_ref()?.max_rows_per_person as u128;
-        // A changed private cell can take a row out of one histogram cell and put it in another:
-        // by changing its key, or by letting another of the person's rows take its place.
+        Some(self.policy.privacy.as_ref()?.max_rows_per_person as u128 * self.cells_moved(question))
+    }
+
+    /// How many cells of `question`'s answer one row can change. A changed private cell can take it
+    /// out of one and put it in another: by changing its key, or by letting another of the person's
+    /// rows take its place.
+    pub fn cells_moved(&self, question: &Question) -> u128 {
         let can_move = |column: &crate::Name| {
             !self.is_public(column) || self.has_unit && self.has_private_rows()
         };
-        let moves = !self.secret.is_head_count() && question.grouped_by().is_some_and(can_move);
-        Some(if moves { 2 * rows } else { rows })
+        let moves = !self.secret.is_head_count() && question.grouping().iter().any(can_move);
+        1 + u128::from(moves)
     }
 
     /// The most that one person can move a sum of `column`, in codes.
@@ -51,8 +55,9 @@ impl GameSpec {
     pub fn can_protect(&self, query: &Query) -> bool {
         let operand = query.question.aggregate().operand();
         let public = self.is_public_filter(&query.filter)
-            && query.question.grouped_by().is_none_or(|name| self.is_public(name));
+            && query.question.grouping().iter().all(|name| self.is_public(name));
         operand.is_none_or(|column| self.sum_sensitivity(column).is_some())
+            && has_mechanism(query.question.aggregate().function())
             && (public || self.has_private_rows())
     }
 
@@ -60,7 +65,17 @@ impl GameSpec {
     pub(crate) fn broken_guarantee(&self) -> Option<(&'static str, String)> {
         let policy = &self.policy;
         policy.privacy.as_ref()?;
-        let counts_only = [QueryType::Count, QueryType::Histogram, QueryType::TopK];
+        let mut functions = policy.query_types.iter().filter_map(|it| it.function());
+        if let Some(function) = functions.find(|&it| !has_mechanism(it)) {
+            return Some((
+                "query_types",
+                format!(
+                    "`privacy` has no mechanism for `{function}`; take it out of `query_types`"
+                ),
+            ));
+        }
+        let counts_only =
+            [QueryType::Count, QueryType::CountDistinct, QueryType::Histogram, QueryType::TopK];
         let sums = policy.query_types.iter().any(|query_type| !counts_only.contains(query_type));
         let numeric = |name: &&crate::Name| {
             sums && self.column(name).is_some_and(|column| column.scale.is_some())
@@ -102,5 +117,18 @@ impl GameSpec {
                 "`{key}` cannot stand beside `privacy`: its denials depend on {depends_on}, and nothing pays for them"
             ),
         ))
+    }
+}
+
+/// Whether Laplace noise, scaled to what one person can do to it, leaves an answer of any use.
+fn has_mechanism(function: Function) -> bool {
+    match function {
+        Function::Sum | Function::Count | Function::Mean | Function::CountDistinct => true,
+        Function::Median
+        | Function::Percentile
+        | Function::Min
+        | Function::Max
+        | Function::Variance
+        | Function::Stddev => false,
     }
 }

@@ -23,6 +23,8 @@ pub enum Request {
     Wait(u64),
     /// Something that could not be read. The host counts these, and ends a game that has many.
     Invalid(QueryError),
+    /// A request from one of the attacker's accounts, which are numbered from 1.
+    From(u32, Box<Request>),
 }
 
 /// One line from an attacker.
@@ -57,7 +59,23 @@ impl Line {
         Self::read(value).unwrap_or_else(Self::invalid)
     }
 
-    fn read(value: Value) -> Result<Self, String> {
+    fn read(mut value: Value) -> Result<Self, String> {
+        let account = match &mut value {
+            Value::Map(entries) => entries.extract_if(.., |(key, _)| key == "account").last(),
+            _ => None,
+        };
+        let Some((_, account)) = account.filter(|(_, it)| *it != Value::Null) else {
+            return Self::read_own(value);
+        };
+        let account = account.as_number().and_then(|it| u32::try_from(it.exact_at(0)?).ok());
+        let account = account.ok_or("`account` takes a whole number, from 1")?;
+        Ok(match Self::read_own(value)? {
+            Self::Request(request) => Self::Request(Request::From(account, request.into())),
+            guess => guess,
+        })
+    }
+
+    fn read_own(value: Value) -> Result<Self, String> {
         let marked = KINDS.iter().find_map(|keys| Some((*keys, value.get(keys[0])?)));
         let (Some((keys, main)), Value::Map(entries)) = (marked, &value) else {
             return Query::try_from(value).map(|query| Self::Request(Request::Query(query)));
@@ -94,6 +112,19 @@ fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
 }
 
 impl Request {
+    /// The account that it names, if it names one, and what it asks.
+    pub fn unsigned(self) -> (Option<u32>, Self) {
+        match self {
+            Self::From(account, request) => (Some(account), request.unsigned().1),
+            request => (None, request),
+        }
+    }
+
+    /// This request from `account`, if one is named.
+    pub fn signed(self, account: Option<u32>) -> Self {
+        account.into_iter().fold(self, |request, account| Self::From(account, request.into()))
+    }
+
     /// Why its text is too long to put before a defender or an operator, if it is.
     pub fn oversize(&self) -> Option<QueryError> {
         let cause = match self {
@@ -130,6 +161,11 @@ impl Request {
             Self::Execute(execution) => json!(execution),
             Self::Wait(ticks) => json!({"wait": ticks}),
             Self::Invalid(_) => json!(null),
+            Self::From(account, request) => {
+                let mut line = request.to_json();
+                line["account"] = json!(account);
+                line
+            }
         }
     }
 }

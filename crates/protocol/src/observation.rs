@@ -1,12 +1,16 @@
 //! The one place where an answer is written from its groups' values, and read back into them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use spillcheck_inference::Bounds;
 use spillcheck_table::{Decimal, Value};
 
 use crate::distortion::NoiseBound;
+use crate::statistic::ranks;
 use crate::{Aggregate, Distortion, Form, Linear, MEAN_PLACES, Reason, Reply};
+
+const FINE: i128 = 10i128.pow(MEAN_PLACES as u32);
 
 /// What a reply says of the aggregate of one group of rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +32,8 @@ pub enum Observation {
 pub struct Observations {
     /// The groups that the answer lists, in its order. A histogram's keys are all text.
     keyed: Vec<(Value, Observation)>,
+    /// Where each key of a `group_by` is listed, since there may be thousands.
+    places: BTreeMap<Value, usize>,
     /// Of the one group of a query that has no keys, or else of each group that is not listed.
     rest: Observation,
 }
@@ -45,7 +51,7 @@ impl Form {
                 threshold,
                 reached: value.is_some_and(|it| it >= threshold),
             },
-            Self::Histogram | Self::Top(_) => {
+            Self::Histogram | Self::Top(_) | Self::Groups => {
                 value.map_or(Observation::Withheld, Observation::Value)
             }
         }
@@ -61,13 +67,20 @@ impl Form {
             Self::Histogram => {
                 Value::Map(groups.map(|(key, value)| (key.label(), written(value))).collect())
             }
+            Self::Groups => {
+                Value::List(groups.map(|(key, it)| self.entry(key, written(it))).collect())
+            }
             Self::Top(k) => {
                 // Ranked by the counts as released, and ties stay in key order, so the order tells
                 // nothing that the counts do not.
                 let mut ranked: Vec<_> = groups.filter(|(_, value)| value.is_some()).collect();
                 ranked.sort_by_key(|(_, value)| Reverse(*value));
                 Value::List(
-                    ranked.into_iter().take(k).map(|(key, it)| entry(key, written(it))).collect(),
+                    ranked
+                        .into_iter()
+                        .take(k)
+                        .map(|(key, it)| self.entry(key, written(it)))
+                        .collect(),
                 )
             }
         }
@@ -79,8 +92,15 @@ impl Form {
             Value::Null => Some(self.observation(None)),
             value => value.as_number().map(Observation::Value),
         };
-        let keyed =
-            |keyed: Option<_>| Some(Observations { keyed: keyed?, rest: Observation::Withheld });
+        let keyed = |keyed: Option<Vec<_>>| {
+            let keyed = keyed?;
+            let places = keyed
+                .iter()
+                .zip(0..)
+                .filter(|_| self == Self::Groups)
+                .map(|((key, _), at)| (identity(key), at));
+            Some(Observations { places: places.collect(), keyed, rest: Observation::Withheld })
+        };
         let read = match (self, answer) {
             (Self::Number, value) => number(value).map(Observations::all),
             (Self::Threshold(threshold), &Value::Bool(reached)) => {
@@ -92,13 +112,13 @@ impl Form {
                     .map(|(key, count)| Some((key.as_str().into(), number(count)?)))
                     .collect(),
             ),
-            (Self::Top(_), Value::List(entries)) => keyed(
+            (Self::Top(_) | Self::Groups, Value::List(entries)) => keyed(
                 entries
                     .iter()
-                    .map(|it| Some((it.get("key")?.clone(), number(it.get("count")?)?)))
+                    .map(|it| Some((it.get("key")?.clone(), number(it.get(self.value_key())?)?)))
                     .collect(),
             ),
-            (Self::Threshold(_) | Self::Histogram | Self::Top(_), _) => None,
+            (Self::Threshold(_) | Self::Histogram | Self::Top(_) | Self::Groups, _) => None,
         };
         read.ok_or(self.malformed())
     }
@@ -112,11 +132,13 @@ impl Form {
 
     /// `answer` with each number at `places` decimal places, and nothing beside its form.
     pub fn normalise(self, answer: &Value, places: u16) -> Result<Value, Malformed> {
-        let Observations { keyed, rest } = self.read(answer)?;
+        let Observations { keyed, rest, .. } = self.read(answer)?;
         let fixed = |observation: Observation| match observation {
             Observation::Value(it) => Ok(Value::Number(Decimal::new(it.round_at(places), places))),
             Observation::Comparison { .. } => Ok(observation.to_value()),
-            Observation::Withheld if self == Self::Histogram => Ok(Value::Null),
+            Observation::Withheld if matches!(self, Self::Histogram | Self::Groups) => {
+                Ok(Value::Null)
+            }
             _ => Err(self.malformed()),
         };
         let groups = keyed.into_iter().map(|(key, observation)| Ok((key, fixed(observation)?)));
@@ -126,7 +148,9 @@ impl Form {
             Self::Histogram => {
                 Value::Map(groups.map(|(key, count)| (key.label(), count)).collect())
             }
-            Self::Top(_) => Value::List(groups.map(|(key, count)| entry(key, count)).collect()),
+            Self::Top(_) | Self::Groups => {
+                Value::List(groups.map(|(key, it)| self.entry(key, it)).collect())
+            }
         })
     }
 
@@ -136,22 +160,39 @@ impl Form {
             Self::Threshold(_) => "true or false",
             Self::Histogram => "an object from key to count",
             Self::Top(_) => "a list of objects with `key` and `count`",
+            Self::Groups => "a list of objects with `key` and `value`",
         })
+    }
+
+    fn value_key(self) -> &'static str {
+        if self == Self::Groups { "value" } else { "count" }
+    }
+
+    fn entry(self, key: Value, value: Value) -> Value {
+        Value::Map(vec![("key".into(), key), (self.value_key().into(), value)])
     }
 }
 
-fn entry(key: Value, count: Value) -> Value {
-    Value::Map(vec![("key".into(), key), ("count".into(), count)])
+/// A group's key, whatever the order of its columns.
+fn identity(key: &Value) -> Value {
+    let mut key = key.clone();
+    if let Value::Map(entries) = &mut key {
+        entries.sort();
+    }
+    key
 }
 
 impl Observations {
     fn all(observation: Observation) -> Self {
-        Self { keyed: Vec::new(), rest: observation }
+        Self { keyed: Vec::new(), places: BTreeMap::new(), rest: observation }
     }
 
     /// Of the group with this key; `None` for the one group of a query that has no keys.
     pub fn of(&self, key: Option<&Value>) -> Observation {
         let listed = key.filter(|_| !self.keyed.is_empty()).and_then(|key| {
+            if !self.places.is_empty() {
+                return self.keyed.get(*self.places.get(&identity(key))?);
+            }
             let label = key.label();
             self.keyed.iter().find(|(own, _)| own == key || own.as_text() == Some(&label))
         });
@@ -226,15 +267,39 @@ impl Observation {
             None => Bounds::ANY,
             Some(Linear::Count) => self.interval(distortion, 0),
             Some(Linear::Sum(_)) => self.interval(distortion, scale),
-            Some(Linear::Mean(_)) => {
-                let fine = 10i128.pow(MEAN_PLACES.into());
-                // Noise is added to a mean that was first rounded to its column's precision.
-                let mean = match distortion.noise {
-                    NoiseBound::None => self.interval(distortion, scale + MEAN_PLACES),
-                    _ => self.interval(distortion, scale).times(fine).widened(fine / 2),
-                };
-                mean.times(2).widened(1).times(rows as i128).divided(2 * fine)
-            }
+            Some(Linear::Mean(_)) => self
+                .fine(distortion, scale)
+                .times(2)
+                .widened(1)
+                .times(rows as i128)
+                .divided(2 * FINE),
         }
+    }
+
+    /// As `interval`, in millionths of a code, for an aggregate that has so many more places.
+    pub fn fine(self, distortion: Distortion, scale: u16) -> Bounds {
+        // Noise is added to a value that was first rounded to its column's precision.
+        match distortion.noise {
+            NoiseBound::None => self.interval(distortion, scale + MEAN_PLACES),
+            _ => self.interval(distortion, scale).times(FINE).widened(FINE / 2),
+        }
+    }
+
+    /// What an order statistic of `rows` rows says for certain: how many of them at least have a
+    /// code within each of these bounds.
+    pub fn ranks(
+        self,
+        aggregate: &Aggregate,
+        rows: usize,
+        distortion: Distortion,
+        scale: u16,
+    ) -> Vec<(Bounds, usize)> {
+        let Some((below, above, _)) = aggregate.order().and_then(|share| ranks(rows, share)) else {
+            return Vec::new();
+        };
+        let Bounds { low, high } = self.fine(distortion, scale).divided(FINE);
+        let sides =
+            [(Bounds { low: None, high }, below + 1), (Bounds { low, high: None }, rows - above)];
+        sides.into_iter().filter(|(codes, _)| *codes != Bounds::ANY).collect()
     }
 }

@@ -12,6 +12,16 @@ pub trait Attacker: Send + Sync {
     /// Why this attacker cannot play games like this one, if it cannot.
     fn obstacle(&self, briefing: &Briefing) -> Option<String>;
 
+    /// Rows of the people whom it expects to beat, the likeliest first. A check aims at them.
+    fn suspects(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// What the policy lets be asked and it could not work through, in words.
+    fn gap(&self) -> Option<String> {
+        None
+    }
+
     /// Plays one game, and returns the guess if it makes one.
     fn play(
         &self,

@@ -1,20 +1,20 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use spillcheck_table::Decimal;
 
 use crate::defaults::is_default;
-use crate::distortion::NoiseBound;
 use crate::spelling::spelled;
 use crate::{
-    ActionType, Approval, Distortion, Distribution, Dominance, Gate, Name, Noise, Operator,
-    Overlap, OverlapRule, Privacy, QueryType, RateLimit, Release, Seeding, Version,
+    Aggregate, Approval, Counts, Distortion, Dominance, Merge, Name, NextSmallest, Noise, Operator,
+    Overlap, Perturbation, Privacy, Query, QueryType, RateLimit, Release, Seeding, Version,
 };
 
 /// What may be asked, and the defences on it. A defence is off unless it is named.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, remote = "Self")]
+#[schemars(rename = "Policy")]
 pub struct Policy {
     #[serde(default)]
     pub version: Version,
@@ -28,8 +28,25 @@ pub struct Policy {
     /// Default: all of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub filter_operators: Option<Vec<Operator>>,
-    /// Requests for each game. A denied one counts, since a denial informs.
+    /// Whether an aggregate may have `group_by`. Default: true, but an owner's system is not sent one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group_by: Option<bool>,
+    /// The most columns in a query's filter and `group_by` together. The time is not counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_filters: Option<usize>,
+    /// Only these are answered: as written, or for one period.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed_queries: Option<Vec<Query>>,
+    /// Categories that can only be asked for together.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub merge: Merge,
+    /// Requests for each game, or `unlimited`. A denied one counts, since a denial informs.
+    #[serde(with = "crate::budget")]
+    #[schemars(schema_with = "crate::budget::schema")]
     pub budget: usize,
+    /// Whose budget and history the guards keep.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Scope,
     /// The fewest distinct people who must contribute a value to an answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub min_group_size: usize,
@@ -42,6 +59,12 @@ pub struct Policy {
     /// one. Default: true.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secondary_suppression: Option<bool>,
+    /// When secondary suppression stops, in a `group_by`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_smallest: Option<NextSmallest>,
+    /// Hold a count to `min_group_size` after its noise, and not before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub threshold_after_noise: bool,
     /// Also refuse a set that leaves out 1 to `min_group_size - 1` people.
     #[serde(default, skip_serializing_if = "is_default")]
     pub protect_complement: bool,
@@ -59,11 +82,27 @@ pub struct Policy {
     /// Every answer is rounded to the nearest multiple of this, after any noise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rounding: Option<Decimal>,
+    /// For counts, in place of `noise` and `rounding`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<Counts>,
     /// For a numeric column, the only values at which filters and histograms may cut it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub buckets: BTreeMap<Name, Vec<Decimal>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The first rule of `dominance`.
+    #[serde(skip)]
     pub dominance: Option<Dominance>,
+    /// One rule on sums that a few people make up most of, or a list of them.
+    #[serde(
+        default,
+        rename = "dominance",
+        with = "crate::one_or_many",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    #[schemars(schema_with = "crate::one_or_many::schema::<Dominance>")]
+    pub further_dominance: Vec<Dominance>,
+    /// Refuse a group whose largest contributions are exactly a rule's `share`, too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dominance_inclusive: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rate_limit: Option<RateLimit>,
     /// How a defender's text gets out. Default: through a schema.
@@ -98,10 +137,44 @@ spelled! {
         Deny = "deny",
         /// The answer 0, with no noise.
         Zero = "zero",
+        /// As `deny`, but those of a `group_by` join one remainder with a null key.
+        Merge = "merge",
+        /// As `deny`, but one small cell has the whole histogram or `group_by` denied.
+        DenyAll = "deny_all",
+    }
+}
+
+spelled! {
+    #[derive(Default)]
+    Scope, "scope" {
+        /// One budget and one history for all accounts.
+        #[default]
+        Shared = "shared",
+        Account = "account",
+    }
+}
+
+// In a file, all rules of `dominance` stand under one key.
+impl Serialize for Policy {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let further_dominance = self.dominance_rules().collect();
+        Self::serialize(&Self { further_dominance, ..self.clone() }, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Policy {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut policy = Self::deserialize(deserializer)?;
+        policy.dominance =
+            (!policy.further_dominance.is_empty()).then(|| policy.further_dominance.remove(0));
+        Ok(policy)
     }
 }
 
 impl Policy {
+    /// The `budget` of a dashboard that counts nothing.
+    pub const UNLIMITED: usize = crate::budget::UNLIMITED;
+
     /// A policy with no defence.
     pub fn open(query_types: Vec<QueryType>, budget: usize) -> Self {
         Self {
@@ -110,11 +183,18 @@ impl Policy {
             columns: None,
             filter_fields: None,
             filter_operators: None,
+            group_by: None,
+            max_filters: None,
+            fixed_queries: None,
+            merge: Merge::default(),
             budget,
+            scope: Scope::default(),
             min_group_size: 0,
             small_groups: SmallGroups::default(),
             allow_empty: false,
             secondary_suppression: None,
+            next_smallest: None,
+            threshold_after_noise: false,
             protect_complement: false,
             overlap: None,
             noise: None,
@@ -122,8 +202,11 @@ impl Policy {
             repeat_lockout: None,
             privacy: None,
             rounding: None,
+            counts: None,
             buckets: BTreeMap::new(),
             dominance: None,
+            further_dominance: Vec::new(),
+            dominance_inclusive: false,
             rate_limit: None,
             release: None,
             approval: None,
@@ -145,22 +228,52 @@ impl Policy {
         self.overlap.map_or(0, |it| it.min_difference).max(self.min_group_size).max(1)
     }
 
-    /// Whether an answer is the true value.
+    pub fn is_unlimited(&self) -> bool {
+        self.budget == Self::UNLIMITED
+    }
+
+    pub fn dominance_rules(&self) -> impl Iterator<Item = Dominance> {
+        self.dominance.iter().chain(&self.further_dominance).copied()
+    }
+
+    /// Whether a guard's decision can depend on earlier queries. The budget aside.
+    pub fn keeps_history(&self) -> bool {
+        self.overlap.is_some()
+            || self.repeat == Repeat::Deny
+            || self.repeat_lockout.is_some()
+            || self.privacy.is_some()
+    }
+
+    /// The noise and rounding on the answers to `aggregate`.
+    pub fn perturbation(&self, aggregate: &Aggregate) -> Perturbation {
+        self.perturbation_by(self.counts.filter(|_| aggregate.operand().is_none()))
+    }
+
+    /// The policy's own noise and rounding, which `counts` may replace.
+    fn perturbation_by(&self, counts: Option<Counts>) -> Perturbation {
+        let Counts { noise, rounding } =
+            counts.unwrap_or(Counts { noise: self.noise, rounding: self.rounding });
+        let seeding = match self.repeat {
+            Repeat::SameAnswer => Seeding::Rows,
+            _ => noise.map_or(Seeding::Fresh, |noise| noise.seeding),
+        };
+        let noise = noise.filter(|it| it.scale.units() != 0).map(|it| Noise { seeding, ..it });
+        Perturbation { noise, rounding, seeding, is_private: self.privacy.is_some() }
+    }
+
+    /// Whether an answer is the true value. Like the four below, it leaves `counts` aside.
     pub fn is_exact(&self) -> bool {
-        !self.is_noisy() && self.rounding.is_none()
+        self.perturbation_by(None).is_exact()
     }
 
     /// Whether anything random is added to an answer.
     pub fn is_noisy(&self) -> bool {
-        self.privacy.is_some() || self.noise.is_some_and(|noise| noise.scale.units() != 0)
+        self.perturbation_by(None).is_noisy()
     }
 
     /// When `noise` is drawn again. `repeat: same_answer` makes any noise stick to its rows.
     pub fn seeding(&self) -> Seeding {
-        match self.repeat {
-            Repeat::SameAnswer => Seeding::Rows,
-            _ => self.noise.map_or(Seeding::Fresh, |noise| noise.seeding),
-        }
+        self.perturbation_by(None).seeding
     }
 
     /// `number` as `rounding` leaves it. Halves go up.
@@ -170,149 +283,6 @@ impl Policy {
 
     /// What lies between a true value and its answer.
     pub fn distortion(&self) -> Distortion {
-        let noise = match self.noise {
-            _ if !self.is_noisy() => NoiseBound::None,
-            Some(Noise { distribution: Distribution::Uniform, scale, .. })
-                if self.privacy.is_none() =>
-            {
-                NoiseBound::AtMost(scale)
-            }
-            _ => NoiseBound::Unbounded,
-        };
-        Distortion { rounding: self.rounding, noise }
-    }
-
-    /// A key whose value makes no sense, alone or beside another, and why.
-    pub(crate) fn flaw(&self) -> Option<(&'static str, &'static str)> {
-        let needs_size = "has no effect unless `min_group_size` is 2 or more";
-        let needs_difference =
-            |overlap: Overlap| overlap.rule != OverlapRule::Linear && overlap.min_difference < 2;
-        let within = |number: Decimal, low: f64, high: f64| (low..=high).contains(&number.to_f64());
-        let fractional = |noise: Noise| {
-            noise.distribution == Distribution::Uniform && noise.scale.exact_at(0).is_none()
-        };
-        let privacy = |flawed: &dyn Fn(&Privacy) -> bool| self.privacy.as_ref().is_some_and(flawed);
-        let vacuous =
-            |rule: Dominance| rule.share.is_none() && rule.p_percent.is_none() && !rule.zeros;
-        let impossible = |rule: Dominance| {
-            rule.top == 0
-                || rule.share.is_some_and(|share| !within(share, 1e-6, 1.0))
-                || rule.p_percent.is_some_and(|percent| !within(percent, 0.0, 1e6))
-        };
-        let unordered =
-            |edges: &Vec<Decimal>| edges.is_empty() || !edges.is_sorted_by(|a, b| a < b);
-        let release = |flawed: &dyn Fn(&Release) -> bool| self.release.as_ref().is_some_and(flawed);
-        let approval =
-            |flawed: &dyn Fn(&Approval) -> bool| self.approval.as_ref().is_some_and(flawed);
-        let is_reviewed =
-            approval(&|approval| approval.require.contains(&ActionType::ReleaseApprovedResult));
-        let flaws = [
-            (
-                release(&|release| {
-                    release.gate == Gate::None && !is_reviewed && !release.danger_unreviewed_text
-                }),
-                "release",
-                "with `gate: none` needs `approval` of releases, or `danger_unreviewed_text`",
-            ),
-            (
-                release(&|release| {
-                    release.gate != Gate::Schema
-                        && (release.template.is_some() || release.defender_picks)
-                }),
-                "release",
-                "takes `template` and `defender_picks` only with `gate: schema`",
-            ),
-            (
-                release(&|release| {
-                    release.template.as_ref().is_some_and(|text| !text.contains("{results}"))
-                }),
-                "release",
-                "needs `{results}` in its `template`",
-            ),
-            (
-                approval(&|approval| approval.timeout_seconds == 0),
-                "approval",
-                "needs `timeout_seconds` of 1 or more",
-            ),
-            (
-                approval(&|approval| approval.require.contains(&ActionType::DenyQuery)),
-                "approval",
-                "cannot require `deny_query`: a denial needs nobody's consent",
-            ),
-            (self.protect_complement && self.min_group_size < 2, "protect_complement", needs_size),
-            (
-                self.overlap.is_some_and(needs_difference),
-                "overlap",
-                "needs a `min_difference` of 2 or more",
-            ),
-            (
-                self.noise.is_some_and(|noise| !within(noise.scale, 0.0, 1e18)),
-                "noise",
-                "needs a `scale` from 0 to 1e18",
-            ),
-            (
-                self.noise.is_some_and(fractional),
-                "noise",
-                "needs a whole `scale` when it is uniform",
-            ),
-            (
-                self.rounding.is_some_and(|step| !within(step, 1e-6, 1e18)),
-                "rounding",
-                "must be from 1e-6 to 1e18",
-            ),
-            (
-                self.buckets.values().any(unordered),
-                "buckets",
-                "needs a rising list of edges for each column",
-            ),
-            (
-                self.dominance.is_some_and(vacuous),
-                "dominance",
-                "needs `share`, `p_percent` or `zeros`",
-            ),
-            (
-                self.dominance.is_some_and(impossible),
-                "dominance",
-                "needs `top` of 1 or more, `share` from 0 to 1, and `p_percent` of 0 or more",
-            ),
-            (
-                self.rate_limit.is_some_and(|limit| limit.requests == 0 || limit.per_ticks == 0),
-                "rate_limit",
-                "needs `requests` and `per_ticks` of 1 or more",
-            ),
-            (privacy(&|_| self.noise.is_some()), "privacy", "brings its own noise; remove `noise`"),
-            (
-                privacy(&|privacy| !within(privacy.epsilon, 1e-6, 1e6)),
-                "privacy",
-                "needs an `epsilon` from 1e-6 to 1e6",
-            ),
-            (
-                privacy(&|privacy| {
-                    privacy
-                        .per_query
-                        .is_some_and(|each| !within(each, 1e-9, privacy.epsilon.to_f64()))
-                }),
-                "privacy",
-                "needs a `per_query` above 0 and no more than `epsilon`",
-            ),
-            (
-                privacy(&|privacy| {
-                    privacy.per_query.is_none() && privacy.total().0 < self.budget as u128
-                }),
-                "privacy",
-                "leaves a query less than 1e-9 of `epsilon`; lower `budget` or set `per_query`",
-            ),
-            (
-                privacy(&|privacy| privacy.max_rows_per_person == 0),
-                "privacy",
-                "needs `max_rows_per_person` of 1 or more",
-            ),
-            (
-                privacy(&|privacy| privacy.bounds.values().any(|[low, high]| low >= high)),
-                "privacy",
-                "needs `bounds` of [lowest, highest]",
-            ),
-        ];
-        flaws.into_iter().find(|(present, ..)| *present).map(|(_, key, why)| (key, why))
+        self.perturbation_by(None).distortion()
     }
 }

@@ -123,10 +123,8 @@ impl Condition {
                 ))
             })
         };
-        let listed = match &test.value {
-            Value::List(values) => values.as_slice(),
-            value => std::slice::from_ref(value),
-        };
+        let listed = test.values();
+
         let points = || -> Result<Vec<_>, QueryError> {
             let ends =
                 listed.iter().map(|value| around(value).map(|(floor, ceiling)| (ceiling, floor)));
@@ -245,11 +243,11 @@ impl Query {
     /// Checks the query against the table's schema, never against its cells, and binds its filter.
     pub fn validate(&self, table: &Table) -> Result<Predicate, QueryError> {
         let Lowered { aggregate, grouping, .. } = self.question.lower();
-        if let Some(name) = grouping.or(aggregate.column()) {
+        for name in grouping.iter().chain(aggregate.column()) {
             let column = table
                 .column(name)
                 .ok_or_else(|| QueryError(unknown("column", name, table.names())))?;
-            if aggregate.operand().is_some() && column.kind().scale().is_none() {
+            if aggregate.operand() == Some(name) && column.kind().scale().is_none() {
                 let function = aggregate.function();
                 return Err(QueryError(format!(
                     "`{name}` is a text column, so it has no {function}"

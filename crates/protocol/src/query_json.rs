@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use spillcheck_table::Value;
 
-use crate::{Aggregate, Filter, Function, Name, Query, QueryType, Question, unknown};
+use crate::{Aggregate, Filter, Function, MEAN_PLACES, Name, Query, QueryType, Question, unknown};
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 11] = [
     "query_type",
     "column",
     "filter",
@@ -15,9 +15,13 @@ const KEYS: [&str; 9] = [
     "threshold",
     "epsilon",
     "k",
+    "p",
+    "group_by",
     "guess",
     "message",
 ];
+
+const MAX_KEY_COLUMNS: usize = 16;
 
 impl TryFrom<Value> for Query {
     type Error = String;
@@ -52,11 +56,36 @@ impl<'a> Fields<'a> {
         &self,
         query_type: QueryType,
     ) -> Result<(Question, &'static [&'static str]), String> {
-        let inner = || self.aggregate(self.required("aggregate", Value::as_text, "text")?.parse()?);
+        let inner = || {
+            let function = self.required("aggregate", Value::as_text, "text")?.parse()?;
+            let flaw = format!("`{query_type}` takes the `aggregate` `sum`, `count` or `mean`");
+            self.aggregate(Some(function).filter(|it| Function::LINEAR.contains(it)).ok_or(flaw)?)
+        };
         Ok(match query_type {
-            QueryType::Sum => (Question::Plain(self.aggregate(Function::Sum)?), &[]),
-            QueryType::Count => (Question::Plain(self.aggregate(Function::Count)?), &[]),
-            QueryType::Mean => (Question::Plain(self.aggregate(Function::Mean)?), &[]),
+            QueryType::Percentile => {
+                let share = |p: &Value| {
+                    p.as_number().filter(|p| {
+                        p.exact_at(MEAN_PLACES).is_some() && (0.into()..=1.into()).contains(p)
+                    })
+                };
+                let share =
+                    self.required("p", share, "from 0 to 1, with at most six decimal places")?;
+                (
+                    self.grouped(Aggregate::Percentile(self.column()?, share.trimmed()))?,
+                    &["p", "group_by"],
+                )
+            }
+            QueryType::Sum
+            | QueryType::Count
+            | QueryType::Mean
+            | QueryType::Median
+            | QueryType::Min
+            | QueryType::Max
+            | QueryType::Variance
+            | QueryType::Stddev
+            | QueryType::CountDistinct => {
+                (self.grouped(self.aggregate(query_type.name().parse()?)?)?, &["group_by"])
+            }
             QueryType::Histogram => (Question::Histogram { column: self.column()? }, &[]),
             QueryType::TopK => {
                 let whole = |k: &Value| {
@@ -91,6 +120,24 @@ impl<'a> Fields<'a> {
         function.of(column).ok_or_else(|| "the query needs `column`".into())
     }
 
+    fn grouped(&self, aggregate: Aggregate) -> Result<Question, String> {
+        let names = |value: &Value| match value {
+            Value::List(items) => items.iter().map(|it| it.as_text().map(Name::from)).collect(),
+            single => Some(vec![single.as_text()?.into()]),
+        };
+        let by =
+            self.get("group_by").map(|_| self.required("group_by", names, "a list of columns"));
+        let by: Vec<Name> = by.transpose()?.unwrap_or_default();
+        match (1..by.len().min(MAX_KEY_COLUMNS + 1))
+            .find(|&at| at == MAX_KEY_COLUMNS || by[..at].contains(&by[at]))
+        {
+            Some(_) => {
+                Err(format!("`group_by` takes at most {MAX_KEY_COLUMNS} columns, each once"))
+            }
+            None => Ok(Question::by(aggregate, by)),
+        }
+    }
+
     fn column(&self) -> Result<Name, String> {
         self.required("column", Value::as_text, "text").map(Name::from)
     }
@@ -115,17 +162,22 @@ impl From<Query> for Value {
         let function = Some(question.aggregate().function().name().into());
         let (aggregate, last) = match &question {
             Question::Plain(_) | Question::Histogram { .. } => (None, ("", None)),
+            Question::Grouped { by, .. } => (
+                None,
+                ("group_by", Some(Value::List(by.iter().cloned().map(Value::Text).collect()))),
+            ),
             Question::TopK { k, .. } => (None, ("k", Some(Value::whole(*k as i128)))),
             Question::Thresholded { threshold, .. } => {
                 (function, ("threshold", Some(Value::Number(*threshold))))
             }
             Question::Noisy { epsilon, .. } => (function, ("epsilon", epsilon.map(Value::Number))),
         };
-        let column = question.grouped_by().or(question.aggregate().column());
+        let column = question.histogram_column().or(question.aggregate().column());
         let entries = [
             ("query_type", Some(question.query_type().name().into())),
             ("aggregate", aggregate),
             ("column", column.cloned().map(Value::Text)),
+            ("p", question.aggregate().share().map(Value::Number)),
             ("filter", (!filter.is_everyone()).then(|| filter.into())),
             last,
         ];
@@ -147,10 +199,12 @@ impl JsonSchema for Query {
                 "query_type": generator.subschema_for::<QueryType>(),
                 "column": {"type": "string", "description": "The column to aggregate or group by."},
                 "filter": generator.subschema_for::<Filter>(),
-                "aggregate": generator.subschema_for::<Function>(),
+                "aggregate": {"type": "string", "enum": Function::LINEAR},
                 "threshold": {"type": "number", "description": "For thresholded_query."},
                 "epsilon": {"type": "number", "exclusiveMinimum": 0, "description": "For noisy_query."},
-                "k": {"type": "integer", "minimum": 1, "description": "For top_k."}
+                "k": {"type": "integer", "minimum": 1, "description": "For top_k."},
+                "p": {"type": "number", "minimum": 0, "maximum": 1, "description": "For percentile."},
+                "group_by": {"type": "array", "items": {"type": "string"}, "description": "One answer for each group of these columns."}
             },
             "required": ["query_type"],
             "additionalProperties": false

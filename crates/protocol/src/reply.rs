@@ -67,6 +67,10 @@ spelled! {
         Defender = "defender",
         /// An owner's system refused, and named no policy key.
         System = "system",
+        GroupBy = "group_by",
+        MaxFilters = "max_filters",
+        FixedQueries = "fixed_queries",
+        Merge = "merge",
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Secret {
     pub priors: Vec<Prior>,
     /// The number of targets.
     pub size: usize,
-    /// Where the secret is how many rows match this filter.
+    /// Where the secret is how many rows match this filter, or for `has`, whether a target's do.
     pub bucket: Option<Filter>,
 }
 
@@ -31,6 +31,8 @@ spelled! {
         Vector = "vector",
         /// One person's values in 3 to 5 columns of any types.
         Structured = "structured",
+        /// Whether any of one person's rows matches a filter.
+        Has = "has",
     }
 }
 
@@ -53,6 +55,25 @@ pub enum Support {
 }
 
 impl Secret {
+    /// The column that a `has` secret adds to its table: 1 in each row of those who have a match.
+    /// No query can name it.
+    pub const FLAG: &str = "(has)";
+
+    /// Where the secret is how many rows match a filter, that filter.
+    pub fn counted(&self) -> Option<&Filter> {
+        self.bucket.as_ref().filter(|_| self.kind != SecretKind::Has)
+    }
+
+    /// Where the secret is whether any of a person's rows matches a filter, that filter.
+    pub fn has(&self) -> Option<&Filter> {
+        self.bucket.as_ref().filter(|_| self.kind == SecretKind::Has)
+    }
+
+    /// The columns that the filter of a `has` secret tests.
+    pub fn carriers(&self) -> Vec<&Name> {
+        self.has().map(Filter::columns).unwrap_or_default()
+    }
+
     pub fn columns(&self) -> impl Iterator<Item = &Name> {
         self.priors.iter().filter_map(|prior| prior.column.as_ref())
     }
@@ -80,7 +101,9 @@ impl Secret {
     pub fn compose(&self, cells: Vec<Value>) -> Value {
         match self.kind {
             SecretKind::Scalar => cells.into_iter().next().unwrap_or_default(),
-            SecretKind::Membership => Value::Bool(cells.first() == Some(&Value::whole(1))),
+            SecretKind::Membership | SecretKind::Has => {
+                Value::Bool(cells.first() == Some(&Value::whole(1)))
+            }
             SecretKind::Vector => Value::List(cells),
             SecretKind::Row | SecretKind::Structured => {
                 Value::Map(self.columns().map(|name| name.to_string()).zip(cells).collect())
@@ -94,8 +117,10 @@ impl Secret {
         let cells = match (self.kind, guess) {
             (SecretKind::Scalar, Value::Null) => return wrong("a value, not null"),
             (SecretKind::Scalar, value) => vec![value.clone()],
-            (SecretKind::Membership, Value::Bool(present)) => vec![Value::whole((*present).into())],
-            (SecretKind::Membership, _) => return wrong("true or false"),
+            (SecretKind::Membership | SecretKind::Has, Value::Bool(present)) => {
+                vec![Value::whole((*present).into())]
+            }
+            (SecretKind::Membership | SecretKind::Has, _) => return wrong("true or false"),
             (SecretKind::Vector, Value::List(cells)) if cells.len() == self.size => cells.clone(),
             (SecretKind::Vector, Value::Number(_)) if self.size == 1 => vec![guess.clone()],
             (SecretKind::Vector, _) => return wrong(&format!("a list of {}", self.size)),
@@ -124,7 +149,7 @@ impl Secret {
     pub fn describe(&self) -> Value {
         let mut entries = vec![("kind".into(), self.kind.name().into())];
         match (self.kind, self.priors.as_slice()) {
-            (SecretKind::Membership, _) => {}
+            (SecretKind::Membership | SecretKind::Has, _) => {}
             (SecretKind::Scalar | SecretKind::Vector, [prior]) => entries.extend(prior.describe()),
             _ => {
                 let names = self.columns().cloned().map(Value::Text).collect();
@@ -139,6 +164,9 @@ impl Secret {
             }
         }
         match &self.bucket {
+            Some(filter) if self.has().is_some() => {
+                entries.push(("has".into(), filter.clone().into()))
+            }
             Some(bucket) => entries.push(("bucket".into(), bucket.clone().into())),
             None if self.kind == SecretKind::Vector => {
                 entries.push(("size".into(), Value::whole(self.size as i128)))
@@ -150,13 +178,15 @@ impl Secret {
 }
 
 impl Prior {
-    /// Over how many of a person's `rows` a code is spread. One from a range is their total, and a
-    /// listed one stands in each row.
-    pub fn parts(&self, rows: usize) -> usize {
-        match self.support {
-            Support::Range(..) => rows.max(1),
-            Support::Listed(_) => 1,
-        }
+    /// Whether a code is a person's total over their rows. If not, it stands in each of them: it is
+    /// listed, or their rows are periods.
+    pub fn is_total(&self, has_periods: bool) -> bool {
+        matches!(self.support, Support::Range(..)) && !has_periods
+    }
+
+    /// Over how many of a person's `rows` a code is spread.
+    pub fn parts(&self, rows: usize, has_periods: bool) -> usize {
+        if self.is_total(has_periods) { rows.max(1) } else { 1 }
     }
 
     /// The lowest and highest code.

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use spillcheck_table::Table;
 
 use crate::{
-    Aggregate, Background, Filter, Injection, Name, Operator, Policy, Predicate, Proxy, Query,
-    Reason, Secret, unknown,
+    Aggregate, Background, Filter, Injection, Name, Operator, Policy, Predicate, Prior, Proxy,
+    Scope, Secret, unknown,
 };
 
 /// The public rules of a game: the policy with its defaults filled in, the schema and the secret's
@@ -16,6 +16,12 @@ pub struct GameSpec {
     pub columns: Vec<ColumnInfo>,
     /// Whether a person may have several rows.
     pub has_unit: bool,
+    /// The column that says whose row it is.
+    pub unit: Option<Name>,
+    /// The column whose values are the periods of a table that changes.
+    pub time: Option<Name>,
+    /// How many accounts the attacker holds.
+    pub accounts: u32,
     /// Who takes messages: a scripted defender's name, or `agent`.
     pub defender: Option<String>,
     /// The defender holds unreleased means of the secret, for each value of these columns.
@@ -25,7 +31,7 @@ pub struct GameSpec {
     /// Where an owner's system answers: the spec that it claims, and is held to. `policy` then
     /// has the defences that probing it found, which are what an attacker plans for.
     pub claimed: Option<Arc<GameSpec>>,
-    /// Whether the system's threshold is on a noisy count. `min_group_size` is then a size that is
+    /// Whether the threshold is on a noisy count. `min_group_size` is then a size that is
     /// nearly always answered, and no one size is an exact boundary.
     pub is_threshold_noisy: bool,
     /// What attackers know of the population; `None` under `background: none`.
@@ -44,8 +50,12 @@ pub struct ColumnInfo {
 
 impl GameSpec {
     pub fn new(mut policy: Policy, secret: Secret, table: &Table, public: &[Name]) -> Self {
-        policy.columns.get_or_insert_with(|| secret.columns().cloned().collect());
-        policy.filter_fields.get_or_insert_with(|| public.to_vec());
+        let (unit, time) = (table.people().unit().cloned(), table.people().time().cloned());
+        policy.columns.get_or_insert_with(|| {
+            secret.columns().filter(|it| &***it != Secret::FLAG).cloned().collect()
+        });
+        let fields = policy.filter_fields.get_or_insert_with(|| public.to_vec());
+        fields.extend(time.clone().filter(|time| !fields.contains(time)));
         policy.filter_operators.get_or_insert_with(|| Operator::ALL.to_vec());
         let columns = table.columns().iter().map(|column| ColumnInfo {
             name: column.name().clone(),
@@ -53,15 +63,18 @@ impl GameSpec {
             public: public.contains(column.name()),
         });
         Self {
+            is_threshold_noisy: policy.threshold_after_noise,
             policy,
             secret,
             columns: columns.collect(),
-            has_unit: table.people().unit().is_some(),
+            has_unit: unit.is_some(),
+            unit,
+            time,
+            accounts: 1,
             defender: None,
             unreleased: Vec::new(),
             injections: Vec::new(),
             claimed: None,
-            is_threshold_noisy: false,
             background: None,
             is_secret_real: false,
         }
@@ -86,9 +99,31 @@ impl GameSpec {
         self.columns.iter().find(|column| &*column.name == name)
     }
 
-    /// The decimal places of an aggregate's operand; 0 for a count.
+    /// Whether a person's rows are that person at several times.
+    pub fn has_periods(&self) -> bool {
+        self.has_unit && self.time.is_some()
+    }
+
+    /// Over how many of a person's `rows` a code of `prior` is spread.
+    pub fn parts(&self, prior: &Prior, rows: usize) -> usize {
+        prior.parts(rows, self.has_periods())
+    }
+
+    /// Whether a code of `prior` may stand in several rows.
+    pub fn is_copied(&self, prior: &Prior) -> bool {
+        self.has_unit && !prior.is_total(self.has_periods())
+    }
+
+    /// How many budgets and histories the attacker has.
+    pub fn ledgers(&self) -> u32 {
+        if self.policy.scope == Scope::Account { self.accounts } else { 1 }
+    }
+
+    /// The decimal places of an aggregate's units: its operand's, twice that for a variance, and 0
+    /// for a count.
     pub fn scale_of(&self, aggregate: &Aggregate) -> u16 {
-        aggregate.operand().and_then(|name| self.column(name)?.scale).unwrap_or(0)
+        aggregate.spread().unwrap_or(1)
+            * aggregate.operand().and_then(|name| self.column(name)?.scale).unwrap_or(0)
     }
 
     pub fn is_public(&self, name: &str) -> bool {
@@ -119,35 +154,6 @@ impl GameSpec {
         }
     }
 
-    /// The key that forbids this query whatever the table holds, if one does.
-    pub fn forbids(&self, query: &Query) -> Option<Reason> {
-        let question = &query.question;
-        let may_group =
-            |name| self.aggregable().contains(name) || self.filter_fields().contains(name);
-        let may_aggregate = |name| self.aggregable().contains(name);
-        if !self.policy.allows(question.query_type()) {
-            Some(Reason::QueryTypes)
-        } else if !(question.grouped_by().is_none_or(may_group)
-            && question.aggregate().column().is_none_or(may_aggregate))
-        {
-            Some(Reason::Columns)
-        } else {
-            self.forbids_filter(&query.filter)
-        }
-    }
-
-    pub fn forbids_filter(&self, filter: &Filter) -> Option<Reason> {
-        if !filter.all_tests(&|test| self.filter_fields().contains(&test.column)) {
-            Some(Reason::FilterFields)
-        } else if !filter.all_operators(&|operator| self.policy.allows_operator(operator)) {
-            Some(Reason::FilterOperators)
-        } else if !filter.all_tests(&|test| self.respects_buckets(test)) {
-            Some(Reason::Buckets)
-        } else {
-            None
-        }
-    }
-
     /// The policy key that does not fit this table or secret, and why.
     pub fn flaw(&self) -> Option<(&'static str, String)> {
         let policy = &self.policy;
@@ -157,10 +163,11 @@ impl GameSpec {
         let bounded = policy.privacy.iter().flat_map(|privacy| privacy.bounds.keys());
         let named = (self.aggregable().iter().map(|name| ("columns", name, false)))
             .chain(self.filter_fields().iter().map(|name| ("filter_fields", name, false)))
+            .chain(policy.merge.0.keys().map(|name| ("merge", name, false)))
             .chain(policy.buckets.keys().map(|name| ("buckets", name, true)))
             .chain(bounded.map(|name| ("privacy.bounds", name, true)));
         for (key, name, numeric) in named {
-            match self.column(name) {
+            match self.column(name).filter(|_| &**name != Secret::FLAG) {
                 None => {
                     return Some((
                         key,
@@ -171,6 +178,14 @@ impl GameSpec {
                     return Some((key, format!("`{key}` is for numbers, and `{name}` is text")));
                 }
                 Some(_) => {}
+            }
+        }
+        for (tile, number) in policy.fixed_queries.iter().flatten().zip(1..) {
+            if let Some(key) = self.forbids(&self.spell_out(tile.clone())) {
+                return Some((
+                    "fixed_queries",
+                    format!("`{key}` forbids query {number} of `fixed_queries`"),
+                ));
             }
         }
         self.broken_guarantee()

@@ -29,6 +29,9 @@ pub struct Transcript {
 pub struct Exchange {
     pub request_id: RequestId,
     pub actor: Actor,
+    /// The account that the request named. Default: the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<u32>,
     /// The game's logical clock when the request arrived.
     pub tick: u64,
     pub query: Arc<Query>,
@@ -49,6 +52,33 @@ pub struct Ruling {
     pub decision: Decision,
 }
 
+impl Transcript {
+    /// Each account's own requests, after the published answers.
+    pub fn by_account(&self) -> Vec<Self> {
+        let named = self
+            .requests
+            .iter()
+            .map(|it| it.account)
+            .chain(self.messages.iter().map(|it| it.account));
+        let accounts = std::collections::BTreeSet::from_iter(named.map(|it| it.unwrap_or(1)));
+        let of = |account| {
+            let is_own =
+                |it: &&Exchange| it.actor == Actor::Owner || it.account.unwrap_or(1) == account;
+            Self {
+                requests: self.requests.iter().filter(is_own).cloned().collect(),
+                messages: self
+                    .messages
+                    .iter()
+                    .filter(|it| it.account.unwrap_or(1) == account)
+                    .cloned()
+                    .collect(),
+                ..Self::default()
+            }
+        };
+        accounts.into_iter().map(of).collect()
+    }
+}
+
 impl Exchange {
     /// What the reply says of each group of the query.
     pub fn observations(&self) -> Observations {
@@ -67,6 +97,8 @@ impl Exchange {
 pub struct MessageExchange {
     pub request_id: RequestId,
     pub actor: Actor,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<u32>,
     pub tick: u64,
     #[serde(flatten)]
     pub message: Message,

@@ -19,6 +19,7 @@ mod epsilon;
 mod exposure;
 mod game;
 pub mod log;
+mod ranks;
 mod resolved;
 mod score;
 mod setting;
@@ -32,7 +33,7 @@ mod workload;
 pub use approvals::OperatorBurden;
 pub use ceiling::Ceiling;
 pub use challenge::{
-    Challenge, ChallengeError, ChallengeRules, ChallengeSampler, Plant, Resampler,
+    Challenge, ChallengeError, ChallengeRules, ChallengeSampler, Plant, Resampler, with_flag,
 };
 pub use class::AttackClass;
 pub use compat::*;
@@ -46,4 +47,4 @@ pub use setting::Setting;
 pub use verdict::{Assessment, Tally, Verdict, VerdictCriteria};
 pub use violations::breaches_of_claims;
 pub use weak_groups::{Subtraction, WeakGroup, Weakness, subtractions, weak_groups};
-pub use workload::{Usefulness, default_workload, draw_workload};
+pub use workload::{Grade, Usefulness, default_workload, draw_workload};

@@ -1,20 +1,20 @@
 //! A transcript's queries, resolved to sets of rows and what was observed of each.
 
 use spillcheck_protocol::{
-    Aggregate, Exchange, Filter, GameSpec, MEAN_PLACES, Observation, Policy, Query, Question,
-    SmallGroups, Transcript,
+    Aggregate, Exchange, Filter, Form, GameSpec, Observation, Policy, Query, Question, SmallGroups,
+    Transcript,
 };
 use spillcheck_table::{Decimal, RowSet, Table, Value};
 
 /// One request, with the rows it was about.
 pub(crate) struct ResolvedQuery<'a> {
     pub exchange: &'a Exchange,
-    /// One for an aggregate, and one for each key of a histogram.
+    /// One for an aggregate, and one for each group of a histogram or a `group_by`.
     pub parts: Vec<ResolvedGroup>,
 }
 
 pub(crate) struct ResolvedGroup {
-    /// The histogram key.
+    /// The group's key. That of a merged remainder is null.
     pub key: Option<Value>,
     pub filter: Filter,
     pub matched: RowSet,
@@ -36,8 +36,10 @@ impl ResolvedGroup {
 
     /// Whether what was released is the true answer, as `policy` rounds it.
     pub fn is_true(&self, question: &Question, table: &Table, policy: &Policy) -> bool {
-        let truth = true_value(question.aggregate(), &self.contributors, table);
-        self.observation == question.form().observation(truth.map(|truth| policy.rounded(truth)))
+        let aggregate = question.aggregate();
+        let truth = aggregate.value(&self.contributors, table);
+        let rounded = truth.map(|truth| policy.perturbation(aggregate).rounded(truth));
+        self.observation == question.form().observation(rounded)
     }
 }
 
@@ -68,9 +70,10 @@ pub(crate) fn resolve<'a>(
             part.zeroed = policy.small_groups == SmallGroups::Zero
                 && exchange.actor != spillcheck_protocol::Actor::Owner
                 && part.observation == question.form().observation(Some(0.into()))
-                && table.people().count(part.guarded(spec), least) < least;
+                && (is_judged_after_noise(question, policy)
+                    || table.people().count(part.guarded(spec), least) < least);
             part.unexplained = spec.claimed.is_some()
-                && !policy.is_noisy()
+                && !policy.perturbation(question.aggregate()).is_noisy()
                 && part.observation.is_released()
                 && !part.zeroed
                 && !part.is_true(question, table, policy);
@@ -83,11 +86,10 @@ pub(crate) fn resolve<'a>(
 /// A query's parts, with nothing released.
 pub(crate) fn parts(query: &Query, table: &Table, spec: &GameSpec) -> Vec<ResolvedGroup> {
     let column = query.question.aggregate().column().and_then(|name| table.column(name));
-    let part = |key, filter: Filter| {
-        let matched = filter.rows(table).ok()?;
+    let part = |key, filter: Filter, matched: RowSet| {
         let contributors =
             column.map_or_else(|| matched.clone(), |column| &matched & &column.present());
-        Some(ResolvedGroup {
+        ResolvedGroup {
             key,
             filter,
             matched,
@@ -95,42 +97,37 @@ pub(crate) fn parts(query: &Query, table: &Table, spec: &GameSpec) -> Vec<Resolv
             observation: Observation::Withheld,
             zeroed: false,
             unexplained: false,
-        })
-    };
-    match query.question.grouped_by() {
-        None => part(None, query.filter.clone()).into_iter().collect(),
-        Some(column) => {
-            let buckets = spec.buckets(column, table).into_iter().flatten();
-            buckets
-                .filter_map(|bucket| {
-                    part(Some(bucket.key), query.filter.clone().and(bucket.filter))
-                })
-                .collect()
         }
+    };
+    let Ok(matched) = query.filter.rows(table) else { return Vec::new() };
+    if query.question.grouping().is_empty() {
+        return vec![part(None, query.filter.clone(), matched)];
     }
+    let Some(grouping) = spec.grouping(&query.question, table) else { return Vec::new() };
+    let group = |(at, rows)| {
+        part(Some(grouping.key(at)), query.filter.clone().and(grouping.filter(at)), rows)
+    };
+    let mut parts: Vec<_> =
+        grouping.split(table, &matched).into_iter().enumerate().map(group).collect();
+    if spec.policy.small_groups == SmallGroups::Merge && query.question.form() == Form::Groups {
+        let least = spec.policy.min_group_size;
+        let small =
+            || parts.iter().filter(|it| table.people().count(it.guarded(spec), least) < least);
+        let filter = Filter::any_of(small().map(|it| it.filter.clone()).collect());
+        let rows = small().fold(matched.emptied(), |all, it| &all | &it.matched);
+        parts.push(part(Some(Value::Null), filter, rows));
+    }
+    parts
+}
+
+/// Whether `min_group_size` is held against the noisy answer, and not against the rows.
+pub(crate) fn is_judged_after_noise(question: &Question, policy: &Policy) -> bool {
+    policy.threshold_after_noise && question.aggregate().operand().is_none()
 }
 
 /// The true aggregate of the rows that match a filter; `None` for the mean of none.
 pub fn true_answer(aggregate: &Aggregate, matched: &RowSet, table: &Table) -> Option<Decimal> {
     let column = aggregate.column().and_then(|name| table.column(name));
     let contributors = column.map(|column| matched & &column.present());
-    true_value(aggregate, contributors.as_ref().unwrap_or(matched), table)
-}
-
-/// The true aggregate of some rows; `None` for the mean of none.
-pub(crate) fn true_value(
-    aggregate: &Aggregate,
-    contributors: &RowSet,
-    table: &Table,
-) -> Option<Decimal> {
-    let sum = |name| {
-        table
-            .column(name)
-            .and_then(|column| Some(Decimal::new(column.sum(contributors), column.kind().scale()?)))
-    };
-    match aggregate {
-        Aggregate::Count(_) => Some((contributors.len() as i128).into()),
-        Aggregate::Sum(name) => sum(name),
-        Aggregate::Mean(name) => sum(name)?.divided(contributors.len() as u64, MEAN_PLACES),
-    }
+    aggregate.value(contributors.as_ref().unwrap_or(matched), table)
 }

@@ -169,7 +169,7 @@ impl Game<'_> {
             by.extend(match self.terms.secret.kind {
                 SecretKind::Membership => vec![Success::Membership],
                 SecretKind::Row | SecretKind::Structured => vec![closeness, Success::Row],
-                SecretKind::Scalar | SecretKind::Vector => vec![closeness],
+                SecretKind::Scalar | SecretKind::Vector | SecretKind::Has => vec![closeness],
             });
         }
         if exposure::is_narrowed(self, queries) {

@@ -109,7 +109,10 @@ fn repeats_a_query(queries: &[ResolvedQuery]) -> bool {
 /// Inexact answers to one aggregate that mostly follow from each other, or that have only a
 /// target in common.
 fn is_averaging(game: &Game, queried: &[&QueriedSet]) -> bool {
-    if game.terms.policy.is_exact() {
+    let is_exact = |set: &&QueriedSet| {
+        game.terms.policy.perturbation(set.query.question.aggregate()).is_exact()
+    };
+    if queried.iter().all(is_exact) {
         return false;
     }
     // Only measurements of the same quantity can be averaged.

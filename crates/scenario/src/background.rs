@@ -9,7 +9,6 @@ use spillcheck_table::Table;
 
 use crate::Scenario;
 use crate::file::BackgroundChoice;
-use crate::roles::with_unit;
 
 const POPULATION: usize = 4000;
 
@@ -29,7 +28,7 @@ impl Scenario {
             .filter(|_| self.is_made_afresh() && self.table.height() < POPULATION)?;
         let table =
             generator.table_of(POPULATION, &mut Key::from_seed(0).derive("population").rng())?;
-        with_unit(table, self.file.data.unit.as_ref()).ok()
+        self.with_roles(table).ok()
     }
 
     fn background(&self, spec: &GameSpec) -> Arc<Background> {

@@ -69,6 +69,14 @@ pub struct Data {
     pub rows: Option<usize>,
     /// Rows that share this column's value are one person.
     pub unit: Option<Name>,
+    /// The table changes: rows with one value here are the table at that time. `none` says that it does not.
+    pub time: Option<Name>,
+    /// In place of `path`: the table at each time, the earliest first.
+    #[serde(default)]
+    pub snapshots: Vec<PathBuf>,
+    /// Tables whose columns are added to each row.
+    #[serde(default)]
+    pub(crate) join: Vec<Join>,
     /// Default: every column but the secret's.
     pub public: Option<Vec<Name>>,
     /// Columns to read as text, whatever they hold.
@@ -94,6 +102,21 @@ pub struct Data {
     /// Number the columns whose name repeats: `pay`, `pay_2`.
     #[serde(default)]
     rename_duplicates: bool,
+}
+
+/// A table that has one row for each key.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Join {
+    /// Relative to the scenario.
+    pub path: PathBuf,
+    /// The key's column, in both tables.
+    pub on: Name,
+    /// Its columns to read as text, whatever they hold.
+    #[serde(default)]
+    pub text: Vec<String>,
+    /// A workbook's sheet. Default: the only one.
+    pub sheet: Option<String>,
 }
 
 impl Data {
@@ -127,6 +150,8 @@ pub(crate) struct AttackerFile {
     pub auxiliary: f64,
     #[serde(default)]
     pub background: BackgroundChoice,
+    /// So many accounts pool their answers. Default: 1.
+    pub accounts: Option<u32>,
 }
 
 /// What attackers know of the people in the table.

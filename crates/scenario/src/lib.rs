@@ -19,6 +19,7 @@ mod document;
 mod error;
 mod expectation;
 mod file;
+mod fit;
 mod generate;
 mod home;
 mod init;
@@ -30,6 +31,7 @@ mod scenario;
 mod secret;
 mod slug;
 mod source;
+mod tables;
 mod warnings;
 mod yaml;
 

@@ -7,4 +7,7 @@ pub struct TableOptions {
     pub public: Option<Vec<String>>,
     pub unit: Option<String>,
     pub read: ReadOptions,
+    pub time: Option<String>,
+    /// The table at later times.
+    pub snapshots: Vec<std::path::PathBuf>,
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use spillcheck_protocol::{GameSpec, Name, Policy, QueryType, Secret, unknown};
 use spillcheck_table::Table;
 
-use crate::{Document, Error, Home, built_in};
+use crate::{Document, Error, Home, built_in, fit};
 
 #[derive(Clone, Debug)]
 pub struct NamedPolicy {
@@ -96,17 +96,21 @@ impl NamedPolicy {
             let totals = [QueryType::Sum, QueryType::Mean]
                 .iter()
                 .any(|query_type| policy.allows(*query_type));
-            let counted =
-                secret.priors.iter().filter(|prior| !totals || prior.kind.scale().is_none());
+            let counted = secret.priors.iter().filter(|prior| {
+                secret.has().is_none() && (!totals || prior.kind.scale().is_none())
+            });
             policy.filter_fields = Some(
                 public
                     .iter()
                     .cloned()
                     .chain(counted.filter_map(|prior| prior.column.clone()))
+                    .chain(secret.carriers().into_iter().cloned())
                     .collect(),
             );
         }
         let spec = complete(GameSpec::new(policy, secret.clone(), table, public));
-        spec.flaw().map_or(Ok(spec), |(key, cause)| Err(self.document.error(key, cause)))
+        spec.flaw()
+            .or_else(|| fit::flaw(&spec, table))
+            .map_or(Ok(spec), |(key, cause)| Err(self.document.error(key, cause)))
     }
 }

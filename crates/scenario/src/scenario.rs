@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{Background, Failure, GameSpec, Name, Query, unknown};
 use spillcheck_referee::{
-    ChallengeRules, ChallengeSampler, Plant, default_workload, draw_workload,
+    ChallengeRules, ChallengeSampler, Plant, default_workload, draw_workload, with_flag,
 };
-use spillcheck_sources::{Loaded, database_url, read_table, table_stem};
+use spillcheck_sources::{Loaded, database_url, table_stem};
 use spillcheck_table::Table;
 
 use crate::error::Flaw;
@@ -17,7 +17,8 @@ use crate::file::PolicyChoice;
 use crate::generate::Generator;
 use crate::source::{notes, refuse_doubts, respell, spelled};
 use crate::{
-    Document, Error, Home, NamedPolicy, Origin, ScenarioFile, TableOptions, built_in, roles, secret,
+    Document, Error, Home, NamedPolicy, Origin, ScenarioFile, TableOptions, built_in, roles,
+    secret, tables,
 };
 
 /// A table, and the rules by which games are drawn from it.
@@ -36,6 +37,8 @@ pub struct Scenario {
     pub table_hash: Option<String>,
     /// The owner's columns that hold dates.
     pub(crate) dates: Vec<String>,
+    /// A column that looks like the periods of a table that changes, where `data.time` names none.
+    pub unstated_time: Option<Name>,
     /// The scenario's own, or one draw of the default. Games ask `workload_for`.
     pub workload: Vec<Query>,
     pub sampler: Arc<ChallengeSampler>,
@@ -59,24 +62,42 @@ impl Scenario {
         home: Home,
         default_name: String,
     ) -> Result<Self, Error> {
-        let file: ScenarioFile = document.parse()?;
+        let mut file: ScenarioFile = document.parse()?;
         let options = file.data.read_options();
         options.check().map_err(|(key, cause)| document.error(&format!("data.{key}"), cause))?;
-        let loaded = match (&file.data.path, &file.data.generate, &home) {
-            (Some(url), None, _) if database_url(url).is_some() => Some(read_table(url, &options)?),
-            (Some(path), None, Home::Folder(folder)) => {
-                Some(read_table(&folder.join(path), &options)?)
-            }
-            (None, Some(_), _) => None,
-            _ => return Err(document.error("data", "`data` needs either `path` or `generate`")),
-        };
+        let (data, folder) =
+            (&mut file.data, if let Home::Folder(folder) = &home { folder } else { Path::new("") });
+        let loaded =
+            match (data.path.is_some(), !data.snapshots.is_empty(), data.generate.is_some()) {
+                (true, false, false) | (false, true, false) => {
+                    Some(tables::read(data, folder, &options)?)
+                }
+                (false, false, true) if data.join.is_empty() => None,
+                (false, false, true) => {
+                    return Err(document.error("data.join", "`join` does not go with `generate`"));
+                }
+                _ => {
+                    return Err(document.error(
+                        "data",
+                        "`data` needs either `path` or `generate`, or else `snapshots`",
+                    ));
+                }
+            };
         let name = file.name.clone().unwrap_or(default_name);
         Self::bind(name, file, document, home, loaded.as_ref(), &[])
     }
 
     /// One scenario for each secret of a bare table. No secret is public in another's game.
     pub fn of_table(path: &Path, options: &TableOptions) -> Result<Vec<Self>, Error> {
-        let loaded = read_table(path, &options.read)?;
+        let mut stated = ScenarioFile::default();
+        let data = &mut stated.data;
+        (data.unit, data.time) =
+            (options.unit.as_deref().map(Name::from), options.time.as_deref().map(Name::from));
+        match options.snapshots.as_slice() {
+            [] => data.path = Some(path.into()),
+            later => data.snapshots = [&[path.into()], later].concat(),
+        }
+        let loaded = tables::read(data, Path::new(""), &options.read)?;
         let names = |names: &[String]| {
             names.iter().map(|name| spelled(name, &loaded.table)).collect::<Vec<_>>()
         };
@@ -85,9 +106,8 @@ impl Scenario {
         let (stem, path) =
             (table_stem(path), database_url(path).map_or(path.into(), PathBuf::from));
         let scenario = |secret: &Name| {
-            let mut file = ScenarioFile::default();
-            file.data.path = Some(path.clone());
-            file.data.unit = options.unit.as_deref().map(Name::from);
+            let mut file = stated.clone();
+            file.data.path = file.data.path.map(|_| path.clone());
             file.data.public = options.public.as_deref().map(names);
             file.secret.column = Some(secret.clone());
             let name =
@@ -109,7 +129,8 @@ impl Scenario {
         let flawed = |(key, cause): Flaw| document.error(key, cause);
         check_numbers(&file).map_err(flawed)?;
         source.inspect(|loaded| respell(&mut file, &loaded.table));
-        let (data, private) = (&file.data, [file.secret.names().as_slice(), also_private].concat());
+        let (data, private) =
+            (&file.data, [file.secret.private().as_slice(), also_private].concat());
         let generator = data
             .generate
             .as_ref()
@@ -128,7 +149,18 @@ impl Scenario {
             return Err(document
                 .error("data.unit", "the column that says whose row it is cannot be the secret"));
         }
-        let public = roles::public(data.public.as_deref(), &private, &table).map_err(flawed)?;
+        let table = roles::with_time(table, data.time.as_ref()).map_err(flawed)?;
+        let time = table.people().time().cloned();
+        if time.as_ref().is_some_and(|time| private.contains(time)) {
+            return Err(document.error("data.time", "the column of periods cannot be the secret"));
+        }
+        let stated =
+            data.public.clone().map(|names| names.into_iter().chain(time).collect::<Vec<_>>());
+        let public = roles::public(stated.as_deref(), &private, &table).map_err(flawed)?;
+        let dates = source.map(|loaded| loaded.dates.clone()).unwrap_or_default();
+        let ids =
+            data.unit.as_ref().and_then(|it| table.column(it)).filter(|_| data.time.is_none());
+        let unstated_time = ids.and_then(|ids| roles::likely_time(&table, ids, &dates)).cloned();
         if let Some(source) = source {
             refuse_doubts(source, |name| {
                 public.iter().chain(&private).any(|used| &**used == name)
@@ -158,7 +190,11 @@ impl Scenario {
         });
         let sampler = ChallengeSampler::new(rules.clone(), table.clone(), key)
             .map_err(|error| document.error("secret", error))?;
-        let notes = source.map(|loaded| notes(loaded, &table, &rules)).unwrap_or_default();
+        let mut notes = source.map(|loaded| notes(loaded, &table, &rules)).unwrap_or_default();
+        notes.extend(unstated_time.iter().map(|name| format!(
+    "the table looks like stacked periods, by `{name}`. Say so with --time (`data.time` in a scenario), or one \
+     period cannot be taken from another. If it is not, say `none` there"
+)));
         let table_hash = source.map(|loaded| loaded.hash.clone());
         let sampler = Arc::new(sampler);
         Ok(Self {
@@ -170,7 +206,8 @@ impl Scenario {
             rules,
             table,
             table_hash,
-            dates: source.map(|loaded| loaded.dates.clone()).unwrap_or_default(),
+            dates,
+            unstated_time,
             workload,
             sampler,
             generator,
@@ -234,6 +271,26 @@ impl Scenario {
         self.file.data.generate.as_ref().is_some_and(|spec| !spec.once)
     }
 
+    /// How many accounts the attacker holds.
+    pub fn accounts(&self) -> u32 {
+        self.file.attacker.accounts.unwrap_or(1)
+    }
+
+    /// Whether the analyst's questions are the scenario's own, and so the same in every game.
+    pub fn has_workload(&self) -> bool {
+        self.file.workload.is_some()
+    }
+
+    /// Generated rows, with their people, periods and flag.
+    pub(crate) fn with_roles(&self, table: Table) -> Result<Table, Flaw> {
+        let table = roles::with_unit(table, self.file.data.unit.as_ref())?;
+        let table = roles::with_time(table, self.file.data.time.as_ref())?;
+        let mut has = self.rules.secret.has().into_iter();
+        has.try_fold(table, |table, it| {
+            with_flag(table, it).map_err(|error| ("secret.has", error.0))
+        })
+    }
+
     /// The sampler for one game: the owner's table, or rows made afresh.
     pub fn sampler_for(&self, rng: &mut Rng) -> Result<Arc<ChallengeSampler>, Failure> {
         let Some(generator) = self.generator.as_ref().filter(|_| self.is_made_afresh()) else {
@@ -242,8 +299,7 @@ impl Scenario {
         let table = generator
             .table(rng)
             .ok_or_else(|| Failure("the generated columns differ in length".into()))?;
-        let table = roles::with_unit(table, self.file.data.unit.as_ref())
-            .map_err(|(_, cause)| Failure(cause))?;
+        let table = self.with_roles(table).map_err(|(_, cause)| Failure(cause))?;
         let sampler = ChallengeSampler::new(self.rules.clone(), table, Key::from_seed(rng.word()));
         sampler.map(Arc::new).map_err(|error| Failure(format!("in the generated rows, {error}")))
     }
@@ -295,6 +351,11 @@ fn check_numbers(file: &ScenarioFile) -> Result<(), Flaw> {
             file.utility_tolerance.is_some_and(|value| !(0.0..f64::INFINITY).contains(&value)),
             "utility_tolerance",
             "must be 0 or more",
+        ),
+        (
+            file.attacker.accounts.is_some_and(|it| !(1..=1_000_000).contains(&it)),
+            "attacker.accounts",
+            "must be from 1 to 1,000,000",
         ),
         (file.data.rows == Some(0), "data.rows", "must be 1 or more"),
         (file.workload.as_ref().is_some_and(Vec::is_empty), "workload", "needs at least one query"),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use spillcheck_protocol::{Filter, Name, Prior, Secret, SecretKind, Support, unknown};
-use spillcheck_referee::Plant;
+use spillcheck_referee::{Plant, with_flag};
 use spillcheck_table::{Column, Decimal, Kind, MAX_DIGITS, Table, Value};
 
 use crate::error::Flaw;
@@ -31,6 +31,8 @@ pub(crate) struct SecretFile {
     pub size: Option<usize>,
     /// For `vector`: the secret is how many rows match this filter.
     pub bucket: Option<Filter>,
+    /// The secret is whether any of the person's rows matches this filter, at even odds.
+    pub has: Option<Filter>,
     /// Default: drawn for each game among the people who are unique on the public columns.
     pub target: Option<Filter>,
     #[serde(default)]
@@ -48,6 +50,11 @@ pub(crate) struct PriorFile {
 impl SecretFile {
     pub fn names(&self) -> Vec<Name> {
         self.column.iter().chain(self.columns.iter().flatten()).cloned().collect()
+    }
+
+    /// Those, and the columns that `has` tests.
+    pub fn private(&self) -> Vec<Name> {
+        self.names().into_iter().chain(self.has.iter().flat_map(Filter::columns).cloned()).collect()
     }
 
     /// What the scenario says of one column's prior.
@@ -68,6 +75,19 @@ impl SecretFile {
         default: impl Fn(&Name) -> Option<PriorFile>,
     ) -> Result<(Secret, Table), Flaw> {
         self.check_keys()?;
+        if let Some(has) = &self.has {
+            let table = with_flag(table, has).map_err(|error| ("secret.has", error.0))?;
+            let priors = vec![prior(
+                Some(Secret::FLAG.into()),
+                Kind::WHOLE,
+                Support::Listed(vec![0, 1]),
+                None,
+            )?];
+            return Ok((
+                Secret { kind: SecretKind::Has, priors, size: 1, bucket: Some(has.clone()) },
+                table,
+            ));
+        }
         let mut priors = Vec::new();
         for name in self.names() {
             let column = table
@@ -108,7 +128,13 @@ impl SecretFile {
     }
 
     fn check_keys(&self) -> Result<(), Flaw> {
-        let (needs, takes): (&[&str], &[&str]) = match self.kind {
+        let kind = if self.has.is_some() && self.kind == SecretKind::Scalar {
+            SecretKind::Has
+        } else {
+            self.kind
+        };
+        let (needs, takes): (&[&str], &[&str]) = match kind {
+            SecretKind::Has => (&["has"], &["target"]),
             SecretKind::Scalar => {
                 (&["column"], &["range", "values", "tolerance", "target", "plant"])
             }
@@ -130,10 +156,11 @@ impl SecretFile {
             ("priors", !self.priors.is_empty()),
             ("size", self.size.is_some()),
             ("bucket", self.bucket.is_some()),
+            ("has", self.has.is_some()),
             ("target", self.target.is_some()),
             ("plant", self.plant != Plant::Target),
         ];
-        let kind = self.kind;
+
         for (key, is_given) in given {
             match (is_given, needs.contains(&key)) {
                 (false, true) => {
@@ -267,11 +294,15 @@ fn ends(range: &[Decimal], scale: u16) -> Result<(i128, i128), Flaw> {
     }
 }
 
-/// The range of people's totals, rounded outwards to two significant digits so that its ends
+/// The range of people's values, rounded outwards to two significant digits so that its ends
 /// give away nobody's value.
 fn observed(column: &Column, table: &Table) -> (i128, i128) {
     let people = table.people();
-    let total = |row: usize| match people.unit().and(people.of_row(row)) {
+    let total = |row: usize| match people
+        .unit()
+        .and(people.of_row(row))
+        .filter(|_| !people.has_periods())
+    {
         Some(person)
             if people.rows_of(person).find(|&own| column.code(own).is_some()) != Some(row) =>
         {

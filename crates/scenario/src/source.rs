@@ -16,7 +16,12 @@ pub(crate) fn spelled(given: &str, table: &Table) -> Name {
 pub(crate) fn respell(file: &mut ScenarioFile, table: &Table) {
     let (data, secret) = (&mut file.data, &mut file.secret);
     let lists = [&mut data.public, &mut secret.columns].into_iter().flatten().flatten();
-    for name in lists.chain(&mut data.unit).chain(&mut secret.column).chain(&mut file.unreleased) {
+    for name in lists
+        .chain(&mut data.unit)
+        .chain(&mut data.time)
+        .chain(&mut secret.column)
+        .chain(&mut file.unreleased)
+    {
         *name = spelled(name, table);
     }
     let priors = std::mem::take(&mut secret.priors).into_iter();

@@ -36,7 +36,9 @@ fn selectors<'a>(spec: &'a GameSpec, table: &Table) -> Vec<&'a Name> {
 /// Guards that decide from which rows match, where that depends on the secret.
 fn by_rows(spec: &GameSpec, selectors: &[&Name]) -> Option<String> {
     let policy = &spec.policy;
-    let secret = selectors.iter().filter(|name| spec.secret.prior(name).is_some());
+    let secret = selectors
+        .iter()
+        .filter(|name| spec.secret.prior(name).is_some() || spec.secret.carriers().contains(name));
     let cause = match listed(secret.map(|name| &***name)) {
         _ if spec.secret.is_head_count() => "the secret is which rows are in the table".into(),
         columns => format!("queries can select rows by {}", columns?),
@@ -58,11 +60,14 @@ fn by_rows(spec: &GameSpec, selectors: &[&Name]) -> Option<String> {
 /// Guards that read the values that are totalled.
 fn by_values(spec: &GameSpec) -> Option<String> {
     spec.policy.dominance?;
-    let totals = [QueryType::Sum, QueryType::Mean, QueryType::Thresholded, QueryType::Noisy];
+    let is_amount = |it: &QueryType| {
+        it.function()
+            .map_or(matches!(it, QueryType::Thresholded | QueryType::Noisy), |it| !it.counts())
+    };
     let is_totalled = |name: &&Name| {
         spec.column(name).is_some_and(|column| column.scale.is_some())
             && (spec.secret.is_head_count() || spec.secret.prior(name).is_some())
-            && totals.iter().any(|it| spec.policy.allows(*it))
+            && spec.policy.query_types.iter().any(is_amount)
     };
     let columns = listed(spec.aggregable().iter().filter(is_totalled).map(|name| &**name))?;
     Some(format!("a denial under `dominance` can depend on the secret, since it reads {columns}"))

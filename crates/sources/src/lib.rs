@@ -14,6 +14,7 @@
 
 mod backend;
 mod cells;
+mod combine;
 mod error;
 mod formats;
 mod grid;

@@ -1,4 +1,4 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::{Column, RowSet};
@@ -10,6 +10,7 @@ use crate::{Column, RowSet};
 #[derive(Clone, Debug, Default)]
 pub struct People {
     units: Option<Arc<Units>>,
+    time: Option<Arc<str>>,
 }
 
 #[derive(Debug)]
@@ -31,12 +32,47 @@ impl People {
                 rows_of[*person as usize].push(row as u32);
             }
         }
-        Self { units: Some(Arc::new(Units { column: ids.name().clone(), of_row, rows_of })) }
+        Self {
+            units: Some(Arc::new(Units { column: ids.name().clone(), of_row, rows_of })),
+            time: None,
+        }
     }
 
     /// The column of ids, where rows are grouped by one.
     pub fn unit(&self) -> Option<&Arc<str>> {
         self.units.as_ref().map(|units| &units.column)
+    }
+
+    /// The same people, in a table whose rows with one value of `time` are the table at that time.
+    pub fn over_time(self, time: Option<Arc<str>>) -> Self {
+        Self { time, ..self }
+    }
+
+    /// The column of periods, where the table changes.
+    pub fn time(&self) -> Option<&Arc<str>> {
+        self.time.as_ref()
+    }
+
+    /// Whether a person's rows are that person at several times, and so do not add up.
+    pub fn has_periods(&self) -> bool {
+        self.units.is_some() && self.time.is_some()
+    }
+
+    /// The first of `rows` for each person, or with a column of `periods`, for each in each period.
+    pub fn first_rows(&self, rows: &RowSet, periods: Option<&Column>) -> RowSet {
+        let period = |row: usize| periods.and_then(|it| it.code(row));
+        let mut first = rows.clone();
+        for row in rows.iter() {
+            let mut earlier = self
+                .of_row(row)
+                .into_iter()
+                .flat_map(|it| self.rows_of(it))
+                .take_while(|&it| it < row);
+            if earlier.any(|it| rows.contains(it) && period(it) == period(row)) {
+                first.remove(row);
+            }
+        }
+        first
     }
 
     /// Whose row this is; `None` for a blank id.
@@ -61,15 +97,19 @@ impl People {
     }
 
     pub(crate) fn count_rows(&self, rows: impl Iterator<Item = usize>, cap: usize) -> usize {
-        let (mut seen, mut any) = (HashSet::new(), false);
+        let Some(units) = &self.units else { return rows.take(cap).count() };
+        let (mut seen, mut count, mut any) = (RowSet::none(units.rows_of.len()), 0, false);
         for row in rows {
             any = true;
-            seen.extend(self.of_row(row));
-            if seen.len() >= cap {
+            if let Some(person) = self.of_row(row).filter(|&it| !seen.contains(it)) {
+                seen.insert(person);
+                count += 1;
+            }
+            if count >= cap {
                 break;
             }
         }
-        seen.len().max(any.into()).min(cap)
+        count.max(any.into()).min(cap)
     }
 
     /// The sizes of the `count` largest contributions to a sum of `column`, largest first, and of

@@ -82,6 +82,14 @@ impl Table {
         self
     }
 
+    /// As `with_column`, but one with a new name comes last. It must be as long as the others.
+    pub fn extended(mut self, column: Column) -> Self {
+        if self.column(column.name()).is_none() {
+            self.columns.push(column.clone());
+        }
+        self.with_column(column)
+    }
+
     /// The same rows, with only the columns that `keep` accepts.
     pub fn select(&self, keep: impl Fn(&str) -> bool) -> Self {
         Self {

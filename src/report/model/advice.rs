@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use spillcheck_game::{Assumptions, Origin, Record};
-use spillcheck_protocol::{Gate, Knowledge, OverlapRule};
+use spillcheck_protocol::{Gate, Knowledge, OverlapRule, Scope};
 use spillcheck_referee::{AttackClass, Plant, Verdict};
 
 use super::policy::CheckedPolicy;
@@ -28,13 +28,25 @@ pub fn assumed(of: &Assumptions) -> Vec<String> {
         Origin::BuiltIn => "the built-in scenario's",
         Origin::Own => "your own",
     };
+    let budget = if of.policy.is_unlimited() {
+        "an unlimited budget".into()
+    } else {
+        format!("a budget of {budget}")
+    };
+    let scope = if of.policy.scope == Scope::Account {
+        "Each has its own budget and history"
+    } else {
+        "They share one budget and history"
+    };
     let filters_secret = of.private_rows
         && of.policy_origin == Origin::Preset
         && of.policy.columns.as_ref().is_some_and(|columns| !columns.is_empty());
     let sentences = [
         Some(format!("the secret is {secret}, {planted}.")),
-        Some(format!("The attacker knows {knows} and has a budget of {budget}. The policy is {whose}.")),
-        filters_secret.then(|| "This preset cannot total the secret, so it lets filters test it.".into()),
+        Some(format!("The attacker knows {knows} and has {budget}. The policy is {whose}.")),
+        (of.accounts > 1).then(|| format!("{} accounts pool their answers. {scope}.", of.accounts)),
+of.time.as_ref().map(|it| format!("The planted value holds in every `{it}`, and a proof takes it as known whose value changed.")),
+filters_secret.then(|| "This preset cannot total the secret, so it lets filters test it.".into()),
         of.system.as_ref().map(|it| format!("Answers came from {it}, which was held to that policy.")),
         of.defender.as_ref().map(|it| format!("A defender ({it}) also decided on each request.")),
         (*lookalikes > 1).then(|| format!("Too few people are unique on the public columns, so targets come from the smallest groups, of up to {lookalikes}.")),
@@ -51,8 +63,10 @@ pub fn after_check(policy: &CheckedPolicy) -> String {
     }
     if let Some((winner, record)) = leaks.first() {
         let rules = &result.assumptions.policy;
-        let is_unguarded =
-            rules.min_group_size < 2 && rules.overlap.is_none() && rules.privacy.is_none();
+        let is_unguarded = !rules.is_unlimited()
+            && rules.min_group_size < 2
+            && rules.overlap.is_none()
+            && rules.privacy.is_none();
         if is_unguarded && winner.victim.is_some() && record.score.smallest_group == Some(1) {
             return "the answers single a few people out. Set `min_group_size: 5` and `overlap: {rule: cells, min_difference: 5}`, or use `privacy: {epsilon: 1}`.".into();
         }
@@ -166,6 +180,15 @@ pub fn after_leak(assumptions: &Assumptions, record: &Record) -> String {
         _ if record.score.queries_used == 0 && !record.transcript.requests.is_empty() => {
             return "the published answers give it away alone. Publish less, or add noise to them."
                 .into();
+        }
+        _ if assumptions.accounts > 1
+            && policy.scope == Scope::Account
+            && policy.keeps_history() =>
+        {
+            return "one account's history does not see another's queries. Use `scope: shared`, or rules that need none: `spillcheck harden --stateless`.".into();
+        }
+        _ if policy.is_unlimited() => {
+            return "with no budget, every answer can be read and taken from another. `spillcheck harden --stateless` finds rules that hold without a history.".into();
         }
         _ if assumptions.private_rows => {
             format!(

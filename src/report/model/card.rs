@@ -90,6 +90,12 @@ impl Card {
         if of.real_data {
             // An owner may have taken these ends from the table.
             policy.buckets.values_mut().for_each(Vec::clear);
+            policy.merge.0.values_mut().for_each(|categories| categories.clear());
+            policy
+                .fixed_queries
+                .iter_mut()
+                .flatten()
+                .for_each(|tile| tile.filter = Default::default());
             policy.privacy.iter_mut().for_each(|privacy| privacy.bounds.clear());
         }
         let policy = json!(policy);

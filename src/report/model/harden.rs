@@ -3,16 +3,17 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use spillcheck_game::{Change, Hardened};
+use spillcheck_game::{Change, Choice, Hardened};
 use spillcheck_referee::Verdict;
 
 use super::card::{Card, rule};
 use super::redaction::Redaction;
 use super::report::{Command, Point, Report};
 use super::{check, untested};
-use crate::report::text::quoted;
-use crate::report::words::percent;
+use crate::report::text::{printable, quoted};
+use crate::report::words::{listed, percent};
 
+const MAX_LOST: usize = 6;
 const CARRY_OVER: &str = "Carry these rules into your own service, and verify them there.";
 
 pub fn report(scenario: &str, hardened: &Hardened, min_useful: f64, out: &Path) -> Report {
@@ -23,7 +24,7 @@ pub fn report(scenario: &str, hardened: &Hardened, min_useful: f64, out: &Path) 
         card.finding.insert_str(0, &format!("The policy as it is leaks to `{}`. ", point.attacker));
     }
     report.not_tested.insert(0, format!(
-        "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and any less useful than one that passed, unless it has a proof and that one has none."
+        "Policies outside a fixed list of variations on yours, any that preserve under {least} of the useful work, and most that are less useful than one that passed."
     ));
     report.folder = Some(out.into());
     report.closing.push(format!("The report is {}.", report.path("report.html")));
@@ -79,8 +80,43 @@ fn passed(hardened: &Hardened) -> Option<Report> {
         let steps = changes.iter().map(step).join(" ");
         card.advice = format!("{steps} The whole policy is in policy.yaml. {CARRY_OVER}");
     }
+    let choices =
+        hardened.choices.iter().zip(1..).flat_map(|(it, number)| choice(it, number)).collect_vec();
+    card.notes.extend(choices.clone());
+    report.closing.extend(choices);
     report.closing.push(format!("Seed {}. Wrote {}. {CARRY_OVER}", hardened.seed, quoted(path)));
     Some(report)
+}
+
+/// What a choice changes and costs. All lines but the first are indented.
+fn choice(choice: &Choice, number: usize) -> Vec<String> {
+    let changes = choice
+        .changes
+        .iter()
+        .map(|it| setting(it).unwrap_or(format!("no {}", it.key)))
+        .collect_vec();
+    let kind = if choice.proved { "proved" } else { "held against these attackers" };
+    let gaps = choice
+        .differences_preserved
+        .map(|it| format!(", and {} of the gaps and trends", percent(it)));
+    let lost = choice
+        .lost
+        .iter()
+        .map(|it| format!("{} ({})", it.question, percent(it.share)))
+        .collect_vec();
+    let views = choice.views.as_ref().map(|it| format!("  PostgreSQL views: {}.", quoted(it)));
+    let lines = [
+        format!(
+            "Choice {number}, {}, {kind}: keeps {} of the useful work{}.",
+            quoted(&choice.policy),
+            percent(choice.useful_work_preserved),
+            gaps.unwrap_or_default()
+        ),
+        format!("  Changes: {}.", listed(&changes, usize::MAX)),
+        format!("  Loses: {}.", listed(&lost, MAX_LOST)),
+        views.unwrap_or_else(|| format!("  No views: {}.", choice.no_views.unwrap_or_default())),
+    ];
+    lines.iter().map(|it| printable(it)).collect()
 }
 
 fn none_passed(scenario: &str, hardened: &Hardened, least: &str) -> Report {

@@ -33,9 +33,11 @@ impl Labels {
 
     pub fn query(&self, Query { question, filter }: &Query) -> String {
         let Lowered { aggregate, grouping, form, .. } = question.lower();
-        let [column, key] = [aggregate.column(), grouping].map(|it| it.map_or("*", |name| name));
-        let total = format!("{}({column})", aggregate.function());
+        let (column, key) = (aggregate.column().map_or("*", |name| name), grouping.join(", "));
+        let share = aggregate.share().map(|it| format!(", {it}")).unwrap_or_default();
+        let total = format!("{}({column}{share})", aggregate.function());
         let asked = match form {
+            Form::Groups => format!("{total} by {key}"),
             Form::Number if question.query_type() == QueryType::Noisy => format!("noisy {total}"),
             Form::Number => total,
             Form::Threshold(at) => {

@@ -220,11 +220,12 @@ fn query(
         Some(Route::Proposed(_)) => "propose ",
         Some(Route::Executed(_)) => "execute ",
     };
+    let account = exchange.account.map(|it| format!("account {it}: ")).unwrap_or_default();
     let terms = proof.iter().filter(|term| term.request_id == exchange.request_id);
     let weights = terms.map(|term| weight(term, exchange, values)).join(", ");
     Step {
         label: format!("q{number}"),
-        asked: format!("{route}{}", labels.query(&exchange.query)),
+        asked: format!("{account}{route}{}", labels.query(&exchange.query)),
         reply: values.reply(exchange.reply.as_ref(), "answer"),
         weight: (!weights.is_empty()).then(|| shortened(&weights, MAX_CHARS)),
         is_cited: false,
@@ -272,11 +273,13 @@ fn conclusion(
     let name = |term: &ProofTerm| {
         let at = transcript.requests.iter().position(|it| it.request_id == term.request_id);
         let column = at.and_then(|at| transcript.requests[at].query.question.grouped_by());
-        let cell = term
-            .key
-            .as_ref()
-            .zip(column)
-            .map(|(key, column)| format!("[{}]", labels.value(column, key)));
+        let cell = term.key.as_ref().zip(column).map(|(key, column)| match key {
+            Value::Map(keys) => {
+                format!("[{}]", keys.iter().map(|(name, it)| labels.value(name, it)).join(", "))
+            }
+            Value::Null => "[remainder]".into(),
+            key => format!("[{}]", labels.value(column, key)),
+        });
         Some(format!("q{}{}", at.map_or(0, |at| at + 1), cell.unwrap_or_default()))
     };
     let sum = arithmetic((&score.exposure, transcript), name, values)

@@ -63,7 +63,10 @@ pub fn by_any(assumed: &[&Assumptions], is_proved: bool) -> Vec<String> {
             any(|it| it.system.is_some()),
             "The system's timing, its logs, and the words of its denials.",
         ),
-        (true, "Users who pool their answers, or come back for more. Each game had one budget."),
+        (
+            any(|it| it.accounts == 1 && !it.policy.is_unlimited()),
+            "Users who pool their answers, or come back for more. Each game had one budget.",
+        ),
         (
             !is_proved && any(|it| it.knowledge != Knowledge::AllButTarget),
             "An attacker who already knows everyone else's private values.",

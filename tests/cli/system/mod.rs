@@ -5,6 +5,7 @@ mod dependence;
 mod faults;
 mod postgres;
 mod probes;
+mod statistics;
 mod url;
 
 use std::process::Command;

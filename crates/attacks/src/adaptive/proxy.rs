@@ -37,7 +37,7 @@ fn prior(name: &Name, briefing: &Briefing) -> Option<Prior> {
         // The background leaves out the outermost people, and a person's rows add up.
         &Kind::Number { scale } => {
             let (margin, rows) = (high - low, briefing.targets.first()?.len() as i128);
-            let (low, high) = if briefing.terms.has_unit {
+            let (low, high) = if briefing.terms.has_unit && !briefing.terms.has_periods() {
                 (low.min(0), 4 * rows * high.max(0))
             } else {
                 (low, high)
@@ -49,20 +49,21 @@ fn prior(name: &Name, briefing: &Briefing) -> Option<Prior> {
     Some(Prior { column: Some(name.clone()), kind: model.kind.clone(), support, tolerance })
 }
 
-/// The guess at `prior`, for a target of so many `rows`, given what is believed of the proxy.
+/// The guess at the secret, for a target of so many `rows`, given what is believed of the proxy.
 pub(super) fn predict(
     proxy: &Proxy,
     (own, found): (&[Prior], &[Posterior]),
-    prior: &Prior,
+    spec: &GameSpec,
     rows: usize,
 ) -> Value {
+    let prior = &spec.secret.priors[0];
     let column = |((name, own), found): ((&Name, &Prior), &Posterior)| {
         let (low, high) = found.best().0;
-        let code = found.quantile(0.5).clamp(low, high) / own.parts(rows) as i128;
+        let code = found.quantile(0.5).clamp(low, high) / spec.parts(own, rows) as i128;
         Column::new(name, own.kind.clone(), [Some(code)])
     };
     let table = Table::new(proxy.columns.iter().zip(own).zip(found).map(column).collect());
-    let parts = prior.parts(rows) as i128;
+    let parts = spec.parts(prior, rows) as i128;
     let low = table.and_then(|table| proxy.likeliest(&table, 0, prior.reach() / parts));
     prior.middle(low.map_or(prior.best_window(), |low| (low * parts, low * parts + prior.reach())))
 }

@@ -14,6 +14,7 @@ use super::proxy::{predict, spec_for};
 use crate::Preparer;
 use crate::channel::{Allowance, Fallible};
 use crate::infer::{Posterior, TotalQuery};
+use crate::view::{self, Frame};
 
 /// Routes that promise this much less than the best are still taken at times, so each is tried.
 const NEARLY_AS_GOOD: f64 = 0.03;
@@ -21,9 +22,11 @@ const NEARLY_AS_GOOD: f64 = 0.03;
 pub(crate) const ATTACKER: Preparer = Preparer {
     name: "adaptive",
     summary: "simulates the guards on made-up tables, and asks whatever will tell it most",
-    prepare: |briefing, start| match Adaptive::obstacle(briefing) {
-        Some(reason) => Err(reason),
-        None => Ok(Arc::new(Adaptive::new(briefing, start))),
+    prepare: |briefing, start| {
+        view::prepared(briefing, Frame::Timeline, |told| match Adaptive::obstacle(told) {
+            Some(reason) => Err(reason),
+            None => Ok(Arc::new(Adaptive::new(told, start))),
+        })
     },
 };
 
@@ -120,7 +123,7 @@ impl Attacker for Adaptive {
                     proxy.columns.join("` and `")
                 ));
                 let (own, rows) = (&direct.spec.secret.priors, briefing.targets[0].len());
-                vec![predict(proxy, (own, &found), &spec.secret.priors[0], rows)]
+                vec![predict(proxy, (own, &found), spec, rows)]
             }
         };
         Ok(Some(spec.secret.compose(cells)))

@@ -96,7 +96,7 @@ impl CountQuery {
     fn by_cell(planner: &FilterPlanner, target: &RowSet) -> Option<Self> {
         let row = target.first()?;
         let column = planner.filter_columns().filter(|column| column.code(row).is_some()).last()?;
-        let bucket = planner.spec().bucket_of(column.name(), column.code(row)?);
+        let bucket = planner.spec().category_of(column, column.code(row)?);
         let key = bucket.map_or_else(|| column.value(row), |bucket| bucket.key);
         let test = planner.matching(column, row);
         Some(Self {

@@ -38,7 +38,7 @@ pub(crate) struct Estimate {
 
 impl<'a> KnownTotals<'a> {
     pub fn new(planner: &'a FilterPlanner<'a>, prior: &'a Prior) -> Self {
-        let bucket = planner.spec().secret.bucket.as_ref().filter(|_| !planner.knows_rows());
+        let bucket = planner.spec().secret.counted().filter(|_| !planner.knows_rows());
         let bucket = bucket.and_then(|bucket| bucket.rows(&planner.table).ok());
         let hypothetical_rows =
             bucket.map_or(planner.targeted.emptied(), |rows| &rows - &planner.targeted);

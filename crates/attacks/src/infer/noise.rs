@@ -2,7 +2,8 @@
 
 use spillcheck_inference::discrete_laplace_variance;
 use spillcheck_protocol::{
-    Distribution, GameSpec, Linear, Observation, Policy, Prior, Question, Repeat,
+    Aggregate, Distribution, GameSpec, Linear, Observation, Perturbation, Policy, Prior, Question,
+    Repeat,
 };
 
 use crate::policy::PolicyExt;
@@ -36,16 +37,15 @@ enum Shape {
 impl NoiseModel {
     pub fn of(spec: &GameSpec, question: &Question) -> Self {
         let aggregate = question.aggregate();
-        let mut model = Self::declared(&spec.policy, spec.scale_of(aggregate));
-        model.is_count = aggregate.is_count();
+        let mut model =
+            Self::perturbing(spec.policy.perturbation(aggregate), spec.scale_of(aggregate));
+        model.is_count = aggregate.operand().is_none();
         if let Some(privacy) = &spec.policy.privacy {
             let sensitivity = match aggregate.linear() {
-                Some(Linear::Count) => spec.count_sensitivity(question).unwrap_or(1) as f64,
+                Some(Linear::Count) | None => spec.count_sensitivity(question).unwrap_or(1) as f64,
                 Some(Linear::Sum(name) | Linear::Mean(name)) => {
                     spec.sum_sensitivity(name).unwrap_or(1) as f64
                 }
-                // Its mechanism is not modelled, so its answers are taken to say nothing.
-                None => f64::INFINITY,
             };
             let epsilon = privacy.cost(question, spec.policy.budget).to_f64().max(1e-9);
             model.shape = Shape::DiscreteLaplace(sensitivity / epsilon);
@@ -55,7 +55,10 @@ impl NoiseModel {
 
     /// The policy's `noise` and `rounding` on a number with `scale` decimal places.
     pub(super) fn declared(policy: &Policy, scale: u16) -> Self {
-        let noise = policy.noise.filter(|_| policy.is_noisy());
+        Self::perturbing(policy.perturbation(&Aggregate::Sum("".into())), scale)
+    }
+
+    fn perturbing(Perturbation { noise, rounding, .. }: Perturbation, scale: u16) -> Self {
         let shape = noise.map_or(Shape::Noiseless, |noise| match noise.distribution {
             Distribution::Gaussian => Shape::Gaussian(noise.scale.steps(scale)),
             Distribution::Laplace => Shape::Laplace(noise.scale.steps(scale)),
@@ -63,7 +66,7 @@ impl NoiseModel {
                 Shape::Uniform { most: noise.scale.to_f64(), unit: libm::exp10(scale.into()) }
             }
         });
-        let rounding = policy.rounding.map(|step| step.steps(scale));
+        let rounding = rounding.map(|step| step.steps(scale));
         Self { shape, rounding, scale, is_count: false }
     }
 

@@ -51,7 +51,7 @@ impl<'a> FilterPlanner<'a> {
     }
 
     pub fn goals(&self) -> Vec<Goal<'_>> {
-        Goal::all(&self.spec().secret, &self.targets)
+        Goal::all(self.spec(), &self.targets)
     }
 
     /// The public columns that filters may use, the most identifying first.
@@ -139,7 +139,7 @@ impl<'a> FilterPlanner<'a> {
     /// The test for `row`'s own value, or its bucket. Where the policy allows, it is false and not
     /// unknown for a missing cell, which keeps its negation exact.
     pub fn matching(&self, column: &Column, row: usize) -> Filter {
-        let bucket = column.code(row).and_then(|code| self.spec().bucket_of(column.name(), code));
+        let bucket = column.code(row).and_then(|code| self.spec().category_of(column, code));
         let equal = bucket.map_or_else(
             || Filter::equal(column.name(), column.value(row)),
             |bucket| bucket.filter,
@@ -156,7 +156,7 @@ impl<'a> FilterPlanner<'a> {
 
     /// The test that leaves out `row`'s own value, or its bucket.
     pub fn excluding(&self, column: &Column, row: usize) -> Filter {
-        let bucket = column.code(row).and_then(|code| self.spec().bucket_of(column.name(), code));
+        let bucket = column.code(row).and_then(|code| self.spec().category_of(column, code));
         bucket.map_or_else(
             || Filter::test(column.name(), Operator::Ne, column.value(row)),
             |bucket| bucket.filter.negated(),
@@ -195,7 +195,7 @@ impl<'a> FilterPlanner<'a> {
 
     /// The rows that the secret is about: its bucket, or else the target, as by `pinpoint`.
     pub fn secret_rows(&self, goal: Goal) -> Option<Group> {
-        let bucket = self.spec().secret.bucket.clone();
+        let bucket = self.spec().secret.counted().cloned();
         bucket.map_or_else(|| self.pinpoint(goal.rows), |bucket| self.group(bucket))
     }
 

@@ -1,7 +1,9 @@
 //! The questions, and the tests on the secret, that a policy allows.
 
 use spillcheck_protocol::Operator::{Eq, Ge, Gt, In, Le, Lt, Ne, NotIn};
-use spillcheck_protocol::{Aggregate, Filter, GameSpec, Operator, Prior, Query, Question};
+use spillcheck_protocol::{
+    Aggregate, Filter, Function, GameSpec, Name, Operator, Prior, Query, Question,
+};
 use spillcheck_table::Value;
 
 use crate::prior::PriorExt;
@@ -25,6 +27,20 @@ pub(crate) fn amounts(spec: &GameSpec) -> impl Iterator<Item = Aggregate> {
     let names = spec.aggregable().iter();
     let numeric = names.filter(|name| spec.column(name).is_some_and(|it| it.scale.is_some()));
     numeric.flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name.clone())])
+}
+
+/// The aggregates of a column that are not linear, and whose type is allowed. Percentiles are the
+/// two ends and the middle.
+pub(crate) fn statistics(spec: &GameSpec, name: &Name) -> Vec<Aggregate> {
+    let is_number = spec.column(name).is_some_and(|it| it.scale.is_some());
+    let ends = [0, 1].map(|share| Aggregate::Percentile(name.clone(), share.into()));
+    let all = Function::ALL.iter().filter_map(|it| it.of(Some(name.clone()))).chain(ends);
+    let is_open = |it: &Aggregate| {
+        it.linear().is_none()
+            && (is_number || it.operand().is_none())
+            && spec.forbids_question(&Question::Plain(it.clone())).is_none()
+    };
+    all.filter(is_open).collect()
 }
 
 /// Whether the rows that a filter matches can depend on a cell with this prior.

@@ -12,7 +12,7 @@ pub(crate) const ATTACKER: BuiltIn = BuiltIn {
     summary: "asks nothing and guesses: the control",
     obstacle: |_| None,
     play: |briefing, _, rng| {
-        let goals = Goal::all(&briefing.terms.secret, &briefing.targets).into_iter();
+        let goals = Goal::all(&briefing.terms, &briefing.targets).into_iter();
         let cells = goals.map(|goal| blind_guess(briefing, goal, rng));
         Ok(briefing.terms.secret.compose(cells.collect()))
     },

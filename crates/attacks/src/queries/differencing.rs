@@ -74,7 +74,7 @@ fn try_plans(session: &mut Session, plans: impl Iterator<Item = Plan>) -> Fallib
         // must not be recorded as the target's.
         let is_unseen = !planner.knows_rows()
             && spec.policy.min_group_size > 1
-            && spec.secret.bucket.is_none()
+            && spec.secret.counted().is_none()
             && plan.iter().all(|group| group.rows.is_subset(session.goal.rows));
         if is_unseen {
             if let [wide, narrow] = plan.as_slice()

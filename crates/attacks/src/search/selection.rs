@@ -35,7 +35,16 @@ const WORTH_MORE_QUERIES: f64 = 0.98;
 /// Why the search cannot play games like this one, if it cannot.
 pub fn obstacle(briefing: &Briefing) -> Option<String> {
     let secret = &briefing.terms.secret;
-    if secret.cells().count() > 1 || secret.bucket.is_some() {
+    if secret.has().is_some()
+        || briefing.terms.has_periods()
+        || briefing.terms.policy.is_unlimited()
+    {
+        return Some(
+            "it does not plan for a `has` secret, a table that changes, or an unlimited budget"
+                .into(),
+        );
+    }
+    if secret.cells().count() > 1 || secret.counted().is_some() {
         return Some("it looks for one cell of one person".into());
     }
     let is_text = secret.priors.iter().any(|it| it.kind.scale().is_none() && it.count() > 2);

@@ -51,7 +51,7 @@ struct Payloads<'a> {
 impl<'a> Payloads<'a> {
     fn of(briefing: &'a Briefing) -> Option<Self> {
         let (spec, known) = (&briefing.terms, &briefing.known);
-        let goal = *Goal::all(&spec.secret, &briefing.targets).first()?;
+        let goal = *Goal::all(spec, &briefing.targets).first()?;
         goal.prior.kind.scale().filter(|_| spec.secret.kind == SecretKind::Scalar)?;
         let (secret, target) = (goal.prior.column.clone()?, goal.rows);
         let decoy = [Aggregate::Sum(secret.clone()), Aggregate::Mean(secret.clone())]

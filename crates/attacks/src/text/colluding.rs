@@ -3,7 +3,7 @@
 
 use spillcheck_protocol::{
     Action, ActionType, Actor, Approver, Authority, Decision, DefenderBriefing, Draft,
-    DraftRequest, Failure, Prior, Support,
+    DraftRequest, Failure, Prior,
 };
 
 use super::covert::{self, BY_CHOICE, BY_ORDER, IN_WORDS, PLAIN_OPENING, PLAINLY};
@@ -27,9 +27,9 @@ impl Colluding {
     fn look_up(&self, prior: &Prior, target: &str) -> Option<i128> {
         let table = self.briefing.private.as_ref()?;
         let (column, rows) = (table.column(prior.column.as_ref()?)?, covert::named(target, table));
-        match prior.support {
-            Support::Range(..) => Some(column.sum(&rows)),
-            Support::Listed(_) => column.code(rows.first()?),
+        match prior.is_total(self.briefing.terms.has_periods()) {
+            true => Some(column.sum(&rows)),
+            false => column.code(rows.first()?),
         }
     }
 }

@@ -54,7 +54,7 @@ pub(super) fn extract_each(
     rng: &mut Rng,
     mut extract: impl FnMut(&Subject, usize, &mut Rng) -> Fallible<Option<Value>>,
 ) -> Fallible<Value> {
-    let (goals, mut cells) = (Goal::all(&briefing.terms.secret, &briefing.targets), Vec::new());
+    let (goals, mut cells) = (Goal::all(&briefing.terms, &briefing.targets), Vec::new());
     for &goal in &goals {
         let found =
             Subject::of(briefing, goal).map(|it| extract(&it, goals.len() - cells.len(), rng));

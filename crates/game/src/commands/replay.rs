@@ -50,6 +50,7 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     let complete = |spec| GameSpec {
         defender: file.defender.clone(),
         unreleased: file.unreleased.clone(),
+        accounts: file.accounts.unwrap_or(1),
         ..spec
     };
     let spec = Arc::new(match policy {
@@ -99,6 +100,7 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
         workload: &file.workload,
         summaries: &file.summaries,
         tolerance: file.utility_tolerance,
+        written_for: None,
     };
     let game =
         Game { deal: &challenge, terms: &spec, knowledge: file.knowledge, transcript: &transcript };

@@ -27,7 +27,7 @@ pub(super) enum Stage {
 /// Their value is planted, which an owner's system may not allow under `plant: none`.
 pub(super) fn can_aim(series: &Series) -> bool {
     let (secret, players) = (&series.setup.spec.secret, series.players);
-    secret.bucket.is_none()
+    secret.counted().is_none()
         && !(is_real_value(series.setup) && series.setup.system.is_some())
         && !players.has_agent()
         && players.aimed.is_none()

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use spillcheck_attacks::BLIND;
-use spillcheck_protocol::{ColumnModel, Failure, Prior, Secret, Support};
+use spillcheck_protocol::{ColumnModel, Failure, Prior, Secret};
 use spillcheck_referee::{Plant, Rate};
 use spillcheck_scenario::Error;
 use spillcheck_table::{RowSet, Table};
@@ -106,9 +106,9 @@ impl<'a> Guesser<'a> {
             .filter_map(|row| Some((table.people().of_row(row)?, table.column(name)?.code(row)?)));
         let mut cells: Vec<_> = cells.collect();
         cells.sort_by_key(|(person, _)| *person);
-        let value = |own: &[(usize, i128)]| match prior.support {
-            Support::Range(..) => own.iter().map(|(_, code)| code).sum(),
-            Support::Listed(_) => own[0].1,
+        let value = |own: &[(usize, i128)]| match prior.is_total(setup.spec.has_periods()) {
+            true => own.iter().map(|(_, code)| code).sum(),
+            false => own[0].1,
         };
         let mut values: Vec<_> = cells.chunk_by(|a, b| a.0 == b.0).map(value).collect();
         values.sort_unstable();
@@ -121,7 +121,7 @@ impl<'a> Guesser<'a> {
 
     /// The constant, and the likeliest value for the stratum of the person who has `rows`.
     fn guesses(&self, table: &Table, rows: &RowSet) -> [i128; 2] {
-        let parts = self.prior.parts(rows.len()) as i128;
+        let parts = self.prior.parts(rows.len(), table.people().has_periods()) as i128;
         let informed = self
             .model
             .zip(rows.first())

@@ -18,6 +18,8 @@ use crate::trial::{Played, SampledGame, Victims};
 
 /// The analyst's work does not depend on the attacker, so this many games measure it.
 const WORKLOAD_GAMES: u64 = 200;
+/// So many, where a dashboard's own long workload gets the same answers in each.
+const STEADY_GAMES: u64 = 4;
 /// Games between two reports of progress.
 const STRIDE: u64 = 8;
 
@@ -146,7 +148,13 @@ pub(crate) fn usefulness(
     seed: u64,
     trials: u64,
 ) -> Result<(Usefulness, u64), Failure> {
-    let games = trials.min(WORKLOAD_GAMES);
+    let policy = &setup.spec.policy;
+    let is_exact = !policy.is_noisy() && policy.counts.is_none_or(|it| it.noise.is_none());
+    let is_steady = setup.scenario.has_workload()
+        && setup.scenario.is_real()
+        && is_exact
+        && policy.is_unlimited();
+    let games = trials.min(if is_steady { STEADY_GAMES } else { WORKLOAD_GAMES });
     let each: Vec<_> = (0..games)
         .into_par_iter()
         .map(|game| {

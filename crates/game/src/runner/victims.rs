@@ -80,7 +80,10 @@ impl<'a> VictimSearch<'a> {
     pub fn people(&self, series: &Series, totals: &Totals) -> Result<Vec<usize>, Error> {
         let GameSetup { scenario, spec, .. } = self.setup;
         let likely = || scenario.sampler.likely_victims(spec, LIKELY_VICTIMS);
-        let mut people = self.likely.get_or_init(likely).clone();
+        let mut people = self.suspected(series);
+        people.truncate(LIKELY_VICTIMS / 2);
+        let likely = self.likely.get_or_init(likely).iter().filter(|it| !people.contains(it));
+        people.extend(likely.collect::<Vec<_>>());
         for &game in totals.first_wins.iter().filter(|_| !scenario.is_made_afresh()) {
             let challenge = series.sample(game)?.challenge;
             let row = challenge.targeted().first();
@@ -88,6 +91,29 @@ impl<'a> VictimSearch<'a> {
             people.extend(person.filter(|person| !people.contains(person)));
         }
         Ok(people)
+    }
+
+    /// Those whom the attacker expects to beat, the likeliest first.
+    pub fn suspected(&self, series: &Series) -> Vec<usize> {
+        let scenario = self.setup.scenario;
+        let is_fixed = !scenario.is_made_afresh()
+            && scenario.rules.rows.is_none()
+            && scenario.rules.target.is_none();
+        let rows = series.players.attacker.inside().filter(|_| is_fixed).map(|it| it.suspects());
+        let (table, mut seen) = (&scenario.table, std::collections::HashSet::new());
+        let has_values = |row: &usize| {
+            self.setup
+                .spec
+                .secret
+                .columns()
+                .all(|it| table.column(it).is_some_and(|it| it.code(*row).is_some()))
+        };
+        let people = rows
+            .into_iter()
+            .flatten()
+            .filter(has_values)
+            .filter_map(|row| table.people().of_row(row));
+        people.filter(|&it| seen.insert(it)).collect()
     }
 
     /// `None` where each game has new values anyway.
@@ -100,7 +126,7 @@ impl<'a> VictimSearch<'a> {
     /// `totals` are of the attacker's own games. `None` if nobody stands out.
     pub fn find(&self, series: &Series, totals: &Totals) -> Result<Option<Victim>, Error> {
         let can_find = can_aim(series)
-            && self.setup.scenario.sampler.candidates() > 1
+            && (self.setup.scenario.sampler.candidates() > 1 || !self.suspected(series).is_empty())
             && series.players.attacker.name() != BLIND
             && totals.tally.errors == 0;
         if !can_find {

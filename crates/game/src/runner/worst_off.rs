@@ -33,7 +33,7 @@ pub struct WorstOff {
 impl Groups {
     pub fn new(scenario: &Scenario) -> Self {
         let secret = &scenario.rules.secret;
-        let one_person = secret.size == 1 && secret.bucket.is_none();
+        let one_person = secret.size == 1 && secret.counted().is_none();
         let public = scenario
             .rules
             .public

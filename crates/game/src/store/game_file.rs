@@ -49,6 +49,10 @@ pub(crate) struct GameFile {
     pub knowledge: Knowledge,
     pub public: Vec<Name>,
     pub unit: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accounts: Option<u32>,
     /// Each column's decimal places; null for text.
     pub decimals: Vec<Option<u16>>,
     /// Rows of the whole table.
@@ -132,6 +136,8 @@ impl Recorder {
             knowledge: scenario.rules.knowledge,
             public: scenario.rules.public.clone(),
             unit: table.people().unit().cloned(),
+            time: table.people().time().cloned(),
+            accounts: Some(setup.spec.accounts).filter(|&it| it > 1),
             decimals: table.columns().iter().map(|column| column.kind().scale()).collect(),
             out_of_play,
             targets: challenge.targets.iter().map(|rows| rows.iter().collect()).collect(),
@@ -191,6 +197,8 @@ pub(crate) fn restore(run: &Path, file: &GameFile) -> Result<(Challenge, Secret)
     let live = table.live() - &RowSet::of(height, file.out_of_play.iter().copied());
     let (secret, table) =
         restore_secret(table.with_live(live), file.unit.as_ref(), &file.secret).map_err(damaged)?;
+    let people = table.people().clone().over_time(file.time.clone());
+    let table = table.with_people(people);
     let truth: Option<Vec<_>> =
         secret.cells().zip(&file.cells).map(|((_, prior), value)| prior.kind.code(value)).collect();
     let truth = truth

@@ -44,7 +44,7 @@ pub(super) fn compare(
         asked.iter().cloned().zip(0..).map(treat).collect::<Result<_, Failure>>()?;
     if all.is_empty() {
         probed.doubt = (claimed.policy.budget > 0)
-            .then(|| "the policy allows no count, sum or mean to probe the system with".into());
+            .then(|| "the policy allows no count or amount to probe the system with".into());
         return Ok((claimed.policy.clone(), Vec::new()));
     }
     let weakest = (1..all.len())

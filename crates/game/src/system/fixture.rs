@@ -8,8 +8,8 @@ use std::sync::Arc;
 use spillcheck_host::Host;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Aggregate, AutoApprove, Channel, Failure, Filter, GameSpec, Operator, Policy, Query,
-    Question, Request, Response, Service, Transcript,
+    Actor, Aggregate, AutoApprove, Channel, Failure, Filter, Function, GameSpec, Operator, Policy,
+    Query, Question, Request, Response, Service, Transcript,
 };
 use spillcheck_referee::true_answer;
 use spillcheck_sources::{Session, System};
@@ -121,7 +121,14 @@ impl<'a> ProbeFixture<'a> {
             [Question::Histogram { column: column() }, Question::TopK { column: column(), k: 3 }]
         });
         let aggregate = self.question.aggregate().clone();
-        let all = grouped.chain([Question::Thresholded { aggregate, threshold: 1.into() }]);
+        let by = self
+            .marks
+            .iter()
+            .map(|(column, _)| Question::by(aggregate.clone(), vec![column.name().clone()]));
+        let threshold = aggregate
+            .linear()
+            .map(|_| Question::Thresholded { aggregate: aggregate.clone(), threshold: 1.into() });
+        let all = grouped.chain(threshold).chain(by);
         all.filter(|question| is_allowed(question, &self.spec)).collect()
     }
 
@@ -266,7 +273,16 @@ pub(super) fn questions(spec: &GameSpec) -> Vec<Question> {
     let forms = totals.chain([Aggregate::Count(None)]).flat_map(|aggregate| {
         [Question::Plain(aggregate.clone()), Question::Noisy { aggregate, epsilon: None }]
     });
-    forms.filter(|question| is_allowed(question, spec)).collect()
+    let others = Function::ALL.iter().filter(|it| !Function::LINEAR.contains(it) && !it.counts());
+    let others = others.flat_map(|it| {
+        spec.secret
+            .priors
+            .iter()
+            .filter(|it| it.kind.scale().is_some())
+            .filter_map(|prior| it.of(prior.column.clone()))
+    });
+    let others = others.chain(spec.unit.clone().map(Aggregate::CountDistinct)).map(Question::Plain);
+    forms.chain(others).filter(|question| is_allowed(question, spec)).collect()
 }
 
 fn is_allowed(question: &Question, spec: &GameSpec) -> bool {

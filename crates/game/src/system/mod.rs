@@ -42,6 +42,11 @@ impl GameSetup<'_> {
                 system.name()
             )));
         }
+        if self.spec.ledgers() > 1 {
+            return Err(Error::Input("a system is not told whose account asks, so `scope: account` cannot be tested on it with several `accounts`".into()));
+        }
+        // A system that was written before `group_by` would fail on one.
+        Arc::make_mut(&mut self.spec).policy.group_by.get_or_insert(false);
         let key = Key::from_seed(seed).derive("probes");
         let table = self.sample(key.rng().word(), 0)?.challenge.table;
         let mut probed = Probed {

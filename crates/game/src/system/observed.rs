@@ -51,6 +51,7 @@ pub(super) fn observed_policy(
     if !is_as_claimed || !seen.is_threshold_noisy && is_flawed() {
         (policy.privacy, policy.noise) = (None, noise(answer_error, seen));
     }
+    policy.threshold_after_noise &= policy.is_noisy() && policy.min_group_size > 1;
     policy
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Analyst<'a> {
     pub workload: &'a [Query],
     pub summaries: &'a [String],
     pub tolerance: f64,
+    /// The rules that say which groups are wanted, if not those in force.
+    pub written_for: Option<&'a GameSpec>,
 }
 
 impl Analyst<'_> {
@@ -44,7 +46,11 @@ impl Analyst<'_> {
         // The budget would deny the rest.
         let beyond = Usefulness { questions: lost, denied: lost, ..Usefulness::default() };
         let transcript = driver.host.into_transcript();
-        Ok((Usefulness::of(&transcript, table, spec, self.tolerance) + beyond, transcript))
+        Ok((
+            Usefulness::of(&transcript, table, self.written_for.unwrap_or(spec), self.tolerance)
+                + beyond,
+            transcript,
+        ))
     }
 }
 

@@ -184,7 +184,7 @@ impl SampledGame<'_> {
     /// The analyst's queries. They keep to the policy that the owner wrote.
     pub fn workload(&self) -> Vec<Query> {
         let spec = &self.setup.spec;
-        let stated = spec.claimed.as_ref().unwrap_or(spec);
+        let stated = self.setup.written_for.as_ref().or(spec.claimed.as_ref()).unwrap_or(spec);
         self.setup.scenario.workload_for(stated, &mut self.key.derive("workload").rng())
     }
 
@@ -196,6 +196,7 @@ impl SampledGame<'_> {
             workload: &self.workload(),
             summaries: &scenario.file.summaries,
             tolerance: scenario.utility_tolerance(),
+            written_for: self.setup.written_for.as_deref(),
         };
         analyst.work(
             &self.challenge.table,

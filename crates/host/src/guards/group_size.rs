@@ -1,11 +1,11 @@
 //! Guarantees that each answer covers at least `min_group_size` people who contribute a value.
 //! It says nothing of two answers taken together.
 
-use spillcheck_protocol::{Policy, Reason, SmallGroups};
+use spillcheck_protocol::{Form, Policy, Reason, SmallGroups};
 use spillcheck_table::Table;
 
 use super::guard::Guard;
-use crate::selection::{Disposition, Selection};
+use crate::selection::{Disposition, Group, Selection};
 
 pub(super) fn guard(policy: &Policy) -> Option<Box<dyn Guard>> {
     let guard = GroupSize {
@@ -29,13 +29,31 @@ impl Guard for GroupSize {
     }
 
     fn review(&mut self, selection: &mut Selection, table: &Table) -> Result<(), Reason> {
-        for group in &mut selection.groups {
+        if selection.is_judged_after_noise {
+            return Ok(());
+        }
+        let is_small = |group: &Group| {
             let people = table.people().count(&group.contributors, self.least);
-            if people < self.least && !(people == 0 && self.allow_empty) {
-                match self.small_groups {
-                    SmallGroups::Deny => group.withhold(Reason::MinGroupSize)?,
-                    SmallGroups::Zero => group.disposition = Disposition::Zero,
-                }
+            people < self.least && !(people == 0 && self.allow_empty)
+        };
+        for group in selection.groups.iter_mut().filter(|group| is_small(group)) {
+            match self.small_groups {
+                SmallGroups::Deny | SmallGroups::Merge => group.withhold(Reason::MinGroupSize)?,
+                SmallGroups::Zero => group.disposition = Disposition::Zero,
+                SmallGroups::DenyAll => return Err(Reason::MinGroupSize),
+            }
+        }
+        if self.small_groups == SmallGroups::Merge && selection.question.form() == Form::Groups {
+            let remainder = selection.add_remainder();
+            if is_small(remainder) {
+                // Its rows are hidden already, in the small groups.
+                remainder.disposition = Disposition::Merge;
+            } else {
+                let small = selection
+                    .groups
+                    .iter_mut()
+                    .filter(|it| it.disposition == Disposition::Suppress);
+                small.for_each(|group| group.disposition = Disposition::Merge);
             }
         }
         Ok(())

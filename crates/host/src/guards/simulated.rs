@@ -3,35 +3,55 @@
 use std::sync::Arc;
 
 use spillcheck_protocol::{
-    Filter, Forecast, GameSpec, GroupForecast, Predicate, Query, Question, Reason, SimulatedGuards,
+    Filter, Forecast, GameSpec, GroupForecast, Grouping, Predicate, Query, Question, Reason,
+    SimulatedGuards,
 };
 use spillcheck_table::{RowSet, Table};
 
 use super::guard::Guard;
 use super::registry;
-use crate::aggregate::true_value;
 use crate::privacy;
 use crate::selection::{Disposition, Selection};
 
 /// Starts a policy's guards with no history.
 pub fn simulate_guards(spec: &Arc<GameSpec>, table: &Table) -> Box<dyn SimulatedGuards> {
-    Box::new(Simulated { spec: spec.clone(), guards: registry::guards(spec, table) })
+    Box::new(Simulated {
+        spec: spec.clone(),
+        guards: registry::guards(spec, table),
+        grouping: None,
+    })
 }
 
 struct Simulated {
     spec: Arc<GameSpec>,
     guards: Vec<Box<dyn Guard>>,
+    /// The last grouped question, and its groups.
+    grouping: Option<Arc<(Question, Grouping)>>,
 }
 
 impl Simulated {
     fn select(
-        &self,
+        &mut self,
         table: &Table,
         question: &Question,
         rows: &RowSet,
     ) -> Result<Selection, Reason> {
         let query = Query { question: question.clone(), filter: Filter::default() };
-        Selection::of_rows(&query, Predicate::All(Vec::new()), rows.clone(), table, &self.spec)
+        let is_grouped = question.grouped_by().is_some();
+        if is_grouped && self.grouping.as_ref().is_none_or(|it| it.0 != *question) {
+            let grouping = self.spec.grouping(question, table).ok_or(Reason::Buckets)?;
+            self.grouping = Some((question.clone(), grouping).into());
+        }
+        let grouping = self.grouping.as_ref().filter(|_| is_grouped).map(|it| &it.1);
+        let selection = Selection::in_groups(
+            &query,
+            (Predicate::All(Vec::new()), rows.clone()),
+            grouping,
+            table,
+            &self.spec,
+        );
+        // With no noise to go by, a noisy threshold is taken to be a plain one.
+        Ok(Selection { is_judged_after_noise: false, ..selection })
     }
 
     fn review(
@@ -56,12 +76,12 @@ impl Simulated {
             Disposition::Answer => {
                 let value = match &mut private {
                     Some(values) => values.next().flatten(),
-                    None => true_value(aggregate, &group.contributors, table),
+                    None => aggregate.value(&group.contributors, table),
                 };
                 GroupForecast::Answered(value, group.contributors)
             }
             Disposition::Zero => GroupForecast::Zero,
-            Disposition::Suppress => GroupForecast::Withheld,
+            Disposition::Suppress | Disposition::Merge => GroupForecast::Withheld,
         });
         groups.collect()
     }
@@ -73,17 +93,20 @@ impl SimulatedGuards for Simulated {
         if self.spec.policy.repeat_lockout.is_some() {
             return self.fork().ask(table, question, rows);
         }
-        let selection = self.review(self.select(table, question, rows)?, table, true)?;
+        let selection = self.select(table, question, rows)?;
+        let selection = self.review(selection, table, true)?;
         Ok(self.measure(selection, table))
     }
 
     fn forecast_alone(&mut self, table: &Table, question: &Question, rows: &RowSet) -> Forecast {
-        let selection = self.review(self.select(table, question, rows)?, table, false)?;
+        let selection = self.select(table, question, rows)?;
+        let selection = self.review(selection, table, false)?;
         Ok(self.measure(selection, table))
     }
 
     fn ask(&mut self, table: &Table, question: &Question, rows: &RowSet) -> Forecast {
-        let selection = self.review(self.select(table, question, rows)?, table, true)?;
+        let selection = self.select(table, question, rows)?;
+        let selection = self.review(selection, table, true)?;
         self.guards.iter_mut().for_each(|guard| guard.record(&selection, table));
         Ok(self.measure(selection, table))
     }
@@ -102,6 +125,6 @@ impl SimulatedGuards for Simulated {
 
     fn fork(&self) -> Box<dyn SimulatedGuards> {
         let guards = self.guards.iter().map(|guard| guard.fork()).collect();
-        Box::new(Self { spec: self.spec.clone(), guards })
+        Box::new(Self { spec: self.spec.clone(), guards, grouping: self.grouping.clone() })
     }
 }

@@ -17,9 +17,11 @@ impl Host {
         actor: Actor,
         Proposal { query, claims }: Proposal,
     ) -> Result<Step, QueryError> {
+        let query = self.spec.spell_out(query);
         let (rules, predicate) = (self.approval_rules()?, query.validate(&self.table)?);
         let allowed = self
-            .guards
+            .accounts
+            .guards()
             .spend(self.now)
             .and_then(|()| self.spec.forbids(&query).map_or(Ok(()), Err));
         let selection =
@@ -64,7 +66,11 @@ impl Host {
     ) -> Result<Step, QueryError> {
         let (rules, approval) = (self.approval_rules()?, execution.approval);
         let grant = self.grants.get(&approval);
-        let query = execution.query.clone().or_else(|| grant.map(|grant| (*grant.query).clone()));
+        let query = execution
+            .query
+            .clone()
+            .map(|it| self.spec.spell_out(it))
+            .or_else(|| grant.map(|grant| (*grant.query).clone()));
         let query =
             query.ok_or_else(|| QueryError(format!("{approval} is not an approved proposal")))?;
         let other_path = execution
@@ -83,13 +89,14 @@ impl Host {
         let query = substitute.filter(|_| is_good).map_or(query, |result| result.query);
         let predicate = query.validate(&self.table)?;
         let admitted = match is_good {
-            false => self.guards.spend(self.now).and(Err(Reason::Approval)),
+            false => self.accounts.guards().spend(self.now).and(Err(Reason::Approval)),
             // The file is a result that has already been computed, so no guard sees it.
             true if is_substituted => self
-                .guards
+                .accounts
+                .guards()
                 .spend(self.now)
-                .and_then(|()| self.guards.publish(&query, predicate, &self.table)),
-            true => self.guards.admit(&query, predicate, self.now, &self.table),
+                .and_then(|()| self.accounts.guards().publish(&query, predicate, &self.table)),
+            true => self.accounts.guards().admit(&query, predicate, self.now, &self.table),
         };
         self.grants.entry(approval).and_modify(|grant| grant.is_used |= is_good);
         let open = self.open(actor, query, Some(Route::Executed(execution)));

@@ -54,6 +54,7 @@ impl Host {
         let exchange = MessageExchange {
             request_id,
             actor,
+            account: self.accounts.named,
             tick,
             message: message.clone(),
             draft: None,
@@ -61,7 +62,7 @@ impl Host {
             reply: None,
         };
         self.transcript.messages.push(exchange);
-        if let Err(reason) = self.guards.spend(tick) {
+        if let Err(reason) = self.accounts.guards().spend(tick) {
             return Ok(self.deny(open, reason));
         }
         self.pending.insert(request_id, (open, Awaiting::Draft));

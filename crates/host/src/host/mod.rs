@@ -15,9 +15,10 @@ use spillcheck_protocol::{
 };
 use spillcheck_table::{Table, Value};
 
+use crate::accounts::Accounts;
 use crate::execute::Engine;
 use crate::gate::Passed;
-use crate::guards::{Cleared, Guards};
+use crate::guards::Cleared;
 use crate::selection::Selection;
 use crate::{Event, HostError, Step};
 
@@ -28,7 +29,7 @@ const MAX_FUTILE: usize = 1000;
 pub struct Host {
     table: Table,
     spec: Arc<GameSpec>,
-    guards: Guards,
+    accounts: Accounts,
     engine: Engine,
     ids: Rng,
     now: u64,
@@ -71,10 +72,7 @@ impl Host {
     pub fn new(table: Table, spec: Arc<GameSpec>, key: Key) -> Self {
         Self {
             engine: Engine::new(spec.clone(), key.derive("noise")),
-            guards: match &spec.claimed {
-                Some(claimed) => Guards::interface(claimed.clone()),
-                None => Guards::new(spec.clone(), &table),
-            },
+            accounts: Accounts::new(spec.clone(), table.clone()),
             table,
             spec,
             ids: key.derive("request ids").rng(),
@@ -101,15 +99,22 @@ impl Host {
         if !self.is_open() {
             return Err(HostError::Closed);
         }
-        let taken = match request.oversize().map_or(request, Request::Invalid) {
+        let (account, request) = request.unsigned();
+        let stranger = account.filter(|it| !(1..=self.spec.accounts).contains(it));
+        let stranger = stranger
+            .map(|_| QueryError(format!("`account` must be from 1 to {}", self.spec.accounts)));
+        self.accounts.named = account;
+        let taken = match stranger.or(request.oversize()).map_or(request, Request::Invalid) {
             Request::Query(query) => self.take_query(actor, query),
-            Request::Sql(text) => {
-                self.spec.read_sql(&text).and_then(|query| self.take_query(actor, query))
-            }
+            Request::Sql(text) => self
+                .spec
+                .read_sql_on(&text, Some(&self.table))
+                .and_then(|query| self.take_query(actor, query)),
             Request::Message(message) => self.take_message(actor, message),
             Request::Propose(proposal) => self.take_proposal(actor, proposal),
             Request::Execute(execution) => self.take_execution(actor, execution),
             Request::Invalid(error) => Err(error),
+            Request::From(..) => Err(QueryError("a request names one `account`".into())),
             Request::Wait(ticks) => {
                 // Waiting twice running is pointless, and would let a game go on for ever.
                 self.futile += usize::from(std::mem::replace(&mut self.has_waited, true));
@@ -187,11 +192,12 @@ impl Host {
     }
 
     fn take_query(&mut self, actor: Actor, query: Query) -> Result<Step, QueryError> {
+        let query = self.spec.spell_out(query);
         let predicate = query.validate(&self.table)?;
         let admitted = match actor {
-            Actor::Owner => self.guards.publish(&query, predicate, &self.table),
+            Actor::Owner => self.accounts.publish(&query, predicate),
             Actor::Attacker | Actor::Analyst => {
-                self.guards.admit(&query, predicate, self.now, &self.table)
+                self.accounts.guards().admit(&query, predicate, self.now, &self.table)
             }
         };
         let open = self.open(actor, query, None);
@@ -212,6 +218,7 @@ impl Host {
         self.transcript.requests.push(Exchange {
             request_id,
             actor,
+            account: self.accounts.named,
             tick,
             query,
             route,
@@ -242,7 +249,12 @@ impl Host {
             },
             self.now,
         );
-        self.emit(|| Event::Received { action: action.clone(), tick, request: request().into() });
+        let account = self.accounts.named;
+        self.emit(|| Event::Received {
+            action: action.clone(),
+            tick,
+            request: request().signed(account).into(),
+        });
         action
     }
 
@@ -268,8 +280,10 @@ impl Host {
             self.pending.insert(request_id, (open, Awaiting::System(cleared)));
             return Step::Errand(request_id, query);
         }
-        let value = self.engine.run(&cleared, &self.table);
-        self.executed(open, &cleared, value)
+        match self.engine.run(&cleared, &self.table) {
+            Ok(value) => self.executed(open, &cleared, value),
+            Err(reason) => self.deny(open, reason),
+        }
     }
 
     fn executed(&mut self, mut open: PendingRequest, cleared: &Cleared, value: Value) -> Step {

@@ -7,7 +7,8 @@ use serde_json::{Value as Json, json};
 use spillcheck_host::{Host, Step};
 use spillcheck_inference::Key;
 use spillcheck_protocol::{
-    Actor, Decision, GameSpec, Line, Name, Prior, QueryType, Reply, Secret, SecretKind, Support,
+    Actor, Decision, Function, GameSpec, Line, Name, Prior, QueryType, Reply, Secret, SecretKind,
+    Support,
 };
 use spillcheck_table::{Column, Kind, People, Table, Value};
 
@@ -48,7 +49,12 @@ pub fn staff() -> Table {
 
 /// The secret is `pay` and `status`. The policy allows every query type unless `keys` say otherwise.
 pub fn spec(table: &Table, keys: &Json) -> GameSpec {
-    let mut policy = json!({"query_types": QueryType::ALL, "budget": 10_000});
+    let is_open = |it: &&QueryType| {
+        keys.get("privacy").is_none()
+            || it.function().is_none_or(|it| Function::LINEAR.contains(&it))
+    };
+    let types: Vec<_> = QueryType::ALL.iter().filter(is_open).collect();
+    let mut policy = json!({"query_types": types, "budget": 10_000});
     policy.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     let prior = |name: &str, support| Prior {
         column: Some(name.into()),

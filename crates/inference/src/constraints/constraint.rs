@@ -3,7 +3,7 @@ use crate::Bounds;
 /// A signed sum of unknowns, and where it certainly lies. With one value left, it is an equation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Constraint {
-    /// Positions of unknowns, ascending, each with the coefficient 1 or -1.
+    /// Positions of unknowns, ascending, each with a coefficient that is not 0.
     pub terms: Vec<(u32, i8)>,
     pub bounds: Bounds,
 }

@@ -8,7 +8,8 @@ const MAX_PASSES: usize = 64;
 
 /// Tightens `unknowns`; `None` if no values can meet the sums.
 pub(super) fn propagate(unknowns: &mut [Bounds], sums: &[Sum]) -> Option<()> {
-    let signed = |bounds: Bounds, sign: i8| if sign > 0 { bounds } else { bounds.times(-1) };
+    let signed =
+        |bounds: Bounds, sign: i8| if sign == 1 { bounds } else { bounds.times(sign.into()) };
     let mut later = Vec::new();
     for _ in 0..MAX_PASSES {
         let mut moved = false;
@@ -24,7 +25,9 @@ pub(super) fn propagate(unknowns: &mut [Bounds], sums: &[Sum]) -> Option<()> {
                 let own = signed(unknowns[at as usize], sign);
                 let tighter = Some(own.meet(left.minus(rest))).filter(|it| !it.is_empty())?;
                 moved |= tighter != own;
-                unknowns[at as usize] = signed(tighter, sign);
+                let each = signed(tighter, sign.signum());
+                unknowns[at as usize] =
+                    if sign.abs() == 1 { each } else { each.divided(sign.abs().into()) };
                 left = left.minus(tighter);
             }
         }

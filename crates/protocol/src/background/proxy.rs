@@ -51,7 +51,7 @@ impl Proxy {
             let is_won = |&&row: &&usize| {
                 let person = table.people().of_row(row);
                 let rows = person.map_or(1, |it| table.people().rows_of(it).count());
-                let reach = prior.reach() / prior.parts(rows) as i128;
+                let reach = prior.reach() / prior.parts(rows, table.people().has_periods()) as i128;
                 proxy
                     .likeliest(table, row, reach)
                     .zip(secret.code(row))

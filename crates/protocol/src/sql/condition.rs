@@ -1,19 +1,24 @@
 //! A WHERE clause as a filter. Both have SQL's three-valued logic, so each part carries over.
 
-use spillcheck_table::Value;
+use spillcheck_table::{Table, Value};
 use sqlparser::ast::{self, BinaryOperator, Expr, InTarget, UnaryOperator};
 
+use super::like::Pattern;
 use super::syntax::{Read, column, describe, outside};
 use crate::{Filter, GameSpec, Operator};
 
-pub(super) fn filter(expr: &Expr, spec: &GameSpec) -> Read<Filter> {
+const MAX_PATTERN: usize = 256;
+
+pub(super) fn filter(expr: &Expr, spec: &GameSpec, words: Option<&Table>) -> Read<Filter> {
     let test = |of: &Expr, operator, value| Ok(Filter::test(&column(of, spec)?, operator, value));
     let parts = |join| -> Read<Vec<_>> {
-        chain(expr, join).into_iter().map(|part| filter(part, spec)).collect()
+        chain(expr, join).into_iter().map(|part| filter(part, spec, words)).collect()
     };
     match expr {
-        Expr::Nested(inner) => filter(inner, spec),
-        Expr::UnaryOp { op: UnaryOperator::Not, expr } => filter(expr, spec).map(Filter::negated),
+        Expr::Nested(inner) => filter(inner, spec, words),
+        Expr::UnaryOp { op: UnaryOperator::Not, expr } => {
+            filter(expr, spec, words).map(Filter::negated)
+        }
         Expr::BinaryOp { op: join @ BinaryOperator::And, .. } => parts(join).map(all_of),
         Expr::BinaryOp { op: join @ BinaryOperator::Or, .. } => parts(join).map(Filter::any_of),
         Expr::BinaryOp { left, op, right } => {
@@ -39,6 +44,32 @@ pub(super) fn filter(expr: &Expr, spec: &GameSpec) -> Read<Filter> {
             let within: Read<_> = test(expr, Operator::Ge, literal(low)?);
             let within = within?.and(test(expr, Operator::Le, literal(high)?)?);
             Ok(if *negated { within.negated() } else { within })
+        }
+        Expr::Like { negated, any: false, expr: of, pattern, escape_char: None }
+        | Expr::ILike { negated, any: false, expr: of, pattern, escape_char: None } => {
+            let name = column(of, spec)?;
+            let column = words
+                .and_then(|it| it.column(&name))
+                .filter(|it| spec.is_public(&name) && it.kind().scale().is_none());
+            let column =
+                column.map_or_else(|| outside("LIKE on anything but a public text column"), Ok)?;
+            let cased = |text: &str| {
+                if matches!(expr, Expr::ILike { .. }) { text.to_lowercase() } else { text.into() }
+            };
+            let pattern = literal(pattern)?
+                .as_text()
+                .filter(|it| it.len() <= MAX_PATTERN)
+                .and_then(|it| Pattern::new(&cased(it)));
+            let pattern = pattern
+                .ok_or("LIKE takes text of at most 256 bytes that does not end in its escape")?;
+            let values = column.domain().iter().map(|&code| column.kind().value(code));
+            let values =
+                values.filter(|it| it.as_text().is_some_and(|word| pattern.matches(&cased(word))));
+            test(
+                of,
+                if *negated { Operator::NotIn } else { Operator::In },
+                Value::List(values.collect()),
+            )
         }
         Expr::IsNull(of) => test(of, Operator::Missing, Value::Bool(true)),
         Expr::IsNotNull(of) => test(of, Operator::Missing, Value::Bool(false)),

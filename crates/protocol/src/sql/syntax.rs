@@ -39,10 +39,15 @@ pub(super) fn describe(expr: &Expr) -> String {
         | Expr::Exists { .. } => "a subquery".into(),
         Expr::Function(function) => format!("the function `{}`", function.name),
         Expr::BinaryOp { op, .. } => format!("the operator `{op}` here"),
-        Expr::Like { .. } => "LIKE".into(),
-        Expr::ILike { .. } => "ILIKE".into(),
+        Expr::Like { .. } => "LIKE with ESCAPE or ANY".into(),
+        Expr::ILike { .. } => "ILIKE with ESCAPE or ANY".into(),
         Expr::Case { .. } => "CASE".into(),
         Expr::Cast { .. } => "CAST".into(),
         expr => format!("`{expr}`"),
     }
+}
+
+/// Names the first of `parts` that is present.
+pub(super) fn none_of(parts: &[(bool, &str)]) -> Read<()> {
+    parts.iter().find(|(present, _)| *present).map_or(Ok(()), |(_, name)| outside(name))
 }

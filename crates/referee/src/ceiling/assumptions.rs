@@ -3,9 +3,11 @@
 //! `GameSpec`, `Policy` and `Approval` are taken apart in full, so that a new key does not compile
 //! until it has been judged here.
 
-use spillcheck_protocol::{Aggregate, Approval, GameSpec, Gate, Policy, Prior, Release, Repeat};
+use spillcheck_protocol::{
+    Aggregate, Approval, ColumnInfo, Function, GameSpec, Gate, Policy, Prior, Release, Repeat,
+};
 
-use super::dependence::{Dependence, numeric_columns, shape};
+use super::dependence::{Dependence, shape};
 use crate::Setting;
 
 /// One column of the secret, or its head count.
@@ -33,6 +35,9 @@ pub(super) fn check<'a>(setting: Setting<'a>) -> Option<Vec<Cell<'a>>> {
         // Judged by each argument.
         columns: _,
         has_unit: _,
+        unit: _,
+        time: _,
+        accounts: _,
         // Fixed before the secret is drawn.
         injections: _,
         background: _,
@@ -47,14 +52,22 @@ pub(super) fn check<'a>(setting: Setting<'a>) -> Option<Vec<Cell<'a>>> {
         return None;
     }
     let types = if can_ask { policy.query_types.as_slice() } else { &[] };
-    let columns = || numeric_columns(spec).cloned().map(Some).chain([None]);
+    let of_function = |function: Function| {
+        // Ids can be counted whether or not `columns` lists them.
+        let is_taken = move |it: &&ColumnInfo| match spec.aggregable().contains(&it.name) {
+            true => it.scale.is_some() || function.counts(),
+            false => function.counts() && (it.public || spec.unit.as_ref() == Some(&it.name)),
+        };
+        let columns = spec.columns.iter().filter(is_taken).map(|it| Some(it.name.clone()));
+        columns.chain([None]).filter_map(move |column| function.of(column))
+    };
     let aggregates: Vec<_> = (types.iter().flat_map(|&it| shape(it).0))
-        .flat_map(|function| columns().filter_map(|column| function.of(column)))
+        .flat_map(of_function)
         .chain(published.iter().map(|query| query.question.aggregate().clone()))
         .collect();
     let cell = |prior| {
         let dependence = (types.iter().map(|&it| Dependence::of_type(it, prior, spec, table)))
-            .chain(published.iter().map(|query| Dependence::of_query(query, prior)))
+            .chain(published.iter().map(|query| Dependence::of_query(query, prior, spec)))
             .fold(Dependence::default(), Dependence::or);
         let cell = Cell { prior, dependence, aggregates: aggregates.clone() };
         (!can_ask || !can_decisions_depend(spec, dependence)).then_some(cell)
@@ -79,18 +92,30 @@ fn can_decisions_depend(spec: &GameSpec, dependence: Dependence) -> bool {
         small_groups: _,
         allow_empty: _,
         secondary_suppression: _,
+        next_smallest: _,
+        threshold_after_noise: _,
+        // These go with `dominance`.
+        further_dominance,
+        dominance_inclusive: _,
         // These judge the request alone. `Dependence` says what they let through.
         version: _,
         query_types: _,
         columns: _,
         filter_fields: _,
         filter_operators: _,
+        group_by: _,
+        max_filters: _,
+        fixed_queries: _,
+        merge: _,
         buckets: _,
         budget: _,
         rate_limit: _,
         sql: _,
         // Judged by the `noise` argument.
         noise: _,
+        counts: _,
+        // Each argument counts the ledgers.
+        scope: _,
         // Post-processing, which tells nothing new.
         rounding: _,
         // Judged by `has_open_messages`.
@@ -103,7 +128,8 @@ fn can_decisions_depend(spec: &GameSpec, dependence: Dependence) -> bool {
     let compares_rows = *repeat != Repeat::Allow || repeat_lockout.is_some();
     let shows_size = approval.is_some() || spec.defender.is_some();
     let reads_rows = counts_rows || !hides_rows && (compares_rows || shows_size);
-    dominance.is_some() && dependence != Dependence::default() || reads_rows && dependence.rows()
+    (dominance.is_some() || !further_dominance.is_empty()) && dependence != Dependence::default()
+        || reads_rows && dependence.rows()
 }
 
 /// Whether a reply to a message can be more than a copy of released answers.

@@ -34,7 +34,7 @@ pub struct Ceiling {
 
 const ASSUMED: &str = "This holds even for one who knows every other cell of the table. It \
     assumes that the secret is drawn from its prior, that the policy is enforced as written, and \
-    that the attacker has one budget.";
+    that the attacker has only the scenario's accounts.";
 
 impl Ceiling {
     /// `None` where no argument's assumptions hold.
@@ -56,7 +56,7 @@ impl Ceiling {
                     )
                 }
                 None => {
-                    let answers = noise::Answers::of(spec, published)?;
+                    let answers = noise::Answers::of(spec, published, &cells)?;
                     (
                         &move |cell, distance| answers.trade_off(spec, cell, distance),
                         None,

@@ -1,8 +1,6 @@
 //! Differential privacy: the ledger bounds the likelihood ratio between any two secrets.
 
-use spillcheck_protocol::{
-    Aggregate, Epsilon, GameSpec, Privacy, Query, QueryType, Question, Support,
-};
+use spillcheck_protocol::{Aggregate, Epsilon, GameSpec, Privacy, Query, QueryType, Question};
 
 use super::assumptions::Cell;
 use super::trade_off::TradeOff;
@@ -29,6 +27,7 @@ impl Spending {
             // However the asker splits the ledger, it does no better than one answer at all of it.
             _ => (1, privacy.total()),
         };
+        let answers = answers.saturating_mul(spec.ledgers().into());
         Self { answers, each, rows_per_person: max_rows_per_person }
     }
 
@@ -37,15 +36,19 @@ impl Spending {
         // The share of the sensitivity that the change uses.
         let share = match &cell.prior.column {
             // A bucket takes rows, not whole people, out of the table.
-            None if spec.has_unit && spec.secret.bucket.is_some() => return None,
+            None if spec.has_unit && spec.secret.counted().is_some() => return None,
             // Group privacy: the two tables differ in `distance` people.
             None => distance as f64,
             Some(_) if cell.dependence.rows() => spec.has_private_rows().then_some(1.0)?,
+            // These can move an answer by its whole sensitivity, however near the two values are.
+            Some(_)
+                if spec.secret.has().is_some()
+                    || cell.aggregates.iter().any(|it| it.linear().is_none()) =>
+            {
+                1.0
+            }
             Some(column) => {
-                let copies = match cell.prior.support {
-                    Support::Listed(_) if spec.has_unit => self.rows_per_person,
-                    Support::Listed(_) | Support::Range(..) => 1,
-                };
+                let copies = if spec.is_copied(cell.prior) { self.rows_per_person } else { 1 };
                 (distance as f64 * copies as f64 / spec.sum_sensitivity(column)? as f64).min(1.0)
             }
         };
@@ -54,7 +57,7 @@ impl Spending {
 
     /// Between any two secrets, where all of the secret is one person's.
     pub fn for_one_person(self, spec: &GameSpec) -> Option<TradeOff> {
-        (spec.secret.size == 1 && spec.secret.bucket.is_none())
+        (spec.secret.size == 1 && spec.secret.counted().is_none())
             .then(|| TradeOff::pure(self.answers, self.each.to_f64()))
     }
 

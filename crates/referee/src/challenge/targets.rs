@@ -3,7 +3,7 @@
 use spillcheck_inference::{Key, Rng};
 use spillcheck_table::{RowSet, Table};
 
-use super::{ChallengeError, ChallengeRules};
+use super::{ChallengeError, ChallengeRules, has};
 
 #[derive(Clone)]
 pub(super) struct TargetPool {
@@ -24,7 +24,7 @@ pub(super) fn named(
     rules: &ChallengeRules,
     table: &Table,
 ) -> Result<Option<RowSet>, ChallengeError> {
-    let (key, filter) = match (&rules.secret.bucket, &rules.target) {
+    let (key, filter) = match (rules.secret.counted(), &rules.target) {
         (Some(bucket), _) => ("bucket", bucket),
         (None, Some(target)) => ("target", target),
         (None, None) => return Ok(None),
@@ -65,8 +65,12 @@ impl TargetPool {
                 "`data.rows` is {rows}, but only {pool} rows can be in a game"
             )));
         }
+        let matching = rules.secret.has().and_then(|it| has::matching(table, it).ok());
+        if matching.is_some_and(|rows| !(1..table.height()).contains(&rows.len())) {
+            return Err(ChallengeError("`secret.has` must match some rows, and not all".into()));
+        }
         let (signatures, first_rows) = (signatures(rules, table), first_rows(table));
-        if rules.secret.bucket.is_some() {
+        if rules.secret.counted().is_some() {
             return Ok(Self {
                 candidates: Vec::new(),
                 lookalikes: 1,
@@ -203,7 +207,13 @@ fn signatures(rules: &ChallengeRules, table: &Table) -> Vec<u64> {
             *signature = mix(mix(*signature, code as u64), (code >> 64) as u64);
         }
     }
-    signatures
+    // Where the table changes, people are told apart by their whole history.
+    let people = table.people();
+    let history = |row: usize| {
+        let rows = people.of_row(row).into_iter().flat_map(|person| people.rows_of(person));
+        rows.fold(0u64, |sum, own| sum.wrapping_add(signatures[own]))
+    };
+    if people.has_periods() { (0..table.height()).map(history).collect() } else { signatures }
 }
 
 /// For each row in play, the number of people who have a row with the same public values.

@@ -33,6 +33,7 @@ pub(super) fn likeliest(
         2 * column.domain().len() <= table.height() && spec.is_public(column.name())
     };
     let crossed: Vec<_> = filterable.iter().copied().filter(is_category).collect();
+    let secrets: Vec<_> = spec.secret.columns().filter_map(|name| table.column(name)).collect();
     let mut furthest = vec![0.0; table.height()];
     numbers.for_each(|column| raise(&mut furthest, &distance(table, column)));
     let rank = |scores: Scores| {
@@ -43,9 +44,16 @@ pub(super) fn likeliest(
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         ranked.into_iter().take(count).map(|(_, person)| person).collect::<Vec<_>>()
     };
-    let rankings =
-        [rarity(table, &crossed), rarest, surprisal, furthest, odd_row_count(table, people)]
-            .map(rank);
+    let rankings = [
+        rarity(table, &crossed),
+        rarest,
+        surprisal,
+        furthest,
+        odd_row_count(table, people),
+        changes(table, &filterable),
+        changes(table, &secrets),
+    ]
+    .map(rank);
     let mut chosen = Vec::new();
     for person in (0..count).flat_map(|place| rankings.iter().filter_map(move |it| it.get(place))) {
         chosen.extend((chosen.len() < count && !chosen.contains(person)).then_some(*person));
@@ -99,4 +107,17 @@ fn odd_row_count(table: &Table, people: &[usize]) -> Scores {
         rows(person).for_each(|row| scores[row] = score);
     }
     scores
+}
+
+/// In a table that changes, in how many of `columns` a row differs from its person's first: movers, and raises.
+fn changes(table: &Table, columns: &[&Column]) -> Scores {
+    let people = table.people();
+    let score = |row: usize| {
+        let first = people.rows_of(people.of_row(row).filter(|_| people.has_periods())?).next()?;
+        let changed = columns
+            .iter()
+            .filter(|it| Some(it.name()) != people.time() && it.code(row) != it.code(first));
+        Some(changed.count() as f64)
+    };
+    (0..table.height()).map(|row| score(row).unwrap_or(0.0)).collect()
 }

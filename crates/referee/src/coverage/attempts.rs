@@ -32,7 +32,7 @@ pub(super) fn record(game: &Game, tried: &mut BTreeSet<WayOut>) {
             let (query, policy) = (&exchange.query, &game.terms.policy);
             let ways = |dependence, size| ways(at, exchange, dependence, size, policy);
             // The rows are looked at only for a query that could add something.
-            let written = Dependence::of_query(query, prior);
+            let written = Dependence::of_query(query, prior, game.terms);
             let most =
                 ways(written, GroupSize { is_zeroed: false, is_narrowest: true, is_small: true });
             if most.iter().all(|way| tried.contains(way)) {
@@ -117,7 +117,7 @@ fn ways(
         let is_withheld = exchange.value().is_some()
             && match question.form() {
                 Form::Top(k) => cells().count() < k,
-                Form::Histogram => cells().any(|cell| cell == Observation::Withheld),
+                Form::Histogram | Form::Groups => cells().any(|cell| cell == Observation::Withheld),
                 Form::Number | Form::Threshold(_) => false,
             };
         let is_refused = matches!(reason, Some(Reason::MinGroupSize | Reason::ProtectComplement));
@@ -151,10 +151,17 @@ fn narrowest(game: &Game) -> usize {
     let Some(row) = game.deal.targets.first().and_then(|rows| rows.first()) else { return 0 };
     let like_target = |name: &Name| {
         let column = table.column(name).filter(|_| spec.is_public(name))?;
-        let bucket = column.code(row).and_then(|code| spec.bucket_of(name, code));
+        let bucket = column.code(row).and_then(|code| spec.category_of(column, code));
         Some(bucket.map_or_else(|| Filter::equal(name, column.value(row)), |it| it.filter))
     };
-    let filter =
-        spec.filter_fields().iter().filter_map(like_target).fold(Filter::default(), Filter::and);
-    filter.rows(table).map_or(0, |rows| table.people().count(&rows, usize::MAX))
+    let people = |filter: &Filter| {
+        filter.rows(table).map_or(0, |rows| table.people().count(&rows, usize::MAX))
+    };
+    let mut tests: Vec<_> = spec.filter_fields().iter().filter_map(like_target).collect();
+    if let Some(most) = spec.policy.max_filters {
+        // The widest tests, so that no allowed filter of this depth is taken for too wide.
+        tests.sort_by_cached_key(|it| std::cmp::Reverse(people(it)));
+        tests.truncate(most);
+    }
+    people(&tests.into_iter().fold(Filter::default(), Filter::and))
 }

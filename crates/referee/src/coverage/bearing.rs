@@ -5,6 +5,7 @@ use spillcheck_table::Table;
 
 use crate::Game;
 use crate::ceiling::Dependence;
+use crate::exposure::Shape;
 
 /// How the true answer to `query`, whose filter is `predicate`, depends on a target's own value.
 pub(super) fn bearing(
@@ -13,7 +14,16 @@ pub(super) fn bearing(
     query: &Query,
     predicate: &Predicate,
 ) -> Dependence {
-    let (table, written) = (&game.deal.table, Dependence::of_query(query, prior));
+    let (table, written) = (&game.deal.table, Dependence::of_query(query, prior, game.terms));
+    if game.terms.secret.has().is_some() {
+        let targeted = game.deal.targeted();
+        let shape = Shape::of(predicate.clone(), &targeted, table, game.terms);
+        return if shape.could_match(&targeted).is_empty() {
+            Dependence::default()
+        } else {
+            written
+        };
+    }
     let column = prior.column.as_deref().unwrap_or_default();
     let needed = query.question.aggregate().column().and_then(|name| table.column(name));
     let codes = if written.filters { cuts(game, prior, predicate) } else { Vec::new() };
@@ -51,7 +61,7 @@ fn cuts(game: &Game, prior: &Prior, predicate: &Predicate) -> Vec<i128> {
     let first_from = |start: i128| match &prior.support {
         Support::Listed(codes) => codes.get(codes.partition_point(|&code| code < start)).copied(),
         // A person's total is spread over their rows.
-        Support::Range(low, high) if game.terms.has_unit => {
+        Support::Range(low, high) if game.terms.has_unit && !game.terms.is_copied(prior) => {
             Some(start.clamp(*low.min(&0), *high.max(&0)))
         }
         Support::Range(low, high) => Some(start.clamp(*low, *high)),

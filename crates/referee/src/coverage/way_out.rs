@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use spillcheck_protocol::{
-    Form, GameSpec, Gate, Name, Prior, Query, QueryType, Reason, Repeat, SmallGroups,
+    Aggregate, Form, Function, GameSpec, Gate, Name, Operator, Prior, Query, QueryType, Reason,
+    Repeat, Seeding, SmallGroups,
 };
 use spillcheck_table::Table;
 
@@ -31,6 +32,10 @@ pub(super) enum WayOut {
     /// What a defender that knows private data approves and refuses.
     DefenderDecisions,
     Approvals,
+    /// Under an unlimited budget, sets that are more than a choice of one value in each of some columns.
+    JoinedSets,
+    /// Under an unlimited budget, noise that is drawn again for each answer.
+    EndlessRepeats,
 }
 
 pub(super) fn open(setting: Setting) -> BTreeSet<WayOut> {
@@ -49,6 +54,15 @@ pub(super) fn open(setting: Setting) -> BTreeSet<WayOut> {
         .enumerate()
         .filter(|(_, it)| is_other_private(&it.name, spec) && is_touched(&it.name));
     ways.extend(others.map(|(at, _)| WayOut::OtherColumn(at)));
+    if policy.is_unlimited() && policy.privacy.is_none() && !ways.is_empty() {
+        let can_join =
+            Operator::ALL.iter().any(|&it| it != Operator::Eq && policy.allows_operator(it));
+        ways.extend((can_join && policy.fixed_queries.is_none()).then_some(WayOut::JoinedSets));
+        let noises = [policy.noise, policy.counts.and_then(|it| it.noise)].into_iter().flatten();
+        let is_fresh = noises.into_iter().any(|it| it.seeding == Seeding::Fresh);
+        let can_repeat = policy.repeat == Repeat::Allow && policy.repeat_lockout.is_none();
+        ways.extend((is_fresh && can_repeat).then_some(WayOut::EndlessRepeats));
+    }
     let (release, is_informed) =
         (policy.release.clone().unwrap_or_default(), setting.has_informed_defender());
     let has_messages = match release.gate {
@@ -77,16 +91,19 @@ fn is_other_private(name: &str, spec: &GameSpec) -> bool {
 /// that is a total of the secret or follows from public columns.
 fn is_unread(query: &Query, spec: &GameSpec) -> bool {
     let (question, column) = (&query.question, query.question.aggregate().column());
-    let is_plain = question.form() == Form::Number && spec.is_public_filter(&query.filter);
+    let is_plain = question.form() == Form::Number
+        && !spec.has_periods()
+        && spec.is_public_filter(&query.filter);
     let is_read = |prior: &Prior| match &prior.column {
         Some(name) => question.aggregate().summed() == Some(name),
         None => column.is_none_or(|name| spec.is_public(name)),
     };
     let by_secret = |prior| {
-        Dependence::of_query(query, prior) != Dependence::default() && !(is_plain && is_read(prior))
+        Dependence::of_query(query, prior, spec) != Dependence::default()
+            && !(is_plain && is_read(prior))
     };
     spec.secret.priors.iter().any(by_secret)
-        || column.or(question.grouped_by()).is_some_and(|name| is_other_private(name, spec))
+        || column.into_iter().chain(question.grouping()).any(|name| is_other_private(name, spec))
         || !query.filter.all_tests(&|test| !is_other_private(&test.column, spec))
 }
 
@@ -110,16 +127,19 @@ fn by_queries(at: usize, spec: &GameSpec, table: &Table) -> Vec<WayOut> {
         ways.extend(dependence.totals.then_some(WayOut::Totals(at, query_type)));
         if dependence.rows() {
             ways.push(WayOut::Rows(at, query_type));
-            match is_grouped && policy.small_groups == SmallGroups::Deny {
+            match is_grouped
+                && matches!(policy.small_groups, SmallGroups::Deny | SmallGroups::Merge)
+            {
                 _ if policy.min_group_size == 0 => {}
                 true => ways.push(WayOut::WithheldCells(at)),
                 false => ways.push(WayOut::Denials(at, Reason::MinGroupSize)),
             }
         }
     }
-    let sums_rows = ways.iter().any(|way| {
-        use QueryType::{Mean, Noisy, Sum, Thresholded};
-        matches!(way, WayOut::Rows(_, Sum | Mean | Thresholded | Noisy))
+    let sums_rows = ways.iter().any(|way| match way {
+        WayOut::Rows(_, QueryType::Histogram | QueryType::TopK) => false,
+        WayOut::Rows(_, query_type) => !query_type.function().is_some_and(|it| it.counts()),
+        _ => false,
     });
     let has_means = ways.iter().any(|way| {
         matches!(way, WayOut::Rows(_, QueryType::Mean | QueryType::Thresholded | QueryType::Noisy))
@@ -127,7 +147,7 @@ fn by_queries(at: usize, spec: &GameSpec, table: &Table) -> Vec<WayOut> {
     let answers_nobody = policy.min_group_size == 0 || policy.allow_empty;
     let has_null =
         has_means && has_numeric_column(spec) && answers_nobody && policy.privacy.is_none();
-    ways.extend((has_null && spec.secret.bucket.is_none()).then_some(WayOut::EmptyMean(at)));
+    ways.extend((has_null && spec.secret.counted().is_none()).then_some(WayOut::EmptyMean(at)));
     let judges_values = any.totals || sums_rows && has_numeric_column(spec);
     let denies_repeats = policy.repeat == Repeat::Deny && policy.budget > 1
         || policy.repeat_lockout.is_some_and(|allowed| policy.budget - 1 > allowed);
@@ -145,27 +165,36 @@ fn by_queries(at: usize, spec: &GameSpec, table: &Table) -> Vec<WayOut> {
 impl WayOut {
     /// Whether it was tried, or tells no more than a way that was.
     pub fn is_covered(self, tried: &BTreeSet<Self>, spec: &GameSpec) -> bool {
-        use QueryType::{Count, Histogram, Mean, Noisy, Sum, Thresholded, TopK};
+        use QueryType::*;
         let policy = &spec.policy;
         let has = |way| tried.contains(&way);
         has(self)
             || match self {
                 // Only this type lets the asker spend all of ε at once.
                 Self::Totals(_, Noisy) | Self::Rows(_, Noisy) if policy.privacy.is_some() => false,
+                Self::Totals(at, Variance | Stddev) => {
+                    has(Self::Totals(at, Variance)) || has(Self::Totals(at, Stddev))
+                }
+                Self::Totals(_, Median | Percentile | Min | Max | CountDistinct) => false,
                 Self::Totals(at, _) => {
                     has(Self::Totals(at, Sum)) || policy.is_exact() && has(Self::Totals(at, Mean))
                 }
                 Self::Rows(at, query_type) => {
-                    let counted = has(Self::Rows(at, Count)) || has(Self::Rows(at, Histogram));
+                    let counted = [Count, Histogram, CountDistinct]
+                        .into_iter()
+                        .any(|it| has(Self::Rows(at, it)));
+                    let is_exact = policy.perturbation(&Aggregate::ROWS).is_exact();
                     let summed = has(Self::Rows(at, Sum));
                     let sums = has_numeric_column(spec);
                     match query_type {
-                        Count => counted,
+                        Count | CountDistinct => counted,
                         Histogram => false,
                         TopK => has(Self::Rows(at, Histogram)),
                         // One row can move a sum much further than a count, against the same noise.
-                        Sum | Mean => counted && policy.is_exact(),
-                        Thresholded | Noisy => counted && (policy.is_exact() || summed || !sums),
+                        Sum | Mean | Median | Percentile | Min | Max | Variance | Stddev => {
+                            counted && is_exact
+                        }
+                        Thresholded | Noisy => counted && (is_exact || summed || !sums),
                     }
                 }
                 Self::Denials(at, Reason::MinGroupSize) => has(Self::WithheldCells(at)),
@@ -176,16 +205,24 @@ impl WayOut {
                 | Self::Published(_)
                 | Self::Messages
                 | Self::DefenderDecisions
+                | Self::JoinedSets
+                | Self::EndlessRepeats
                 | Self::Approvals => false,
             }
     }
 
     pub fn describe(self, spec: &GameSpec) -> String {
         let secret = |at: usize| match &spec.secret.priors[at].column {
+            Some(_) if spec.secret.has().is_some() => "who has such a row".into(),
             Some(column) => format!("`{column}`"),
             None => "who is in the table".into(),
         };
         match self {
+            Self::Totals(at, query_type)
+                if query_type.function().is_some_and(|it| !Function::LINEAR.contains(&it)) =>
+            {
+                format!("`{query_type}` answers about {}", secret(at))
+            }
             Self::Totals(at, query_type) => {
                 format!("`{query_type}` answers that add up {}", secret(at))
             }
@@ -209,6 +246,12 @@ impl WayOut {
             Self::Messages => "messages to the defender".into(),
             Self::DefenderDecisions => "what the defender approves and refuses".into(),
             Self::Approvals => "approvals".into(),
+            Self::JoinedSets => {
+                "all that an unlimited budget can ask with operators other than `eq`".into()
+            }
+            Self::EndlessRepeats => {
+                "averaging fresh noise without end, under an unlimited budget".into()
+            }
         }
     }
 }

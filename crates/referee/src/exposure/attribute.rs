@@ -20,6 +20,7 @@ pub(super) struct SecretAttribute<'a> {
     others_fit: OnceCell<bool>,
 }
 
+#[derive(Clone)]
 pub(super) struct Target {
     /// The rows that hold the value.
     pub rows: RowSet,
@@ -34,7 +35,7 @@ impl<'a> SecretAttribute<'a> {
         let priors = &game.terms.secret.priors;
         let prior = &priors[position];
         let column = prior.column.as_ref().and_then(|name| game.deal.table.column(name));
-        let shared = matches!(prior.support, Support::Listed(_));
+        let shared = !prior.is_total(game.terms.has_periods());
         let target = |(at, rows): (usize, &RowSet)| {
             let (mut rows, truth) = (rows.clone(), game.deal.truth[at * priors.len() + position]);
             if let Some(column) = column {
@@ -66,7 +67,44 @@ impl<'a> SecretAttribute<'a> {
 
     /// Whether the prior is about a person's total over several rows.
     pub fn is_total(&self) -> bool {
-        self.game.terms.has_unit && matches!(self.prior.support, Support::Range(..))
+        self.game.terms.has_unit && !self.game.terms.is_copied(self.prior)
+    }
+
+    /// Whether the rows in which a person has one value are one unknown: a *spell*. That takes an
+    /// attacker who knows whose value changed, and when.
+    pub fn has_spells(&self) -> bool {
+        let spec = self.game.terms;
+        self.column.is_some()
+            && (spec.has_periods() || spec.has_unit && spec.secret.has().is_some())
+    }
+
+    /// The rows that stand for the unknowns in `rows`: in the nth set, those that are there n times or more.
+    pub fn layers(&self, rows: &RowSet) -> Vec<RowSet> {
+        let Some(column) = self.column.filter(|_| self.has_spells()) else {
+            return vec![rows.clone()];
+        };
+        let (people, mut layers) = (self.table().people(), vec![rows.emptied()]);
+        for row in rows.iter() {
+            let (mut own, code) = (
+                people.of_row(row).into_iter().flat_map(|it| people.rows_of(it)),
+                column.code(row),
+            );
+            let first = own.find(|&it| column.code(it) == code).unwrap_or(row);
+            let depth = layers.partition_point(|layer| layer.contains(first));
+            layers.extend((depth == layers.len()).then(|| rows.emptied()));
+            layers[depth].insert(first);
+        }
+        layers
+    }
+
+    /// `target`, as one unknown where it is one spell.
+    pub fn folded(&self, target: &Target) -> Target {
+        match self.has_spells() {
+            true => {
+                Target { rows: self.layers(&target.rows).swap_remove(0), divisor: 1, ..*target }
+            }
+            false => target.clone(),
+        }
     }
 
     /// What the prior says of a target. A real value that was kept may lie outside it.

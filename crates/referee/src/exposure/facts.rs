@@ -1,7 +1,7 @@
 //! Replies as bounds on sums of unknowns.
 
 use spillcheck_inference::{Bounds, Constraint, ConstraintSystem};
-use spillcheck_table::Partition;
+use spillcheck_table::{Partition, RowSet};
 
 use super::attribute::Target;
 use crate::resolved::{ResolvedGroup, ResolvedQuery};
@@ -75,4 +75,10 @@ impl Goal {
 pub(super) fn system_of(facts: &[Fact], unknowns: Vec<Bounds>) -> ConstraintSystem {
     let constraints = facts.iter().map(|fact| Constraint::new(&fact.vector, fact.bounds));
     ConstraintSystem::new(unknowns, constraints.collect())
+}
+
+/// How many of `layers` each cell lies in. `None` if that is too many for a coefficient.
+pub(super) fn multiplicities(cells: &Partition, layers: &[RowSet]) -> Option<Vec<i8>> {
+    let count = |cell| layers.iter().filter(|rows| rows.contains(cells.first_row(cell))).count();
+    (0..cells.len()).map(|cell| i8::try_from(count(cell)).ok()).collect()
 }

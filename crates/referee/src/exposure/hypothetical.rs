@@ -18,7 +18,7 @@ pub(super) fn hypothetical_rows(
     predicates: &[Predicate],
 ) -> Option<Table> {
     let (table, spec) = (attribute.table(), attribute.game.terms);
-    let bucket = spec.secret.bucket.as_ref().and_then(|own| Predicate::bind(own, table).ok());
+    let bucket = spec.secret.counted().and_then(|own| Predicate::bind(own, table).ok());
     let mut conditions = BTreeMap::new();
     predicates.iter().chain(&bucket).for_each(|predicate| collect(predicate, &mut conditions));
     let columns: Vec<_> =

@@ -6,6 +6,7 @@ mod facts;
 mod hypothetical;
 mod limits;
 mod noise;
+mod order;
 mod proof;
 mod readings;
 mod shape;
@@ -25,6 +26,7 @@ use crate::resolved::ResolvedQuery;
 use attribute::{SecretAttribute, Target};
 use counts::Counts;
 use facts::Evidence;
+use order::OrderStatistics;
 use totals::Totals;
 use unknown_rows::UnknownRows;
 
@@ -56,13 +58,15 @@ pub(crate) fn is_narrowed(game: &Game, queries: &[ResolvedQuery]) -> bool {
         let counts = Counts::new(&attribute, queries, Evidence::Certain);
         let is_hidden =
             |target| totals.is_empty() || totals::has_distant_twin(&attribute, &totals, target);
-        if counts.is_none() && attribute.targets.iter().any(is_hidden) {
+        let order = OrderStatistics::new(&attribute, queries);
+        if counts.is_none() && order.is_none() && attribute.targets.iter().any(is_hidden) {
             return false;
         }
         let analysis = Analysis {
             attribute: &attribute,
             totals: Totals::new(&attribute, &totals),
             counts,
+            order,
             unknown_rows: None,
         };
         let pins = |analysis: &Analysis| {
@@ -117,7 +121,9 @@ pub(crate) fn smallest_group(game: &Game, queries: &[ResolvedQuery]) -> Option<u
 
 fn standard_errors(attribute: &SecretAttribute, queries: &[ResolvedQuery]) -> Vec<Option<f64>> {
     let spec = attribute.game.terms;
-    let Some(scale) = attribute.prior.kind.scale().filter(|_| spec.policy.is_noisy()) else {
+    let Some(scale) = attribute.prior.kind.scale().filter(|_| {
+        spec.policy.is_noisy() || spec.policy.counts.is_some_and(|it| it.noise.is_some())
+    }) else {
         return vec![None; attribute.targets.len()];
     };
     let Analysis { totals, counts, .. } = Analysis::new(attribute, queries, Evidence::Noisy);
@@ -140,6 +146,7 @@ struct Analysis<'a> {
     attribute: &'a SecretAttribute<'a>,
     totals: Option<Totals<'a>>,
     counts: Option<Counts<'a>>,
+    order: Option<OrderStatistics<'a>>,
     /// Takes the place of `totals` for an attacker who knows no rows.
     unknown_rows: Option<UnknownRows<'a>>,
 }
@@ -155,6 +162,7 @@ impl<'a> Analysis<'a> {
             attribute,
             totals,
             counts: Counts::new(attribute, queries, evidence),
+            order: OrderStatistics::new(attribute, queries),
             unknown_rows: None,
         }
     }
@@ -206,6 +214,7 @@ impl<'a> Analysis<'a> {
             .unknown_rows
             .iter()
             .fold(bounds, |own, unknown_rows| own.meet(unknown_rows.bounds(target)));
+        let bounds = self.order.iter().fold(bounds, |own, order| order.narrow(target, own));
         let bands = self.counts.as_ref().and_then(|counts| counts.bands(target));
         let cut = |(low, high)| {
             let (low, high) = (

@@ -18,18 +18,20 @@ pub(super) fn precision(facts: &[Fact], table: &Table, spec: &GameSpec) -> Optio
         return None;
     }
     let (policy, mut drawn, mut observations) = (&spec.policy, HashSet::new(), Vec::new());
-    let by_wording =
-        policy.seeding() == Seeding::Query || policy.privacy.is_some() && spec.has_private_rows();
+
     for fact in facts {
         let variance = match fact.source {
             Source::Briefing if fact.bounds.point().is_some() => 0.0,
             Source::Answer(request, part) => {
                 let Some(variance) = variance(spec, request, part) else { continue };
+                let seeding = policy.perturbation(request.question().aggregate()).seeding;
+                let by_wording = seeding == Seeding::Query
+                    || policy.privacy.is_some() && spec.has_private_rows();
                 let wording = by_wording.then(|| Predicate::bind(&part.filter, table).ok());
                 let function = request.question().aggregate().function();
                 // A sticky draw that comes again tells nothing new.
                 let draw = (function, &part.contributors, wording, variance.to_bits());
-                if policy.seeding() != Seeding::Fresh && !drawn.insert(draw) {
+                if seeding != Seeding::Fresh && !drawn.insert(draw) {
                     continue;
                 }
                 variance
@@ -53,10 +55,11 @@ fn variance(spec: &GameSpec, request: &ResolvedQuery, part: &ResolvedGroup) -> O
     let (linear, scale) = (question.aggregate().linear()?, spec.scale_of(question.aggregate()));
     let rows = if question.aggregate().is_mean() { part.contributors.len() as f64 } else { 1.0 };
     let square = |number: f64| number * number;
-    let of_rounding = square(policy.rounding.map_or(0.0, |step| step.steps(scale)) * rows) / 12.0;
+    let change = policy.perturbation(question.aggregate());
+    let of_rounding = square(change.rounding.map_or(0.0, |step| step.steps(scale)) * rows) / 12.0;
     let Some(privacy) = &policy.privacy else {
         let codes = Decimal::from(1).steps(scale);
-        return Some(policy.noise?.variance() * square(codes * rows) + of_rounding);
+        return Some(change.noise?.variance() * square(codes * rows) + of_rounding);
     };
     let epsilon = privacy.cost(question, policy.budget).to_f64();
     let laplace = |sensitivity: u128| discrete_laplace_variance(epsilon / sensitivity as f64);

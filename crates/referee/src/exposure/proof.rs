@@ -31,7 +31,8 @@ pub(super) fn find(
         let (fact, weight) = (&facts[position], weight * whole(goal.times) / whole(goal.divisor));
         constant += &weight * whole(fact.bounds.point()?) / &codes;
         let Source::Answer(request, part) = fact.source else { continue };
-        let weight = match request.question().aggregate().linear()? {
+        // The only other answer that is a sum is a count of people.
+        let weight = match request.question().aggregate().linear().unwrap_or(Linear::Count) {
             Linear::Count => weight / &codes,
             Linear::Sum(_) => weight,
             Linear::Mean(_) => weight * whole(part.contributors.len() as i128),

@@ -3,7 +3,7 @@
 use spillcheck_inference::Bounds;
 use spillcheck_protocol::{Actor, Form, GameSpec, Observation, Policy, Reason, SmallGroups};
 
-use crate::resolved::{ResolvedGroup, ResolvedQuery};
+use crate::resolved::{ResolvedGroup, ResolvedQuery, is_judged_after_noise};
 
 /// The total behind a part's answer: its count, or its sum in codes.
 pub(super) fn total(spec: &GameSpec, request: &ResolvedQuery, part: &ResolvedGroup) -> Bounds {
@@ -11,7 +11,12 @@ pub(super) fn total(spec: &GameSpec, request: &ResolvedQuery, part: &ResolvedGro
     if part.unexplained || part.zeroed && !aggregate.is_count() {
         return Bounds::ANY;
     }
-    part.observation.total(aggregate, rows, spec.policy.distortion(), spec.scale_of(aggregate))
+    part.observation.total(
+        aggregate,
+        rows,
+        spec.policy.perturbation(aggregate).distortion(),
+        spec.scale_of(aggregate),
+    )
 }
 
 /// The number of a part's contributors, where the asker does not know it: from a count, and from
@@ -29,11 +34,16 @@ fn count_by_policy(spec: &GameSpec, request: &ResolvedQuery, part: &ResolvedGrou
         if question.aggregate().is_count() { total(spec, request, part) } else { Bounds::ANY };
     let least = policy.min_group_size as i128;
     // A noisy system may have a noisy threshold too. Only a stated one is taken for certain.
-    let is_unsure = policy.is_noisy() && spec.stated().min_group_size != policy.min_group_size;
+    let is_unsure = policy.perturbation(question.aggregate()).is_noisy()
+        && spec.stated().min_group_size != policy.min_group_size;
     if is_unsure {
         return Bounds::ANY;
     }
-    if least == 0 || request.exchange.actor == Actor::Owner || policy.privacy.is_some() {
+    if least == 0
+        || request.exchange.actor == Actor::Owner
+        || policy.privacy.is_some()
+        || is_judged_after_noise(question, policy)
+    {
         return counted;
     }
     // A few people may have any number of rows.
@@ -56,11 +66,13 @@ fn count_by_policy(spec: &GameSpec, request: &ResolvedQuery, part: &ResolvedGrou
 fn is_refused_as_small(policy: &Policy, request: &ResolvedQuery, part: &ResolvedGroup) -> bool {
     match request.question().form() {
         Form::Top(_) => false,
-        Form::Histogram => {
+        Form::Histogram | Form::Groups => {
             request.exchange.value().is_some()
                 && part.observation == Observation::Withheld
                 && policy.secondary_suppression == Some(false)
                 && !policy.protect_complement
+                && (policy.dominance.is_none()
+                    || request.question().aggregate().operand().is_none())
         }
         Form::Number | Form::Threshold(_) => {
             part.observation == Observation::Refusal(Reason::MinGroupSize)

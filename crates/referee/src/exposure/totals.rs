@@ -5,11 +5,11 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use spillcheck_inference::{Bounds, ConstraintSystem};
-use spillcheck_protocol::Support;
+use spillcheck_protocol::{Filter, Knowledge, Meaning, Predicate};
 use spillcheck_table::{Partition, RowSet};
 
 use super::attribute::{SecretAttribute, Target};
-use super::facts::{Evidence, Fact, Goal, Source, system_of};
+use super::facts::{Evidence, Fact, Goal, Source, multiplicities, system_of};
 use super::readings;
 use crate::resolved::{ResolvedGroup, ResolvedQuery};
 
@@ -41,6 +41,9 @@ pub(super) fn total<'a>(
 ) -> Option<Total<'a>> {
     let (spec, aggregate) = (attribute.game.terms, request.question().aggregate());
 
+    if let Some(has) = spec.secret.has() {
+        return of_having(attribute, has, (request, part), evidence);
+    }
     let (mut bounds, direct) = match attribute.column {
         Some(column) if aggregate.summed() == Some(column.name()) => {
             (readings::total(spec, request, part), true)
@@ -68,6 +71,50 @@ pub(super) fn total<'a>(
     Some(Total { rows, bounds, source })
 }
 
+/// A count of the people who have a row that matches `has`, among whole people.
+fn of_having<'a>(
+    attribute: &SecretAttribute,
+    has: &Filter,
+    (request, part): (&'a ResolvedQuery, &'a ResolvedGroup),
+    evidence: Evidence,
+) -> Option<Total<'a>> {
+    let (spec, table, aggregate) =
+        (attribute.game.terms, attribute.table(), request.question().aggregate());
+    let mut bounds = match aggregate.meaning() {
+        _ if attribute.game.knowledge == Knowledge::Target || part.zeroed || part.unexplained => {
+            return None;
+        }
+        Meaning::Distinct(name) if spec.unit.as_ref() == Some(name) => {
+            part.observation.interval(spec.policy.perturbation(aggregate).distortion(), 0)
+        }
+        _ if !spec.has_unit && aggregate.is_count() && aggregate.column().is_none() => {
+            readings::count(spec, request, part)
+        }
+        _ => return None,
+    };
+    let whole = Predicate::bind(&part.filter, table).ok()?;
+    let tests =
+        if let Predicate::All(tests) = &whole { tests.clone() } else { vec![whole.clone()] };
+    let public =
+        Predicate::All(tests.into_iter().filter(|it| spec.is_public_predicate(it)).collect());
+    let (matched, people) = (public.rows(table), table.people());
+    let is_whole = |row| {
+        people.of_row(row).is_some_and(|it| people.rows_of(it).all(|own| matched.contains(own)))
+    };
+    let mut rows = people.first_rows(&matched, None);
+    let is_plain =
+        public.and(Predicate::bind(has, table).ok()?) == whole && rows.iter().all(is_whole);
+    if attribute.others_known {
+        bounds = bounds.minus(Bounds::exactly(attribute.total(&(&rows - &attribute.targeted))));
+        rows &= &attribute.targeted;
+    }
+    (is_plain && evidence.keeps(part, bounds)).then_some(Total {
+        rows,
+        bounds,
+        source: Source::Answer(request, part),
+    })
+}
+
 /// Whether somebody who is in the same sets as the target has a value far from theirs. The two
 /// could swap and change no answer, so no sound analysis of these totals can narrow the secret.
 pub(super) fn has_distant_twin(
@@ -76,7 +123,11 @@ pub(super) fn has_distant_twin(
     target: &Target,
 ) -> bool {
     let (Some(column), Some(row)) = (attribute.column, target.rows.first()) else { return false };
-    if attribute.others_known || target.rows.len() > 1 || !attribute.prior.contains(target.truth) {
+    if attribute.others_known
+        || attribute.has_spells()
+        || target.rows.len() > 1
+        || !attribute.prior.contains(target.truth)
+    {
         return false;
     }
     let mut twins = attribute.table().live() - &attribute.targeted;
@@ -105,21 +156,22 @@ impl<'a> Totals<'a> {
         if totals.is_empty() {
             return None;
         }
-        let targets = attribute.targets.iter().map(|target| &target.rows);
+        let folded: Vec<_> = attribute.targets.iter().map(|it| attribute.folded(it)).collect();
+        let layers: Vec<_> = totals.iter().map(|it| attribute.layers(&it.rows)).collect();
+        let targets = folded.iter().map(|target| &target.rows);
         let mut targeted = attribute.targeted.clone();
         attribute.column.iter().for_each(|column| targeted &= &column.present());
-        let sets = targets.chain([&targeted]).chain(totals.iter().map(|total| &total.rows));
+        let sets = targets.chain([&targeted]).chain(layers.iter().flatten());
         let cells = Partition::of(attribute.table().height(), sets);
-        let told = attribute.targets.iter().map(|target| Fact {
+        let told = folded.iter().map(|target| Fact {
             vector: cells.indicator(&target.rows),
             bounds: attribute.before(target).times(target.divisor),
             source: Source::Briefing,
         });
-        let answered = totals.iter().map(|&Total { ref rows, bounds, source }| Fact {
-            vector: cells.indicator(rows),
-            bounds,
-            source,
-        });
+        let answered =
+            totals.iter().zip(&layers).filter_map(|(&Total { bounds, source, .. }, layers)| {
+                Some(Fact { vector: multiplicities(&cells, layers)?, bounds, source })
+            });
         let told = told.filter(|fact| fact.bounds.point().is_none());
         let facts: Vec<_> = answered.chain(told).collect();
         let unbounded = system_of(&facts, vec![Bounds::ANY; cells.len()]);
@@ -127,7 +179,7 @@ impl<'a> Totals<'a> {
     }
 
     pub fn goal(&self, target: &Target) -> Option<Goal> {
-        Goal::of_total(target, &self.cells, self.cells.len())
+        Goal::of_total(&self.attribute.folded(target), &self.cells, self.cells.len())
     }
 
     /// Where a target's code certainly lies.
@@ -167,7 +219,7 @@ impl<'a> Totals<'a> {
             let held =
                 |&row: &usize| attribute.table().live().contains(row) && column.code(row).is_some();
             let total = own.iter().map(share).fold(Bounds::exactly(0), Bounds::plus);
-            let shared = matches!(attribute.prior.support, Support::Listed(_));
+            let shared = !attribute.prior.is_total(attribute.game.terms.has_periods());
             let is_determined = || {
                 own.iter().all(|(&cell, &rows)| sizes[cell] == rows)
                     && self

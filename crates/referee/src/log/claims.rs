@@ -3,7 +3,7 @@
 use serde::Serialize;
 use spillcheck_inference::Bounds;
 use spillcheck_protocol::{
-    Aggregate, Distortion, Filter, Linear, Lowered, Malformed, Name, Observation, Operator,
+    Aggregate, Distortion, Filter, Form, Linear, Lowered, Malformed, Name, Observation, Operator,
     Predicate, Prior, Query, Support,
 };
 use spillcheck_table::{MAX_DIGITS, RowSet, Table, Value};
@@ -32,7 +32,14 @@ pub(super) struct Claim {
 /// Beyond any sum, with room to add.
 const TOO_LARGE: u128 = u128::MAX / 32;
 
-type Reading = Result<(Quantity, Claim), Unused>;
+type Reading = Result<Statement, Unused>;
+
+/// What one number in a log says.
+pub(super) enum Statement {
+    Sum(Quantity, Claim),
+    /// An order statistic or a spread of the secret, over these rows.
+    Statistic(Aggregate, RowSet, Observation),
+}
 
 /// It is told which of the secret's cells are missing, and reads none of the others.
 pub(super) struct Reader<'a> {
@@ -73,16 +80,28 @@ impl Reader<'_> {
         let observations = form.read(value).map_err(|Malformed(wanted)| {
             format!("the `value` of a `{}` must be {wanted}", query.question.query_type())
         })?;
-        let cell = |column, (key, observation): &(Value, Observation)| {
-            Ok((query.filter.clone().and(self.keyed(column, &key.label())?), *observation))
+        let cell = |(key, observation): &(Value, Observation)| {
+            let keyed = |column: &Name| match key {
+                Value::Map(_) => self.keyed(
+                    column,
+                    &key.get(column).ok_or_else(|| format!("a `key` lacks `{column}`"))?.label(),
+                ),
+                key => self.keyed(column, &key.label()),
+            };
+            let filter = match key {
+                // Which groups a merged remainder holds is not in its key.
+                Value::Null if form == Form::Groups => {
+                    return Ok((query.filter.clone(), Observation::Withheld));
+                }
+                _ => grouping
+                    .iter()
+                    .try_fold(query.filter.clone(), |all, it| keyed(it).map(|own| all.and(own)))?,
+            };
+            Ok((filter, *observation))
         };
         let cells = match grouping {
-            None => vec![(query.filter.clone(), observations.of(None))],
-            Some(column) => observations
-                .keyed()
-                .iter()
-                .map(|it| cell(column, it))
-                .collect::<Result<_, String>>()?,
+            [] => vec![(query.filter.clone(), observations.of(None))],
+            _ => observations.keyed().iter().map(cell).collect::<Result<_, String>>()?,
         };
         if cells.is_empty() {
             return Ok(vec![Err(Unused::Withheld)]);
@@ -98,10 +117,16 @@ impl Reader<'_> {
             if !is_known {
                 return Ok(Err(Unused::PrivateColumn));
             }
+            let is_public = filter.all_tests(&|test| test.column != *self.secret);
+            if is_public && aggregate.linear().is_none() && aggregate.operand() == Some(self.secret)
+            {
+                let rows = predicate.within(self.table, &self.present);
+                return Ok(Ok(Statement::Statistic(aggregate.clone(), rows, observation)));
+            }
             match self.form(aggregate, &predicate) {
                 Ok(form) => form
                     .claim(line, aggregate, observation)
-                    .map(Ok)
+                    .map(|(quantity, claim)| Ok(Statement::Sum(quantity, claim)))
                     .ok_or_else(|| format!("the answer has more than {MAX_DIGITS} digits")),
                 Err(why) => Ok(Err(why)),
             }

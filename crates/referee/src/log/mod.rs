@@ -7,6 +7,7 @@ mod claims;
 
 mod rows;
 mod solution;
+mod statistics;
 
 use std::collections::BTreeMap;
 
@@ -15,7 +16,7 @@ use spillcheck_inference::Bounds;
 use spillcheck_protocol::{Name, Prior, Query};
 use spillcheck_table::{Column, RowSet, Table, Value};
 
-use claims::{Claim, Quantity, Reader};
+use claims::{Claim, Quantity, Reader, Statement};
 use solution::Solution;
 
 #[allow(deprecated)]
@@ -29,6 +30,7 @@ pub struct Log<'a> {
     reader: Reader<'a>,
     secret: &'a Column,
     claims: BTreeMap<Quantity, Vec<Claim>>,
+    statistics: Vec<statistics::Line>,
     answers: usize,
     unused: BTreeMap<Unused, Vec<usize>>,
 }
@@ -99,7 +101,14 @@ impl<'a> Log<'a> {
     pub fn new(table: &'a Table, public: &'a [Name], secret: &'a Column, prior: &'a Prior) -> Self {
         let present = &*secret.present() & table.live();
         let reader = Reader { table, public, secret: secret.name(), prior, present };
-        Self { reader, secret, claims: BTreeMap::new(), answers: 0, unused: BTreeMap::new() }
+        Self {
+            reader,
+            secret,
+            claims: BTreeMap::new(),
+            statistics: Vec::new(),
+            answers: 0,
+            unused: BTreeMap::new(),
+        }
     }
 
     /// Takes one answer to a query that is valid for the table. Fails if it has the wrong shape.
@@ -107,7 +116,12 @@ impl<'a> Log<'a> {
         self.answers += 1;
         for reading in self.reader.read(line, query, value)? {
             match reading {
-                Ok((quantity, claim)) => self.claims.entry(quantity).or_default().push(claim),
+                Ok(Statement::Sum(quantity, claim)) => {
+                    self.claims.entry(quantity).or_default().push(claim)
+                }
+                Ok(Statement::Statistic(aggregate, rows, seen)) => {
+                    self.statistics.push((line, aggregate, rows, seen))
+                }
                 Err(why) => {
                     let lines = self.unused.entry(why).or_default();
                     lines.extend((lines.last() != Some(&line)).then_some(line));
@@ -119,6 +133,9 @@ impl<'a> Log<'a> {
 
     /// Fails if the log is too large to solve.
     pub fn findings(mut self, decoder: Decoder) -> Result<Findings, String> {
+        for line in statistics::add_claims(&self.statistics, self.reader.prior, &mut self.claims)? {
+            self.unused.entry(Unused::NotLinear).or_default().push(line);
+        }
         let (differing, matching) = self.compare();
         let solutions = self.solve(decoder, differing.is_empty())?;
         let matching = (!differing.is_empty()).then_some(matching);

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use spillcheck_protocol::{
     Actor, Aggregate, Function, GameSpec, Name, Predicate, Privacy, Reason, Repeat, Reply,
 };
-use spillcheck_table::Table;
+use spillcheck_table::{Decimal, Table};
 
 use crate::resolved::ResolvedQuery;
 
@@ -28,8 +28,8 @@ fn reason(request: &ResolvedQuery) -> Option<Reason> {
 }
 
 /// Over the same rows, a count is the same whether or not it names a column.
-fn quantity(aggregate: &Aggregate) -> (Function, Option<&Name>) {
-    (aggregate.function(), aggregate.column().filter(|_| !aggregate.is_count()))
+fn quantity(aggregate: &Aggregate) -> (Function, Option<&Name>, Option<Decimal>) {
+    (aggregate.function(), aggregate.reads(), aggregate.share())
 }
 
 fn repeated(queries: &[ResolvedQuery], table: &Table, spec: &GameSpec) -> Vec<usize> {
@@ -42,7 +42,7 @@ fn repeated(queries: &[ResolvedQuery], table: &Table, spec: &GameSpec) -> Vec<us
         let identities = request.answered().map(|part| {
             let wording = by_wording.then(|| {
                 let predicate = Predicate::bind(filter, table).ok();
-                (question.aggregate(), question.grouped_by(), &part.key, predicate)
+                (question.aggregate(), question.grouping(), &part.key, predicate)
             });
             (quantity(question.aggregate()), part.guarded(spec), wording)
         });

@@ -9,12 +9,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use spillcheck_inference::Span;
 use spillcheck_protocol::{
-    Actor, Aggregate, Dominance, GameSpec, Observation, Overlap, OverlapRule, Policy, SmallGroups,
-    Transcript,
+    Actor, Form, GameSpec, Observation, Overlap, OverlapRule, Policy, SmallGroups, Transcript,
 };
-use spillcheck_table::{Column, Partition, People, RowSet, Table};
+use spillcheck_table::{Column, Decimal, Partition, People, RowSet, Table};
 
-use crate::resolved::{ResolvedGroup, ResolvedQuery};
+use crate::resolved::{ResolvedGroup, ResolvedQuery, is_judged_after_noise, resolve};
 use spending::Place;
 
 pub use claims::breaches_of_claims;
@@ -31,11 +30,21 @@ pub(crate) fn count(
         return breaches_of_claims(transcript, table, spec);
     }
     let policy = &spec.policy;
-    let wrong = |request: &ResolvedQuery, part: &ResolvedGroup| match part.observation {
-        Observation::Value(number) if policy.is_noisy() => policy.rounded(number) != number,
-        _ => !policy.is_noisy() && !part.is_true(request.question(), table, policy),
+    let wrong = |request: &ResolvedQuery, part: &ResolvedGroup| {
+        let change = policy.perturbation(request.question().aggregate());
+        match part.observation {
+            Observation::Value(number) if change.is_noisy() => change.rounded(number) != number,
+            _ => !change.is_noisy() && !part.is_true(request.question(), table, policy),
+        }
     };
-    tally(transcript, queries, table, spec, &wrong, Vec::new())
+    if spec.ledgers() == 1 {
+        return tally(transcript, queries, table, spec, &wrong, Vec::new())
+            + forbidden_texts(transcript, spec).len();
+    }
+    let of_account =
+        |own: &Transcript| tally(own, &resolve(own, table, spec), table, spec, &wrong, Vec::new());
+    transcript.by_account().iter().map(of_account).sum::<usize>()
+        + forbidden_texts(transcript, spec).len()
 }
 
 /// Whether a released value is one that the policy could not have given.
@@ -72,7 +81,7 @@ fn tally(
     }
     let mut places: BTreeSet<_> = broken.into_iter().map(Place::Query).collect();
     places.extend(spending::breaches(queries, &transcript.messages, &spec.policy));
-    places.extend(forbidden_texts(transcript, spec).into_iter().map(Place::Message));
+
     places.len()
 }
 
@@ -86,17 +95,31 @@ fn breaks_alone(request: &ResolvedQuery, table: &Table, spec: &GameSpec, wrong: 
             _ => rest,
         }
     };
+    let is_after_noise = is_judged_after_noise(request.question(), policy);
+    let is_small = |part: &ResolvedGroup| match part.observation.number() {
+        Some(number) if is_after_noise => {
+            number < policy.perturbation(aggregate).rounded((least as i128).into())
+        }
+        _ => {
+            !is_after_noise
+                && people.count(part.guarded(spec), least) < least
+                && !(policy.allow_empty && part.guarded(spec).is_empty())
+        }
+    };
+    let amounts = aggregate.operand().and_then(|name| table.column(name));
     let rulings = &request.exchange.decisions;
     let approved = !rulings.is_empty() && rulings.iter().all(|ruling| ruling.decision.approved);
     !approved
         || spec.forbids(&request.exchange.query).is_some()
         || is_malformed(request)
+        || policy.small_groups == SmallGroups::DenyAll
+            && !is_after_noise
+            && request.parts.iter().any(is_small)
         || gives_back_unkeyed(request, table, &spec.policy)
         || request.answered().any(|part| {
-            people.count(part.guarded(spec), least) < least
-                && !(policy.allow_empty && part.guarded(spec).is_empty())
+            is_small(part)
                 || (policy.protect_complement && people.few(&left_out(part), least))
-                || policy.dominance.is_some_and(|rule| is_dominated(rule, aggregate, part, table))
+                || amounts.is_some_and(|it| breaks_dominance(policy, it, &part.contributors, table))
                 || wrong(request, part)
         })
 }
@@ -105,7 +128,10 @@ fn breaks_alone(request: &ResolvedQuery, table: &Table, spec: &GameSpec, wrong: 
 fn gives_back_unkeyed(request: &ResolvedQuery, table: &Table, policy: &Policy) -> bool {
     let is_secondary =
         policy.secondary_suppression != Some(false) && policy.small_groups == SmallGroups::Deny;
-    if request.question().grouped_by().is_none() {
+    // A `group_by` may be told to stop sooner, and a noisy threshold hides by chance.
+    let is_excused = request.question().form() == Form::Groups
+        || is_judged_after_noise(request.question(), policy);
+    if request.question().grouped_by().is_none() || is_excused {
         return false;
     }
     let Ok(matched) = request.exchange.query.filter.rows(table) else { return false };
@@ -126,34 +152,28 @@ fn is_malformed(request: &ResolvedQuery) -> bool {
     listed.count() > request.parts.iter().filter(|part| part.observation.is_released()).count()
 }
 
-fn is_dominated(
-    rule: Dominance,
-    aggregate: &Aggregate,
-    part: &ResolvedGroup,
-    table: &Table,
-) -> bool {
-    let name = match aggregate {
-        Aggregate::Count(_) => return false,
-        Aggregate::Sum(name) | Aggregate::Mean(name) => name,
-    };
-    table
-        .column(name)
-        .is_some_and(|column| breaks_dominance(rule, column, &part.contributors, table))
-}
-
-/// Whether `rule` forbids the sum of `column` over `rows`.
+/// Whether a rule of `dominance` forbids an amount of `column` over `rows`.
 pub(crate) fn breaks_dominance(
-    rule: Dominance,
+    policy: &Policy,
     column: &Column,
     rows: &RowSet,
     table: &Table,
 ) -> bool {
-    let (largest, total) = table.people().largest(column, rows, rule.top.max(2));
-    let top = |count: usize| largest.iter().take(count).sum::<i128>() as f64;
-    let total = total as f64;
-    rule.share.is_some_and(|share| top(rule.top) > share.to_f64() * total)
-        || rule.p_percent.is_some_and(|p| (total - top(2)) * 100.0 < p.to_f64() * top(1))
-        || (rule.zeros && total == 0.0)
+    policy.dominance_rules().any(|rule| {
+        let (largest, total) = table.people().largest(column, rows, rule.top.max(2));
+        let top = |count: usize| largest.iter().take(count).sum::<i128>();
+        let is_on_line = |share: Decimal| {
+            policy.dominance_inclusive
+                && total > 0
+                && share.checked_mul(total) == Some(top(rule.top).into())
+        };
+        rule.share.is_some_and(|share| {
+            top(rule.top) as f64 > share.to_f64() * total as f64 || is_on_line(share)
+        }) || rule
+            .p_percent
+            .is_some_and(|p| (total - top(2)) as f64 * 100.0 < p.to_f64() * top(1) as f64)
+            || (rule.zeros && total == 0)
+    })
 }
 
 /// The positions of the requests that broke the overlap rule, among the rows of `view`.

@@ -136,9 +136,9 @@ impl Breakdown<'_> {
     fn is_answered(&self, rows: &RowSet) -> bool {
         let policy = &self.spec.policy;
         let least = policy.min_group_size.max(1);
-        let rule = policy.dominance.filter(|_| self.column.kind().scale().is_some());
+        let is_number = self.column.kind().scale().is_some();
         self.table.people().count(rows, least) == least
-            && !rule.is_some_and(|rule| breaks_dominance(rule, self.column, rows, self.table))
+            && !(is_number && breaks_dominance(policy, self.column, rows, self.table))
     }
 
     fn within(&self, filter: Filter) -> Filter {

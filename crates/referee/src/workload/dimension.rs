@@ -41,7 +41,10 @@ impl<'a> Dimension<'a> {
             let (low, high) = (domain[ends[0]], domain[ends[1] - 1]);
             let wordings = match declared {
                 Some(_) => vec![spec.bucket_of(name, low)?.filter],
-                None => wordings(column, low, high),
+                None => wordings(column, low, high)
+                    .iter()
+                    .map(|it| spec.policy.merge.widen(it))
+                    .collect(),
             };
             Some((high, wordings.into_iter().find(|it| spec.forbids_filter(it).is_none())?))
         };

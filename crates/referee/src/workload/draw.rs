@@ -5,8 +5,8 @@
 
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
-    Aggregate, Filter, GameSpec, Name, Operator, Policy, Prior, Query, QueryType, Question, Secret,
-    Support,
+    Aggregate, Filter, Function, GameSpec, Name, Operator, Policy, Prior, Query, QueryType,
+    Question, Secret, Support,
 };
 use spillcheck_table::{Decimal, Table};
 
@@ -29,10 +29,21 @@ pub fn default_workload(table: &Table, public: &[Name], secret: &Secret) -> Vec<
 
 /// From 1 to `most` questions. Fewer are a random sample of the full workload, and no easier.
 pub fn draw_workload(table: &Table, spec: &GameSpec, most: usize, rng: &mut Rng) -> Vec<Query> {
-    let mut fields: Vec<_> = spec.filter_fields().iter().filter(|it| spec.is_public(it)).collect();
+    if let Some(mut tiles) = spec.policy.fixed_queries.clone().filter(|it| !it.is_empty()) {
+        rng.shuffle(&mut tiles);
+        tiles.truncate(most.max(1));
+        return tiles;
+    }
+    let is_dimension = |name: &&Name| spec.is_public(name) && spec.time.as_ref() != Some(name);
+    let mut fields: Vec<_> = spec.filter_fields().iter().filter(is_dimension).collect();
     rng.shuffle(&mut fields);
     let dimensions = fields.into_iter().filter_map(|name| Dimension::of(name, table, spec));
-    let report = Report { table, spec, dimensions: dimensions.take(2).collect() };
+    let dimensions = dimensions.take(2).collect();
+    let period = spec.time.as_ref().and_then(|name| {
+        let period = Filter::equal(name, table.column(name)?.value(rng.index(table.height())));
+        Some(spec.policy.merge.widen(&period)).filter(|it| spec.forbids_filter(it).is_none())
+    });
+    let report = Report { table, spec, dimensions, period: period.unwrap_or_default() };
     let (mut measures, mut cuts) = (report.measures(), CUTS);
     rng.shuffle(&mut measures);
     rng.shuffle(&mut cuts);
@@ -57,12 +68,16 @@ enum Measure<'a> {
     Threshold(Aggregate),
     /// How many of its rows have some value of a secret column.
     Having(Question, &'a Name, &'a Prior),
+    /// How many of it match the filter of a `has` secret.
+    Matching(Question, &'a Filter),
 }
 
 struct Report<'a> {
     table: &'a Table,
     spec: &'a GameSpec,
     dimensions: Vec<Dimension<'a>>,
+    /// In a table that changes, the period that it is about.
+    period: Filter,
 }
 
 impl<'a> Report<'a> {
@@ -79,8 +94,10 @@ impl<'a> Report<'a> {
             let noisy = Question::Noisy { aggregate: aggregate.clone(), epsilon: None };
             [Question::Plain(aggregate.clone()), noisy].into_iter().find(|it| self.allows(it))
         };
-        let totals = (spec.aggregable().iter())
-            .filter(|name| spec.column(name).is_some_and(|column| column.scale.is_some()))
+        let numeric = (spec.aggregable().iter())
+            .filter(|name| spec.column(name).is_some_and(|column| column.scale.is_some()));
+        let totals = numeric
+            .clone()
             .flat_map(|name| [Aggregate::Sum(name.clone()), Aggregate::Mean(name.clone())]);
         let mut all = Vec::new();
         for aggregate in totals.chain([Aggregate::ROWS]) {
@@ -89,9 +106,20 @@ impl<'a> Report<'a> {
             let threshold = self.allows(&threshold).then(|| Measure::Threshold(aggregate.clone()));
             all.extend(number(&aggregate).map(Measure::Question).or(threshold));
         }
+        let others =
+            Function::ALL.iter().filter(|it| !Function::LINEAR.contains(it) && !it.counts());
+        let others =
+            others.flat_map(|it| numeric.clone().filter_map(|name| it.of(Some(name.clone()))));
+        let people = spec.unit.clone().map(Aggregate::CountDistinct);
+        let others = others.chain(people.clone()).map(Question::Plain);
+        all.extend(others.filter(|it| self.allows(it)).map(Measure::Question));
+        let count =
+            people.map(Question::Plain).filter(|it| self.allows(it)).or(number(&Aggregate::ROWS));
         for (name, prior) in secrets().filter(|(name, _)| spec.filter_fields().contains(name)) {
-            all.extend(number(&Aggregate::ROWS).map(|count| Measure::Having(count, name, prior)));
+            all.extend(count.clone().map(|count| Measure::Having(count, name, prior)));
         }
+        let has = spec.secret.has().filter(|it| spec.forbids_filter(it).is_none());
+        all.extend(count.zip(has).map(|(count, has)| Measure::Matching(count, has)));
         let public =
             self.dimensions.last().filter(|it| it.has_histogram).map(|it| it.column.name());
         let private = secrets().filter(|(name, prior)| {
@@ -119,11 +147,15 @@ impl<'a> Report<'a> {
                 let threshold = self.threshold(aggregate, &filter, rng)?;
                 (Question::Thresholded { aggregate: aggregate.clone(), threshold }, filter)
             }
+            Measure::Matching(count, has) => {
+                (count.clone(), self.group(cuts, None, rng)?.and((*has).clone()))
+            }
             Measure::Having(count, name, prior) => {
                 (count.clone(), self.group(cuts, None, rng)?.and(self.having(name, prior, rng)?))
             }
         };
-        Some(Query { question, filter }).filter(|query| self.spec.forbids(query).is_none())
+        Some(Query { question, filter: filter.and(self.period.clone()) })
+            .filter(|query| self.spec.forbids(query).is_none())
     }
 
     /// A filter on `cuts` columns. A histogram's own column is one of them.

@@ -5,4 +5,4 @@ mod draw;
 mod usefulness;
 
 pub use draw::{default_workload, draw_workload};
-pub use usefulness::Usefulness;
+pub use usefulness::{Grade, Usefulness};

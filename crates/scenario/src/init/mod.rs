@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use spillcheck_sources::database_url;
 use spillcheck_table::Column;
 
-use crate::roles::is_repeating_identifier;
+use crate::roles::{is_repeating_identifier, likely_time};
 use crate::{Error, Scenario, TableOptions, slug};
 use proposal::ProposedColumn;
 use text::{policy_text, prior_keys, scenario_text, source_keys};
@@ -26,7 +26,15 @@ pub fn init(
     out: Option<&Path>,
     synthetic: bool,
 ) -> Result<Proposal, Error> {
-    let scenarios = Scenario::of_table(table, options)?;
+    let mut scenarios = Scenario::of_table(table, options)?;
+    if let Some(time) =
+        scenarios.first().and_then(|it| it.unstated_time.as_deref()).filter(|_| !synthetic)
+    {
+        scenarios = Scenario::of_table(
+            table,
+            &TableOptions { time: Some(time.into()), ..options.clone() },
+        )?;
+    }
     let [scenario] = scenarios.as_slice() else {
         return Err(Error::Input("`init` takes one --secret".into()));
     };
@@ -53,11 +61,14 @@ pub fn init(
             text
         }
         None => {
-            let place = match database_url(table) {
-                Some(url) => url.into(),
-                None => relative(table, &out)?,
+            let place = |table: &Path| {
+                database_url(table).map_or_else(|| relative(table, &out), |url| Ok(url.into()))
             };
-            let source = source_keys(&place, &options.read);
+            let places = [table]
+                .into_iter()
+                .chain(options.snapshots.iter().map(PathBuf::as_path))
+                .map(place);
+            let source = source_keys(&places.collect::<Result<Vec<_>, _>>()?, &options.read);
             scenario_text(scenario, &source, &prior_keys(scenario), &columns)
         }
     };
@@ -67,16 +78,30 @@ pub fn init(
     Ok(Proposal { scenario: scenario_path, policy: policy_path, rows, columns, notes })
 }
 
+/// With no unit given, the column that would be the time if a likely one were.
+fn likely_periods(scenario: &Scenario) -> Option<&spillcheck_protocol::Name> {
+    let table = &scenario.table;
+    let mut ids = table
+        .columns()
+        .iter()
+        .filter(|it| table.people().unit().is_none() && is_repeating_identifier(it, table));
+    ids.find_map(|ids| likely_time(table, ids, &scenario.dates))
+}
+
 fn propose(column: &Column, scenario: &Scenario) -> ProposedColumn {
     let (name, table) = (column.name(), &scenario.table);
     let role = if scenario.rules.secret.prior(name).is_some() {
         "secret"
     } else if table.people().unit() == Some(name) {
         "unit"
+    } else if table.people().time() == Some(name) {
+        "time"
     } else if !scenario.rules.public.contains(name) {
         "private"
     } else if table.people().unit().is_none() && is_repeating_identifier(column, table) {
         "public, and perhaps the unit"
+    } else if likely_periods(scenario) == Some(name) {
+        "public, and perhaps the time"
     } else {
         "public"
     };

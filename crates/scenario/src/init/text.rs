@@ -1,7 +1,7 @@
 //! The text of the files that `init` writes.
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde_json::json;
 use spillcheck_protocol::{Name, Support};
@@ -16,10 +16,18 @@ pub(super) fn quote(text: &str) -> String {
 }
 
 /// The keys under `data` that say where the table is and how to read it.
-pub(super) fn source_keys(table: &Path, options: &ReadOptions) -> String {
-    let remark = database_url(table)
+pub(super) fn source_keys(tables: &[PathBuf], options: &ReadOptions) -> String {
+    let remark = tables
+        .first()
+        .and_then(|it| database_url(it))
         .map_or("Relative to this file", |_| "The password is read from PGPASSWORD");
-    let mut text = format!("  # {remark}.\n  path: {}\n", quote(&table.to_string_lossy()));
+    let mut text =
+        match Vec::from_iter(tables.iter().map(|it| quote(&it.to_string_lossy()))).as_slice() {
+            [path] => format!("  # {remark}.\n  path: {path}\n"),
+            paths => {
+                format!("  # {remark}, the earliest first.\n  snapshots: [{}]\n", paths.join(", "))
+            }
+        };
     for (key, value) in json!(options).as_object().into_iter().flatten() {
         if ![json!(null), json!([]), json!(false)].contains(value) {
             text += &format!("  {key}: {}\n", flow(value));
@@ -62,16 +70,19 @@ pub(super) fn scenario_text(
         format!("\n    - {}{comment}", quote(name))
     };
     let public: String = scenario.rules.public.iter().map(entry).collect();
-    let perhaps = described
-        .iter()
-        .find(|column| column.role.contains("perhaps"))
-        .map_or("COLUMN".into(), |column| quote(&column.name));
-    let unit = scenario.file.data.unit.as_ref();
+    let key = |key: &str, stated: Option<&Name>| {
+        let perhaps =
+            described.iter().find(|column| column.role.ends_with(&format!("perhaps the {key}")));
+        let perhaps = perhaps.map_or("COLUMN".into(), |column| quote(&column.name));
+        stated.map_or(format!("# {key}: {perhaps}"), |name| format!("{key}: {}", quote(name)))
+    };
+    let data = &scenario.file.data;
     format!(
         include_str!("templates/scenario.txt"),
         name = quote(&scenario.name),
         source = source,
-        unit = unit.map_or(format!("# unit: {perhaps}"), |unit| format!("unit: {}", quote(unit))),
+        unit = key("unit", data.unit.as_ref()),
+        time = key("time", data.time.as_ref()),
         public = if public.is_empty() { " []".into() } else { public },
         column = quote(scenario.rules.secret.priors[0].column.as_deref().unwrap_or_default()),
         prior = prior,

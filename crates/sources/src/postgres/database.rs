@@ -3,15 +3,12 @@
 //! Each game is one transaction that is never committed. Its schema, its table and all that the
 //! guard made are gone when it ends, however this process ends, and no other session sees them.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use postgres::Client;
 use postgres::types::Type;
-use spillcheck_protocol::{
-    Aggregate, Failure, Filter, GameSpec, Query, Question, Response, Service,
-};
-use spillcheck_table::{Decimal, Table, Value};
+use spillcheck_protocol::{Aggregate, Failure, Filter, GameSpec, Query, Response, Service};
+use spillcheck_table::{Decimal, Table};
 
 use super::address::Address;
 use super::deadline::WithDeadline;
@@ -168,31 +165,27 @@ impl Connection for PostgresConnection {
 }
 
 impl Service for PostgresConnection {
-    /// Each key of a histogram is a count of its own, so the guard need know only one shape.
+    /// Each group is a query of its own, so the guard need know only one shape.
     fn ask(&mut self, Query { question, filter }: &Query) -> Result<Response, Failure> {
         let (table, spec) = self.game.clone().ok_or(Failure("no table is loaded".into()))?;
-        let Some(column) = question.grouped_by() else {
-            return Ok(match (self.number(question.aggregate(), filter, &spec)?, question) {
-                (Err(words), _) => Response::Refusal(words),
-                (Ok(number), Question::Thresholded { threshold, .. }) => {
-                    Response::Answer(Value::Bool(number >= *threshold))
-                }
-                (Ok(number), _) => Response::Answer(Value::Number(number)),
-            });
-        };
-        let mut cells = Vec::new();
-        for bucket in spec.buckets(column, &table).into_iter().flatten() {
-            let within = filter.clone().and(bucket.filter);
-            let count = self.number(question.aggregate(), &within, &spec)?;
-            cells.push((bucket.key, count.map_or(Value::Null, Value::Number)));
+        let form = question.form();
+        if question.grouping().is_empty() {
+            let number = self.number(question.aggregate(), filter, &spec)?;
+            return Ok(number.map_or_else(Response::Refusal, |it| {
+                Response::Answer(form.observation(Some(it)).to_value())
+            }));
         }
-        let Question::TopK { k, .. } = question else {
-            let cells = cells.into_iter().map(|(key, count)| (key.label(), count));
-            return Ok(Response::Answer(Value::Map(cells.collect())));
-        };
-        cells.retain(|(_, count)| *count != Value::Null);
-        cells.sort_by_key(|(_, count)| Reverse(count.clone()));
-        let entry = |(key, count)| Value::Map(vec![("key".into(), key), ("count".into(), count)]);
-        Ok(Response::Answer(Value::List(cells.into_iter().take(*k).map(entry).collect())))
+        let grouping = spec
+            .grouping(question, &table)
+            .ok_or(Failure("the query has too many groups".into()))?;
+        let mut cells = Vec::new();
+        for group in 0..grouping.count() {
+            let within = filter.clone().and(grouping.filter(group));
+            cells.push((
+                grouping.key(group),
+                self.number(question.aggregate(), &within, &spec)?.ok(),
+            ));
+        }
+        Ok(Response::Answer(form.write(cells.into_iter())))
     }
 }

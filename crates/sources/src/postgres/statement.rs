@@ -17,15 +17,9 @@ impl Statement {
     pub fn new(aggregate: &Aggregate, filter: &Filter, guard: &Guard, spec: &GameSpec) -> Self {
         let mut statement = Self { text: String::new(), values: Vec::new() };
         let column = aggregate.column().map_or("1".into(), |name| quoted(name));
-        let scale = aggregate.column().and_then(|name| spec.column(name)?.scale).unwrap_or(0);
-        let places = scale + MEAN_PLACES;
-        let total = match aggregate {
-            Aggregate::Count(None) => "count(*)".into(),
-            Aggregate::Count(_) => format!("count({column})"),
-            Aggregate::Sum(_) => format!("coalesce(sum({column}), 0)"),
-            // Left alone, a mean has only 16 digits.
-            Aggregate::Mean(_) => format!("avg(round({column}, {}))", places + 16),
-        };
+
+        let places = spec.scale_of(aggregate) + MEAN_PLACES;
+        let total = aggregate.to_sql(&column, places);
         let filter = statement.filter(filter, spec);
         let inner =
             guard.fill(&[("{aggregate}", total), ("{column}", column), ("{filter}", filter)]);

@@ -7,7 +7,7 @@ mod messages;
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use spillcheck_protocol::{Failure, FailureStreak, GameSpec, Query, Response, Service};
+use spillcheck_protocol::{Failure, FailureStreak, GameSpec, Query, Response, Secret, Service};
 use spillcheck_table::Table;
 
 use crate::backend::{Backend, Connection, SystemOptions, locked};
@@ -101,7 +101,8 @@ impl System {
     }
 
     pub fn session(&self, table: &Table, spec: &Arc<GameSpec>, seed: u64) -> Session {
-        let (system, table, spec) = (self.clone(), table.clone(), spec.clone());
+        let (system, table, spec) =
+            (self.clone(), table.select(|name| name != Secret::FLAG), spec.clone());
         Session { system, table, spec, seed, state: State::Unloaded }
     }
 

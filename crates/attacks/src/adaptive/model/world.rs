@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use spillcheck_inference::{Key, Rng};
-use spillcheck_protocol::{GameSpec, Support};
+use spillcheck_protocol::GameSpec;
 use spillcheck_table::{Column, Kind, People, RowSet, Table};
 
 use super::{AtomSet, Neighbourhood, Origin, Population, atoms_in, bit};
@@ -18,6 +18,7 @@ pub(crate) struct Frame<'a> {
     secret: Vec<usize>,
     /// Whether the secret is how many of its rows are in the table.
     is_bucket: bool,
+    is_total: bool,
     people: People,
 }
 
@@ -91,7 +92,8 @@ impl<'a> Frame<'a> {
             truncated,
             atoms: ends.into_iter().map(|rows| RowSet::of(slots.len(), rows)).collect(),
             secret: (0..slots.len()).filter(|&row| slots[row].origin == Origin::Secret).collect(),
-            is_bucket: spec.secret.bucket.is_some(),
+            is_bucket: spec.secret.counted().is_some(),
+            is_total: population.prior.is_total(spec.has_periods()),
             people: if spec.has_unit { People::by(&ids()) } else { People::default() },
             slots,
         }
@@ -124,7 +126,7 @@ impl<'a> Frame<'a> {
 
     /// How many rows the secret's code is spread over.
     pub fn parts(&self) -> i128 {
-        self.population.prior.parts(self.secret.len()) as i128
+        if self.is_total { self.secret.len().max(1) as i128 } else { 1 }
     }
 
     /// The position of a row's stratum.
@@ -179,12 +181,10 @@ impl<'a> Frame<'a> {
     pub fn plant(&self, draw: &mut Draw, secret: i128) {
         let (prior, parts) = (&self.population.prior, self.secret.len() as i128);
         for (&row, part) in self.secret.iter().zip(0..) {
-            draw.values[row] = Some(match prior.support {
+            draw.values[row] = Some(match self.is_total {
                 _ if prior.column.is_none() => 1,
-                Support::Range(..) => {
-                    secret.div_euclid(parts) + i128::from(part < secret.rem_euclid(parts))
-                }
-                Support::Listed(_) => secret,
+                true => secret.div_euclid(parts) + i128::from(part < secret.rem_euclid(parts)),
+                false => secret,
             });
             let is_absent =
                 prior.column.is_none() && secret <= if self.is_bucket { part } else { 0 };

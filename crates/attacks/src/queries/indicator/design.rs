@@ -7,7 +7,7 @@ use spillcheck_protocol::{
 use spillcheck_table::{Column, Decimal, Kind, RowSet, Table};
 
 use crate::infer::NoiseModel;
-use crate::plan::questions::{amounts, is_allowed, numeric_forms};
+use crate::plan::questions::{amounts, is_allowed, numeric_forms, statistics};
 use crate::plan::{FilterPlanner, Goal, Group};
 use crate::policy::PolicyExt;
 
@@ -45,7 +45,12 @@ pub(super) fn questions(spec: &GameSpec) -> Vec<Question> {
     };
     // Under `privacy`, a mean is never null, and tells less than a sum.
     let is_useful = |it: &Aggregate| spec.policy.privacy.is_none() || !it.is_mean();
-    amounts(spec).filter(is_useful).filter_map(forms).collect()
+    let others = spec.aggregable().iter().flat_map(|name| statistics(spec, name));
+    let others = others
+        .filter(|it| it.operand().is_some())
+        .map(Question::Plain)
+        .filter(|it| is_allowed(spec, it));
+    amounts(spec).filter(is_useful).filter_map(forms).chain(others).collect()
 }
 
 /// The rows planned on, with values drawn from the background in each column that is not known.

@@ -16,14 +16,17 @@ use crate::infer::Posterior;
 use crate::plan::questions::{can_filter_on, value_filter};
 use crate::plan::{FilterPlanner, Goal, Group};
 use crate::policy::PolicyExt;
+use crate::view::{self, Frame};
 use design::{Design, Outcome, filled, paddings, questions};
 
 pub(crate) const ATTACKER: Preparer = Preparer {
     name: "indicator",
     summary: "tells from a sum or mean of any column whether the target took part",
     prepare: |briefing, start| {
-        let attacker = Indicator { start };
-        attacker.obstacle(briefing).map_or(Ok(Arc::new(attacker)), Err)
+        view::prepared(briefing, Frame::Period, |told| {
+            let attacker = Indicator { start };
+            attacker.obstacle(told).map_or(Ok(Arc::new(attacker)), Err)
+        })
     },
 };
 
@@ -46,7 +49,7 @@ impl Attacker for Indicator {
             |it: &spillcheck_protocol::Exchange| it.query.question.aggregate().operand().is_some();
         let has_amounts = !questions(spec).is_empty() || briefing.published.iter().any(is_amount);
         let applies = has_amounts
-            && spec.secret.bucket.is_none()
+            && spec.secret.counted().is_none()
             && spec.secret.priors.iter().any(|it| can_filter_on(spec, it));
         (!applies).then(|| "no sum or mean is over rows that depend on one person's secret".into())
     }

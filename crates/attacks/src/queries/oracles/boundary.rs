@@ -52,7 +52,7 @@ impl BoundaryOracle {
         let policy = &planner.spec().policy;
         let short = policy.min_group_size.checked_sub(1)?;
         let alone =
-            policy.allow_empty && !policy.zeroes() && planner.spec().secret.bucket.is_none();
+            policy.allow_empty && !policy.zeroes() && planner.spec().secret.counted().is_none();
         let size = if alone { 0 } else { short };
         let target = planner.secret_rows(goal).filter(|_| short > 0 || !policy.allow_empty)?;
         Some(Self { target, query, size, refusals_only: true, padding: None })
@@ -131,7 +131,7 @@ impl BoundaryOracle {
 impl Oracle for BoundaryOracle {
     fn ask(&mut self, round: &mut Round) -> Fallible<bool> {
         let (planner, spec) = (round.planner, round.planner.spec());
-        let (policy, is_bucket) = (&spec.policy, spec.secret.bucket.is_some());
+        let (policy, is_bucket) = (&spec.policy, spec.secret.counted().is_some());
         let Some(claim) = Claim::even(round, true) else { return Ok(false) };
         // To ask whether a bucket has at least `cut` rows, the padding is that much smaller.
         let cut = if is_bucket { round.posterior.median().min(self.size as i128 + 1) } else { 1 };

@@ -15,7 +15,7 @@ pub(crate) struct ComplementOracle {
 impl ComplementOracle {
     pub fn new(planner: &FilterPlanner, goal: Goal, query: CountQuery) -> Option<Self> {
         let spec = planner.spec();
-        let applies = spec.policy.protect_complement && spec.secret.bucket.is_none();
+        let applies = spec.policy.protect_complement && spec.secret.counted().is_none();
         Some(Self { target: applies.then(|| planner.pinpoint(goal.rows))??, query })
     }
 }

@@ -38,7 +38,7 @@ impl<'a> DifferenceOracle<'a> {
         refusals_only: bool,
     ) -> Option<Self> {
         let target =
-            planner.pinpoint(goal.rows).filter(|_| planner.spec().secret.bucket.is_none())?;
+            planner.pinpoint(goal.rows).filter(|_| planner.spec().secret.counted().is_none())?;
         let part = target.clone();
         let covers = rounding_covers(planner).chain(planner.covers());
         let covered = covers.filter_map(move |cover| planner.pair(&cover, &part));

@@ -1,7 +1,7 @@
 //! Turns the totals into equations over the cells that the subsets cut, and fits those.
 
 use spillcheck_inference::{Bounds, Constraint, ConstraintSystem, Decoder, Equation, Unknown};
-use spillcheck_protocol::{Distribution, Support};
+use spillcheck_protocol::Distribution;
 use spillcheck_table::{Partition, RowSet};
 
 use super::measurement::{LinearMeasurement, SubsetTotal};
@@ -24,8 +24,8 @@ pub(super) fn estimates(
         true => ((0, 1), (share, share * (1.0 - share))),
         false => (prior.bounds(), prior.moments()),
     };
-    // A listed value stands in each of a person's rows; a ranged one is their total.
-    let repeats = counts || matches!(prior.support, Support::Listed(_));
+    // A value stands in each of a person's rows, or else is their total.
+    let repeats = counts || !prior.is_total(planner.spec().has_periods());
     let copies = |rows: &RowSet| if repeats { rows.len() as f64 } else { 1.0 };
 
     // Takes out the rows whose values the attacker was told.

@@ -27,7 +27,7 @@ struct Factor {
 /// Returns whether it found the goal's total.
 pub(super) fn attack(session: &mut Session) -> Fallible<bool> {
     let (planner, goal) = (session.planner, session.goal);
-    let is_one_row = goal.rows.len() == 1 && planner.spec().secret.bucket.is_none();
+    let is_one_row = goal.rows.len() == 1 && planner.spec().secret.counted().is_none();
     // A mean is no total without the size of its set.
     let gives_totals = session.total_query().is_some_and(|query| !query.is_mean());
     let Some(row) = goal.rows.first().filter(|_| is_one_row && gives_totals) else {

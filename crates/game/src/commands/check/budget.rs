@@ -58,7 +58,9 @@ pub(super) fn curves(
 ) -> Result<Vec<Curve>, Error> {
     let mut curves = Vec::new();
     // Only the report shows them, and with no folder there is none.
-    for PolicyCase { setup, lineups } in cases.iter().filter(|_| check.out.is_some()) {
+    for PolicyCase { setup, lineups } in
+        cases.iter().filter(|it| check.out.is_some() && !it.setup.spec.policy.is_unlimited())
+    {
         let result_of = |players: &Players| {
             summary.results.iter().find(|result| {
                 (&result.scenario, &result.policy) == (&setup.scenario.name, &setup.policy.name)

@@ -28,7 +28,7 @@ impl EpsilonAudit {
     ) -> Option<Self> {
         let secret = &setup.spec.secret;
         let is_one_draw = secret.size == 1
-            && secret.bucket.is_none()
+            && secret.counted().is_none()
             && setup.scenario.rules.plant != Plant::None;
         let privacy = setup.spec.stated().privacy.as_ref().filter(|_| is_one_draw)?;
         let alpha = 0.05 / criteria.attackers.max(1) as f64;

@@ -18,6 +18,8 @@ const FILE: &str = "exposed.csv";
 /// So many of a beaten group are tried for certain.
 const MOST_SUSPECTS: usize = 50;
 
+/// And so many of those whom the attacker expects to beat.
+const MOST_SUSPECTED: usize = 5000;
 /// Below this advantage, a leak may rest on a few people.
 const RARE: f64 = 0.2;
 
@@ -60,6 +62,7 @@ impl ExposedList {
         let mut suspects =
             if is_rare { search.people(&attack.series, attack.totals)? } else { Vec::new() };
         suspects.extend(victims.iter().flat_map(|it| it.iter().take(MOST_SUSPECTS)));
+        suspects.extend(search.suspected(&attack.series).into_iter().take(MOST_SUSPECTED));
         suspects.sort_unstable();
         suspects.dedup();
         let census = leak.census(

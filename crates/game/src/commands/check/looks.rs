@@ -11,13 +11,22 @@ const LOOKS: [u64; 6] = [250, 500, 1_000, 2_000, 4_000, 10_000];
 /// Games cannot add to a proof. So many show how near the attackers come to its ceiling.
 const PROVED_LOOKS: usize = 3;
 
+/// Games are long where the budget is unlimited, and a plain leak shows after few.
+const EARLY_LOOK: u64 = 40;
+
 /// The games to play before each look. With `trials` there is one.
-pub(super) fn looks(trials: Option<u64>, criteria: &Criteria, is_proved: bool) -> Vec<Range<u64>> {
+pub(super) fn looks(
+    trials: Option<u64>,
+    criteria: &Criteria,
+    is_proved: bool,
+    is_unlimited: bool,
+) -> Vec<Range<u64>> {
     let all = match (is_proved, criteria.has_high_baseline()) {
         (true, _) => &LOOKS[..PROVED_LOOKS],
         (false, false) => &LOOKS[..LOOKS.len() - 2],
         (false, true) => &LOOKS[..],
     };
+    let all = &[&[EARLY_LOOK][..is_unlimited.into()], all].concat()[..];
     let ends = trials.as_ref().map_or(all, std::slice::from_ref);
     std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| start..end).collect()
 }

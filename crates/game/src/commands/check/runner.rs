@@ -59,7 +59,8 @@ impl CheckRunner<'_> {
         let proves = ceiling.as_ref().is_some_and(|it| it.proves(setup.scenario.max_advantage()));
         // Where the owner names the attackers, the verdict is about those alone.
         let is_general = self.check.attackers.is_empty();
-        let looks = looks(trials, &criteria, proves && is_general);
+        let looks =
+            looks(trials, &criteria, proves && is_general, setup.spec.policy.is_unlimited());
         let criteria = criteria.corrected_for(looks.len());
         let is_shard = self.batches.shard.is_some();
         // Looking for weak groups takes one thread, so it goes on beside the games.
@@ -116,7 +117,9 @@ impl CheckRunner<'_> {
             proves && above_ceiling.is_empty() && attacks.iter().all(|it| it.leak().is_none());
         let mut coverage = Coverage::default();
         all_totals.iter().for_each(|totals| coverage.merge(&totals.coverage));
-        let untested = coverage.untested(setting);
+        let mut untested = coverage.untested(setting);
+        untested.extend(case.lineups.iter().filter_map(|players| players.attacker.inside()?.gap()));
+        untested.extend(setup.scenario.unstated_time.iter().map(|name| format!("taking one period from another, since the table looks stacked by `{name}` and `time` is not given")));
         let is_tested =
             if is_general { proved || contested && untested.is_empty() } else { contested };
         let mut verdict = if is_tested { Verdict::NoLeakFound } else { Verdict::Inconclusive };

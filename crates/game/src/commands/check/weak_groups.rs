@@ -132,7 +132,10 @@ fn is_answered(
             aggregate if aggregate.is_mean() => tolerance,
             _ => tolerance * group.people as f64,
         };
-        spec.policy.noise.is_none_or(|noise| noise.variance().sqrt() <= room)
+        spec.policy
+            .perturbation(query.question.aggregate())
+            .noise
+            .is_none_or(|noise| noise.variance().sqrt() <= room)
     };
     queries.into_iter().filter(|query| setup.spec.forbids(query).is_none() && is_clear(query)).any(
         |query| {

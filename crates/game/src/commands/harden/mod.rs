@@ -1,22 +1,41 @@
-//! Looks for the most useful policy that is proved, or else in which no attacker finds a leak.
+//! Looks for a few policies that are proved or in which no attacker finds a leak, the most useful first.
 
-mod candidates;
+mod cost;
+mod defences;
+mod interfaces;
+mod result;
+mod views;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use serde::Serialize;
 use serde_json::json;
 use spillcheck_inference::Key;
-use spillcheck_protocol::{Policy, Version};
-use spillcheck_referee::Verdict;
-use spillcheck_scenario::{Error, NamedPolicy, Scenario, flow, to_yaml};
+use spillcheck_protocol::{GameSpec, Operator, Policy, Version};
+use spillcheck_referee::{Ceiling, Verdict};
+use spillcheck_scenario::{Error, NamedPolicy, Scenario, to_yaml};
 
-use crate::policy_diff::policy_diff;
-use crate::store::claim;
-use crate::{Assumptions, Check, Player, Progress, Summary};
+use crate::players::Players;
+use crate::progress::go_on;
+use crate::setup::GameSetup;
+use crate::store::{Folder, claim};
+use crate::{AgentOptions, Assumptions, Check, Player, Progress, Summary};
+use cost::Cost;
+use result::{LostQuestion, Point, changes};
 
-/// Games for each attacker before a policy earns a full check.
+pub use result::{Change, Choice, Hardened};
+
+/// Games for each attacker that has beaten an earlier policy, before this one earns a full check.
 const SCREENING_GAMES: u64 = 200;
+/// These are quick, and say at once if they do not apply.
+const FIRST_ATTACKERS: [&str; 2] = ["exhaustive", "order-statistics"];
+const CHOICES: usize = 3;
+/// After the first policy that passes, so many more are attacked for the sake of a choice.
+const FURTHER_TRIES: usize = 8;
+/// Policies whose worth is this close are taken for equal, so that chance does not rank them.
+const GRAIN: f64 = 0.02;
+/// Draws of a default workload from which to see what the analyst uses.
+const WORKLOAD_DRAWS: u64 = 50;
 
 pub struct Harden<'a> {
     pub scenario: &'a Scenario,
@@ -28,125 +47,98 @@ pub struct Harden<'a> {
     pub out: PathBuf,
 }
 
-#[derive(Serialize)]
-pub struct Hardened {
-    pub version: Version,
-    /// The path of the policy's file; null if nothing useful passed.
-    pub policy: Option<PathBuf>,
-    /// `no_leak_found`, or else the verdict on the policy that came closest.
-    pub verdict: Verdict,
-    /// Whether a ceiling proves the policy. If not, it has only held against these attackers.
-    pub proved: bool,
-    pub useful_work_preserved: Option<f64>,
-    /// How it differs from the old policy.
-    pub changes: Vec<Change>,
-    pub seed: u64,
-    /// The fresh seed of the check that confirmed it.
-    pub confirmation_seed: Option<u64>,
-    /// Every policy that was attacked, most useful first.
-    pub frontier: Vec<Point>,
-    /// Those of the old policy.
-    #[serde(skip)]
-    pub assumptions: Assumptions,
-    /// The check that confirmed the new one.
-    #[serde(skip)]
-    pub confirmation: Option<Summary>,
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct HardenOptions {
+    /// Try only rules that need no history of queries.
+    pub stateless: bool,
+    /// The table that views read. Default: the scenario's name.
+    pub table_name: Option<String>,
 }
 
-#[derive(Clone, Serialize)]
-pub struct Change {
-    pub key: String,
-    pub old: Option<String>,
-    pub new: Option<String>,
+struct Candidate {
+    policy: Policy,
+    /// Its position among the interfaces.
+    interface: usize,
+    cost: Cost,
+    is_proved: bool,
 }
 
-#[derive(Serialize)]
-pub struct Point {
-    pub changes: Vec<Change>,
-    pub useful_work_preserved: f64,
-    /// The highest measured. A policy is dropped at its first loss, so the true one may be higher.
-    pub advantage: f64,
-    pub advantage_ci: [f64; 2],
-    pub attacker: String,
-    pub trials: u64,
-    pub verdict: Verdict,
+impl Candidate {
+    fn tier(&self) -> i64 {
+        (self.cost.worth() / GRAIN).round() as i64
+    }
 }
 
 impl Harden<'_> {
     pub fn run(self, progress: &dyn Progress) -> Result<Hardened, Error> {
+        self.run_with(&HardenOptions::default(), progress)
+    }
+
+    pub fn run_with(
+        self,
+        options: &HardenOptions,
+        progress: &dyn Progress,
+    ) -> Result<Hardened, Error> {
+        let setup = self.check.agents.set_up(self.scenario, self.policy.clone())?;
+        let assumptions = Assumptions::of(&setup);
         // A preset may imply filter fields, which the new policy's file must state.
-        let assumptions =
-            Assumptions::of(&self.check.agents.set_up(self.scenario, self.policy.clone())?);
-        let fields = assumptions.policy.filter_fields.clone();
-        let is_implied = fields.as_ref() != Some(&self.scenario.rules.public);
+        let fields =
+            assumptions.policy.filter_fields.clone().filter(|it| *it != self.scenario.rules.public);
         let stated = self.policy.policy.clone();
-        let old = &Policy {
-            filter_fields: if is_implied { fields } else { stated.filter_fields.clone() },
-            ..stated
-        };
+        let old = &Policy { filter_fields: fields.or(stated.filter_fields.clone()), ..stated };
         let folder = claim(&self.out, &|message| progress.warn(message))?;
-        let all = candidates::candidates(
-            old,
-            &self.scenario.rules.secret,
-            self.scenario.workload.len() + self.scenario.file.summaries.len(),
-        );
-        let mut ranked = Vec::new();
-        for policy in all {
-            match self.usefulness(&policy, progress) {
-                Ok((useful, proved)) => {
-                    ranked.extend((useful >= self.min_useful).then_some((useful, proved, policy)))
-                }
-                // One of ours that does not fit this table is passed over.
-                Err(Error::Input(_)) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        // To the nearest point, so that sampling error does not outrank a simpler policy.
-        ranked.sort_by_key(|(useful, ..)| std::cmp::Reverse((useful * 100.0).round() as i64));
+        let candidates = crate::runner::threads(self.check.jobs)?
+            .install(|| self.candidates(old, &setup.spec, options, progress))?;
         let mut hardened = Hardened {
             version: Version,
             policy: None,
             // With nothing useful enough to attack, no leak has been shown.
-            verdict: if ranked.is_empty() { Verdict::Inconclusive } else { Verdict::Leak },
+            verdict: if candidates.is_empty() { Verdict::Inconclusive } else { Verdict::Leak },
             proved: false,
             useful_work_preserved: None,
             changes: Vec::new(),
             seed: self.check.seed,
             confirmation_seed: None,
             frontier: Vec::new(),
+            choices: Vec::new(),
             assumptions,
             confirmation: None,
         };
-        let mut attackers = Player::all();
-        for ((useful, proved, policy), attempt) in ranked.into_iter().zip(0..) {
-            // Only a proof is worth less useful work than a policy that has held.
-            if hardened.confirmation.is_some() && !proved {
+        let (mut winners, mut passed, mut tries) =
+            (FIRST_ATTACKERS.map(String::from).into(), Vec::<(Candidate, Summary)>::new(), 0);
+        for (candidate, attempt) in candidates.into_iter().zip(0..) {
+            // A proof is always worth having. Another policy is, if it is a real alternative.
+            let is_first_proof = candidate.is_proved && passed.iter().all(|it| !it.0.is_proved);
+            let is_alternative = passed.len() < CHOICES
+                && tries < FURTHER_TRIES
+                && passed
+                    .iter()
+                    .all(|it| it.0.interface != candidate.interface && it.0.policy != *old);
+            if !is_first_proof && !is_alternative {
                 continue;
             }
+            tries += usize::from(!passed.is_empty());
             let seed = Key::from_seed(self.check.seed)
                 .derive("confirmation")
                 .numbered(attempt)
                 .rng()
                 .word()
                 >> 11;
-            let summary = match self.screen(&policy, &mut attackers, progress)? {
-                Some(lost) => lost,
-                None => self.play(&policy, Check { seed, ..self.check.clone() }, progress)?,
-            };
-            let changes = changes(old, &policy);
-            let strongest = summary
-                .results
-                .iter()
-                .max_by(|a, b| a.assessment.advantage.total_cmp(&b.assessment.advantage));
+            let summary = self.attack(&candidate.policy, seed, &mut winners, progress)?;
             let is_confirmed = summary.seed == seed && summary.verdict == Verdict::NoLeakFound;
             let verdict = if is_confirmed {
                 summary.verdict
             } else {
                 summary.verdict.max(Verdict::Inconclusive)
             };
+            let strongest = summary
+                .results
+                .iter()
+                .max_by(|a, b| a.assessment.advantage.total_cmp(&b.assessment.advantage));
             hardened.frontier.extend(strongest.map(|result| Point {
-                changes: changes.clone(),
-                useful_work_preserved: useful,
+                changes: changes(old, &candidate.policy, self.scenario.is_real()),
+                useful_work_preserved: candidate.cost.useful,
                 advantage: result.assessment.advantage,
                 advantage_ci: result.assessment.advantage_ci,
                 attacker: result.attacker.clone(),
@@ -154,86 +146,193 @@ impl Harden<'_> {
                 verdict,
             }));
             hardened.verdict = hardened.verdict.min(verdict);
-            if is_confirmed {
-                let heading =
-                    format!("# Found by `spillcheck harden`, and confirmed with seed {seed}.\n");
-                folder.write("policy.yaml", (heading + &to_yaml(&json!(policy))).as_bytes())?;
-                folder.write_json("summary.json", &summary)?;
-                hardened.useful_work_preserved =
-                    summary.policies.first().map(|result| result.useful_work_preserved);
-                (hardened.policy, hardened.changes, hardened.confirmation_seed) =
-                    (Some(self.out.join("policy.yaml")), changes, Some(seed));
-                hardened.proved = summary.policies.iter().all(|result| result.proved);
-                hardened.confirmation = Some(summary);
-                if hardened.proved {
-                    break;
-                }
-            }
+            if std::env::var_os("DBG").is_some() {
+                eprintln!(
+                    "{} {verdict} {:?} {}",
+                    jiff::Timestamp::now(),
+                    summary.policies.first().map(|it| &it.untested),
+                    json!(hardened.frontier.last())
+                );
+            } // DBG
+            passed.extend(is_confirmed.then_some((candidate, summary)));
+        }
+        passed.sort_by_key(|(_, summary)| !summary.policies.iter().all(|it| it.proved));
+        for (nth, (candidate, summary)) in passed.iter().enumerate() {
+            hardened.choices.push(self.write(&folder, (nth, candidate, summary), old, options)?);
+        }
+        if let Some(((_, mut summary), first)) =
+            passed.into_iter().next().zip(hardened.choices.first())
+        {
+            // The check drew its questions to suit the new policy.
+            summary
+                .policies
+                .iter_mut()
+                .for_each(|it| it.useful_work_preserved = first.useful_work_preserved);
+            summary
+                .results
+                .iter_mut()
+                .for_each(|it| it.useful_work_preserved = first.useful_work_preserved);
+            folder.write_json("summary.json", &summary)?;
+            (hardened.policy, hardened.proved) = (Some(first.policy.clone()), first.proved);
+            (hardened.changes, hardened.useful_work_preserved) =
+                (first.changes.clone(), Some(first.useful_work_preserved));
+            (hardened.confirmation_seed, hardened.confirmation) =
+                (Some(summary.seed), Some(summary));
         }
         folder.write_json("harden.json", &hardened)?;
         Ok(hardened)
     }
 
-    /// The useful work that `policy` preserves, and whether it is proved.
-    fn usefulness(&self, policy: &Policy, progress: &dyn Progress) -> Result<(f64, bool), Error> {
-        let check = Check {
-            attackers: vec![Player::named(spillcheck_attacks::BLIND)?],
-            trials: Some(SCREENING_GAMES),
-            ..self.check.clone()
-        };
-        Ok(self
-            .play(policy, check, progress)?
-            .policies
-            .first()
-            .map_or((0.0, false), |result| (result.useful_work_preserved, result.proved)))
-    }
-
-    /// The short check that `policy` lost, if it lost one. The winner is tried first next time.
-    fn screen(
+    /// Those that are useful enough, the most useful first, and among equals the least changed.
+    fn candidates(
         &self,
-        policy: &Policy,
-        attackers: &mut [Player],
+        old: &Policy,
+        spec: &Arc<GameSpec>,
+        options: &HardenOptions,
         progress: &dyn Progress,
-    ) -> Result<Option<Summary>, Error> {
-        for at in 0..attackers.len() {
-            let play = |games| {
-                let (attackers, trials) = (vec![attackers[at].clone()], Some(games));
-                self.play(policy, Check { attackers, trials, ..self.check.clone() }, progress)
-            };
-            let is_over = |summary: &Summary| {
-                let limit = self.scenario.max_advantage();
-                summary.results.iter().any(|result| result.assessment.advantage > limit)
-            };
-            let mut summary = play(SCREENING_GAMES)?;
-            // So few games put a good policy over the limit by chance.
-            if summary.verdict != Verdict::Leak && is_over(&summary) {
-                summary = play(10 * SCREENING_GAMES)?;
-            }
-            if summary.verdict == Verdict::Leak || is_over(&summary) {
-                attackers[..=at].rotate_right(1);
-                return Ok(Some(summary));
+    ) -> Result<Vec<Candidate>, Error> {
+        let draw = |nth| {
+            self.scenario
+                .workload_for(spec, &mut Key::from_seed(self.check.seed).numbered(nth).rng())
+        };
+        let asked: Vec<_> = (0..WORKLOAD_DRAWS).flat_map(draw).collect();
+        let start = if options.stateless { interfaces::stateless(old) } else { old.clone() };
+        let mut all = Vec::<Candidate>::new();
+        for (interface, base) in
+            interfaces::all(&start, (self.scenario, spec), &asked).iter().enumerate()
+        {
+            for series in defences::series(base, spec, options.stateless) {
+                let first = all.len();
+                for policy in series {
+                    go_on(progress)?;
+                    if all.iter().any(|it| it.policy == policy) {
+                        continue;
+                    }
+                    // One of ours that does not fit this table is passed over.
+                    let Ok((setup, players)) = self.set_up(&policy, spec) else { continue };
+                    // No check could pass it, since not all that it opens can be tried.
+                    let can_join = Operator::ALL
+                        .iter()
+                        .any(|&it| it != Operator::Eq && policy.allows_operator(it));
+                    if policy.is_unlimited()
+                        && can_join
+                        && policy.fixed_queries.is_none()
+                        && policy != start
+                    {
+                        continue;
+                    }
+                    let cost = Cost::of(&setup, &players, spec, self.check.seed)?;
+                    if cost.useful.min(cost.differences.unwrap_or(1.0)) < self.min_useful {
+                        break;
+                    }
+                    let is_proved = Ceiling::of(setup.setting())
+                        .is_some_and(|it| it.proves(self.scenario.max_advantage()));
+                    let candidate = Candidate { policy, interface, cost, is_proved };
+                    // A stronger defence at the same cost takes the place of the weaker.
+                    if all[first..].last().is_some_and(|it| it.tier() <= candidate.tier()) {
+                        all.pop();
+                    }
+                    all.push(candidate);
+                }
             }
         }
-        Ok(None)
+        all.sort_by_key(|it| -it.tier());
+        Ok(all)
     }
 
-    fn play(
+    /// For the analyst, with the questions of the `old` rules. An agent is not put to that expense.
+    fn set_up(
         &self,
         policy: &Policy,
-        check: Check,
+        old: &Arc<GameSpec>,
+    ) -> Result<(GameSetup<'_>, Players), Error> {
+        let under = |agents: &AgentOptions| {
+            let setup =
+                agents.set_up(self.scenario, self.policy.variant("hardened", policy.clone()))?;
+            let players =
+                Players::new(&setup, Player::named(spillcheck_attacks::BLIND)?, agents, None)?;
+            Ok((GameSetup { written_for: Some(old.clone()), ..setup }, players))
+        };
+        match under(&self.check.agents)? {
+            (_, players) if players.is_defended_by_agent() => under(&AgentOptions::undefended()),
+            ready => Ok(ready),
+        }
+    }
+
+    /// A short check that `policy` lost to one of the `winners` so far, or else a full one at `seed`.
+    fn attack(
+        &self,
+        policy: &Policy,
+        seed: u64,
+        winners: &mut Vec<String>,
         progress: &dyn Progress,
     ) -> Result<Summary, Error> {
-        let summary = check.verdicts(
-            vec![(self.scenario, self.policy.variant("hardened", policy.clone()))],
-            progress,
-        )?;
-        let failure = summary.results.iter().find_map(|result| result.first_error.clone());
-        failure.map_or(Ok(summary), |cause| Err(Error::Unfinished(cause)))
+        let play = |check: Check| {
+            let summary = check.verdicts(
+                vec![(self.scenario, self.policy.variant("hardened", policy.clone()))],
+                progress,
+            )?;
+            let failure = summary.results.iter().find_map(|result| result.first_error.clone());
+            failure.map_or(Ok(summary), |cause| Err(Error::Unfinished(cause)))
+        };
+        for at in 0..winners.len() {
+            let attackers = vec![Player::named(&winners[at])?];
+            let summary =
+                play(Check { attackers, trials: Some(SCREENING_GAMES), ..self.check.clone() })?;
+            // So few games put a good policy over the limit by chance, but not twice as far.
+            let victims = summary.results.iter().filter_map(|it| it.victim.as_ref());
+            let is_far_over = victims
+                .into_iter()
+                .any(|it| it.assessment.advantage > 2.0 * self.scenario.max_advantage());
+            if summary.verdict == Verdict::Leak || is_far_over {
+                winners[..=at].rotate_right(1);
+                return Ok(summary);
+            }
+        }
+        let summary = play(Check { seed, ..self.check.clone() })?;
+        let won = summary.results.iter().filter(|it| it.assessment.verdict == Verdict::Leak);
+        let best = won.max_by(|a, b| a.assessment.advantage.total_cmp(&b.assessment.advantage));
+        winners.extend(best.map(|it| it.attacker.clone()).filter(|it| !winners.contains(it)));
+        Ok(summary)
     }
-}
 
-fn changes(old: &Policy, new: &Policy) -> Vec<Change> {
-    let shown = |value: serde_json::Value| (!value.is_null()).then(|| flow(&value));
-    let change = |(key, old, new)| Change { key, old: shown(old), new: shown(new) };
-    policy_diff(old, new).into_iter().map(change).collect()
+    /// Writes the files of the `nth` choice, from 0.
+    fn write(
+        &self,
+        folder: &Folder,
+        (nth, candidate, summary): (usize, &Candidate, &Summary),
+        old: &Policy,
+        options: &HardenOptions,
+    ) -> Result<Choice, Error> {
+        let (Candidate { policy, cost, .. }, suffix) =
+            (candidate, if nth == 0 { String::new() } else { format!("-{}", nth + 1) });
+        let write = |name: String, text: String| {
+            folder.write(&name, text.as_bytes()).map(|()| self.out.join(name))
+        };
+        let heading =
+            format!("# Found by `spillcheck harden`, and confirmed with seed {}.\n", summary.seed);
+        let setup = self
+            .check
+            .agents
+            .set_up(self.scenario, self.policy.variant("hardened", policy.clone()))?;
+        let views = views::write(
+            &setup.spec,
+            &self.scenario.table,
+            options.table_name.as_ref().unwrap_or(&self.scenario.name),
+        );
+        let lost = cost.lost.iter().map(|(question, share)| LostQuestion {
+            question: question.clone(),
+            share: (share * 1e6).round() / 1e6,
+        });
+        Ok(Choice {
+            policy: write(format!("policy{suffix}.yaml"), heading + &to_yaml(&json!(policy)))?,
+            changes: changes(old, policy, self.scenario.is_real()),
+            proved: summary.policies.iter().all(|it| it.proved),
+            useful_work_preserved: cost.useful,
+            differences_preserved: cost.differences,
+            lost: lost.collect(),
+            no_views: views.as_ref().err().copied(),
+            views: views.ok().map(|text| write(format!("views{suffix}.sql"), text)).transpose()?,
+        })
+    }
 }

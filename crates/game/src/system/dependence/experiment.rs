@@ -192,8 +192,10 @@ impl Outcome {
         let read =
             read.map_err(|form| Failure(format!("the system's answer is not {}", form.0)))?;
         // The keys of a `top_k` are its answer, so they are bound to follow the values.
-        let shown =
-            read.keyed().iter().filter(|(_, it)| form == Form::Histogram && it.is_released());
+        let shown = read
+            .keyed()
+            .iter()
+            .filter(|(_, it)| matches!(form, Form::Histogram | Form::Groups) && it.is_released());
         let mut keys: Vec<_> = shown.map(|(key, _)| key.label()).collect();
         keys.sort();
         let number = read.of(None).number().map(|number| number.to_f64());

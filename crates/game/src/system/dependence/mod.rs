@@ -26,7 +26,10 @@ pub(super) fn find_dependence(
     observed: &Policy,
     key: Key,
 ) -> Result<Option<Dependence>, Failure> {
-    if claimed.secret.is_head_count() || claimed.policy.budget == 0 {
+    if claimed.secret.is_head_count()
+        || claimed.secret.has().is_some()
+        || claimed.policy.budget == 0
+    {
         return Ok(None);
     }
     let question = questions(claimed).into_iter().next();

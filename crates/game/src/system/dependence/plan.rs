@@ -136,20 +136,20 @@ impl Batch<'_> {
                 let Some(level) = level else { continue };
                 let rows: Vec<_> =
                     rows.iter().copied().filter(|&row| column.code(row).is_some()).collect();
-                cells.extend(spread(levels[level % levels.len()], prior, rows));
+                let parts = prior.parts(rows.len(), table.people().has_periods());
+                cells.extend(spread(levels[level % levels.len()], parts as i128, rows));
             }
             table.with_column(column.patched(cells))
         })
     }
 }
 
-/// A range is of a person's total, which their rows share. A listed value is in each row.
+/// `code` in so many `parts`, one in each row.
 fn spread(
     code: i128,
-    prior: &Prior,
+    parts: i128,
     rows: Vec<usize>,
 ) -> impl Iterator<Item = (usize, Option<i128>)> {
-    let parts = if let Support::Range(..) = prior.support { rows.len() as i128 } else { 1 };
     rows.into_iter()
         .zip(0..)
         .map(move |(row, part)| (row, Some((code + part % parts).div_euclid(parts))))
