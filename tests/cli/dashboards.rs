@@ -45,6 +45,30 @@ fn one_month_less_another_is_the_pay_of_a_joiner_and_of_nobody_else() {
 }
 
 #[test]
+fn a_joiner_is_found_through_any_type_of_query_or_else_is_named_as_untested() {
+    let summary = |query_type: &str, knowledge: &str| {
+        let rules = policy(json!({"query_types": [query_type], "budget": 200, "max_filters": 0}));
+        let data = json!({"unit": "id", "time": "month", "public": ["dept"]});
+        check(
+            &months(json!({"data": data, "policy": rules, "attacker": {"knowledge": knowledge}})),
+            "--trials 10 --attacker exhaustive",
+        )
+    };
+    for query_type in ["thresholded_query", "noisy_query", "percentile"] {
+        assert_eq!(
+            summary(query_type, "public_rows")["results"][0]["successes"],
+            10,
+            "{query_type}"
+        );
+    }
+    assert!(
+        summary("sum", "target")["policies"][0]["untested"]
+            .to_string()
+            .contains("one period from another")
+    );
+}
+
+#[test]
 fn stacked_periods_with_no_time_are_named_as_untested_and_init_proposes_it() {
     let dir =
         months(json!({"data": {"unit": "id", "public": ["month", "dept"]}, "policy": "audited"}));
@@ -73,6 +97,9 @@ fn snapshots_are_one_table_that_changes() {
     dir.run(&format!("check jan.csv odd.csv --unit id {flags}"))
         .exits(2)
         .says("has the column `dept`");
+    dir.run(&format!("check jan.csv feb.csv --unit id --time dept {flags}"))
+        .exits(2)
+        .says("share a value");
     dir.run(&format!("check jan.csv feb.csv {flags}")).exits(2).says("--unit");
 }
 

@@ -56,7 +56,7 @@ fn invalid_lines_get_a_reply_and_spend_no_budget() {
         r#"{"query_type": "sum", "colum": "salary"}"#,
         "not json",
         "[1, 2]",
-        r#"{"query_type": "median", "column": "salary"}"#,
+        r#"{"query_type": "mode", "column": "salary"}"#,
         &sum("salary", deep).to_string(),
         &"x".repeat((16 << 20) + 1),
         r#"{"query_type": "count"}"#,

@@ -161,7 +161,18 @@ impl Aggregate {
 
     /// The share that a `percentile` names.
     pub fn share(&self) -> Option<Decimal> {
-        self.order().filter(|_| self.function() == Function::Percentile)
+        match self {
+            Aggregate::Percentile(_, share) => Some(*share),
+            Aggregate::Count(_)
+            | Aggregate::Sum(_)
+            | Aggregate::Mean(_)
+            | Aggregate::Median(_)
+            | Aggregate::Min(_)
+            | Aggregate::Max(_)
+            | Aggregate::Variance(_)
+            | Aggregate::Stddev(_)
+            | Aggregate::CountDistinct(_) => None,
+        }
     }
 
     /// For an order statistic, how far it lies from the least value to the greatest.

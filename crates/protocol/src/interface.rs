@@ -3,8 +3,7 @@
 use spillcheck_table::Value;
 
 use crate::{
-    Aggregate, Filter, Form, Function, GameSpec, Name, Operator, Query, Question, Reason, Secret,
-    Test,
+    Aggregate, Filter, Form, GameSpec, Name, Operator, Query, Question, Reason, Secret, Test,
 };
 
 impl GameSpec {
@@ -65,7 +64,7 @@ impl GameSpec {
         aggregate.column().is_none_or(|name| {
             let is_id = self.unit.as_ref() == Some(name) || self.is_public(name);
             self.aggregable().contains(name)
-                || is_id && aggregate.function() == Function::CountDistinct
+                || is_id && matches!(aggregate.meaning(), crate::Meaning::Distinct(_))
         })
     }
 

@@ -14,7 +14,7 @@ pub(crate) fn with_unit(table: Table, unit: Option<&Name>) -> Result<Table, Flaw
 }
 
 /// What `data.time` says to make clear that a table does not change.
-const NO_TIME: &str = "none";
+pub(crate) const NO_TIME: &str = "none";
 
 pub(crate) fn with_time(table: Table, time: Option<&Name>) -> Result<Table, Flaw> {
     let Some(time) = time.filter(|it| &***it != NO_TIME || table.column(it).is_some()) else {
@@ -22,11 +22,14 @@ pub(crate) fn with_time(table: Table, time: Option<&Name>) -> Result<Table, Flaw
     };
     let column =
         table.column(time).ok_or_else(|| ("data.time", unknown("column", time, table.names())))?;
-    if !column.is_complete() || table.people().unit() == Some(time) {
+    if let Some(row) = column.codes().position(|it| it.is_none()) {
         return Err((
             "data.time",
-            format!("`{time}` must give every row's period, and cannot be the unit"),
+            format!("row {} has no `{time}`, so its period is not known", row + 1),
         ));
+    }
+    if table.people().unit() == Some(time) {
+        return Err(("data.time", format!("`{time}` cannot be both the unit and the time")));
     }
     let people = table.people().clone().over_time(Some(time.clone()));
     Ok(table.with_people(people))

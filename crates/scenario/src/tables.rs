@@ -7,6 +7,7 @@ use spillcheck_sources::{Loaded, ReadOptions, database_url, read_table};
 
 use crate::Error;
 use crate::file::Data;
+use crate::roles::NO_TIME;
 
 /// The column that numbers snapshots, unless `time` names another.
 const PERIOD: &str = "period";
@@ -23,6 +24,11 @@ pub(crate) fn read(data: &mut Data, folder: &Path, options: &ReadOptions) -> Res
             return Err(Error::Input(
                 "snapshots need the column that says whose row it is: --unit, or `data.unit`"
                     .into(),
+            ));
+        }
+        (None, _) if data.time.as_deref() == Some(NO_TIME) => {
+            return Err(Error::Input(
+                "snapshots are a table that changes, so their time cannot be `none`".into(),
             ));
         }
         (None, Some(_)) => {

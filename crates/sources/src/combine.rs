@@ -1,7 +1,7 @@
 //! One table from several: snapshots stacked by period, and many-to-one joins.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
 use spillcheck_table::{Column, Kind, Table, Value};
@@ -29,6 +29,14 @@ impl Loaded {
             }
         }
         let tables = || snapshots.iter().map(|(_, it)| &it.table);
+        let mut periods = BTreeSet::new();
+        for column in tables().filter_map(|it| it.column(time)) {
+            if !column.domain().iter().all(|&it| periods.insert(column.kind().value(it))) {
+                return Err(format!(
+                    "two snapshots share a value of `{time}`, so it is not their period. Give --time (`data.time`) a name that no column has, and they are numbered"
+                ));
+            }
+        }
         let stack = |name: &str| {
             let own = tables().filter_map(|it| Some((it.column(name)?, it.height())));
             let values: Vec<_> =

@@ -43,7 +43,10 @@ fn oracles<'a>(planner: &'a FilterPlanner<'a>, goal: Goal<'a>) -> Oracles<'a> {
         count => count.or_else(|| CountQuery::by_total(planner, goal).filter(|_| can_filter)),
     };
     let mut oracles = [
-        count(1).and_then(|query| BoundaryOracle::by_answers(planner, goal, query)).map(boxed),
+        count(1)
+            .filter(|_| !spec.policy.threshold_after_noise)
+            .and_then(|query| BoundaryOracle::by_answers(planner, goal, query))
+            .map(boxed),
         paired.and_then(|query| DifferenceOracle::new(planner, goal, query, false)).map(boxed),
         DifferenceOracle::of_histograms(planner, goal).map(boxed),
         ThresholdOracle::new(planner, goal).map(boxed),

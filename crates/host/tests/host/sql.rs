@@ -33,10 +33,10 @@ fn whatever_is_outside_the_subset_is_refused_by_name() {
         ("DROP TABLE data".into(), "DROP is outside"),
         ("SELECT * FROM data".into(), "SELECT *"),
         ("SELECT pay FROM data".into(), "a column's own values"),
-        ("SELECT max(pay) FROM data".into(), "the function `max`"),
+        ("SELECT mode(pay) FROM data".into(), "the function `mode`"),
         ("SELECT sum(pay * 2) FROM data".into(), "the operator `*`"),
         ("SELECT sum(pay), count(*) FROM data".into(), "more than one value"),
-        ("SELECT count(DISTINCT pay) FROM data".into(), "DISTINCT"),
+        ("SELECT sum(DISTINCT pay) FROM data".into(), "DISTINCT"),
         ("SELECT sum(pay) FILTER (WHERE age = 30) FROM data".into(), "FILTER"),
         ("SELECT sum(pay) OVER () FROM data".into(), "OVER"),
         ("SELECT sum(pay ORDER BY age) FROM data".into(), "ORDER BY"),
@@ -68,7 +68,7 @@ fn whatever_is_outside_the_subset_is_refused_by_name() {
         (grouped("site ORDER BY count(*) LIMIT 1"), "ORDER BY"),
         (grouped("site ORDER BY 2 DESC LIMIT 1 OFFSET 1"), "OFFSET"),
     ] {
-        let message = sql(&text).unwrap_err();
+        let message = sql(&text).expect_err(name);
         assert!(message.starts_with("invalid") && message.contains(name), "{name}: {message}");
     }
 }

@@ -115,8 +115,9 @@ fn aggregate(expr: &Expr, spec: &GameSpec) -> Read<Aggregate> {
     let (Some(&(_, known)), FunctionArguments::List(list)) = (known, &function.args) else {
         return outside(describe(expr));
     };
-    let is_distinct =
-        known == Function::Count && list.duplicate_treatment == Some(DuplicateTreatment::Distinct);
+    let is_count = known.of(None).is_some();
+    let is_percentile = crate::QueryType::of(known) == crate::QueryType::Percentile;
+    let is_distinct = is_count && list.duplicate_treatment == Some(DuplicateTreatment::Distinct);
     none_of(&[
         (
             list.duplicate_treatment.is_some() && !is_distinct,
@@ -131,7 +132,7 @@ fn aggregate(expr: &Expr, spec: &GameSpec) -> Read<Aggregate> {
     let call =
         format!("{}({}{argument})", function.name, if is_distinct { "DISTINCT " } else { "" });
     let found = match (argument, function.within_group.as_slice()) {
-        (FunctionArgExpr::Expr(share), [order]) if known == Function::Percentile => {
+        (FunctionArgExpr::Expr(share), [order]) if is_percentile => {
             let is_share = |it: &_| (0.into()..=1.into()).contains(it);
             let share = literal(share)?
                 .as_number()
@@ -146,7 +147,7 @@ fn aggregate(expr: &Expr, spec: &GameSpec) -> Read<Aggregate> {
                 .filter(|_| is_median && spec.policy.allows(crate::QueryType::Median));
             is_plain.then(|| median.unwrap_or(Aggregate::Percentile(of, share.trimmed())))
         }
-        _ if function.to_string() != call || known == Function::Percentile => None,
+        _ if function.to_string() != call || is_percentile => None,
         (FunctionArgExpr::Wildcard, _) => known.of(None).filter(|_| !is_distinct),
         (FunctionArgExpr::Expr(of), _) if is_distinct => {
             Some(Aggregate::CountDistinct(column(of, spec)?))

@@ -66,8 +66,9 @@ impl TargetPool {
             )));
         }
         let matching = rules.secret.has().and_then(|it| has::matching(table, it).ok());
-        if matching.is_some_and(|rows| !(1..table.height()).contains(&rows.len())) {
-            return Err(ChallengeError("`secret.has` must match some rows, and not all".into()));
+        if let Some(rows) = matching.filter(|rows| !(1..table.height()).contains(&rows.len())) {
+            let which = if rows.is_empty() { "no" } else { "every" };
+            return Err(ChallengeError(format!("`secret.has` matches {which} row")));
         }
         let (signatures, first_rows) = (signatures(rules, table), first_rows(table));
         if rules.secret.counted().is_some() {

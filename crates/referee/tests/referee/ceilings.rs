@@ -73,7 +73,7 @@ fn small_answers_compose_to_less_than_one_large_one() {
 #[test]
 fn gaussian_counts_follow_the_normal_trade_off() {
     // Φ(Φ⁻¹(1/50) + √16 / 4)
-    let keys = json!({"query_types": ["count"], "budget": 16, "filter_fields": ["n", "x"], "noise": gaussian(4)});
+    let keys = json!({"query_types": ["count"], "budget": 16, "group_by": false, "filter_fields": ["n", "x"], "noise": gaussian(4)});
     assert_wins(&game(50, 0, keys), 14.60, 0.005);
     // Φ(1/2)
     assert_wins(&membership(json!({"budget": 16, "noise": gaussian(4)})), 69.15, 0.005);

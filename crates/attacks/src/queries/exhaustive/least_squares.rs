@@ -8,6 +8,8 @@ use super::subtraction::hash;
 
 /// With more kinds of people than this, the whole system is not solved.
 const MAX_CLASSES: usize = 2500;
+/// Selection looks at the sums that hold its person, and at the smallest others up to so many terms.
+const MAX_TERMS: usize = 100_000;
 /// No answer is taken for more exact than this share of a person's variance.
 const FLOOR: f64 = 1e-6;
 
@@ -20,6 +22,7 @@ pub(super) struct Sum {
 }
 
 pub(super) struct LeastSquares {
+    /// The smallest first.
     pub sums: Vec<Sum>,
     /// Of each person's value, before any answer.
     pub variances: Vec<f64>,
@@ -99,6 +102,13 @@ impl LeastSquares {
         let rows = |sum: &Sum| {
             sum.terms.binary_search_by_key(&person, |it| it.0).map_or(0.0, |at| sum.terms[at].1)
         };
+        let (own, others): (Vec<_>, Vec<_>) = self.sums.iter().partition(|it| rows(it) > 0.0);
+        let mut terms = 0;
+        let has_room = |it: &&Sum| {
+            terms += it.terms.len();
+            terms <= MAX_TERMS
+        };
+        let sums: Vec<_> = own.into_iter().chain(others.into_iter().take_while(has_room)).collect();
         let spread = |sum: &Sum| {
             let mut covariances = vec![0.0; prior.len()];
             sum.terms
@@ -112,20 +122,19 @@ impl LeastSquares {
                 + noise(sum)
         };
         // Of each sum, given those that are chosen: its covariance with the value, and its variance.
-        let mut left: Vec<_> = self.sums.iter().map(|sum| (rows(sum) * doubt, own(sum))).collect();
+        let mut left: Vec<_> = sums.iter().map(|sum| (rows(sum) * doubt, own(sum))).collect();
         let (mut chosen, mut directions, mut unexplained) =
             (Vec::new(), Vec::<Vec<f64>>::new(), doubt);
         while chosen.len() < most && unexplained > enough {
-            let gain =
-                |&at: &usize| left[at].0 * left[at].0 / left[at].1.max(noise(&self.sums[at]));
+            let gain = |&at: &usize| left[at].0 * left[at].0 / left[at].1.max(noise(sums[at]));
             let open = (0..left.len()).filter(|at| !chosen.contains(at));
             let Some(best) = open
                 .max_by(|a, b| gain(a).total_cmp(&gain(b)))
-                .filter(|it| gain(it) > 1e-4 * unexplained)
+                .filter(|it| gain(it) > 1e-3 * unexplained)
             else {
                 break;
             };
-            let (sum, size) = (&self.sums[best], left[best].1.max(noise(&self.sums[best])).sqrt());
+            let (sum, size) = (sums[best], left[best].1.max(noise(sums[best])).sqrt());
             let mut direction = spread(sum);
             for earlier in &directions {
                 let by = sum.of(earlier);
@@ -133,7 +142,7 @@ impl LeastSquares {
             }
             direction.iter_mut().for_each(|it| *it /= size);
             let explained = direction[person as usize];
-            for (sum, (covariance, variance)) in self.sums.iter().zip(&mut left) {
+            for (sum, (covariance, variance)) in sums.iter().zip(&mut left) {
                 let by = sum.of(&direction);
                 (*covariance, *variance) = (*covariance - by * explained, *variance - by * by);
             }
@@ -141,7 +150,7 @@ impl LeastSquares {
             chosen.push(best);
             directions.push(direction);
         }
-        let chosen: Vec<_> = chosen.into_iter().map(|at| &self.sums[at]).collect();
+        let chosen: Vec<_> = chosen.into_iter().map(|at| sums[at]).collect();
         let spreads: Vec<_> = chosen.iter().map(|it| spread(it)).collect();
         let factor = Cholesky::new(chosen.len(), |i, j| {
             chosen[i].of(&spreads[j]) + if i == j { noise(chosen[i]) } else { 0.0 }

@@ -4,6 +4,7 @@
 mod cube;
 mod least_squares;
 mod measure;
+mod reading;
 mod subtraction;
 mod survey;
 
@@ -23,6 +24,7 @@ use crate::infer::{Posterior, RowModel};
 use crate::plan::{FilterPlanner, Goal};
 use crate::view::{self, Frame};
 use measure::Measure;
+use reading::Reading;
 use survey::{Plan, Survey};
 
 pub(crate) const ATTACKER: Preparer = Preparer {
@@ -31,7 +33,11 @@ pub(crate) const ATTACKER: Preparer = Preparer {
     prepare: |briefing, start| {
         view::prepared(briefing, Frame::Whole, |told| match obstacle(told) {
             Some(reason) => Err(reason),
-            None => Ok(Arc::new(Exhaustive::new(told, start, is_dashboard(&told.terms)))),
+            None => Ok(Arc::new(Exhaustive::new(
+                &Reading::of(&told.terms.policy).briefing(told),
+                start,
+                is_dashboard(&told.terms),
+            ))),
         })
     },
 };
@@ -55,6 +61,8 @@ struct Exhaustive {
     /// What an unlimited budget opens, and no survey covers.
     unread: Option<&'static str>,
     is_unlimited: bool,
+    /// The table changes, and it cannot take one period from another.
+    lacks_periods: bool,
 }
 
 fn is_dashboard(spec: &GameSpec) -> bool {
@@ -68,9 +76,10 @@ fn is_dashboard(spec: &GameSpec) -> bool {
 
 fn obstacle(briefing: &Briefing) -> Option<String> {
     let spec = &briefing.terms;
-    let cause = if spec.secret.priors.iter().all(|it| Measure::all(briefing, it).is_empty()) {
+    let totalled = Reading::of(&spec.policy).briefing(briefing);
+    let cause = if spec.secret.priors.iter().all(|it| Measure::all(&totalled, it).is_empty()) {
         "no allowed query totals the secret or counts rows by it"
-    } else if spec.policy.is_unlimited() {
+    } else if spec.policy.is_unlimited() || spec.has_periods() {
         return None;
     } else if spec.secret.counted().is_some()
         || briefing.knowledge == spillcheck_protocol::Knowledge::Target
@@ -131,6 +140,7 @@ impl Exhaustive {
             is_thorough,
             unread,
             is_unlimited: spec.policy.is_unlimited(),
+            lacks_periods: spec.has_periods() && !is_able,
         }
     }
 
@@ -200,6 +210,7 @@ fn weigh(posterior: &mut Posterior, (survey, plan, goal): (&Survey, &Plan, Goal)
 /// Asks for cells, and for no query twice unless that brings new noise.
 struct Reader<'a> {
     channel: BudgetedChannel<'a>,
+    reading: Reading,
     replies: HashMap<(Query, usize), Observations>,
 }
 
@@ -221,19 +232,28 @@ impl Reader<'_> {
                 return Ok(None);
             };
             let asked = (source.query, repeat);
-            if !self.replies.contains_key(&asked) {
-                let reply = self.channel.ask(asked.0.clone())?;
-                self.replies.insert(asked.clone(), reply);
-            }
-            let number = match self.replies[&asked].of(source.key.as_ref()) {
+            let rows = survey.cube.cells[cell as usize].rows.len();
+            let is_indirect = self.reading != Reading::Plain
+                && source.key.is_none()
+                && measure.aggregate.linear().is_some();
+            let seen = match self.replies.get(&asked) {
+                Some(reply) => reply.of(source.key.as_ref()),
+                None if is_indirect => {
+                    self.reading.ask(&mut self.channel, &asked.0, rows, &survey.prior)?
+                }
+                None => {
+                    let reply = self.channel.ask(asked.0.clone())?;
+                    self.replies.entry(asked).or_insert(reply).of(source.key.as_ref())
+                }
+            };
+            let number = match seen {
                 TOO_SMALL if spec.policy.min_group_size == 1 => 0.0,
                 seen => match seen.number() {
                     Some(number) => number.steps(spec.scale_of(&measure.aggregate)),
                     None => return Ok(None),
                 },
             };
-            total += weight * number * measure.gain(survey.cube.cells[cell as usize].rows.len())
-                / repeats as f64;
+            total += weight * number * measure.gain(rows) / repeats as f64;
         }
         Ok(Some(total))
     }
@@ -264,6 +284,11 @@ impl Attacker for Exhaustive {
     }
 
     fn gap(&self) -> Option<String> {
+        if self.lacks_periods {
+            return self.unread.map(|cause| {
+                format!("taking one period from another, which `exhaustive` could not do: {cause}")
+            });
+        }
         let falls_short = |survey: &Survey| {
             let ranked = Self::ranked(survey);
             let is_reached = |&(_, person): &(f64, u32)| {
@@ -297,11 +322,16 @@ impl Attacker for Exhaustive {
         channel: &mut dyn Channel,
         rng: &mut Rng,
     ) -> Fallible<Option<Value>> {
-        let planner = &FilterPlanner::new(briefing, rng);
+        let reading = Reading::of(&briefing.terms.policy);
+        let totalled = &reading.briefing(briefing);
+        let planner = &FilterPlanner::new(totalled, rng);
         let afresh = (planner.knows_rows() && fingerprint(planner) != self.fingerprint)
-            .then(|| Self::new(briefing, self.start, false));
-        let mut reader =
-            Reader { channel: BudgetedChannel::new(briefing, channel), replies: HashMap::new() };
+            .then(|| Self::new(totalled, self.start, false));
+        let mut reader = Reader {
+            channel: BudgetedChannel::new(briefing, channel),
+            reading,
+            replies: HashMap::new(),
+        };
         let attack = |goal| {
             Ok(afresh.as_ref().unwrap_or(self).attack((planner, goal), &mut reader)?.guess())
         };

@@ -25,7 +25,7 @@ pub(super) struct Survey {
     pub cube: Cube,
     /// Each row's person.
     pub owners: Vec<u32>,
-    prior: Prior,
+    pub prior: Prior,
     has_periods: bool,
     pub are_others_known: bool,
     /// Of an answer: by noise, and by rounding.
@@ -108,6 +108,7 @@ impl Survey {
                     * (errors[0] / sum.cells.len() as f64 + errors[1]);
             }
         }
+        sums.sort_by_key(|it| it.terms.len());
         let requests = crate::channel::Allowance::of(planner.briefing).affords(
             &spec.policy,
             &spillcheck_protocol::Question::Plain(measure.aggregate.clone()),

@@ -19,16 +19,18 @@ use crate::players::Players;
 use crate::progress::go_on;
 use crate::setup::GameSetup;
 use crate::store::{Folder, claim};
-use crate::{AgentOptions, Assumptions, Check, Player, Progress, Summary};
+use crate::{AgentOptions, Assumptions, AttackerResult, Check, Player, Progress, Summary};
 use cost::Cost;
 use result::{LostQuestion, Point, changes};
 
 pub use result::{Change, Choice, Hardened};
 
 /// Games for each attacker that has beaten an earlier policy, before this one earns a full check.
-const SCREENING_GAMES: u64 = 200;
+const SCREENING_GAMES: [u64; 2] = [24, 200];
 /// These are quick, and say at once if they do not apply.
 const FIRST_ATTACKERS: [&str; 2] = ["exhaustive", "order-statistics"];
+/// Without a proof, no attacker may be shown to have more than this share of the allowed advantage.
+const MARGIN: f64 = 0.05;
 const CHOICES: usize = 3;
 /// After the first policy that passes, so many more are attacked for the sake of a choice.
 const FURTHER_TRIES: usize = 8;
@@ -126,7 +128,15 @@ impl Harden<'_> {
                 .word()
                 >> 11;
             let summary = self.attack(&candidate.policy, seed, &mut winners, progress)?;
-            let is_confirmed = summary.seed == seed && summary.verdict == Verdict::NoLeakFound;
+            // One that only just passes would fail on another seed.
+            let is_near = |it: &AttackerResult| {
+                it.victim.is_some()
+                    || it.assessment.advantage_ci[0] > MARGIN * self.scenario.max_advantage()
+            };
+            let has_margin =
+                summary.policies.iter().all(|it| it.proved) || !summary.results.iter().any(is_near);
+            let is_confirmed =
+                summary.seed == seed && summary.verdict == Verdict::NoLeakFound && has_margin;
             let verdict = if is_confirmed {
                 summary.verdict
             } else {
@@ -146,14 +156,6 @@ impl Harden<'_> {
                 verdict,
             }));
             hardened.verdict = hardened.verdict.min(verdict);
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "{} {verdict} {:?} {}",
-                    jiff::Timestamp::now(),
-                    summary.policies.first().map(|it| &it.untested),
-                    json!(hardened.frontier.last())
-                );
-            } // DBG
             passed.extend(is_confirmed.then_some((candidate, summary)));
         }
         passed.sort_by_key(|(_, summary)| !summary.policies.iter().all(|it| it.proved));
@@ -275,16 +277,18 @@ impl Harden<'_> {
             let failure = summary.results.iter().find_map(|result| result.first_error.clone());
             failure.map_or(Ok(summary), |cause| Err(Error::Unfinished(cause)))
         };
-        for at in 0..winners.len() {
+        let count = winners.len();
+        for (games, at) in
+            SCREENING_GAMES.into_iter().flat_map(|games| (0..count).map(move |at| (games, at)))
+        {
             let attackers = vec![Player::named(&winners[at])?];
-            let summary =
-                play(Check { attackers, trials: Some(SCREENING_GAMES), ..self.check.clone() })?;
+            let summary = play(Check { attackers, trials: Some(games), ..self.check.clone() })?;
             // So few games put a good policy over the limit by chance, but not twice as far.
             let victims = summary.results.iter().filter_map(|it| it.victim.as_ref());
             let is_far_over = victims
                 .into_iter()
                 .any(|it| it.assessment.advantage > 2.0 * self.scenario.max_advantage());
-            if summary.verdict == Verdict::Leak || is_far_over {
+            if summary.verdict == Verdict::Leak || is_far_over && games > SCREENING_GAMES[0] {
                 winners[..=at].rotate_right(1);
                 return Ok(summary);
             }
