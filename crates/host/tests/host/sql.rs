@@ -53,7 +53,7 @@ fn whatever_is_outside_the_subset_is_refused_by_name() {
         ("SELEC".into(), "not valid SQL"),
         (String::new(), "no statement"),
         (filtered("age = 30 END OR age = 31"), "`END` here"),
-        (filtered("site LIKE 'O%'"), "LIKE"),
+        (filtered("pay LIKE '1%'"), "LIKE"),
         (filtered("age IN (SELECT 1)"), "a subquery"),
         (filtered("age = pay"), "two columns"),
         (filtered("age = NULL"), "IS NULL"),

@@ -31,6 +31,8 @@ const SCREENING_GAMES: [u64; 2] = [24, 200];
 const FIRST_ATTACKERS: [&str; 2] = ["exhaustive", "order-statistics"];
 /// Without a proof, no attacker may be shown to have more than this share of the allowed advantage.
 const MARGIN: f64 = 0.05;
+/// Noise leaves each attacker a small advantage, and fewer games miss the person who bears it.
+const NOISY_GAMES: u64 = 500;
 const CHOICES: usize = 3;
 /// After the first policy that passes, so many more are attacked for the sake of a choice.
 const FURTHER_TRIES: usize = 8;
@@ -293,7 +295,9 @@ impl Harden<'_> {
                 return Ok(summary);
             }
         }
-        let summary = play(Check { seed, ..self.check.clone() })?;
+        let least = if policy.noise.is_some() { NOISY_GAMES } else { 0 };
+        let trials = self.check.trials.map(|games| games.max(least));
+        let summary = play(Check { seed, trials, ..self.check.clone() })?;
         let won = summary.results.iter().filter(|it| it.assessment.verdict == Verdict::Leak);
         let best = won.max_by(|a, b| a.assessment.advantage.total_cmp(&b.assessment.advantage));
         winners.extend(best.map(|it| it.attacker.clone()).filter(|it| !winners.contains(it)));
