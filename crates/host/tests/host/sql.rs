@@ -63,7 +63,7 @@ fn whatever_is_outside_the_subset_is_refused_by_name() {
         (filtered(&format!("{}age = 1{}", "(".repeat(200), ")".repeat(200))), "not valid SQL"),
         (filtered(&format!("{}age = 1", "NOT ".repeat(40))), "nested more than 32"),
         (grouped("site HAVING count(*) > 1"), "HAVING"),
-        (grouped("site, age"), "several columns"),
+        (grouped("site, age"), "anything but its columns"),
         (grouped("age"), "GROUP BY"),
         (grouped("site ORDER BY count(*) LIMIT 1"), "ORDER BY"),
         (grouped("site ORDER BY 2 DESC LIMIT 1 OFFSET 1"), "OFFSET"),
