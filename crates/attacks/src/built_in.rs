@@ -42,6 +42,9 @@ impl Attacker for BuiltIn {
     }
 }
 
+/// Makes an attacker for a briefing, or says why it does not apply.
+pub type Prepare = fn(&Briefing, StartGuards) -> Result<Arc<dyn Attacker>, String>;
+
 /// An attacker that studies a policy and a table once, before their games.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -51,7 +54,7 @@ pub struct Preparer {
     pub summary: &'static str,
     /// The attacker for games like the one of a briefing, or why it cannot play them. The second
     /// argument lets it run the policy's guards.
-    pub prepare: fn(&Briefing, StartGuards) -> Result<Arc<dyn Attacker>, String>,
+    pub prepare: Prepare,
 }
 
 /// A defender that follows a script, so that thousands of games need no model.
