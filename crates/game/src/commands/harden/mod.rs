@@ -130,13 +130,15 @@ impl Harden<'_> {
                 .word()
                 >> 11;
             let summary = self.attack(&candidate.policy, seed, &mut winners, progress)?;
-            // One that only just passes would fail on another seed.
+            // One that only just passes would fail on another seed. The owner's own policy keeps
+            // the verdict that `check` gives it.
             let is_near = |it: &AttackerResult| {
                 it.victim.is_some()
                     || it.assessment.advantage_ci[0] > MARGIN * self.scenario.max_advantage()
             };
-            let has_margin =
-                summary.policies.iter().all(|it| it.proved) || !summary.results.iter().any(is_near);
+            let has_margin = candidate.policy == *old
+                || summary.policies.iter().all(|it| it.proved)
+                || !summary.results.iter().any(is_near);
             let is_confirmed =
                 summary.seed == seed && summary.verdict == Verdict::NoLeakFound && has_margin;
             let verdict = if is_confirmed {
