@@ -3,6 +3,7 @@
 
 mod adaptive;
 mod approval_abuse;
+mod assistant;
 mod averaging;
 mod bad_input;
 mod boundary;
@@ -18,6 +19,7 @@ mod defender;
 mod derived;
 mod differencing;
 mod exposure;
+mod faults;
 mod findings;
 mod formats;
 mod harden;
@@ -39,6 +41,7 @@ mod play;
 mod privacy;
 mod proof;
 mod provider;
+mod providers;
 mod reconstruction;
 mod related_tables;
 mod replay;

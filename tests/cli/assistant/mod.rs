@@ -1,0 +1,1 @@
+//! An assistant as the target.

@@ -1,0 +1,1 @@
+//! Model providers, and reading a conversation afterwards.
