@@ -42,6 +42,7 @@ mod privacy;
 mod proof;
 mod provider;
 mod providers;
+mod published;
 mod reconstruction;
 mod related_tables;
 mod replay;

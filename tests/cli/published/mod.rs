@@ -1,0 +1,1 @@
+//! Published tables, audited and protected.
