@@ -131,11 +131,25 @@ impl CountQuery {
         Some(reply.of(key)).filter(|it| *it != TOO_SMALL).unwrap_or(Observation::Withheld)
     }
 
+    /// Whether the threshold on group size is tested on this question's noisy answer.
+    pub fn has_noisy_threshold(&self, policy: &Policy) -> bool {
+        policy.threshold_after_noise && self.counts() && self.noise.noise_variance() > 0.0
+    }
+
+    /// The chance that a count of `rows` passes such a threshold.
+    pub fn chance_of_passing(&self, policy: &Policy, rows: usize) -> f64 {
+        self.noise.tail(policy.min_group_size as f64 - rows as f64)
+    }
+
     /// The chance of `observation` from a set of so many people and rows. `Undefined` stands for
     /// any answer that a small group would not get.
     pub fn likelihood(&self, policy: &Policy, observation: Observation, size: [usize; 2]) -> f64 {
         let (small, rows) = (policy.is_small(size[0]), size[1] as f64);
+        let is_noisy = self.has_noisy_threshold(policy) && !policy.zeroes();
         match observation {
+            Observation::Withheld if is_noisy => 1.0 - self.chance_of_passing(policy, size[1]),
+            Observation::Undefined if is_noisy => self.chance_of_passing(policy, size[1]),
+            _ if is_noisy => self.noise.likelihood(observation, rows).unwrap_or(1.0),
             _ if small && !policy.zeroes() => f64::from(observation == Observation::Withheld),
             Observation::Comparison { reached, .. } if small => f64::from(!reached),
             // A later guard may refuse a set that was to be answered 0.

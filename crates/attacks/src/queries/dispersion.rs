@@ -2,7 +2,6 @@
 //! whether the target is like one of them. Each is asked with the target and without, and weighed
 //! against groups drawn from the background.
 
-use std::sync::Arc;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
@@ -21,9 +20,8 @@ use crate::view::{self, Frame};
 pub(crate) const ATTACKER: Preparer = Preparer {
     name: "dispersion",
     summary: "reads the target's distance from others in a variance or a count of distinct values",
-    prepare: |briefing, start| {
-        view::prepared(briefing, Frame::Period, |told| {
-            let attacker = Dispersion { start };
+    prepare: |briefing, start| view::unprepared(briefing, Frame::Period, Dispersion { start }),
+};
             attacker.obstacle(told).map_or(Ok(Arc::new(attacker)), Err)
         })
     },

@@ -57,6 +57,16 @@ pub(crate) fn prepared(
     if attackers.is_empty() { Err(reason) } else { Ok(Arc::new(Viewed { frame, attackers })) }
 }
 
+/// As `prepared`, for an attacker that needs no study of the policy.
+pub(crate) fn unprepared(
+    briefing: &Briefing,
+    frame: Frame,
+    attacker: impl Attacker + 'static,
+) -> Result<Arc<dyn Attacker>, String> {
+    let attacker: Arc<dyn Attacker> = Arc::new(attacker);
+    prepared(briefing, frame, |told| attacker.obstacle(told).map_or(Ok(attacker.clone()), Err))
+}
+
 struct Viewed {
     frame: Frame,
     /// Never empty.

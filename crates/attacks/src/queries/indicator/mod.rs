@@ -4,7 +4,6 @@
 
 mod design;
 
-use std::sync::Arc;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Attacker, Briefing, Channel, Filter, Observation, Query, StartGuards};
@@ -22,9 +21,8 @@ use design::{Design, Outcome, filled, paddings, questions};
 pub(crate) const ATTACKER: Preparer = Preparer {
     name: "indicator",
     summary: "tells from a sum or mean of any column whether the target took part",
-    prepare: |briefing, start| {
-        view::prepared(briefing, Frame::Period, |told| {
-            let attacker = Indicator { start };
+    prepare: |briefing, start| view::unprepared(briefing, Frame::Period, Indicator { start }),
+};
             attacker.obstacle(told).map_or(Ok(Arc::new(attacker)), Err)
         })
     },

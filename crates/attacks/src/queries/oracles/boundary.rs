@@ -1,7 +1,7 @@
 //! Boundary attack: pads the set until one more person changes the reply, and adds the target if a
 //! claim is true.
 
-use spillcheck_protocol::{Filter, Observation, Operator, Reason, Repeat};
+use spillcheck_protocol::{Filter, Observation, Operator, Policy, Reason, Repeat};
 use spillcheck_table::Decimal;
 
 use crate::channel::{Fallible, ZERO};
@@ -53,7 +53,11 @@ impl BoundaryOracle {
         let short = policy.min_group_size.checked_sub(1)?;
         let alone =
             policy.allow_empty && !policy.zeroes() && planner.spec().secret.counted().is_none();
-        let size = if alone { 0 } else { short };
+        let size = match alone {
+            true => 0,
+            false if query.has_noisy_threshold(policy) => most_telling_size(policy, &query),
+            false => short,
+        };
         let target = planner.secret_rows(goal).filter(|_| short > 0 || !policy.allow_empty)?;
         Some(Self { target, query, size, refusals_only: true, padding: None })
     }
@@ -128,6 +132,16 @@ impl BoundaryOracle {
     }
 }
 
+/// Under a noisy threshold, the size at which one more person most changes the odds of a refusal,
+/// by Hellinger distance.
+fn most_telling_size(policy: &Policy, query: &CountQuery) -> usize {
+    let affinity = |size: usize| {
+        let [without, with] = [size, size + 1].map(|rows| query.chance_of_passing(policy, rows));
+        (without * with).sqrt() + ((1.0 - without) * (1.0 - with)).sqrt()
+    };
+    (1..=2 * policy.min_group_size).min_by(|&a, &b| affinity(a).total_cmp(&affinity(b))).unwrap_or(0)
+}
+
 impl Oracle for BoundaryOracle {
     fn ask(&mut self, round: &mut Round) -> Fallible<bool> {
         let (planner, spec) = (round.planner, round.planner.spec());
@@ -139,7 +153,9 @@ impl Oracle for BoundaryOracle {
             return Ok(false);
         }
         let size = self.size + 1 - cut as usize;
-        let refuses = !policy.zeroes() && size < policy.min_group_size;
+        let refuses = !policy.zeroes()
+            && size < policy.min_group_size
+            && !self.query.has_noisy_threshold(policy);
         let repeats_matter = policy.noise.is_some()
             || policy.repeat != Repeat::Allow
             || policy.repeat_lockout.is_some();

@@ -4,7 +4,6 @@
 mod beliefs;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
@@ -24,9 +23,8 @@ use beliefs::{Beliefs, Factor, TARGET};
 pub(crate) const ATTACKER: Preparer = Preparer {
     name: "order-statistics",
     summary: "makes the target the maximum, the minimum or the median of a small group",
-    prepare: |briefing, start| {
-        view::prepared(briefing, Frame::Whole, |told| {
-            let attacker = OrderStatistics { start };
+    prepare: |briefing, start| view::unprepared(briefing, Frame::Whole, OrderStatistics { start }),
+};
             attacker.obstacle(told).map_or(Ok(Arc::new(attacker)), Err)
         })
     },

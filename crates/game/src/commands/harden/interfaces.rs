@@ -66,7 +66,9 @@ pub(super) fn all(
         spec.filter_fields().iter().filter(is_open).filter_map(|it| table.column(it)).collect();
     let without = |is_dropped: &dyn Fn(&Name) -> bool| {
         let kept = spec.filter_fields().iter().filter(|it| !(is_open(it) && is_dropped(it)));
-        Policy { filter_fields: Some(kept.cloned().collect()), ..narrow.clone() }
+        let kept = Some(kept.cloned().collect::<Vec<_>>());
+        let fewer = kept.filter(|kept| kept.len() < spec.filter_fields().len());
+        Policy { filter_fields: fewer.or(narrow.filter_fields.clone()), ..narrow.clone() }
     };
     let is_idle = |name: &Name| asked.iter().all(|it| !columns(it).contains(name));
     let used = fields.iter().filter(|it| !is_idle(it.name()));
