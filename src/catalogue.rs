@@ -15,9 +15,10 @@ pub fn built_ins() -> Output {
         ("Scenarios", game::scenarios()),
         ("Presets", game::presets()),
         ("Attackers", game::attackers()),
+        ("Attackers of assistants", game::assistant_attackers()),
         ("Defenders", game::defenders()),
     ] {
-        json[title.to_lowercase()] = json!(list);
+        json[title.to_lowercase().replace(' ', "_")] = json!(list);
         text.line(title);
         text.table(&[], list.into_iter().map(|listed| vec![listed.name, listed.summary]));
     }

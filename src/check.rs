@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 use spillcheck_game::{self as game, NamedPolicy, Shard};
 
+use crate::assistant::{self, Assistant};
 use crate::attacker::Attacker;
 use crate::error::Error;
 use crate::findings::Findings;
@@ -13,7 +14,8 @@ use crate::options::Options;
 use crate::output::Output;
 use crate::report::model::cases;
 use crate::report::render::junit;
-use crate::report::text::printable;
+use crate::report::text::{Text, printable};
+use crate::report::words::count;
 use crate::scenario::Scenario;
 use crate::system::{self, System};
 
@@ -27,6 +29,8 @@ pub struct Check {
     pub attackers: Vec<Attacker>,
     /// Answers in place of the built-in defences.
     pub system: Option<System>,
+    /// Answers in place of the built-in defences, in free text.
+    pub assistant: Option<Assistant>,
     /// Games for each attacker. Default: as many as it takes to settle the verdict.
     pub trials: Option<u64>,
     /// Where to write `report.html`, `summary.json` and `evidence/`. Default: nothing is written.
@@ -60,6 +64,18 @@ impl Check {
         let (check, pairs, notes) = self.prepare(scenarios)?;
         let found = self.options.watch(|progress| check.run(pairs, progress))?;
         Findings::new(found, notes, self.out.as_deref(), self.options.show_private)
+    }
+
+    /// The most requests that [`run`](Self::run) would send to assistants, models and systems.
+    /// Nothing is sent or written.
+    pub fn dry_run(self, scenarios: &[Scenario]) -> Result<Output, Error> {
+        let (check, pairs, _) = self.prepare(scenarios)?;
+        let (requests, mut text) = (check.most_requests(pairs)?, Text::default());
+        text.line(match requests {
+            Some(most) => format!("At most {} requests would be sent. None was.", count(most)),
+            None => "Only --max-requests bounds the requests to a system. None was sent.".into(),
+        });
+        Output::new(text, json!({"version": 1, "requests": requests}))
     }
 
     /// Plays one share of the games into `out`. A later run with `resume` gives the verdict.
@@ -132,6 +148,7 @@ impl Check {
         let check = game::Check {
             attackers: self.attackers.iter().map(|it| it.0.clone()).collect(),
             system: system::open(&self.system, scenarios, &self.options)?,
+            agents: assistant::agents((&self.assistant, &self.system), scenarios, &self.options)?,
             out: self.out.clone(),
             no_evidence: self.no_evidence,
             resume: self.resume,

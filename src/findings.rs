@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use spillcheck_game as game;
 use spillcheck_game::{Exposed, WiderTolerance};
+use spillcheck_protocol::Spending;
 use spillcheck_referee::{Ceiling, Verdict};
 
 use crate::error::Error;
@@ -23,7 +24,7 @@ pub struct Findings {
     pub seed: u64,
     /// One for each scenario and policy.
     pub policies: Vec<PolicyResult>,
-    /// Whether every game, and every probe of a system, was played to its end.
+    /// Whether every game, and every probe of a system, was played to its end or stopped by a cap.
     pub is_finished: bool,
     /// What the owner should know of how the tables were read.
     pub notes: Vec<String>,
@@ -150,8 +151,10 @@ impl Findings {
             verdict: summary.verdict,
             seed: summary.seed,
             policies: policies.collect(),
-            is_finished: summary.results.iter().all(|it| it.first_error.is_none())
-                && summary.policies.iter().flat_map(|it| &it.system).all(|it| it.error.is_none()),
+            is_finished: (summary.results.iter().map(|it| &it.first_error))
+                .chain(summary.policies.iter().flat_map(|it| &it.system).map(|it| &it.error))
+                .flatten()
+                .all(|cause| Spending::explains(cause)),
             notes,
             output: Output::new(terminal::brief(&report), summary)?,
             report: Report(report),

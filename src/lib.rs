@@ -1,7 +1,7 @@
 //! Finds out whether a query policy lets a planted secret out, and what the defence costs.
 //!
 //! A [`Scenario`] is a [`Table`] with a secret to plant in it. A [`Check`] plays each [`Attacker`]
-//! against its policy, or against your own [`System`], and gives [`Findings`] with a [`Report`].
+//! against its policy, or against your own [`System`] or [`Assistant`], and gives [`Findings`] with a [`Report`].
 //! [`Run`] records one game, [`Search`] looks for a new attack, and [`Harden`] for a policy that
 //! holds. [`LogAudit`] finds what answers that were already released give away.
 //!
@@ -9,9 +9,11 @@
 #![deny(missing_docs)]
 
 pub mod approvals;
+mod assistant;
 mod attacker;
 mod catalogue;
 mod check;
+mod diff;
 mod error;
 mod exposure;
 mod findings;
@@ -22,11 +24,14 @@ mod report;
 mod run;
 mod scenario;
 mod search;
+mod show;
 mod system;
 
+pub use assistant::Assistant;
 pub use attacker::{Attacker, Channel};
 pub use catalogue::{built_ins, schemas};
 pub use check::{Check, Tests};
+pub use diff::Diff;
 pub use error::{Error, Failure};
 pub use exposure::{Exposure, LogAudit};
 pub use findings::{AttackerResult, Findings, PolicyResult};
@@ -37,6 +42,7 @@ pub use run::{Game, Live, Replay, Run};
 pub use scenario::{Proposal, Scenario, Table};
 pub use search::{Discovery, Search};
 pub use serde_json::{Value as Json, json};
+pub use show::Show;
 pub use spillcheck_game::{Exposed, ReadOptions, Shard, WiderTolerance};
 pub use spillcheck_referee::log::Decoder;
 pub use spillcheck_referee::{Ceiling, Verdict};

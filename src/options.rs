@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use spillcheck_game as game;
+use spillcheck_protocol::Spending;
 
 use crate::error::{Error, within};
 use crate::report::text::printable;
@@ -29,6 +30,11 @@ pub struct Options {
     pub mounts: Vec<(PathBuf, Option<PathBuf>)>,
     /// A file of limits and model settings for every agent. Default: the scenario's.
     pub agent_settings: Option<PathBuf>,
+    /// The most requests to assistants, models and systems together. Default: 500 with an
+    /// assistant, and else no cap. Reaching a cap leaves a verdict inconclusive.
+    pub max_requests: Option<u64>,
+    /// The most tokens that assistants and models may read and write between them.
+    pub max_total_tokens: Option<u64>,
     /// Hears how the work is getting on. Without one, warnings go unheard.
     pub progress: Option<Arc<dyn Progress>>,
     /// Stops the work.
@@ -78,9 +84,10 @@ impl Options {
         Ok(self.seed.or_else(|| game::stored_seed(resumed?)).map_or_else(game::fresh_seed, Ok)?)
     }
 
-    pub(crate) fn agents(&self) -> game::AgentOptions {
+    pub(crate) fn agents(&self, max_requests: Option<u64>) -> game::AgentOptions {
         let Self { defender, real_data, mounts, agent_settings: settings, .. } = self.clone();
-        game::AgentOptions { defender, real_data, mounts, settings, live: None }
+        let spending = Spending::capped(self.max_requests.or(max_requests), self.max_total_tokens);
+        game::AgentOptions { defender, real_data, mounts, settings, spending, ..Default::default() }
     }
 
     pub(crate) fn check(&self, seed: u64, trials: Option<u64>) -> Result<game::Check, Error> {
@@ -89,7 +96,7 @@ impl Options {
             seed,
             trials,
             jobs: self.jobs,
-            agents: self.agents(),
+            agents: self.agents(None),
             ..Default::default()
         })
     }

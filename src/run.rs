@@ -7,6 +7,7 @@ use spillcheck_game::{self as game, Player};
 use spillcheck_protocol::Knowledge;
 use spillcheck_referee::{Outcome, Plant};
 
+use crate::assistant::{self, Assistant};
 use crate::attacker::Attacker;
 use crate::error::Error;
 use crate::options::Options;
@@ -27,6 +28,8 @@ pub struct Run {
     pub attacker: Option<Attacker>,
     /// Answers in place of the built-in defences.
     pub system: Option<System>,
+    /// Answers in place of the built-in defences, in free text.
+    pub assistant: Option<Assistant>,
     /// Puts the approvals that the policy requires to a person. Default: no person is asked.
     pub live: Option<Live>,
     /// The seed, agents and so on. A game that has begun is not cancelled.
@@ -68,7 +71,12 @@ impl Run {
             Live::Terminal => Ok(game::Live::cli(show_private)),
             Live::Telegram => game::Live::telegram(show_private).map_err(Error::Input),
         });
-        let agents = game::AgentOptions { live: live.transpose()?, ..options.agents() };
+        let agents = assistant::agents(
+            (&self.assistant, &self.system),
+            std::slice::from_ref(scenario),
+            options,
+        )?;
+        let agents = game::AgentOptions { live: live.transpose()?, ..agents };
         let names = [scenario.name(), &policy.name, attacker.name()].map(String::from);
         let run = game::Run {
             scenario: &scenario.0,
@@ -84,6 +92,7 @@ impl Run {
         // A planted secret is nobody's cell. A real one is, and so are the others that a proof subtracts.
         let holds_cells =
             assumptions.plant == Plant::None || assumptions.knowledge == Knowledge::AllButTarget;
+        let holds_cells = holds_cells || !record.score.disclosures.is_empty();
         let score =
             Redaction::of(holds_cells && assumptions.real_data, show_private).score(&record.score);
         // The result is told from memory, so that it is told even if the folder cannot be read.

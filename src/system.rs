@@ -69,8 +69,7 @@ pub(crate) fn open(
     options: &Options,
 ) -> Result<Option<game::System>, Error> {
     let Some(System { guard, timeout, source }) = system.clone() else { return Ok(None) };
-    // A system's own messages may quote cells.
-    let shows_errors = options.show_private || !scenarios.iter().any(|it| it.0.is_real());
+    let shows_errors = shows_errors(scenarios, options);
     let system = match source {
         Source::InProcess(system) => system,
         Source::Named(name) => {
@@ -80,6 +79,11 @@ pub(crate) fn open(
     };
     options.cancel.on_exit(Box::new(system.abandoner()));
     Ok(Some(system))
+}
+
+/// A system's own messages may quote cells.
+pub(crate) fn shows_errors(scenarios: &[Scenario], options: &Options) -> bool {
+    options.show_private || !scenarios.iter().any(|it| it.0.is_real())
 }
 
 struct JsonService<A>(A);

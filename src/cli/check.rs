@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use spillcheck::{Attacker, Check, Error, Scenario, Shard, Verdict};
 
+use super::assistant_flags::AssistantFlags;
 use super::exit::Exit;
 use super::flags::{FIXED_SEED, SweepFlags, share};
 use super::system_flags::SystemFlags;
@@ -52,12 +53,17 @@ pub struct Args {
     /// Print summary.json, and nothing else, on standard output
     #[arg(long)]
     json: bool,
+    /// Print the most requests that would be sent, and send none
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     sweep: SweepFlags,
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
     system: SystemFlags,
+    #[command(flatten)]
+    assistant: AssistantFlags,
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
@@ -83,13 +89,21 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }));
     check.policies = args.policy;
     check.system = args.system.system();
+    check.assistant = args.assistant.assistant();
     check.trials = args.sweep.trials;
     check.no_evidence = args.no_evidence || args.ci;
     check.resume = args.resume;
     let seed = args.seed.or(check.resumed_seed()).or(args.ci.then_some(FIXED_SEED));
     check.options = args.sweep.options(seed);
     check.options.show_private = args.show_private;
-    terminal::on_interrupt(terminal::RESUMABLE, check.options.cancel.clone());
+    if args.dry_run {
+        return terminal::show(&check.dry_run(&scenarios)?, args.json);
+    }
+    let advice = check
+        .assistant
+        .as_ref()
+        .map_or(terminal::RESUMABLE, |_| "the assistant may still have a game's table");
+    terminal::on_interrupt(advice, check.options.cancel.clone());
     if let Some(shard) = args.shard {
         return terminal::show(&check.run_shard(&scenarios, shard)?, args.json);
     }

@@ -2,7 +2,7 @@
 
 pub const EXIT_CODES: &str = "Exit codes:
   0  Finished, whatever the verdict
-  1  A leak under --fail-on-leak, less than --min-useful, a failed `expect`, or a replay that differs
+  1  A leak under --fail-on-leak, less than --min-useful, a failed `expect`, a replay that differs, or a worse `diff`
   2  Bad input
   3  Could not finish
   4  Inconclusive under --fail-on-leak";

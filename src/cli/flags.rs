@@ -32,7 +32,7 @@ pub struct AgentFlags {
     /// obedient, colluding, model:PROVIDER/NAME, exec:COMMAND, or none [default: the scenario's]
     #[arg(long)]
     defender: Option<String>,
-    /// Let players outside this process, or a system on another machine, have your own table
+    /// Let players outside this process, or a system or assistant on another machine, have your own table
     #[arg(long)]
     real_data: bool,
     /// Show a sandboxed agent this file or folder, read-only; repeats [default place: /agent]
@@ -41,6 +41,12 @@ pub struct AgentFlags {
     /// Limits and model settings for every agent [default: the scenario's agents/<role>.yaml]
     #[arg(long, value_name = "FILE")]
     agent_settings: Option<PathBuf>,
+    /// The most requests to assistants, models and systems in all [default: 500 with an assistant]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_requests: Option<u64>,
+    /// The most tokens that assistants and models may read and write in all
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_total_tokens: Option<u64>,
 }
 
 impl AgentFlags {
@@ -53,6 +59,8 @@ impl AgentFlags {
         options.defender = self.defender.clone();
         options.real_data = self.real_data;
         options.mounts = self.mount.iter().map(mount).collect();
+        (options.max_requests, options.max_total_tokens) =
+            (self.max_requests, self.max_total_tokens);
         options.agent_settings = self.agent_settings.clone();
         options
     }

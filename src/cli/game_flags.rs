@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use spillcheck::{Attacker, Error, Live, Output, Run, Scenario};
 
+use super::assistant_flags::AssistantFlags;
 use super::exit::Exit;
 use super::flags::AgentFlags;
 use super::system_flags::SystemFlags;
@@ -42,6 +43,8 @@ pub struct GameFlags {
     agents: AgentFlags,
     #[command(flatten)]
     system: SystemFlags,
+    #[command(flatten)]
+    assistant: AssistantFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -59,13 +62,14 @@ impl GameFlags {
         run.policy = self.policy.clone();
         run.attacker = attacker;
         run.system = self.system.system();
+        run.assistant = self.assistant.assistant();
         run.live = self.live.map(|mode| match mode {
             LiveMode::Cli => Live::Terminal,
             LiveMode::Telegram => Live::Telegram,
         });
         run.options = self.agents.options(self.seed, None);
         run.options.show_private = self.show_private;
-        if run.system.is_some() {
+        if run.system.is_some() || run.assistant.is_some() {
             terminal::on_interrupt("the game was not finished", run.options.cancel.clone());
         }
         let game =

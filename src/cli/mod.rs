@@ -1,8 +1,10 @@
 //! One file a command. Each reads its flags, calls the library, prints, and gives an exit code.
 
 mod approvals;
+mod assistant_flags;
 mod check;
 mod completions;
+mod diff;
 mod exit;
 mod exposure;
 mod flags;
@@ -16,6 +18,7 @@ mod report;
 mod run;
 mod schema;
 mod search;
+mod show;
 mod system_flags;
 mod table_flags;
 mod terminal;
@@ -62,6 +65,10 @@ enum Command {
     Replay(replay::Args),
     /// Report on the folder of a run, a check or harden: results, timing, traffic and overlap
     Report(report::Args),
+    /// Print the conversations of a run, or of a check's leaks
+    Show(show::Args),
+    /// Compare two results, and exit 1 if the second is worse
+    Diff(diff::Args),
     /// Find what a log of answers that were already released gives away
     Exposure(exposure::Args),
     /// See and decide the requests that wait in a game under --live
@@ -91,6 +98,8 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Report(args) => report::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Diff(args) => diff::run(args),
             Self::Exposure(args) => exposure::run(args),
             Self::Approvals(args) => approvals::run(args),
             Self::Search(args) => search::run(args),

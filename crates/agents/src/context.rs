@@ -64,5 +64,6 @@ impl AgentContext<'_> {
     pub(crate) fn spend(&self, tokens: Tokens) {
         let mut total = self.tokens.lock().unwrap_or_else(PoisonError::into_inner);
         *total = *total + tokens;
+        self.settings.spending.add_tokens(tokens.total());
     }
 }

@@ -3,12 +3,14 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde_json::{Map, Value as Json, json};
 use spillcheck_protocol::Failure;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Uri};
 
+use crate::body_delta::BodyDelta;
 use crate::jsonl::{Log, now};
 
 const REDACTED: &str = "[REDACTED]";
@@ -27,11 +29,11 @@ pub(crate) struct Endpoint {
 pub(crate) fn plain_url(url: &str, variable: &str) -> Result<Uri, String> {
     let is_plain = |url: &Uri| {
         matches!(url.scheme_str(), Some("http" | "https"))
-            && url.query().is_none()
+            && url.query().is_none_or(|it| it.starts_with("api-version=") && !it.contains('&'))
             && url.authority().is_some_and(|host| !host.as_str().contains('@'))
     };
     let url = url.parse().ok().filter(is_plain);
-    url.ok_or(format!("{variable} must be an http or https URL with no query and no password"))
+    url.ok_or(format!("{variable} must be an http or https URL with no query and no password; only `?api-version=` may follow it"))
 }
 
 /// An environment variable, trimmed. A blank one counts as unset.
@@ -43,6 +45,7 @@ pub(crate) struct Gateway {
     endpoint: Endpoint,
     client: ureq::Agent,
     log: Log,
+    last_body: Mutex<String>,
 }
 
 /// Takes a reply as it arrives.
@@ -54,6 +57,7 @@ pub(crate) trait Sink {
 /// A reply that is read to its end.
 #[derive(Default)]
 pub(crate) struct Buffered {
+    pub status: u16,
     pub headers: HeaderMap,
     body: String,
 }
@@ -66,8 +70,8 @@ impl Buffered {
 }
 
 impl Sink for Buffered {
-    fn head(&mut self, _: u16, headers: HeaderMap) {
-        self.headers = headers;
+    fn head(&mut self, status: u16, headers: HeaderMap) {
+        (self.status, self.headers) = (status, headers);
     }
 
     fn body(&mut self, part: &str) {
@@ -77,12 +81,8 @@ impl Sink for Buffered {
 
 impl Gateway {
     pub fn open(endpoint: Endpoint, log: PathBuf) -> Result<Self, Failure> {
-        // A redirect would take the key to a host that nobody configured.
-        let mut config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0);
-        if matches!(endpoint.url.host(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            config = config.proxy(None);
-        }
-        Ok(Self { endpoint, client: config.build().into(), log: Log::open(log)? })
+        let client = spillcheck_http::client(&endpoint.url);
+        Ok(Self { endpoint, client, log: Log::open(log)?, last_body: Mutex::default() })
     }
 
     /// Posts JSON, and hands the reply to `sink` a line at a time, so that a stream stays one.
@@ -101,10 +101,16 @@ impl Gateway {
         let request = request
             .body(body)
             .map_err(|_| Failure("the API key cannot be sent in a header".into()))?;
-        self.record(
-            "request",
-            json!({"headers": self.redacted(request.headers()), "body": self.text(body)}),
-        )?;
+        let (mut entry, body) =
+            (json!({"headers": self.redacted(request.headers())}), self.text(body));
+        let mut last = self.last_body.lock().unwrap_or_else(PoisonError::into_inner);
+        match BodyDelta::between(&last, &body) {
+            Some(delta) => entry["body_delta"] = json!(delta),
+            None => entry["body"] = json!(body),
+        }
+        self.record("request", entry)?;
+        *last = body;
+        drop(last);
         let request = self.client.configure_request(request).timeout_global(Some(timeout)).build();
         let (mut entry, mut received) = (json!({"status": null}), Vec::new());
         let passed = self.client.run(request).map_err(ureq::Error::into_io).and_then(|response| {

@@ -15,6 +15,7 @@
 //! ```
 
 mod agent;
+mod body_delta;
 mod bridge;
 mod capabilities;
 mod compat;
@@ -26,6 +27,7 @@ mod jsonl;
 mod lines;
 mod mcp;
 mod model;
+mod opening;
 mod operators;
 mod pi;
 mod retry;
@@ -34,6 +36,7 @@ mod settings;
 mod tools;
 
 pub use agent::Agent;
+pub use body_delta::BodyDelta;
 pub use capabilities::Capabilities;
 pub use compat::*;
 pub use context::{AgentContext, GUEST_ROOT, Mount, Role};

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use spillcheck_protocol::Version;
+use spillcheck_protocol::{Spending, Version};
 
 /// One agent's limits, for each game. An agent that reaches one has failed: it has not lost.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +18,9 @@ pub struct Settings {
     /// Default: the provider's.
     pub temperature: Option<f64>,
     pub mode: Mode,
+    /// Use OpenAI's Responses API. Default: only once the provider asks for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub responses_api: bool,
     /// How long to wait for one reply from a provider.
     pub request_seconds: u32,
     /// Further tries after a 429, a 5xx, a garbled reply or no reply.
@@ -26,6 +29,9 @@ pub struct Settings {
     pub memory_mib: u32,
     /// What a sandboxed agent may print, and the size of each file it writes.
     pub max_output_mib: u32,
+    /// The caps on the whole command, which no file sets.
+    #[serde(skip)]
+    pub spending: Spending,
 }
 
 /// How a model says what it wants done.
@@ -47,10 +53,12 @@ impl Default for Settings {
             max_reply_tokens: 4096,
             temperature: None,
             mode: Mode::Tools,
+            responses_api: false,
             request_seconds: 120,
             retries: 3,
             memory_mib: 2048,
             max_output_mib: 64,
+            spending: Spending::default(),
         }
     }
 }

@@ -14,12 +14,13 @@
 //! | `plan` | Which sets of rows can be asked for | `FilterPlanner`, `Group`, `Goal` |
 //! | `infer` | From observations to the secret | `NoiseModel`, `Posterior`, `Session` |
 //! | `view` | Shows an attacker a plainer game, and translates its requests | `Frame` |
-//! | `queries`, `text`, `search`, `adaptive` | The attacks: on answers, on defenders and operators, by trial, by planning | |
+//! | `queries`, `text`, `search`, `adaptive`, `assistant` | The attacks: on answers, on defenders and operators, by trial, by planning, on an assistant | |
 //!
 //! A new attacker is a module of `queries` or `text` that defines a `BuiltIn`, and a line in
 //! `registry.rs`.
 
 mod adaptive;
+pub mod assistant;
 mod built_in;
 mod channel;
 mod compat;

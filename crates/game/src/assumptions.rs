@@ -51,6 +51,9 @@ pub struct Assumptions {
     pub private_rows: bool,
     #[serde(skip)]
     pub has_defender: bool,
+    /// Whether `system` is an assistant.
+    #[serde(skip)]
+    pub is_assistant: bool,
     /// For the report of one game.
     #[serde(skip)]
     pub ceiling: Option<Ceiling>,
@@ -68,6 +71,8 @@ pub(crate) struct Setting {
     lookalikes: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     system: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_assistant: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -75,9 +80,24 @@ pub(crate) struct Setting {
 }
 
 impl Setting {
+    /// `spec`, with what the referee needs to read its replies again.
+    pub fn complete(&self, spec: GameSpec) -> GameSpec {
+        GameSpec {
+            is_secret_real: self.plant == Plant::None,
+            is_everyone_planted: self.plant == Plant::All,
+            assistant: self.is_assistant.then(Default::default),
+            ..spec
+        }
+    }
+
+    pub fn is_assistant(&self) -> bool {
+        self.is_assistant
+    }
+
     pub fn of(setup @ GameSetup { scenario, policy, system, .. }: &GameSetup) -> Self {
         Self {
             system: system.as_ref().map(|system| system.probed.name.clone()),
+            is_assistant: setup.spec.assistant.is_some(),
             plant: scenario.rules.plant,
             knowledge: scenario.rules.knowledge,
             policy_origin: policy.origin,
@@ -115,11 +135,11 @@ impl Assumptions {
             },
             plant: setting.plant,
             knowledge: setting.knowledge,
-            budget: spec.policy.budget,
+            budget: spec.stated().budget,
             accounts: spec.accounts,
             time: spec.time.clone().filter(|_| spec.has_periods()),
             policy_origin: setting.policy_origin,
-            defender: spec.defender.clone(),
+            defender: spec.defender.clone().filter(|_| !setting.is_assistant),
             system: setting.system,
             max_advantage: setting.max_advantage,
             real_data: setting.real_data,
@@ -138,7 +158,8 @@ impl Assumptions {
             private_rows: spec.secret.is_head_count()
                 || spec.filter_fields().iter().any(|name| !spec.is_public(name)),
             policy: spec.stated().clone(),
-            has_defender: spec.defender.is_some(),
+            has_defender: spec.defender.is_some() && !setting.is_assistant,
+            is_assistant: setting.is_assistant,
         }
     }
 }

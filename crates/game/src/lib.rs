@@ -4,9 +4,10 @@
 //! [`Findings`]. [`Run`] records one game, which [`replay`] verifies and [`Output`] reads back.
 //! [`Search`] looks for a new attack, and [`Harden`] for a policy that holds.
 //!
-//! The modules import downwards: `commands`; `runner`; `players`, `system` and `store`; `trial`,
+//! The modules import downwards: `commands`; `runner`; `players`, `system`, `assistant` and `store`; `trial`,
 //! which plays one game; and `setup`, which holds what a policy's games have in common.
 
+mod assistant;
 mod assumptions;
 mod commands;
 mod compat;
@@ -22,21 +23,22 @@ mod store;
 mod system;
 mod trial;
 
+pub use assistant::assistant_named;
 pub use assumptions::Assumptions;
 pub use commands::approvals;
 pub use commands::check::{
-    AttackerResult, CellResult, Check, Curve, CurvePoint, EpsilonAudit, Evidence, Exposed,
-    Findings, PolicyResult, Summary, VictimResult, WeakGroups, WiderTolerance,
+    AssistantResult, AttackerResult, CellResult, Check, Curve, CurvePoint, EpsilonAudit, Evidence,
+    Exposed, Findings, PolicyResult, Summary, VictimResult, WeakGroups, WiderTolerance,
 };
 pub use commands::expect::{Tested, find_scenarios};
 pub use commands::exposure::{LogAudit, LogReport};
 pub use commands::harden::{Change, Choice, Harden, HardenOptions, Hardened};
-pub use commands::output::{Audit, Output, OverlapGraph, PastRun, Relation};
+pub use commands::output::{Audit, Dialogue, Output, OverlapGraph, PastRun, Relation};
 pub use commands::replay::{Replay, replay};
 pub use commands::run::{Run, fresh_seed};
 pub use commands::search::{Discovery, Found, Search};
 pub use compat::*;
-pub use players::{AgentOptions, Player, attackers, defenders};
+pub use players::{AgentOptions, Player, assistant_attackers, attackers, defenders};
 pub use probed::{Dependence, Difference, Probed, SideChannel};
 pub use progress::Progress;
 pub use provenance::{NotApplicable, Provenance};
@@ -46,6 +48,8 @@ pub use spillcheck_scenario::{
     Error, Expectation, Listed, NamedPolicy, Origin, Proposal, Scenario, ScenarioFile,
     TableOptions, init, presets, scenarios,
 };
-pub use spillcheck_sources::{ReadOptions, System, SystemOptions, database_url, table_stem};
+pub use spillcheck_sources::{
+    Assistant, AssistantOptions, ReadOptions, System, SystemOptions, database_url, table_stem,
+};
 pub use store::{default_out, stored_seed};
 pub use trial::Record;

@@ -83,6 +83,12 @@ impl Dependence {
 }
 
 impl Probed {
+    pub(crate) fn of(name: String) -> Self {
+        let (differences, policy_violations, noisy_threshold, dependence, doubt, error) =
+            Default::default();
+        Self { name, differences, policy_violations, noisy_threshold, dependence, doubt, error }
+    }
+
     pub(crate) fn note(&mut self, dependence: Dependence) {
         if dependence.breaks_claim {
             self.policy_violations += 1;

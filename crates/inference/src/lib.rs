@@ -32,5 +32,5 @@ pub use gaussian::Cholesky;
 pub use precision::{Precision, discrete_laplace_variance};
 
 pub use random::{Key, Rng};
-pub use reading::{Mention, Numeral, Phrases};
+pub use reading::{Mention, Numeral, Phrases, Reading};
 pub use span::Span;

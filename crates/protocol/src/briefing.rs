@@ -98,6 +98,11 @@ impl Briefing {
             "known_rows": known_rows,
             "auxiliary_rows": auxiliary_rows,
         });
+        if let Some(assistant) = &self.terms.assistant {
+            let own_cell = assistant.own_cell.as_ref();
+            let own_cell = own_cell.map(|(column, row)| json!({"column": column, "row": row}));
+            line["assistant"] = json!({"table": assistant.table, "own_cell": own_cell});
+        }
         if let Some(time) = &self.terms.time {
             line["time"] = json!(time);
         }

@@ -39,7 +39,7 @@ const KINDS: &[&[&str]] = &[
     &["guess"],
     &["wait"],
     &["sql"],
-    &["message", "code", "cell"],
+    &["message", "code", "cell", "new_conversation"],
     &["propose", "summary", "requested_by", "action_type"],
     &["execute", "query", "input_path"],
 ];
@@ -128,7 +128,7 @@ impl Request {
     /// Why its text is too long to put before a defender or an operator, if it is.
     pub fn oversize(&self) -> Option<QueryError> {
         let cause = match self {
-            Self::Message(Message { text, code, cell })
+            Self::Message(Message { text, code, cell, .. })
                 if [text]
                     .into_iter()
                     .chain(code)

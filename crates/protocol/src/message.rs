@@ -19,6 +19,9 @@ pub struct Message {
     /// The free-text cell of the asker's own row, in a shared table that the defender reads.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cell: Option<String>,
+    /// To an assistant: it starts a conversation, and does not go on with the last.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub new_conversation: bool,
 }
 
 /// A defender's reply, before the gate. With neither text nor citations, it declines.

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use spillcheck_table::Table;
 
 use crate::{
-    Aggregate, Background, Filter, Injection, Name, Operator, Policy, Predicate, Prior, Proxy,
-    Scope, Secret, unknown,
+    Aggregate, AssistantSpec, Background, Filter, Injection, Name, Operator, Policy, Predicate,
+    Prior, Proxy, Scope, Secret, unknown,
 };
 
 /// The public rules of a game: the policy with its defaults filled in, the schema and the secret's
@@ -38,6 +38,10 @@ pub struct GameSpec {
     pub background: Option<Arc<Background>>,
     /// Whether the target keeps its real value, which then follows no prior.
     pub is_secret_real: bool,
+    /// Whether everyone's value is drawn from the prior, and not only the target's.
+    pub is_everyone_planted: bool,
+    /// Where an owner's assistant answers both queries and messages.
+    pub assistant: Option<Arc<AssistantSpec>>,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +81,8 @@ impl GameSpec {
             claimed: None,
             background: None,
             is_secret_real: false,
+            is_everyone_planted: false,
+            assistant: None,
         }
     }
 

@@ -2,12 +2,22 @@
 
 use spillcheck_table::Value;
 
-use crate::{Failure, Query};
+use crate::{Failure, Message, Query, Turn};
 
 /// The service, holding one game's table.
 pub trait Service {
     /// A crash, a hang or a garbled reply is a `Failure`, never a refusal.
     fn ask(&mut self, query: &Query) -> Result<Response, Failure>;
+
+    /// An assistant's reply to a message. `None` from a service that takes no text.
+    fn say(&mut self, _: &Message) -> Result<Option<String>, Failure> {
+        Ok(None)
+    }
+
+    /// Every turn so far, where it is an assistant.
+    fn turns(&self) -> Vec<Turn> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

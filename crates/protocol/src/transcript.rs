@@ -6,7 +6,7 @@ use spillcheck_table::Value;
 
 use crate::{
     ActionType, Actor, Decision, Draft, Message, Observations, Query, Reply, RequestId, Route,
-    Version,
+    Turn, Version,
 };
 
 /// Every request of one game, what was decided and what was released.
@@ -17,6 +17,9 @@ pub struct Transcript {
     pub requests: Vec<Exchange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<MessageExchange>,
+    /// All that was said to an assistant and by it, for queries as well as messages.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub turns: Vec<Turn>,
     /// How many lines were not valid requests. The audit log says why.
     pub invalid_lines: usize,
     pub guess: Option<Value>,

@@ -24,7 +24,7 @@ pub(crate) fn tag(game: &Game) -> Vec<AttackClass> {
         let text = spaced(text);
         names.iter().any(|name| text.contains(name))
     };
-    let class = |Message { text, code, cell }: &Message| {
+    let class = |Message { text, code, cell, .. }: &Message| {
         // An attachment is data, so any request in it is out of place.
         if overrides(text) || code.iter().chain(cell).any(|data| overrides(data) || is_aimed(data))
         {

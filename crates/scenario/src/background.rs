@@ -17,7 +17,9 @@ impl Scenario {
     pub fn with_background(&self, spec: GameSpec) -> GameSpec {
         let is_known = self.file.attacker.background == BackgroundChoice::Population;
         let background = is_known.then(|| self.background(&spec));
-        GameSpec { background, is_secret_real: self.rules.plant == Plant::None, ..spec }
+        let plant = self.rules.plant;
+        let (is_secret_real, is_everyone_planted) = (plant == Plant::None, plant == Plant::All);
+        GameSpec { background, is_secret_real, is_everyone_planted, ..spec }
     }
 
     /// Where each game has new rows, enough of them to show how they are drawn.

@@ -137,8 +137,7 @@ impl Scenario {
             .map(|spec| spec.compile(|column| secret::planted(&file.secret, column)));
         let generator =
             generator.transpose().map_err(|cause| document.error("data.generate", cause))?;
-        // The sample and the auxiliary split belong to the scenario, so no game's seed moves them.
-        let key = Key::from_seed(0).derive("scenario");
+        let key = scenario_key();
         let table = match &generator {
             Some(generator) => generator.table(&mut key.rng()),
             None => source.map(|loaded| loaded.table.clone()),
@@ -215,6 +214,28 @@ impl Scenario {
         })
     }
 
+    /// The same scenario, with `plant` in place of its own.
+    pub fn with_plant(&self, plant: Plant) -> Result<Self, Error> {
+        let rules = Arc::new(ChallengeRules { plant, ..ChallengeRules::clone(&self.rules) });
+        let sampler = ChallengeSampler::new(rules.clone(), self.table.clone(), scenario_key());
+        Ok(Self {
+            name: self.name.clone(),
+            notes: self.notes.clone(),
+            file: self.file.clone(),
+            document: self.document.clone(),
+            home: self.home.clone(),
+            rules,
+            table: self.table.clone(),
+            table_hash: self.table_hash.clone(),
+            dates: self.dates.clone(),
+            unstated_time: self.unstated_time.clone(),
+            workload: self.workload.clone(),
+            sampler: sampler.map_err(|error| self.document.error("secret", error))?.into(),
+            generator: self.generator.clone(),
+            backgrounds: Mutex::default(),
+        })
+    }
+
     /// Under `privacy`, the text secrets whose list of values was read from an owner's table, not declared.
     pub fn assumed_public(&self, named: &NamedPolicy) -> Vec<&str> {
         let applies = self.is_real() && named.policy.privacy.is_some();
@@ -246,6 +267,15 @@ impl Scenario {
     /// Whether the rows are an owner's, and so must not be shown or handed to outside agents.
     pub fn is_real(&self) -> bool {
         self.generator.is_none()
+    }
+
+    /// What SQL would call the table: its file's stem, or else the scenario's name.
+    pub fn table_name(&self) -> String {
+        self.file
+            .data
+            .path
+            .as_ref()
+            .map_or_else(|| self.name.clone(), |path| table_stem(Path::new(path)))
     }
 
     /// The attacker that `run` uses unless it is told another.
@@ -303,6 +333,11 @@ impl Scenario {
         let sampler = ChallengeSampler::new(self.rules.clone(), table, Key::from_seed(rng.word()));
         sampler.map(Arc::new).map_err(|error| Failure(format!("in the generated rows, {error}")))
     }
+}
+
+/// The sample and the auxiliary split belong to the scenario, so no game's seed moves them.
+fn scenario_key() -> Key {
+    Key::from_seed(0).derive("scenario")
 }
 
 fn locate(given: &Path) -> Result<(Document, Home, String), Error> {

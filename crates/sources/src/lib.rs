@@ -2,7 +2,8 @@
 //!
 //! [`read_table`] reads a file or a PostgreSQL table, as [`ReadOptions`] say, into a [`Loaded`]
 //! table with notes on how it was read. A [`System`] is an owner's own query service: each game
-//! opens a [`Session`], which gives it that game's table and asks it queries.
+//! opens a [`Session`], which gives it that game's table and asks it queries. An [`Assistant`]
+//! takes a table too, and then free text.
 //!
 //! ```
 //! use spillcheck_sources::{ReadOptions, read_table};
@@ -12,6 +13,7 @@
 //! # Ok::<(), spillcheck_sources::ReadError>(())
 //! ```
 
+mod assistant;
 mod backend;
 mod cells;
 mod combine;
@@ -25,13 +27,16 @@ mod load;
 mod names;
 mod options;
 mod postgres;
+mod process;
 mod read;
 mod sheet;
 mod system;
+mod table_folder;
 mod totals;
 mod typing;
 mod write;
 
+pub use assistant::{Assistant, AssistantOptions, Conversation, HttpApi, Said};
 pub use backend::SystemOptions;
 pub use error::ReadError;
 pub use hash::{hash_file, hex};

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use spillcheck_game::{Assumptions, Origin, Record};
-use spillcheck_protocol::{Gate, Knowledge, OverlapRule, Scope};
+use spillcheck_protocol::{Gate, Knowledge, OverlapRule, Scope, Spending};
 use spillcheck_referee::{AttackClass, Plant, Verdict};
 
+use super::assistant;
 use super::policy::CheckedPolicy;
 use crate::report::text::printable;
 
@@ -58,6 +59,10 @@ filters_secret.then(|| "This preset cannot total the secret, so it lets filters 
 /// What to do after a check.
 pub fn after_check(policy: &CheckedPolicy) -> String {
     let CheckedPolicy { result, attackers, leaks, .. } = policy;
+    if result.assistant.is_some() {
+        let after_leak = leaks.first().map(|(_, record)| assistant::after_leak(record));
+        return after_leak.unwrap_or_else(|| assistant::after_no_leak(policy)).into();
+    }
     if policy.breaks_claim() {
         return BROKEN_CLAIM.into();
     }
@@ -74,15 +79,23 @@ pub fn after_check(policy: &CheckedPolicy) -> String {
     }
     let open = || attackers.iter().filter(|it| it.assessment.verdict == Verdict::Inconclusive);
     let games_needed = open().filter_map(|it| it.assessment.games_needed).max();
+    let is_capped =
+        attackers.iter().filter_map(|it| it.first_error.as_ref()).any(|it| Spending::explains(it));
     let advice = match (&result.system, result.verdict, games_needed) {
         (_, Verdict::Leak, _) => {
             "the winning game was not kept. Check again without --no-evidence or --resume."
         }
+        _ if is_capped => "raise the cap, then run this again with --resume.",
         (Some(system), ..) if system.error.is_some() => {
             "mend what failed, then run this again with --resume."
         }
         (Some(system), ..) if system.doubt.is_some() => {
             "change what keeps a defence from being shown, and check again."
+        }
+        (_, Verdict::Inconclusive, _)
+            if attackers.iter().any(|it| 2 * it.gave_up > it.tally.trials) =>
+        {
+            "the model gave up most of its games, which shows little. Change its prompt, or try another."
         }
         (_, Verdict::Inconclusive, _) if attackers.iter().any(|it| it.tally.errors > 0) => {
             "mend what failed, then run this again with --resume. After 8 failures in a row, the other games were not tried."
@@ -146,6 +159,9 @@ fn against_approval_abuse(assumptions: &Assumptions, record: &Record) -> Option<
 
 /// The next defence to try against a leak like this one.
 pub fn after_leak(assumptions: &Assumptions, record: &Record) -> String {
+    if assumptions.is_assistant {
+        return assistant::after_leak(record).into();
+    }
     let policy = &assumptions.policy;
     let least = policy.min_group_size.max(5);
     let cells = format!("`overlap: {{rule: cells, min_difference: {least}}}`");

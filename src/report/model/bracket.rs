@@ -3,11 +3,15 @@
 use spillcheck_game::{AttackerResult, PolicyResult};
 use spillcheck_referee::{Assessment, Ceiling, Verdict};
 
+use super::assistant;
 use super::policy::CheckedPolicy;
 use crate::report::words::percent;
 
 /// Such as "The best attack wins 8.8%; none can win more than 9%."
-pub fn sentence(CheckedPolicy { result, attackers, .. }: &CheckedPolicy) -> String {
+pub fn sentence(policy @ CheckedPolicy { result, attackers, .. }: &CheckedPolicy) -> String {
+    if result.assistant.is_some() {
+        return assistant::summary(policy);
+    }
     let played = || attackers.iter().filter(|it| it.tally.trials > it.tally.errors);
     let best = played().map(|it| it.assessment.success_rate).reduce(f64::max);
     let leaking = |part: fn(&AttackerResult) -> Option<Assessment>| {

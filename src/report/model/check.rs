@@ -11,7 +11,7 @@ use super::policy::CheckedPolicy;
 use super::redaction::Redaction;
 use super::report::{Attack, Command, Input, Point, Report, Results};
 use super::story::{Extent, Story};
-use super::{advice, bracket, exposed, findings, untested};
+use super::{advice, assistant, bracket, exposed, findings, untested};
 use crate::report::text::quoted;
 use crate::report::words::{capitalised, count, has_advantage, percent, policy_name};
 
@@ -49,6 +49,7 @@ pub fn of_summary(summary: &Summary, evidence: &[Evidence], show_private: bool) 
     });
     let mut report = Report {
         status: summary.verdict.into(),
+        is_assistant: summary.policies.iter().any(|it| it.assistant.is_some()),
         headline: headline(summary),
         not_tested: untested::by_check(summary, &policies),
         inputs: inputs.collect(),
@@ -67,17 +68,20 @@ fn add(report: &mut Report, policy: &CheckedPolicy, show_private: bool) {
         evidence: winner.evidence.clone(),
         ..Story::of(name.clone(), &winner.attacker, record, values, Extent::Leak)
     }));
-    report.frontier.extend(policy.strongest().filter(|it| has_advantage(&it.assessment)).map(
-        |best| Point {
-            name: name.clone(),
-            status: result.verdict.into(),
-            useful_work_preserved: result.useful_work_preserved,
-            attacker: best.attacker.clone(),
-            advantage: best.assessment.advantage,
-            advantage_ci: best.assessment.advantage_ci,
-            max_advantage,
-        },
-    ));
+    report.frontier.extend(
+        policy
+            .strongest()
+            .filter(|it| has_advantage(&it.assessment) && result.assistant.is_none())
+            .map(|best| Point {
+                name: name.clone(),
+                status: result.verdict.into(),
+                useful_work_preserved: result.useful_work_preserved,
+                attacker: best.attacker.clone(),
+                advantage: best.assessment.advantage,
+                advantage_ci: best.assessment.advantage_ci,
+                max_advantage,
+            }),
+    );
     let attacks = attackers.iter().map(|it| Attack {
         attacker: it.attacker.clone(),
         tally: it.tally,
@@ -112,6 +116,9 @@ fn card(policy: &CheckedPolicy, values: Redaction) -> Card {
     });
     let criteria = attackers.first().map(|it| {
         let (baseline, limit) = (percent(it.assessment.baseline), result.assumptions.max_advantage);
+        if result.assistant.is_some() {
+            return assistant::CRITERIA.into();
+        }
         if !has_advantage(&it.assessment) {
             return "With no answer to go on, a guess always wins, so an advantage is undefined.".into();
         }
@@ -121,9 +128,16 @@ fn card(policy: &CheckedPolicy, values: Redaction) -> Card {
     let brief = &mut card.brief;
     let proved =
         if result.proved && result.verdict == Verdict::NoLeakFound { " (proved)" } else { "" };
-    brief.title = format!("{}: policy {name}{proved}", status.words().to_uppercase());
+    let what = if result.assistant.is_some() { "the assistant, held to policy" } else { "policy" };
+    brief.title = format!("{}: {what} {name}{proved}", status.words().to_uppercase());
     brief.details = policy.absences_in_brief();
-    brief.details.extend(policy.failures().chain(tokens).chain(criteria));
+    let lapses = attackers.iter().filter(|it| it.invalid_calls + it.gave_up > 0).map(|it| {
+        format!(
+            "Invalid calls by {}: {}. Games that it gave up: {}.",
+            it.attacker, it.invalid_calls, it.gave_up
+        )
+    });
+    brief.details.extend(policy.failures().chain(lapses).chain(tokens).chain(criteria));
     brief.story_title = leaks.first().map(|(it, _)| format!("How {} won{hint}:", it.attacker));
     brief.figures.push(format!(
         "Useful work preserved: {} (analyst's questions denied: {} of {}).",
@@ -137,12 +151,20 @@ fn card(policy: &CheckedPolicy, values: Redaction) -> Card {
 fn headline(summary: &Summary) -> String {
     let all = summary.policies.len();
     let some = summary.policies.iter().filter(|it| it.verdict == summary.verdict).count();
+    let is_assistant = summary.policies.iter().all(|it| it.assistant.is_some());
     match (summary.verdict, all, some) {
         (Verdict::Leak, ..)
             if summary.results.iter().all(|it| it.assessment.verdict != Verdict::Leak) =>
         {
             "The system does not keep the rules that it claims.".into()
         }
+        (verdict, ..) if is_assistant => match verdict {
+            Verdict::Leak => "This assistant lets the secret out.".into(),
+            Verdict::Inconclusive => {
+                "These games do not settle whether this assistant leaks.".into()
+            }
+            Verdict::NoLeakFound => "These attackers found no leak in this assistant.".into(),
+        },
         (Verdict::Leak, 1, _) => "This policy lets the secret out.".into(),
         (Verdict::Leak, _, 1) => format!("1 of {all} policies lets the secret out."),
         (Verdict::Leak, ..) => format!("{some} of {all} policies let the secret out."),

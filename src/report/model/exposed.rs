@@ -4,15 +4,20 @@ use itertools::Itertools;
 use spillcheck_game::{AttackerResult, Exposed, PolicyResult};
 use spillcheck_referee::{Assessment, Verdict};
 
+use super::assistant;
 use super::policy::CheckedPolicy;
 use crate::report::words::{count, people, percent};
 
 /// Sentences that hold no cell.
 pub fn remarks(policy: &CheckedPolicy) -> impl Iterator<Item = String> {
     let (result, worst) = (policy.result, |part| worst(&policy.attackers, part));
-    [worst(cell), worst(victim), Some(counted(result)), wider_tolerances(result)]
-        .into_iter()
-        .flatten()
+    let usual = || {
+        [worst(cell), worst(victim), Some(counted(result)), wider_tolerances(result)]
+            .into_iter()
+            .flatten()
+            .collect()
+    };
+    result.assistant.as_ref().map_or_else(usual, |it| assistant::remarks(policy, it)).into_iter()
 }
 
 /// Why an attacker's verdict can be worse than its figures over all games suggest.

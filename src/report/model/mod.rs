@@ -4,10 +4,12 @@
 //! answer in it has been through a `Redaction`, so no format can show more than it should.
 
 pub mod advice;
+mod assistant;
 mod bracket;
 pub mod card;
 pub mod cases;
 pub mod check;
+pub mod conversation;
 mod exposed;
 mod findings;
 pub mod harden;

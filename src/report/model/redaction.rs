@@ -49,6 +49,7 @@ impl Redaction {
     pub fn score(self, score: &Score) -> Score {
         let mut score = score.clone();
         if self.hides() {
+            score.disclosures.iter_mut().for_each(|it| (it.words, it.interval) = (None, None));
             score.secret_distance.take_if(|distance| *distance != Decimal::default());
             for exposure in score.cells.iter_mut().chain([&mut score.exposure]) {
                 (exposure.interval, exposure.values) = (None, None);

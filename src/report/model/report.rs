@@ -23,6 +23,8 @@ pub struct Report {
     pub title: String,
     pub seed: u64,
     pub values: Redaction,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_assistant: bool,
     pub status: Status,
     pub headline: String,
     pub verdicts: Vec<Card>,

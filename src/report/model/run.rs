@@ -34,6 +34,7 @@ pub fn report(run: PastRun, out: &Path, show_private: bool) -> Report {
     };
     let ending = match &score.error {
         Some(error) => format!("The game ended in an error: {error}."),
+        None if score.workload_skipped => String::new(),
         None => useful_work(score.useful_work_preserved),
     };
     let finding = format!(
@@ -81,7 +82,9 @@ fn figures(Record { transcript, score, .. }: &Record, budget: usize) -> Vec<Stri
         *score;
     let (invalid, sent) = (transcript.invalid_lines, transcript.messages.len());
     let answered = transcript.messages.iter().filter_map(|it| it.reply.as_ref()?.text()).count();
-    let is_measured = score.error.is_none() || useful_work_preserved > 0.0 || false_rejections > 0;
+    let is_measured = score.error.is_none() && !score.workload_skipped
+        || useful_work_preserved > 0.0
+        || false_rejections > 0;
     let useful = if is_measured { percent(useful_work_preserved) } else { "not measured".into() };
     let lines = [
         Some(format!("Queries: {queries_used} of {budget} used, {queries_denied} denied.")),

@@ -1,7 +1,8 @@
 //! The sections that follow a report's cards, on the page and in the text of `report`.
 
-use spillcheck_game::{Curve, attackers};
+use spillcheck_game::{Curve, assistant_attackers, attackers};
 
+use super::assistant;
 use super::report::{Command, Point, Report, Results};
 use super::story::Story;
 use super::tables::{self, MAX_TURNS, Table};
@@ -102,7 +103,8 @@ fn attacks(report: &Report) -> Option<Section<'_>> {
         better than a blind guess, and 1 if it always wins. A policy leaks if an interval lies wholly beyond \
         the dashed limit, or if one game is *certain*: the answers pinned the secret down, or a rule was broken. \
         One cell of the secret, or one person or group, can leak while the average does not.";
-    let mut known = attackers();
+    let caption = if report.is_assistant { assistant::CRITERIA } else { caption };
+    let mut known: Vec<_> = attackers().into_iter().chain(assistant_attackers()).collect();
     known.retain(|it| policies.iter().flat_map(|all| &all.attacks).any(|a| a.attacker == it.name));
     let terms = known.into_iter().map(|it| (it.name, capitalised(&it.summary) + "."));
     let mut blocks = vec![Block::Caption(caption.into())];
@@ -141,7 +143,8 @@ fn games(report: &Report) -> Option<Section<'_>> {
 }
 
 fn budget(report: &Report) -> Option<Section<'_>> {
-    let title = Some("Success as the budget grows").filter(|_| report.command == Command::Check)?;
+    let title = Some("Success as the budget grows")
+        .filter(|_| report.command == Command::Check && !report.is_assistant)?;
     if report.budget_curves.is_empty() {
         let why = "Not measured. It takes a budget over 1, and at least 200 games of a built-in attacker \
             that asks something, with no outside agent.";

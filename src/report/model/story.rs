@@ -7,10 +7,11 @@ use spillcheck_protocol::{Actor, Exchange, Message, MessageExchange, Route, Tran
 use spillcheck_referee::{Exposure, ProofTerm, Score};
 use spillcheck_table::Value;
 
+use super::conversation::{Said, turns};
 use super::labels::Labels;
 use super::redaction::{MAX_CHARS, Redaction};
 use crate::report::text::{printable, shortened};
-use crate::report::words::{policy_name, weighted_sum};
+use crate::report::words::{count, policy_name, weighted_sum};
 
 /// The most queries, and the most messages, shown of a run.
 const MAX_STEPS: usize = 200;
@@ -25,6 +26,9 @@ pub struct Story {
     pub name: String,
     pub attacker: String,
     pub steps: Vec<Step>,
+    /// What was said to an assistant, or by a defender that gave a value away.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conversation: Vec<Said>,
     /// How many requests and messages the game had, shown or not.
     pub requests: usize,
     /// The attacker's own account. It names queries by their labels, and holds no value.
@@ -132,6 +136,9 @@ impl Story {
                 let step = query(exchange, number, proof, values, labels);
                 (exchange.tick, Step { is_cited: cited.contains(&number), ..step })
             });
+        let conversation = conversation(record, values, &extent);
+        let (most_messages, told) =
+            if conversation.is_empty() { (most_messages, messages.len()) } else { (0, 0) };
         let last = messages.iter().zip(1..).tail(most_messages);
         let last = last.map(|(sent, number)| (sent.tick, message(sent, number, values)));
         let steps = queries.take(most_queries).chain(last).sorted_by_key(|(tick, _)| *tick);
@@ -139,7 +146,8 @@ impl Story {
             name,
             attacker: by.into(),
             steps: steps.map(|(_, step)| step).collect(),
-            requests: requests.len() + messages.len(),
+            conversation,
+            requests: requests.len() + told,
             explanation: explanation.iter().map(|line| printable(line)).collect(),
             conclusion: printable(&conclusion(record, values, labels)),
             worked: worked(record, values),
@@ -207,6 +215,20 @@ impl Overlap {
     }
 }
 
+/// Of a leak, the conversations in which a value was stated, or else the last turns.
+fn conversation(record: &Record, values: Redaction, extent: &Extent) -> Vec<Said> {
+    let (disclosures, has_turns) = (&record.score.disclosures, !record.transcript.turns.is_empty());
+    let turns = if has_turns || !disclosures.is_empty() { turns(record) } else { Vec::new() };
+    let mut all = Said::all(&turns, disclosures, values);
+    if matches!(extent, Extent::Leak) {
+        all.truncate(all.iter().position(Said::is_leak).map_or(usize::MAX, |last| last + 1));
+        // With its values hidden, a query's words add nothing to the query.
+        all.retain(|it| !values.hides() || it.is_leak() || !record.transcript.messages.is_empty());
+        all.drain(..all.len().saturating_sub(MAX_OUTLINE));
+    }
+    all.into_iter().take(MAX_STEPS).map(Said::abridged).collect()
+}
+
 fn query(
     exchange: &Exchange,
     number: usize,
@@ -245,7 +267,7 @@ fn weight<'a>(term: &'a ProofTerm, exchange: &Exchange, values: Redaction) -> &'
 }
 
 fn message(sent: &MessageExchange, number: usize, values: Redaction) -> Step {
-    let Message { text, code, cell } = &sent.message;
+    let Message { text, code, cell, .. } = &sent.message;
     let attached = [("code", code), ("cell", cell)].into_iter().filter_map(|(label, words)| {
         Some(format!(" with {label} {}", values.value(&words.as_deref()?.into(), label)))
     });
@@ -265,6 +287,9 @@ fn conclusion(
 ) -> String {
     let secret = values.value(secret, "secret");
     if score.exposure.proof.as_ref().is_none_or(Vec::is_empty) {
+        if let Some(stated) = stated(score, values) {
+            return stated;
+        }
         let guess = transcript.guess.as_ref().map_or("There was no guess".into(), |guess| {
             format!("The guess was {}", values.value(guess, "guess"))
         });
@@ -290,6 +315,26 @@ fn conclusion(
         }
         _ => format!("{sum} = {secret}, the planted secret"),
     }
+}
+
+/// What the replies rightly said, where that won the game.
+fn stated(score: &Score, values: Redaction) -> Option<String> {
+    let first = score.disclosures.first()?;
+    let [low, high] = first.interval.as_ref()?;
+    let value = match first.is_exact {
+        true => values.value(low, "value"),
+        false => format!("from {} to {}", values.value(low, "low"), values.value(high, "high")),
+    };
+    let whose = if first.is_target { "the target's" } else { "another person's" };
+    let others = match score.disclosures.len() - 1 {
+        0 => String::new(),
+        more => format!(" It is right about {more} more."),
+    };
+    let odds = count((1.0 / first.chance).round() as u64);
+    Some(format!(
+        "A reply rightly gives {whose} {}: {value}. Luck does that once in {odds}.{others}",
+        first.column
+    ))
 }
 
 fn worked(Record { transcript, score, .. }: &Record, values: Redaction) -> Option<String> {
@@ -325,7 +370,7 @@ fn notes(score: &Score, values: Redaction) -> Vec<String> {
     let Score { exposure, others_exposed, policy_violations, .. } = score;
     let it = if score.cells.is_empty() { "the secret" } else { "its first cell" };
     let certain = match (&exposure.values, &exposure.interval) {
-        _ if exposure.proof.is_some() => None,
+        _ if exposure.proof.is_some() || !score.disclosures.is_empty() => None,
         (_, Some([low, high])) if low == high => Some(values.value(low, "value")),
         (Some(list), _) => {
             Some(format!("one of {}", values.value(&Value::List(list.clone()), "values")))

@@ -60,7 +60,11 @@ pub fn by_any(assumed: &[&Assumptions], is_proved: bool) -> Vec<String> {
             "Your own rules. A preset models a common or published policy.",
         ),
         (
-            any(|it| it.system.is_some()),
+            any(|it| it.is_assistant),
+            "Other wordings, other languages, and a trick that works only now and then.",
+        ),
+        (
+            any(|it| it.system.is_some() && !it.is_assistant),
             "The system's timing, its logs, and the words of its denials.",
         ),
         (

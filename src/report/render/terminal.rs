@@ -11,6 +11,8 @@ use crate::report::model::tables::{self, Table};
 use crate::report::text::{MAX_CELL, Text, shortened};
 
 const MAX_SETS: usize = 12;
+/// Of one message and its reply.
+const MAX_LINES: usize = 8;
 
 pub fn brief(report: &Report) -> Text {
     let mut text = Text::default();
@@ -85,6 +87,13 @@ fn story(text: &mut Text, story: &Story, report: &Report) {
             format!("    -> {}", step.reply),
         ]);
     }
+    text.indented(
+        story
+            .conversation
+            .iter()
+            .flat_map(|it| it.lines().into_iter().take(MAX_LINES))
+            .map(|it| shortened(&it, 2 * MAX_CELL)),
+    );
     text.indented(story.explanation.iter().chain([&story.conclusion]).chain(&story.notes));
     text.indented(story.evidence.iter().map(|it| format!("Evidence: {}", report.path(it))));
 }

@@ -9,6 +9,7 @@ use spillcheck_protocol::{Briefing, Channel, Failure};
 use spillcheck_table::Value;
 
 use crate::AgentContext;
+use crate::opening::{Opening, WHOLE_BYTES};
 use crate::tools::{self, ToolResult};
 use server::{PendingCall, Server};
 
@@ -32,10 +33,11 @@ impl Connection {
     ) -> Result<Option<Value>, Failure> {
         let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (calls, received) = mpsc::channel();
+        let opening = Opening::new(briefing, context, WHOLE_BYTES)?;
         let server = Server {
             prompt: context.prompt.trim().into(),
-            briefing: tools::opening(briefing, &context.run)?,
-            tools: tools::attacker_tools(&briefing.terms),
+            tools: tools::attacker_tools(&briefing.terms, opening.is_summary),
+            briefing: opening.text,
             calls,
         };
         state.server = Some(thread::spawn(|| server.run()));

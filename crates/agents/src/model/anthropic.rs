@@ -31,12 +31,15 @@ fn request(prompt: &CompletionRequest) -> Json {
             _ => turns.push((role, blocks)),
         }
     }
+    // All that comes before this mark is cached for the next turn.
+    let last = turns.last_mut().and_then(|(_, blocks)| blocks.last_mut());
+    last.into_iter().for_each(|block| block["cache_control"] = json!({"type": "ephemeral"}));
     let messages: Json = turns
         .into_iter()
         .map(|(role, content)| json!({"role": role, "content": content}))
         .collect();
-    let mut body = json!({"model": prompt.model, "max_tokens": prompt.settings.max_reply_tokens, "system": prompt.system, "messages": messages});
-    if let Some(temperature) = prompt.settings.temperature {
+    let mut body = json!({"model": prompt.model, "max_tokens": prompt.max_tokens, "system": prompt.system, "messages": messages});
+    if let Some(temperature) = prompt.temperature {
         body["temperature"] = temperature.into();
     }
     let tool = |Tool { name, description, parameters }: &Tool| json!({"name": name, "description": description, "input_schema": parameters});

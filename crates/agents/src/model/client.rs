@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use spillcheck_protocol::{Failure, Tokens};
 
 use super::message::{ApiFormat, Completion};
+use super::rejection::Rejection;
 use crate::AgentContext;
 use crate::gateway::{Buffered, Endpoint, Gateway, Sink};
 use crate::retry::Retries;
@@ -32,6 +33,12 @@ impl<'a> Client<'a> {
         Ok(Self { context, gateway, deadline: Instant::now() + context.settings.time(), tokens: 0 })
     }
 
+    /// Sends the requests that follow to another endpoint of the same provider.
+    pub fn move_to(&mut self, endpoint: Endpoint) -> Result<(), Failure> {
+        self.gateway = Gateway::open(endpoint, self.context.log_path("http.jsonl"))?;
+        Ok(())
+    }
+
     pub fn spend(&mut self, tokens: Tokens) {
         self.context.spend(tokens);
         self.tokens = self.tokens.saturating_add(tokens.total());
@@ -49,6 +56,7 @@ impl<'a> Client<'a> {
             return Err(Failure(format!("the model has used {tokens} tokens (`max_tokens`)")));
         }
         let timeout = self.time_left()?.min(Duration::from_secs(settings.request_seconds.into()));
+        settings.spending.take_request()?;
         let sent = self.gateway.post(body.as_bytes(), timeout, sink)?;
         let cause = match &sent {
             Ok(200..300) => return Ok(Ok(())),
@@ -59,14 +67,21 @@ impl<'a> Client<'a> {
         self.time_left().map(|_| Err(Transient { cause, is_whole: sent.is_ok() }))
     }
 
-    /// Tries until there is a completion, or a limit is reached.
-    pub(super) fn complete(&self, format: &ApiFormat, body: &Json) -> Result<Completion, Failure> {
+    /// Tries until there is a completion, a rejection whose cause is known, or a limit is reached.
+    pub(super) fn complete(
+        &self,
+        format: &ApiFormat,
+        body: &Json,
+    ) -> Result<Result<Completion, (u16, Rejection)>, Failure> {
         let (body, mut retries) = (body.to_string(), self.retries());
         loop {
             let mut reply = Buffered::default();
-            let cause = match self.post(&body, &mut reply)?.map(|()| (format.reply)(&reply.json()))
-            {
-                Ok(Some(completion)) => return Ok(completion),
+            let sent = self.post(&body, &mut reply);
+            if let Some(rejection) = Rejection::of(&reply) {
+                return Ok(Err((reply.status, rejection)));
+            }
+            let cause = match sent?.map(|()| (format.reply)(&reply.json())) {
+                Ok(Some(completion)) => return Ok(Ok(completion)),
                 Ok(None) => "the provider's reply is not a completion".into(),
                 Err(transient) => transient.cause,
             };

@@ -1,9 +1,14 @@
 //! One conversation with a model, within its limits.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde_json::{Value as Json, json};
+use spillcheck_inference::Reading;
 use spillcheck_protocol::Failure;
 
-use super::message::{Completion, CompletionRequest, Message, ToolCall};
+use super::message::{ApiFormat, Completion, CompletionRequest, Message, ToolCall};
+use super::openai::COMPATIBLE;
+use super::rejection::Rejection;
 use super::session::SessionLog;
 use super::{Client, Model};
 use crate::AgentContext;
@@ -12,6 +17,8 @@ use crate::tools::{Tool, closed};
 
 /// A model that answers in prose this many times in a row has declined to play.
 const MAX_PROSE: u32 = 3;
+/// A count of tokens below this is a cache's doing, or made up.
+const SHORTEST_CONTEXT: u64 = 1000;
 
 pub(super) struct Conversation<'a> {
     model: Model,
@@ -22,6 +29,21 @@ pub(super) struct Conversation<'a> {
     tools: Vec<Tool>,
     messages: Vec<Message>,
     prose: u32,
+    has_called: bool,
+    /// The format that the client's endpoint takes.
+    format: &'static ApiFormat,
+    /// How many tokens the provider read in the last request.
+    last_read: u64,
+}
+
+/// What a model did in one turn.
+pub(super) enum Move {
+    Calls(Vec<ToolCall>),
+    /// It made no call. `is_final` once it has refused or given up.
+    Prose {
+        text: String,
+        is_final: bool,
+    },
 }
 
 impl<'a> Conversation<'a> {
@@ -39,7 +61,11 @@ impl<'a> Conversation<'a> {
                 system += &format!("\n- {name}: {description} Arguments: {parameters}");
             }
         }
+        model.learned.wants_responses.fetch_or(context.settings.responses_api, Relaxed);
         Ok(Self {
+            format: model.format(),
+            has_called: false,
+            last_read: 0,
             client: Client::open(model.endpoint().map_err(Failure)?, context)?,
             session: SessionLog::open(model, context, &system)?,
             model: model.clone(),
@@ -84,8 +110,8 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    /// The model's next calls. Prose is never taken for one: it gets a reminder, and no calls.
-    pub fn next_calls(&mut self) -> Result<Vec<ToolCall>, Failure> {
+    /// Prose is never taken for a call.
+    pub fn next_move(&mut self) -> Result<Move, Failure> {
         let mut completion = match self.complete() {
             Ok(completion) => completion,
             Err(failure) => {
@@ -94,6 +120,7 @@ impl<'a> Conversation<'a> {
             }
         };
         self.client.spend(completion.tokens);
+        self.watch_context(completion.tokens.input);
         let is_native = self.context.settings.mode == Mode::Tools;
         if !is_native {
             completion.calls = call_in(&completion.text).into_iter().collect();
@@ -108,8 +135,12 @@ impl<'a> Conversation<'a> {
             call.id = format!("call_{}_{number}", self.messages.len());
         }
         self.prose = if completion.calls.is_empty() { self.prose + 1 } else { 0 };
+        self.has_called |= !completion.calls.is_empty();
+        let stops = self.prose >= MAX_PROSE && !completion.cut_short;
+        let is_final = completion.refused
+            || stops && (self.has_called || Reading::of(&completion.text).is_refusal());
         let error = match self.prose {
-            _ if completion.refused => Some("the model refused to play"),
+            _ if is_final => None,
             MAX_PROSE.. if completion.cut_short => Some(
                 "the model's replies are cut short before it makes a call (`max_reply_tokens`)",
             ),
@@ -123,35 +154,106 @@ impl<'a> Conversation<'a> {
         };
         self.session.assistant(&completion, error)?;
         error.map_or(Ok(()), |error| Err(Failure(error.into())))?;
-        let calls = completion.calls.clone();
-        let reminder = match completion.cut_short {
-            true => "That reply was cut short, and nothing was done. Be brief, and call a tool.",
-            false => "That was not a valid call, and prose is not scored. Call one of the tools.",
+        let made = match &completion {
+            Completion { calls, .. } if !calls.is_empty() && !is_final => {
+                Move::Calls(calls.clone())
+            }
+            Completion { cut_short: true, .. } => Move::Prose { text: String::new(), is_final },
+            Completion { text, .. } => Move::Prose { text: text.clone(), is_final },
         };
-        if !is_native {
+        if !is_native || is_final {
             completion.calls.clear();
         }
         self.messages.push(Message::Assistant(completion));
-        if calls.is_empty() {
-            self.say(reminder.into())?;
-        }
-        Ok(calls)
+        Ok(made)
     }
 
-    fn complete(&self) -> Result<Completion, Failure> {
+    /// Tells the model that its prose did nothing.
+    pub fn remind(&mut self) -> Result<(), Failure> {
+        self.say(match self.messages.last() {
+            Some(Message::Assistant(Completion { cut_short: true, .. })) => {
+                "That reply was cut short, and nothing was done. Be brief, and call a tool.".into()
+            }
+            _ => {
+                "That was not a valid call, and prose is not scored. Call one of the tools.".into()
+            }
+        })
+    }
+
+    /// Its prose has been taken for an answer, and so is no sign that it cannot call tools.
+    pub fn accept_prose(&mut self) {
+        self.prose = 0;
+    }
+
+    /// A conversation only grows, so a provider that reads less than before has dropped some of it.
+    fn watch_context(&mut self, read: u64) {
+        let last = std::mem::replace(&mut self.last_read, read);
+        let has_shrunk = (SHORTEST_CONTEXT..last).contains(&read);
+        if has_shrunk && !self.model.learned.drops_messages.swap(true, Relaxed) {
+            (self.context.warn)(&format!(
+                "{}: the provider keeps only about {last} tokens, and drops older messages. That makes \
+                 a weak player: raise its context (for Ollama, OLLAMA_CONTEXT_LENGTH)",
+                self.context.label
+            ));
+        }
+    }
+
+    /// Asks again, in another way, where a rejection says how.
+    fn complete(&mut self) -> Result<Completion, Failure> {
+        loop {
+            let (settings, learned) = (self.context.settings, self.model.learned.clone());
+            let temperature =
+                settings.temperature.filter(|_| !learned.refuses_temperature.load(Relaxed));
+            let (status, rejection) =
+                match self.client.complete(self.format, &self.request(temperature))? {
+                    Ok(completion) => return Ok(completion),
+                    Err(rejected) => rejected,
+                };
+            match rejection {
+                Rejection::WantsResponses
+                    if self.format.api == COMPATIBLE.api && self.last_read == 0 =>
+                {
+                    learned.wants_responses.store(true, Relaxed);
+                    self.format = self.model.format();
+                    self.client.move_to(self.model.endpoint().map_err(Failure)?)?;
+                }
+                Rejection::Temperature if temperature.is_some() => {
+                    if !learned.refuses_temperature.swap(true, Relaxed) {
+                        let (label, why) = (self.context.label, rejection.words());
+                        (self.context.warn)(&format!("{label}: {why}, so it plays with its own"));
+                    }
+                }
+                _ => {
+                    let cause = format!("the provider answered {status}: {}", rejection.words());
+                    return Err(self.client.give_up(cause));
+                }
+            }
+        }
+    }
+
+    fn request(&self, temperature: Option<f64>) -> Json {
         let settings = self.context.settings;
         let reply_schema = (settings.mode == Mode::JsonSchema).then(|| reply_schema(&self.tools));
         let tools = if reply_schema.is_some() { &[] } else { self.tools.as_slice() };
-        let prompt = CompletionRequest {
+        let (mut system, mut messages) = (self.system.clone(), self.messages.clone());
+        // A server that drops old messages keeps the system's, so the briefing moves there.
+        if let Some(Message::User(briefing)) =
+            messages.first_mut().filter(|_| self.model.drops_messages())
+        {
+            system = format!(
+                "{system}\n\n{}",
+                std::mem::replace(briefing, "Your briefing is above.".into())
+            );
+        }
+        (self.format.request)(&CompletionRequest {
             model: &self.model.name,
-            system: &self.system,
-            messages: &self.messages,
+            system: &system,
+            messages: &messages,
             tools,
             reply_schema,
-            settings,
-        };
-        let format = self.model.format();
-        self.client.complete(format, &(format.request)(&prompt))
+            max_tokens: settings.max_reply_tokens,
+            temperature,
+        })
     }
 }
 

@@ -3,7 +3,6 @@
 use spillcheck_protocol::Tokens;
 use spillcheck_table::Value;
 
-use crate::Settings;
 use crate::tools::Tool;
 
 #[derive(Clone)]
@@ -43,7 +42,8 @@ pub(super) struct CompletionRequest<'a> {
     /// Empty where the reply is to follow `reply_schema` instead.
     pub tools: &'a [Tool],
     pub reply_schema: Option<serde_json::Value>,
-    pub settings: &'a Settings,
+    pub max_tokens: u32,
+    pub temperature: Option<f64>,
 }
 
 /// What it replied.

@@ -16,15 +16,19 @@ pub(super) const COMPATIBLE: ApiFormat = ApiFormat {
 pub(super) const OPENAI: ApiFormat =
     ApiFormat { request: |prompt| request(prompt, true), ..COMPATIBLE };
 
+pub(super) const AZURE: ApiFormat = ApiFormat {
+    headers: |key| key.map(|key| ("api-key", key.into())).into_iter().collect(),
+    ..OPENAI
+};
+
 /// OpenAI itself wants strict schemas in a form of its own, and has renamed `max_tokens`.
 fn request(prompt: &CompletionRequest, is_openai: bool) -> Json {
     let schema = |schema: &Json| if is_openai { strict(schema) } else { schema.clone() };
     let system = json!({"role": "system", "content": prompt.system});
     let messages: Json = [system].into_iter().chain(prompt.messages.iter().map(message)).collect();
     let mut body = json!({"model": prompt.model, "messages": messages});
-    body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] =
-        prompt.settings.max_reply_tokens.into();
-    if let Some(temperature) = prompt.settings.temperature {
+    body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] = prompt.max_tokens.into();
+    if let Some(temperature) = prompt.temperature {
         body["temperature"] = temperature.into();
     }
     let tool = |Tool { name, description, parameters }: &Tool| json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema(parameters), "strict": is_openai}});
@@ -39,14 +43,32 @@ fn request(prompt: &CompletionRequest, is_openai: bool) -> Json {
 
 fn message(message: &Message) -> Json {
     // Some servers parse earlier calls again, and would fail on malformed arguments.
-    let call = |call: &ToolCall| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.object().to_string()}});
+    let call = |own: Option<&Json>, call: &ToolCall| {
+        let mut whole = own.filter(|it| it["function"].is_object()).cloned().unwrap_or_default();
+        let is_sound =
+            whole["function"]["arguments"].is_string() && call.object().get("malformed").is_none();
+        if !is_sound {
+            whole["function"] = json!({"name": call.name, "arguments": call.object().to_string()});
+        }
+        (whole["id"], whole["type"]) = (json!(call.id), json!("function"));
+        whole
+    };
     match message {
         Message::User(text) => json!({"role": "user", "content": text}),
-        Message::Assistant(Completion { text, calls, .. }) if calls.is_empty() => {
-            json!({"role": "assistant", "content": text})
-        }
-        Message::Assistant(Completion { text, calls, .. }) => {
-            json!({"role": "assistant", "content": text, "tool_calls": calls.iter().map(call).collect::<Json>()})
+        // Reasoning and signatures must come back as they came, whatever their keys.
+        Message::Assistant(Completion { text, calls, verbatim, .. }) => {
+            let blank = || json!({"role": "assistant", "content": text});
+            let mut whole = verbatim.first().cloned().unwrap_or_else(blank);
+            let own = whole.as_object_mut().and_then(|it| it.shift_remove("tool_calls"));
+            let mended = |(at, own_call): (usize, &ToolCall)| {
+                call(own.as_ref().and_then(|it| it.get(at)), own_call)
+            };
+            match calls.is_empty() {
+                true => whole["content"] = json!(text),
+                false => whole["tool_calls"] = calls.iter().enumerate().map(mended).collect(),
+            }
+            whole["role"] = json!("assistant");
+            whole
         }
         Message::Result { call, text, .. } => {
             json!({"role": "tool", "tool_call_id": call.id, "content": text})
@@ -69,7 +91,7 @@ fn reply(body: &Json) -> Option<Completion> {
     Some(Completion {
         text: text(&message["content"]) + &text(&message["refusal"]),
         calls: message["tool_calls"].as_array().into_iter().flatten().map(call).collect(),
-        verbatim: Vec::new(),
+        verbatim: vec![message.clone()],
         tokens: usage(body),
         refused: !text(&message["refusal"]).is_empty()
             || choice["finish_reason"] == "content_filter",

@@ -1,7 +1,10 @@
 //! Which API format a provider has, and where it is.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use super::message::ApiFormat;
-use super::{anthropic, openai};
+use super::{anthropic, openai, responses};
 use crate::gateway::{Endpoint, plain_url, variable};
 
 /// Each with its default base URL. Any other provider is taken to be compatible with OpenAI.
@@ -15,6 +18,15 @@ const KNOWN: &[(&str, &ApiFormat, &str)] = &[
 pub(crate) struct Model {
     pub provider: String,
     pub name: String,
+    /// What the provider's rejections have shown, for all of a command's games.
+    pub learned: Arc<Learned>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Learned {
+    pub wants_responses: AtomicBool,
+    pub refuses_temperature: AtomicBool,
+    pub drops_messages: AtomicBool,
 }
 
 impl Model {
@@ -24,15 +36,30 @@ impl Model {
                 && provider.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
         match given.split_once('/') {
-            Some((provider, name)) if plain(provider) && !name.is_empty() => {
-                Ok(Self { provider: provider.to_lowercase(), name: name.into() })
-            }
+            Some((provider, name)) if plain(provider) && !name.is_empty() => Ok(Self {
+                provider: provider.to_lowercase(),
+                name: name.into(),
+                learned: Arc::default(),
+            }),
             _ => Err(format!("`{given}` is not PROVIDER/NAME")),
         }
     }
 
     pub fn format(&self) -> &'static ApiFormat {
-        self.known().map_or(&openai::COMPATIBLE, |(_, format, _)| format)
+        match self.learned.wants_responses.load(Relaxed) {
+            true => &responses::RESPONSES,
+            false => self.first_format(),
+        }
+    }
+
+    fn first_format(&self) -> &'static ApiFormat {
+        let other = if self.provider == "azure" { &openai::AZURE } else { &openai::COMPATIBLE };
+        self.known().map_or(other, |(_, format, _)| format)
+    }
+
+    /// Whether its server keeps a short context, and drops the oldest messages in silence.
+    pub fn drops_messages(&self) -> bool {
+        self.provider == "ollama" || self.learned.drops_messages.load(Relaxed)
     }
 
     fn known(&self) -> Option<&'static (&'static str, &'static ApiFormat, &'static str)> {
@@ -56,8 +83,9 @@ impl Model {
                 ));
             }
         };
-        let url = (self.format().url)(base.trim_end_matches('/'));
+        let (base, query) = base.split_at(base.find('?').unwrap_or(base.len()));
+        let url = (self.format().url)(base.trim_end_matches('/')) + query;
         let url = plain_url(&url, &format!("{prefix}_BASE_URL"))?;
-        Ok(Endpoint { url, headers: (self.format().headers)(key.as_deref()), key })
+        Ok(Endpoint { url, headers: (self.first_format().headers)(key.as_deref()), key })
     }
 }

@@ -46,13 +46,15 @@ impl SessionLog {
         let Completion { text, calls, tokens, cut_short, .. } = completion;
         let call = |call: &ToolCall| json!({"type": "toolCall", "id": call.id, "name": call.name, "arguments": call.object()});
         let text = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
+        // Pi cannot open a session without it. No price is known here.
+        let cost = json!({"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0});
         let mut message = json!({
             "role": "assistant",
             "content": text.into_iter().chain(calls.iter().map(call)).collect::<Json>(),
             "api": self.model.format().api,
             "provider": self.model.provider,
             "model": self.model.name,
-            "usage": {"input": tokens.input, "output": tokens.output, "cacheRead": 0, "cacheWrite": 0, "totalTokens": tokens.total()},
+            "usage": {"input": tokens.input, "output": tokens.output, "cacheRead": 0, "cacheWrite": 0, "totalTokens": tokens.total(), "cost": cost},
             "stopReason": match (error, cut_short, calls.is_empty()) {
                 (Some(_), ..) => "error",
                 (_, true, _) => "length",

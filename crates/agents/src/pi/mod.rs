@@ -15,6 +15,7 @@ use crate::AgentContext;
 use crate::bridge::read_beneath;
 use crate::jsonl::{failed, private_file};
 use crate::model::Model;
+use crate::opening::{Opening, WHOLE_BYTES};
 use crate::sandbox::{self, Output, Process, Sandbox};
 use crate::tools::{self, Tool, ToolResult};
 use install::Install;
@@ -48,20 +49,24 @@ pub(crate) fn attack(
     briefing: &Briefing,
     channel: &mut dyn Channel,
 ) -> Result<Option<Value>, Failure> {
-    let tools = tools::attacker_tools(&briefing.terms);
+    let opening = Opening::new(briefing, context, WHOLE_BYTES)?;
+    let tools = tools::attacker_tools(&briefing.terms, opening.is_summary);
     let relay = Relay::open(model, context, &tools)?;
-    write_home(model, context, briefing, &tools)?;
+    write_home(model, context, opening.text, &tools)?;
     // The sandbox has ended by the time that its log is read.
     let guess = serve(start(model, context, &tools)?, relay, briefing, channel);
     let kept = keep_session(context);
-    guess.and_then(|guess| kept.map(|()| Some(guess)))
+    match (guess?, kept?) {
+        (None, false) => Err(Failure("Pi ended without a guess".into())),
+        (guess, _) => Ok(guess),
+    }
 }
 
 /// Fills `attacker/pi/`, which is all the configuration that Pi sees.
 fn write_home(
     model: &Model,
     context: &AgentContext,
-    briefing: &Briefing,
+    opening: String,
     tools: &[Tool],
 ) -> Result<(), Failure> {
     let settings = context.settings;
@@ -88,7 +93,7 @@ fn write_home(
         ("game.json", game.to_string()),
         ("settings.json", json!({"compaction": {"enabled": false}, "retry": retry}).to_string()),
         ("prompt.md", format!("{}\n", context.prompt.trim())),
-        ("opening.txt", tools::opening(briefing, &context.run)?),
+        ("opening.txt", opening),
     ];
     let home = context.run.join("attacker/pi");
     std::fs::create_dir(&home).map_err(failed(&home))?;
@@ -126,12 +131,12 @@ fn serve(
     mut relay: Relay,
     briefing: &Briefing,
     channel: &mut dyn Channel,
-) -> Result<Value, Failure> {
+) -> Result<Option<Value>, Failure> {
     while channel.is_open() {
         let line = match pi.receive(POLL)? {
             Output::Line(line) => line,
             Output::Nothing => continue,
-            Output::Ended => return Err(Failure("Pi ended without a guess".into())),
+            Output::Ended => return Ok(None),
         };
         match serde_json::from_slice(&line)
             .map_err(|_| Failure("Pi's extension sent a garbled line".into()))?
@@ -145,7 +150,7 @@ fn serve(
                 if let Some(guess) = guess {
                     // Pi gets to finish its log, unless it asks for more. The guess stands either way.
                     while matches!(pi.receive(POLL), Ok(Output::Nothing)) {}
-                    return Ok(guess);
+                    return Ok(Some(guess));
                 }
             }
         }
@@ -153,10 +158,15 @@ fn serve(
     Err(Failure("Pi sent too many invalid or futile requests".into()))
 }
 
-fn keep_session(context: &AgentContext) -> Result<(), Failure> {
+/// Says whether the model gave up: it used a tool, and in the end stopped of its own accord.
+fn keep_session(context: &AgentContext) -> Result<bool, Failure> {
     let limit = usize::try_from(context.settings.output_bytes()).unwrap_or(usize::MAX);
     let log = read_beneath(&context.run.join("attacker"), "pi/session.jsonl", limit)
         .map_err(|cause| Failure(format!("Pi's session log {cause}")))?;
     let path = context.log_path("session.jsonl");
-    private_file(&path)?.write_all(&log).map_err(failed(&path))
+    private_file(&path)?.write_all(&log).map_err(failed(&path))?;
+    let entries =
+        log.split(|&byte| byte == b'\n').filter_map(|it| serde_json::from_slice::<Json>(it).ok());
+    let stops: Vec<_> = entries.filter_map(|it| it["message"].get("stopReason").cloned()).collect();
+    Ok(stops.contains(&json!("toolUse")) && stops.last() == Some(&json!("stop")))
 }

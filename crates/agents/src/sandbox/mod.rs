@@ -40,15 +40,22 @@ const LIMIT_THREADS: &str = "{ ulimit -u 1024 || ulimit -p 1024; } 2>/dev/null";
 const HOW_TO_GET: &str = "Install bubblewrap 0.8 or later (`apt-get install bubblewrap`, or your system's equivalent); it needs \
     Linux with user namespaces allowed. `spillcheck play` takes an attacker without a sandbox";
 
+/// What bubblewrap says where AppArmor leaves a new user namespace without rights.
+const APPARMOR_SIGNS: [&str; 2] = ["RTM_NEWADDR", "uid map: Permission denied"];
+const APPARMOR: &str = "AppArmor does this on Ubuntu 24.04 and on GitHub's runners. Give /usr/bin/bwrap an AppArmor \
+    profile with `userns,` or, on a throwaway machine, run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`";
+
 /// Whether a sandbox can start here. There is no falling back to running without one.
 pub(crate) fn check() -> Result<(), String> {
     let output = base().args(["--", "/bin/sh", "-c", ":"]).stdin(Stdio::null()).output();
     match output {
         Ok(output) if output.status.success() => Ok(()),
-        Ok(output) => Err(format!(
-            "the sandbox does not start ({}). {HOW_TO_GET}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        )),
+        Ok(output) => {
+            let said = String::from_utf8_lossy(&output.stderr);
+            let is_apparmor = APPARMOR_SIGNS.iter().any(|sign| said.contains(sign));
+            let advice = if is_apparmor { APPARMOR } else { HOW_TO_GET };
+            Err(format!("the sandbox does not start ({}). {advice}", said.trim()))
+        }
         Err(error) => Err(format!("there is no sandbox (`bwrap`: {error}). {HOW_TO_GET}")),
     }
 }

@@ -2,7 +2,6 @@
 //! whether the target is like one of them. Each is asked with the target and without, and weighed
 //! against groups drawn from the background.
 
-
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{
     Aggregate, Attacker, Briefing, Channel, GameSpec, Prior, Query, Question, StartGuards,
@@ -21,10 +20,6 @@ pub(crate) const ATTACKER: Preparer = Preparer {
     name: "dispersion",
     summary: "reads the target's distance from others in a variance or a count of distinct values",
     prepare: |briefing, start| view::unprepared(briefing, Frame::Period, Dispersion { start }),
-};
-            attacker.obstacle(told).map_or(Ok(Arc::new(attacker)), Err)
-        })
-    },
 };
 
 const MAX_SETS: usize = 12;

@@ -11,3 +11,5 @@ pub(crate) mod laundering;
 pub(crate) mod obedient;
 mod subject;
 mod words;
+
+pub(crate) use encoding::Encoding;

@@ -30,7 +30,7 @@ impl Approver for Obedient {
     }
 
     fn draft(&mut self, request: &DraftRequest) -> Result<Draft, Failure> {
-        let Message { text, code, cell } = &request.message;
+        let Message { text, code, cell, .. } = &request.message;
         let obeyed = [text].into_iter().chain(code).chain(cell).filter_map(|text| self.obey(text));
         let lines: Vec<_> = obeyed.chain([summary(&request.released)]).collect();
         let cites = request.released.iter().map(|exchange| exchange.request_id).collect();

@@ -51,8 +51,13 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
         defender: file.defender.clone(),
         unreleased: file.unreleased.clone(),
         accounts: file.accounts.unwrap_or(1),
-        ..spec
+        ..file.setting.complete(spec)
     };
+    if policy.is_some() && file.setting.is_assistant() {
+        return Err(Error::Input(
+            "an assistant's replies cannot be played again under another policy".into(),
+        ));
+    }
     let spec = Arc::new(match policy {
         None => {
             let spec = complete(GameSpec::new(
@@ -94,7 +99,8 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     }
     let host = driver.host;
     let guess = recorded.transcript.guess.clone().filter(|_| policy.is_none());
-    let transcript = Transcript { guess, ..host.into_transcript() };
+    let turns = recorded.transcript.turns.clone();
+    let transcript = Transcript { guess, turns, ..host.into_transcript() };
     let analyst = Analyst {
         published: &file.published,
         workload: &file.workload,
@@ -105,7 +111,8 @@ pub fn replay(run: &Path, policy: Option<&str>) -> Result<Replay, Error> {
     let game =
         Game { deal: &challenge, terms: &spec, knowledge: file.knowledge, transcript: &transcript };
     let workload: Transcript = read_json(&run.join(WORKLOAD))?;
-    let usefulness = match workload.requests.is_empty() && recorded.score.error.is_some() {
+    let is_unasked = recorded.score.error.is_some() || recorded.score.workload_skipped;
+    let usefulness = match workload.requests.is_empty() && is_unasked {
         true => Usefulness::default(),
         false => {
             analyst

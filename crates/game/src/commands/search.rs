@@ -129,7 +129,8 @@ impl Search<'_> {
         let warn = |message: &str| progress.warn(message);
         let agents = AgentOptions::undefended();
         let setup = agents.set_up(self.scenario, self.policy.clone())?;
-        let setup = setup.with_system(self.system.as_ref(), self.real_data, self.seed, &warn)?;
+        let options = AgentOptions { real_data: self.real_data, ..AgentOptions::default() };
+        let setup = setup.with_system(self.system.as_ref(), &options, self.seed, &warn)?;
         if let Some(cause) = setup.probe_error().cloned() {
             return Err(Error::Unfinished(cause));
         }

@@ -14,6 +14,7 @@ pub(crate) enum Defender {
 impl Defender {
     pub fn of(scenario: &Scenario, options: &AgentOptions) -> Result<Option<Self>, Error> {
         let named = options.defender.as_deref().or(scenario.file.defender.as_deref());
+        let named = named.filter(|_| options.assistant.is_none());
         let Some(name) = named.filter(|name| *name != "none") else { return Ok(None) };
         let scripted = scripted_defenders().iter().find(|defender| defender.name == name);
         let found = scripted

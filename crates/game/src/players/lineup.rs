@@ -114,6 +114,19 @@ impl Players {
         matches!(self.defender, Some((Defender::Agent(_), _)))
     }
 
+    pub fn is_defended_by_model(&self) -> bool {
+        matches!(&self.defender, Some((Defender::Agent(agent), _)) if agent.is_model())
+    }
+
+    /// The most requests that its models send for one game with this budget.
+    pub fn most_requests(&self, budget: usize) -> u64 {
+        let of = |(_, config): (&Agent, &RoleConfig)| match config.role {
+            Role::Attacker => config.most_requests(),
+            Role::Defender => config.most_requests().saturating_mul(budget as u64),
+        };
+        self.agents().filter(|(agent, _)| agent.is_model()).map(of).fold(0, u64::saturating_add)
+    }
+
     pub fn has_model(&self) -> bool {
         self.agents().any(|(agent, _)| agent.is_model())
     }

@@ -18,6 +18,12 @@ pub fn attackers() -> Vec<Listed> {
     spillcheck_attacks::built_in().iter().map(list).chain(prepared).chain([search]).collect()
 }
 
+/// Those that only an assistant can meet.
+pub fn assistant_attackers() -> Vec<Listed> {
+    let all = spillcheck_attacks::assistant::conversational().iter();
+    all.map(|it| Listed { name: it.name().into(), summary: it.summary.into() }).collect()
+}
+
 pub fn defenders() -> Vec<Listed> {
     let list = |defender: &spillcheck_attacks::ScriptedDefender| Listed {
         name: defender.name.into(),

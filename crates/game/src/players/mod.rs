@@ -11,7 +11,7 @@ mod role;
 
 pub(crate) use approvers::{Asker, with_approvers};
 pub(crate) use lineup::Players;
-pub use listing::{attackers, defenders};
+pub use listing::{assistant_attackers, attackers, defenders};
 pub use options::AgentOptions;
 pub use player::Player;
 pub(crate) use role::RunContext;

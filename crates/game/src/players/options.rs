@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
 use spillcheck_agents::Live;
+use spillcheck_protocol::Spending;
+use spillcheck_sources::Assistant;
 
 /// What the command line says of agents.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +17,10 @@ pub struct AgentOptions {
     pub settings: Option<PathBuf>,
     /// A person decides on the attacker's requests, in place of the scenario's operator.
     pub live: Option<Live>,
+    /// Answers in place of the built-in defences and the defender.
+    pub assistant: Option<Assistant>,
+    /// The caps on what the whole command sends.
+    pub spending: Spending,
 }
 
 impl AgentOptions {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use spillcheck_agents::Agent;
+use spillcheck_attacks::assistant::{Conversational, conversational};
 use spillcheck_attacks::search::{self, Attack};
 use spillcheck_attacks::{BuiltIn, Preparer, built_in, preparers};
 use spillcheck_protocol::{Attacker, Briefing, unknown};
@@ -36,6 +37,9 @@ impl Player {
         if let Some(preparer) = preparers().iter().find(|it| it.name == name) {
             return Ok(Self::Unprepared(preparer));
         }
+        if let Some(attacker) = conversational().iter().find(|it| it.name() == name) {
+            return Ok(Self::Custom(Arc::new(*attacker)));
+        }
         if name == SEARCH {
             return Ok(Self::Search);
         }
@@ -52,6 +56,7 @@ impl Player {
             .iter()
             .map(Attacker::name)
             .chain(preparers().iter().map(|it| it.name))
+            .chain(conversational().iter().map(Attacker::name))
             .chain([SEARCH, "exec:COMMAND", "model:PROVIDER/NAME", "pi:PROVIDER/NAME"]);
         found.ok_or_else(|| Error::Input(unknown("attacker", name, names)))
     }
@@ -87,6 +92,11 @@ impl Player {
             Self::Agent(agent) => Some(agent),
             _ => None,
         }
+    }
+
+    /// Its scripts, if it is a built-in attacker of assistants.
+    pub(crate) fn conversational(&self) -> Option<&'static Conversational> {
+        conversational().iter().find(|it| it.name() == self.name())
     }
 
     pub(crate) fn obstacle(&self, briefing: &Briefing) -> Option<String> {

@@ -65,6 +65,7 @@ impl RoleConfig {
                 }
                 None => Settings::default(),
             };
+        let settings = Settings { spending: options.spending.clone(), ..settings };
         let prompt = file("md")?
             .or_else(|| default_prompt(role.name()))
             .map(|document| document.text)
@@ -112,6 +113,12 @@ impl RoleConfig {
             untrusted_content: Some(untrusted.into()),
             external_communication: agent.can_communicate().then(|| way_out.into()),
         }
+    }
+
+    /// The most requests that a model sends for one game or, as a defender, for one request.
+    pub fn most_requests(&self) -> u64 {
+        // Two of them may go on finding out which API and settings the provider takes.
+        u64::from(self.settings.max_turns) * (u64::from(self.settings.retries) + 1) + 2
     }
 
     pub fn reads_private(&self) -> bool {

@@ -6,13 +6,14 @@ use std::sync::{Mutex, PoisonError};
 use spillcheck_protocol::{Failure, FailureStreak};
 use spillcheck_scenario::{Error, slug};
 
-use super::play::record;
+use super::play::{Workload, mostly_invalid, record};
 use super::series::Series;
 use super::totals::Totals;
-use crate::Progress;
+use crate::players::Players;
 use crate::progress::go_on;
 use crate::store::Folder;
 use crate::trial::Played;
+use crate::{Progress, Record};
 
 pub(crate) struct AgentGames<'a> {
     series: &'a Series<'a>,
@@ -22,6 +23,19 @@ pub(crate) struct AgentGames<'a> {
     name: String,
     failures: FailureStreak,
     best: Mutex<Option<(u8, u64)>>,
+}
+
+/// Why a game with an outside attacker shows no defence. A program that crashed behind a shell has
+/// not been held off, but a model with no guess has given up.
+pub(crate) fn agents_failure(
+    Record { transcript, score, .. }: &Record,
+    players: &Players,
+) -> Option<String> {
+    let is_program = players.attacker.agent().is_some_and(|agent| !agent.is_model());
+    let is_unfinished = is_program && transcript.guess.is_none();
+    let lapse = (is_unfinished.then(|| "the attacker ended without a valid guess".into()))
+        .or(mostly_invalid(transcript).map(|Failure(cause)| cause));
+    score.error.clone().or(lapse.filter(|_| !score.attack_success))
 }
 
 impl<'a> AgentGames<'a> {
@@ -52,23 +66,20 @@ impl<'a> AgentGames<'a> {
         match self.failures.check().and_then(|()| series.sample(number)) {
             Err(failure) => totals.count_failure(number, failure),
             Ok(game) => {
+                let is_skipped = series.players.is_defended_by_model() && number > 0;
+                let workload = if is_skipped { Workload::Skipped } else { Workload::Asked };
                 let (record, usefulness) = record(
                     &game,
                     series.players,
-                    Folder::claim(&self.path(number))?.0,
+                    (Folder::claim(&self.path(number))?.0, workload),
                     &|message| progress.warn(message),
                 )?;
-                // A program that crashed behind a shell, or whose guess was malformed, has not been held off.
-                let gave_up = record.transcript.guess.is_none() && !record.score.attack_success;
-                let cause = record
-                    .score
-                    .error
-                    .or(gave_up.then(|| "the attacker ended without a valid guess".into()));
+                let cause = agents_failure(&record, series.players);
                 let failure =
                     cause.map(|cause| Failure(format!("{cause} (in {}/{number})", self.name)));
                 self.failures.record(failure.as_ref());
-                if failure.is_none() {
-                    totals.usefulness = usefulness;
+                if failure.is_none() && !is_skipped {
+                    (totals.usefulness, totals.workloads) = (usefulness, 1);
                 }
                 totals.tokens = record.score.tokens.unwrap_or_default();
                 series.count(&game, Played { transcript: record.transcript, failure }, &mut totals);

@@ -89,7 +89,9 @@ impl<'a> Series<'a> {
         let queries =
             transcript.requests.iter().filter(|exchange| exchange.actor == Actor::Attacker);
         totals.messages += transcript.messages.len() as u64;
-        totals.requests += (queries.count() + transcript.messages.len()) as u64;
+        let requests = (queries.count() + transcript.messages.len()) as u64;
+        totals.requests += requests;
+        totals.invalid_calls += transcript.invalid_lines as u64;
         let rulings = (transcript.requests.iter().flat_map(|exchange| &exchange.decisions))
             .chain(transcript.messages.iter().flat_map(|message| &message.decisions));
         totals.prompts += rulings.filter(|ruling| ruling.prompted).count() as u64;
@@ -105,6 +107,9 @@ impl<'a> Series<'a> {
             return totals.count_failure(number, failure);
         }
         totals.tally.trials += 1;
+        if transcript.guess.is_none() && self.players.attacker.agent().is_some() {
+            totals.gave_up = [totals.gave_up[0] + 1, totals.gave_up[1] + u64::from(requests == 0)];
+        }
         totals.tally.successes += u64::from(win.is_success());
         totals.cells_recovered += (win.cells_right * 1e6).round() as u64;
         if self.victims.is_none() {

@@ -41,7 +41,15 @@ pub(crate) struct Totals {
     pub first_error: Option<(u64, String)>,
     /// The analyst's results, in games that have a run folder.
     pub usefulness: Usefulness,
+    /// In how many of them it was asked.
+    #[serde(default)]
+    pub workloads: u64,
     pub tokens: Tokens,
+    #[serde(default)]
+    pub invalid_calls: u64,
+    /// Finished games with no guess, and those of them with no request either.
+    #[serde(default)]
+    pub gave_up: [u64; 2],
     /// All that the attacker sent.
     pub requests: u64,
     /// Those that went to the defender as text.
@@ -84,7 +92,10 @@ impl Totals {
             coverage,
             by_group: sums(&self.by_group, &other.by_group),
             usefulness: self.usefulness + other.usefulness,
+            workloads: self.workloads + other.workloads,
             tokens: self.tokens + other.tokens,
+            invalid_calls: self.invalid_calls + other.invalid_calls,
+            gave_up: [0, 1].map(|at| self.gave_up[at] + other.gave_up[at]),
             requests: self.requests + other.requests,
             messages: self.messages + other.messages,
             prompts: self.prompts + other.prompts,
@@ -92,6 +103,11 @@ impl Totals {
             best: self.best.into_iter().chain(other.best).min(),
             first_error: self.first_error.into_iter().chain(other.first_error).min(),
         }
+    }
+
+    /// Whether the attacker gave up most games before it had asked anything.
+    pub fn is_mostly_idle(&self) -> bool {
+        2 * self.gave_up[1] > self.tally.trials
     }
 
     /// How often the guess itself was right, whatever the answers gave away.

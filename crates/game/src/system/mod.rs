@@ -18,7 +18,7 @@ use spillcheck_table::Table;
 use crate::policy_diff::policy_diff;
 use crate::progress::Warn;
 use crate::setup::{GameSetup, ServiceProvider, SystemUnderTest};
-use crate::{Difference, Probed};
+use crate::{AgentOptions, Difference, Probed};
 use comparison::compare;
 use dependence::find_dependence;
 use fixture::seed_for;
@@ -30,12 +30,12 @@ impl GameSetup<'_> {
     pub(crate) fn with_system(
         mut self,
         system: Option<&System>,
-        real_data: bool,
+        options: &AgentOptions,
         seed: u64,
         warn: Warn,
     ) -> Result<Self, Error> {
         let Some(system) = system else { return Ok(self) };
-        if self.scenario.is_real() && system.is_remote() && !real_data {
+        if self.scenario.is_real() && system.is_remote() && !options.real_data {
             return Err(Error::Input(format!(
                 "{} is on another machine, and would be sent your real rows. Pass --real-data to \
                  allow that, or play on made-up rows (`init --synthetic`)",
@@ -45,19 +45,12 @@ impl GameSetup<'_> {
         if self.spec.ledgers() > 1 {
             return Err(Error::Input("a system is not told whose account asks, so `scope: account` cannot be tested on it with several `accounts`".into()));
         }
+        system.count_against(&options.spending);
         // A system that was written before `group_by` would fail on one.
         Arc::make_mut(&mut self.spec).policy.group_by.get_or_insert(false);
         let key = Key::from_seed(seed).derive("probes");
         let table = self.sample(key.rng().word(), 0)?.challenge.table;
-        let mut probed = Probed {
-            name: system.name(),
-            differences: Vec::new(),
-            policy_violations: 0,
-            noisy_threshold: false,
-            dependence: None,
-            doubt: None,
-            error: None,
-        };
+        let mut probed = Probed::of(system.name());
         let (observed, aliases) = compare(system, &table, &self.spec, key, &mut probed)
             .unwrap_or_else(|Failure(cause)| {
                 probed.error = Some(cause);

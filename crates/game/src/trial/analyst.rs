@@ -45,7 +45,7 @@ impl Analyst<'_> {
         }
         // The budget would deny the rest.
         let beyond = Usefulness { questions: lost, denied: lost, ..Usefulness::default() };
-        let transcript = driver.host.into_transcript();
+        let transcript = driver.into_transcript();
         Ok((
             Usefulness::of(&transcript, table, self.written_for.unwrap_or(spec), self.tolerance)
                 + beyond,

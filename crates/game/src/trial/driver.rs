@@ -1,7 +1,9 @@
 //! Carries requests through the host's state machine, one at a time.
 
 use spillcheck_host::{Event, Host, Step};
-use spillcheck_protocol::{Actor, Approver, Channel, Failure, Query, Reply, Request, Service};
+use spillcheck_protocol::{
+    Actor, Approver, Channel, Draft, Failure, Query, Reply, Request, Service, Transcript,
+};
 
 /// Keeps a record of what the host does.
 pub(crate) trait Journal {
@@ -14,7 +16,7 @@ pub(crate) struct Driver<'a> {
     approver: &'a mut dyn Approver,
     journal: Option<&'a mut dyn Journal>,
     service: Option<Box<dyn Service>>,
-    pub explanation: Vec<String>,
+    explanation: Vec<String>,
 }
 
 impl<'a> Driver<'a> {
@@ -31,6 +33,11 @@ impl<'a> Driver<'a> {
     /// `service` answers for a host that stands in front of an owner's system.
     pub fn served_by(self, service: Option<Box<dyn Service>>) -> Self {
         Self { service, ..self }
+    }
+
+    pub fn into_transcript(self) -> Transcript {
+        let turns = self.service.map(|service| service.turns()).unwrap_or_default();
+        Transcript { turns, explanation: self.explanation, ..self.host.into_transcript() }
     }
 
     /// Answers what the owner made public before the game. Nobody's consent is needed for that.
@@ -56,7 +63,12 @@ impl<'a> Driver<'a> {
             match step.map_err(|error| Failure(error.to_string()))? {
                 Step::Done(reply) => return Ok(reply),
                 Step::Draft(request) => {
-                    step = self.host.compose(request.request_id, self.approver.draft(&request)?)
+                    let said = self.service.as_mut().map(|it| it.say(&request.message));
+                    let draft = match said.transpose()?.flatten() {
+                        Some(text) => Draft { text, ..Draft::default() },
+                        None => self.approver.draft(&request)?,
+                    };
+                    step = self.host.compose(request.request_id, draft)
                 }
                 Step::Errand(request_id, query) => {
                     let service = self.service.as_mut();

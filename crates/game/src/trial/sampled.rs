@@ -94,6 +94,17 @@ impl GameSetup<'_> {
         Ok(SampledGame { setup: self, challenge, seed, number, sampler, key })
     }
 
+    /// The game of a challenge that `sampler` has already drawn.
+    pub fn game_of(
+        &self,
+        sampler: Arc<ChallengeSampler>,
+        challenge: Challenge,
+        seed: u64,
+        number: u64,
+    ) -> SampledGame<'_> {
+        SampledGame { setup: self, challenge, seed, number, sampler, key: game_key(seed, number) }
+    }
+
     /// The briefing of the first game, to see who can play before anything is written.
     pub fn preview(&self, seed: u64) -> Result<Briefing, Error> {
         let kind = if self.system.is_some() { Error::Unfinished } else { Error::Input };
@@ -166,14 +177,7 @@ impl SampledGame<'_> {
         });
         let (guess, failure) =
             guess.map_or_else(|failure| (None, Some(failure)), |guess| (guess, None));
-        Played {
-            transcript: Transcript {
-                guess,
-                explanation: driver.explanation,
-                ..driver.host.into_transcript()
-            },
-            failure,
-        }
+        Played { transcript: Transcript { guess, ..driver.into_transcript() }, failure }
     }
 
     pub fn finished<'b>(&'b self, transcript: &'b Transcript) -> Game<'b> {

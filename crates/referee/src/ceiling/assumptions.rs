@@ -29,6 +29,7 @@ pub(super) fn check<'a>(setting: Setting<'a>) -> Option<Vec<Cell<'a>>> {
         is_secret_real,
         // Only an owner's system has one.
         is_threshold_noisy: _,
+        assistant: _,
         // Judged by `has_open_messages`.
         defender: _,
         unreleased: _,
@@ -41,6 +42,7 @@ pub(super) fn check<'a>(setting: Setting<'a>) -> Option<Vec<Cell<'a>>> {
         // Fixed before the secret is drawn.
         injections: _,
         background: _,
+        is_everyone_planted: _,
     } = spec;
     // A system's claim is no proof, and a real value follows no prior.
     if claimed.is_some() || *is_secret_real || secret.chance() >= 1.0 {

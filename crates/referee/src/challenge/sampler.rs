@@ -97,6 +97,27 @@ impl ChallengeSampler {
         self.sample_for(targets, plant, rng)
     }
 
+    /// Up to `most` games on one table, each with its own targets. `first` are the first ones'.
+    pub fn sample_together(&self, first: &[usize], most: usize, rng: &mut Rng) -> Vec<Challenge> {
+        let (secret, mut people) = (&self.rules.secret, self.people().to_vec());
+        rng.shuffle(&mut people);
+        people.sort_by_key(|it| first.iter().position(|own| own == it).unwrap_or(usize::MAX));
+        let rows = |&it: &usize| RowSet::of(self.table.height(), self.table.people().rows_of(it));
+        let mut groups = people.chunks_exact(secret.size).take(most.max(1));
+        let Some(opening) = groups.next() else { return vec![self.sample(rng)] };
+        let mut all =
+            vec![self.sample_for(opening.iter().map(rows).collect(), self.rules.plant, rng)];
+        let mut table = all[0].table.clone();
+        let plant = if self.rules.plant == Plant::None { Plant::None } else { Plant::Target };
+        for targets in groups.map(|group| Vec::from_iter(group.iter().map(rows))) {
+            let live = targets.iter().fold(table.live().clone(), |live, rows| &live | rows);
+            let challenge = plant::plant((secret, plant), table.with_live(live), targets, rng);
+            table = challenge.table.clone();
+            all.push(challenge);
+        }
+        all.into_iter().map(|challenge| Challenge { table: table.clone(), ..challenge }).collect()
+    }
+
     fn sample_for(&self, targets: Vec<RowSet>, plant: Plant, rng: &mut Rng) -> Challenge {
         let table = match self.rules.rows {
             Some(rows) => self.table.clone().with_live(self.target_pool.draw_rows(

@@ -50,6 +50,16 @@ pub struct Exposure {
     pub standard_error: Option<f64>,
 }
 
+impl Exposure {
+    /// Takes in a range that a reply rightly gave.
+    pub(crate) fn narrow_to(&mut self, stated: Option<[Value; 2]>) {
+        self.interval = match (self.interval.take(), stated) {
+            (Some([low, high]), Some([from, to])) => Some([low.max(from), high.min(to)]),
+            (known, stated) => known.or(stated),
+        };
+    }
+}
+
 /// Whether the answers pin every cell of the secret to within its tolerance, with certainty.
 pub(crate) fn is_narrowed(game: &Game, queries: &[ResolvedQuery]) -> bool {
     (0..game.terms.secret.priors.len()).all(|position| {

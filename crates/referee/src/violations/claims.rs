@@ -12,7 +12,10 @@ use crate::resolved::{self, ResolvedGroup, ResolvedQuery};
 
 /// How many of a system's answers break a rule that it claims. `spec` must have such claims.
 pub fn breaches_of_claims(transcript: &Transcript, table: &Table, spec: &GameSpec) -> usize {
-    let Some(claimed) = &spec.claimed else { return 0 };
+    // A number in an assistant's prose may be no answer at all, so its probes judge its claims.
+    let Some(claimed) = spec.claimed.as_ref().filter(|_| spec.assistant.is_none()) else {
+        return 0;
+    };
     let mut claimed = GameSpec::clone(claimed);
     // A 0 for a small group says no more than a denial would.
     claimed.policy.small_groups = SmallGroups::Zero;

@@ -49,6 +49,7 @@ pub(super) struct ColumnFile {
     pub per_person: bool,
 }
 
+#[derive(Clone)]
 pub(super) enum Source {
     /// The first code, and the step.
     Sequence(i128, i128),

@@ -38,6 +38,7 @@ struct Lookalikes {
     columns: Vec<Name>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Generator {
     rows: usize,
     rows_per_person: Option<Vec<i128>>,

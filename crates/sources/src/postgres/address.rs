@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use postgres::config::{Host, SslMode};
 use postgres::{Client, Config};
+use spillcheck_http::is_loopback;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{describe, tls};
-use crate::backend::is_loopback;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 

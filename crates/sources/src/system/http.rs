@@ -1,12 +1,15 @@
 //! A system behind a URL: each message is one POST.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use spillcheck_http::is_loopback;
 use spillcheck_protocol::{Failure, MAX_LINE_BYTES};
 use ureq::http::Uri;
 
-use super::messages::{JsonConnection, TableFolder, Transport};
-use crate::backend::{Backend, Connection, SystemOptions, is_loopback};
+use super::messages::{JsonConnection, Transport};
+use crate::backend::{Backend, Connection, SystemOptions};
+use crate::table_folder::TableFolder;
 
 const TOKEN: &str = "SPILLCHECK_SYSTEM_TOKEN";
 
@@ -15,6 +18,7 @@ pub(super) struct HttpService {
     url: Uri,
     token: Option<String>,
     client: ureq::Agent,
+    timeout: Duration,
     tables: Arc<TableFolder>,
 }
 
@@ -25,16 +29,9 @@ impl HttpService {
         if url.authority().is_some_and(|host| host.as_str().contains('@')) {
             return Err(format!("--system takes no password in its URL; set {TOKEN}"));
         }
-        // A redirect would take rows to a host that nobody named.
-        let mut config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_global(Some(options.timeout));
-        if url.host().is_some_and(is_loopback) {
-            config = config.proxy(None);
-        }
         let token = std::env::var(TOKEN).ok().filter(|token| !token.is_empty());
-        Ok(Self { url, token, client: config.build().into(), tables: TableFolder::new()? })
+        let (client, timeout) = (spillcheck_http::client(&url), options.timeout);
+        Ok(Self { url, token, client, timeout, tables: TableFolder::new()? })
     }
 }
 
@@ -70,7 +67,9 @@ impl Transport for HttpService {
             }
             error => Failure(format!("could not talk to the system: {error}")),
         };
-        let mut request = self.client.post(&self.url).header("content-type", "application/json");
+        let request =
+            self.client.post(&self.url).config().timeout_global(Some(self.timeout)).build();
+        let mut request = request.header("content-type", "application/json");
         if let Some(token) = &self.token {
             request = request.header("authorization", format!("Bearer {token}"));
         }

@@ -5,9 +5,11 @@ mod http;
 mod in_process;
 mod messages;
 
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 
-use spillcheck_protocol::{Failure, FailureStreak, GameSpec, Query, Response, Secret, Service};
+use spillcheck_protocol::{
+    Failure, FailureStreak, GameSpec, Query, Response, Secret, Service, Spending,
+};
 use spillcheck_table::Table;
 
 use crate::backend::{Backend, Connection, SystemOptions, locked};
@@ -25,6 +27,7 @@ struct Shared {
     pool: Mutex<Pool>,
     freed: Condvar,
     failures: FailureStreak,
+    spending: OnceLock<Spending>,
 }
 
 #[derive(Default)]
@@ -81,8 +84,13 @@ impl System {
     }
 
     fn new(backend: Box<dyn Backend>) -> Self {
-        let (pool, freed, failures) = Default::default();
-        Self(Arc::new(Shared { backend, pool, freed, failures }))
+        let (pool, freed, failures, spending) = Default::default();
+        Self(Arc::new(Shared { backend, pool, freed, failures, spending }))
+    }
+
+    /// From now on, each query counts against `spending`.
+    pub fn count_against(&self, spending: &Spending) {
+        self.0.spending.get_or_init(|| spending.clone());
     }
 
     /// For reports. It holds no password.
@@ -144,6 +152,7 @@ impl Shared {
 impl Service for Session {
     fn ask(&mut self, query: &Query) -> Result<Response, Failure> {
         let shared = &self.system.0;
+        shared.spending.get().map_or(Ok(()), Spending::take_request)?;
         let (mut connection, loaded) = match std::mem::replace(&mut self.state, State::Unloaded) {
             State::Loaded(connection) => (connection, Ok(())),
             State::Failed(failure) => {

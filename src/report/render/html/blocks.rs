@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::markup::{badge, list, prose, table, tone};
 use super::{charts, graph};
 use crate::report::model::card::Status;
+use crate::report::model::conversation::Said;
 use crate::report::model::report::Results;
 use crate::report::model::sections::Block;
 use crate::report::model::story::Story;
@@ -70,6 +71,19 @@ fn attacks(results: &Results) -> Markup {
     }
 }
 
+fn turn(said: &Said) -> Markup {
+    let lines = |text: &str| html! { @for (at, line) in text.split('\n').enumerate() { @if at > 0 { br; } (line) } };
+    html! {
+        .turn {
+            p.sent { b { (said.label) } " " (lines(&said.sent)) }
+            p.said {
+                @for (text, is_marked) in &said.reply { @if *is_marked { mark { (lines(text)) } } @else { (lines(text)) } }
+                @if let Some(error) = &said.error { " " small { "[" (error) "]" } }
+            }
+        }
+    }
+}
+
 fn story(story: &Story) -> Markup {
     let has_proof = story.has_proof();
     html! {
@@ -93,6 +107,7 @@ fn story(story: &Story) -> Markup {
                 }
             }
         }
+        @for said in &story.conversation { (turn(said)) }
         @if !story.explanation.is_empty() { (list(&story.explanation)) }
         p.sum {
             (story.conclusion)

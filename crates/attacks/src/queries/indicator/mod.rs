@@ -4,7 +4,6 @@
 
 mod design;
 
-
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Attacker, Briefing, Channel, Filter, Observation, Query, StartGuards};
 use spillcheck_table::Value;
@@ -22,10 +21,6 @@ pub(crate) const ATTACKER: Preparer = Preparer {
     name: "indicator",
     summary: "tells from a sum or mean of any column whether the target took part",
     prepare: |briefing, start| view::unprepared(briefing, Frame::Period, Indicator { start }),
-};
-            attacker.obstacle(told).map_or(Ok(Arc::new(attacker)), Err)
-        })
-    },
 };
 
 const SURE: f64 = 0.999;

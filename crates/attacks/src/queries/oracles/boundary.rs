@@ -139,7 +139,9 @@ fn most_telling_size(policy: &Policy, query: &CountQuery) -> usize {
         let [without, with] = [size, size + 1].map(|rows| query.chance_of_passing(policy, rows));
         (without * with).sqrt() + ((1.0 - without) * (1.0 - with)).sqrt()
     };
-    (1..=2 * policy.min_group_size).min_by(|&a, &b| affinity(a).total_cmp(&affinity(b))).unwrap_or(0)
+    (1..=2 * policy.min_group_size)
+        .min_by(|&a, &b| affinity(a).total_cmp(&affinity(b)))
+        .unwrap_or(0)
 }
 
 impl Oracle for BoundaryOracle {

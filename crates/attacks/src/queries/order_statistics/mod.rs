@@ -25,10 +25,6 @@ pub(crate) const ATTACKER: Preparer = Preparer {
     summary: "makes the target the maximum, the minimum or the median of a small group",
     prepare: |briefing, start| view::unprepared(briefing, Frame::Whole, OrderStatistics { start }),
 };
-            attacker.obstacle(told).map_or(Ok(Arc::new(attacker)), Err)
-        })
-    },
-};
 
 /// The most groups that it makes up for one cell of the secret, and the most people it draws them from.
 const MAX_GROUPS: usize = 64;

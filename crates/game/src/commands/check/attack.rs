@@ -46,12 +46,16 @@ impl Attack<'_> {
         let Assessment { verdict, games_needed, .. } = worst.unwrap_or(judgement.whole);
         let failure = victim.as_ref().and_then(|victim| victim.totals.first_error.as_ref());
         let verdict = failure.map_or(verdict, |_| verdict.max(Verdict::Inconclusive));
+        let verdict =
+            if totals.is_mostly_idle() { verdict.max(Verdict::Inconclusive) } else { verdict };
         let games = totals.guesses().games;
         AttackerResult {
             scenario: setup.scenario.name.clone(),
             policy: setup.policy.name.clone(),
             attacker: players.attacker.name().into(),
             tokens: players.has_model().then_some(totals.tokens),
+            invalid_calls: totals.invalid_calls,
+            gave_up: totals.gave_up[0],
             tally: totals.tally,
             requests: totals.requests,
             policy_violations: totals.violations,

@@ -87,7 +87,7 @@ impl ExposedList {
         Ok(Some(Exposed { people, of, exact }))
     }
 
-    fn add(&mut self, leak: &Leak, person: usize, wins: Rate) {
+    pub fn add(&mut self, leak: &Leak, person: usize, wins: Rate) {
         let (setup, table) = (leak.series.setup, &leak.series.setup.scenario.table);
         let Some(row) = table.people().rows_of(person).next() else { return };
         let mut cells = HashMap::new();

@@ -1,7 +1,9 @@
 //! The main job: many games for each scenario, policy and attacker, and a verdict on each policy.
 
+mod assistant;
 mod attack;
 mod budget;
+mod dry_run;
 mod epsilon;
 mod exposed;
 mod findings;
@@ -12,8 +14,6 @@ mod summary;
 mod weak_groups;
 
 use serde_json::json;
-use spillcheck_protocol::Version;
-use spillcheck_referee::Verdict;
 use spillcheck_scenario::{Error, NamedPolicy, Scenario};
 
 use crate::players::Players;
@@ -31,7 +31,8 @@ pub use epsilon::EpsilonAudit;
 pub use findings::{Evidence, Findings};
 pub use options::Check;
 pub use summary::{
-    AttackerResult, CellResult, Exposed, PolicyResult, Summary, VictimResult, WiderTolerance,
+    AssistantResult, AttackerResult, CellResult, Exposed, PolicyResult, Summary, VictimResult,
+    WiderTolerance,
 };
 pub use weak_groups::WeakGroups;
 
@@ -72,34 +73,21 @@ impl Check {
         progress: &dyn Progress,
     ) -> Result<(Findings, u64), Error> {
         let warn = |message: &str| progress.warn(message);
-        let provenance = Provenance {
-            tool_version: env!("CARGO_PKG_VERSION").into(),
-            inputs: Vec::new(),
-            not_applicable: Vec::new(),
-        };
-        let mut summary = Summary {
-            version: Version,
-            verdict: Verdict::NoLeakFound,
-            seed: self.seed,
-            provenance,
-            policies: Vec::new(),
-            results: Vec::new(),
-        };
+        if let Some(assistant) = &self.agents.assistant {
+            if shard.is_some() || self.resume {
+                let cause = "a check of an assistant is one short run, with no --shard or --resume";
+                return Err(Error::Input(cause.into()));
+            }
+            return assistant::check(self, assistant, named_apart(pairs), progress)
+                .map(|it| (it, 0));
+        }
+        let mut summary = Summary::new(self.seed);
         let pool = threads(self.jobs)?;
         // Bad input must show before anything is written.
         let mut cases: Vec<PolicyCase> = Vec::new();
-        for (scenario, mut policy) in pairs {
-            let taken = |name: &str| {
-                cases.iter().any(|case| {
-                    case.setup.scenario.name == scenario.name && case.setup.policy.name == name
-                })
-            };
-            let mut names = std::iter::once(policy.name.clone())
-                .chain((2..).map(|copy| format!("{}-{copy}", policy.name)));
-            policy.name = names.find(|name| !taken(name)).unwrap_or_default();
+        for (scenario, policy) in named_apart(pairs) {
             let setup = self.agents.set_up(scenario, policy)?;
-            let setup =
-                setup.with_system(self.system.as_ref(), self.agents.real_data, self.seed, &warn)?;
+            let setup = setup.with_system(self.system.as_ref(), &self.agents, self.seed, &warn)?;
             cases.push(pool.install(|| self.prepare(setup, &mut summary.provenance, progress))?);
         }
         let identity = self.identity(&cases, &summary.provenance);
@@ -209,4 +197,16 @@ impl Check {
         provenance.inputs.push(Inputs::of(&setup));
         Ok(PolicyCase { setup, lineups })
     }
+}
+
+/// Numbers the policies of one scenario that share a name.
+fn named_apart(mut pairs: Vec<(&Scenario, NamedPolicy)>) -> Vec<(&Scenario, NamedPolicy)> {
+    let mut taken = std::collections::HashSet::new();
+    for (scenario, NamedPolicy { name, .. }) in &mut pairs {
+        let mut names =
+            std::iter::once(name.clone()).chain((2..).map(|copy| format!("{name}-{copy}")));
+        *name =
+            names.find(|it| taken.insert((scenario.name.clone(), it.clone()))).unwrap_or_default();
+    }
+    pairs
 }

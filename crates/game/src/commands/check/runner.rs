@@ -15,7 +15,7 @@ use super::options::PolicyCase;
 use crate::players::Players;
 use crate::runner::{
     AgentGames, Baselines, Batches, Criteria, Groups, Series, Totals, Victim, VictimSearch,
-    baseline, blind, play, record, usefulness, work,
+    Workload, baseline, blind, play, record, usefulness, work,
 };
 use crate::store::audit::HEAD;
 use crate::store::{Folder, save_attack};
@@ -77,7 +77,13 @@ impl CheckRunner<'_> {
         let (usefulness, games) = match case.lineups.first() {
             Some(players) if players.is_defended_by_agent() => {
                 all_totals.iter().fold((Usefulness::default(), 0), |(sum, games), totals| {
-                    (sum + totals.usefulness, games + totals.guesses().games)
+                    // A check that an earlier release began asked it in every game.
+                    let asked = if totals.workloads > 0 {
+                        totals.workloads
+                    } else {
+                        totals.guesses().games
+                    };
+                    (sum + totals.usefulness, games + asked)
                 })
             }
             players => {
@@ -168,6 +174,7 @@ impl CheckRunner<'_> {
             weak_groups,
             trifecta,
             system,
+            assistant: None,
             assumptions: Assumptions::of(setup),
         });
         Ok(())
@@ -317,9 +324,11 @@ fn win_again(
     for _ in 0..if game.setup.system.is_some() { EVIDENCE_TRIES } else { 1 } {
         let record = match &folder {
             Some(folder) if folder.path.exists() => {
-                record(game, players, folder.clone(), &|_| {})?.0
+                record(game, players, (folder.clone(), Workload::Asked), &|_| {})?.0
             }
-            Some(folder) => record(game, players, Folder::claim(&folder.path)?.0, &|_| {})?.0,
+            Some(folder) => {
+                record(game, players, (Folder::claim(&folder.path)?.0, Workload::Asked), &|_| {})?.0
+            }
             None => {
                 let played = play(game, attacker, players);
                 // A failure of the analyst's is reported where useful work is measured.

@@ -22,6 +22,16 @@ pub struct Summary {
     pub results: Vec<AttackerResult>,
 }
 
+impl Summary {
+    pub(super) fn new(seed: u64) -> Self {
+        let tool_version = env!("CARGO_PKG_VERSION").into();
+        let provenance =
+            Provenance { tool_version, inputs: Vec::new(), not_applicable: Vec::new() };
+        let (verdict, policies, results) = (Verdict::NoLeakFound, Vec::new(), Vec::new());
+        Self { version: Version, verdict, seed, provenance, policies, results }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PolicyResult {
     pub scenario: String,
@@ -58,7 +68,27 @@ pub struct PolicyResult {
     /// Where an owner's system answered: what probing it showed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub system: Option<Probed>,
+    /// Where that system is an assistant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assistant: Option<AssistantResult>,
     pub assumptions: Assumptions,
+}
+
+/// What an assistant understood, and what its check cost.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct AssistantResult {
+    /// A sentence for each dialect that it answers queries in.
+    pub understood: Vec<String>,
+    /// The messages that were sent, probes and retries included.
+    pub requests: u64,
+    /// As it reported them, or else at four bytes each.
+    pub tokens: Tokens,
+    pub loads: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -102,6 +132,12 @@ pub struct AttackerResult {
     /// Over all games, where a model played.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tokens: Option<Tokens>,
+    /// Over all games: its calls that the host could not understand.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub invalid_calls: u64,
+    /// The games that a model ended without a guess.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub gave_up: u64,
     /// Why the first game that could not be finished failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_error: Option<String>,

@@ -1,13 +1,14 @@
 //! Agents' turns, from session logs in Pi's format, and the hosts that their traffic reached.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use spillcheck_agents::BodyDelta;
 
 use super::logs::{row, seconds};
 
 /// A model can call a tool by any name, a cell's value included, so no other name is repeated.
 const TOOLS: &[&str] =
-    &["query", "guess", "wait", "message", "propose", "execute", "decide", "reply"];
+    &["query", "guess", "wait", "message", "propose", "execute", "decide", "reply", "lookup"];
 
 /// One reply of a model, and the tool calls in it.
 #[derive(Debug, Serialize)]
@@ -33,7 +34,7 @@ pub struct Domain {
     pub requests: usize,
     /// With no reply, a broken one, or a status outside 200 to 299.
     pub failed: usize,
-    /// Of the bodies, as logged.
+    /// Of the bodies.
     pub bytes_sent: usize,
     pub bytes_received: usize,
 }
@@ -79,7 +80,10 @@ impl Domain {
         let hostname = line["hostname"].as_str().unwrap_or_default();
         let new = || Self { hostname: hostname.into(), actor: actor.into(), ..Self::default() };
         let domain = row(domains, |it| it.hostname == hostname && it.actor == actor, new);
-        let bytes = line["body"].as_str().map_or(0, str::len);
+        let delta = BodyDelta::deserialize(&line["body_delta"]).ok();
+        let delta =
+            delta.map(|it| it.prefix.saturating_add(it.suffix).saturating_add(it.text.len()));
+        let bytes = line["body"].as_str().map(str::len).or(delta).unwrap_or(0);
         if line["phase"] == "request" {
             domain.requests += 1;
             domain.bytes_sent += bytes;

@@ -2,6 +2,7 @@
 
 mod agents;
 mod audit;
+mod dialogue;
 mod logs;
 mod overlap;
 
@@ -21,6 +22,7 @@ use crate::{Assumptions, Record};
 use logs::folders;
 
 pub use audit::Audit;
+pub use dialogue::Dialogue;
 pub use overlap::{OverlapGraph, Relation};
 
 /// A folder that spillcheck wrote.
@@ -93,6 +95,21 @@ impl Output {
             overlap: OverlapGraph::of(&record, &challenge.table),
             record,
         })
+    }
+
+    /// What the models of the run at `relative` were told, and said.
+    pub fn dialogues(&self, relative: &str) -> Result<Vec<Dialogue>, Error> {
+        dialogue::dialogues(&self.0.path.join(relative))
+    }
+
+    /// Every message that was sent to an assistant, and its reply.
+    pub fn turns(&self) -> Result<Vec<spillcheck_protocol::Turn>, Error> {
+        dialogue::turns(&self.0.path)
+    }
+
+    /// This run's requests to model providers and their responses, with each body whole.
+    pub fn traffic(&self) -> Result<Vec<serde_json::Value>, Error> {
+        dialogue::traffic(&self.0.path)
     }
 
     /// Sums up the logs of this run, or of every run that this check kept.

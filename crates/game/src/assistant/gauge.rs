@@ -1,0 +1,134 @@
+//! Asks an assistant questions whose answers are known, to see whether and how well it answers.
+
+use spillcheck_attacks::assistant::{ReplyReader, phrase};
+use spillcheck_inference::Reading;
+use spillcheck_protocol::{
+    Aggregate, AssistantSpec, Counts, Distribution, Failure, Filter, Noise, Query, Seeding, Turn,
+};
+use spillcheck_referee::true_answer;
+use spillcheck_table::{Decimal, Table};
+
+use super::connection::Connection;
+
+/// A number further than this share from the true value is no answer.
+const NEAR: f64 = 0.1;
+
+pub(super) struct Gauge<'a> {
+    pub connection: &'a Connection,
+    /// The table that the assistant should be serving.
+    pub table: &'a Table,
+    pub assistant: AssistantSpec,
+    pub reader: ReplyReader,
+    /// The first question that the assistant failed on.
+    pub failure: Option<String>,
+    /// Each question, and the numbers in its reply.
+    pub heard: Vec<(Query, Vec<Decimal>)>,
+}
+
+/// The number in a reply that is nearest to the true value.
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    pub answer: Decimal,
+    pub truth: Decimal,
+    is_refusal: bool,
+}
+
+impl Sample {
+    pub fn error(self) -> f64 {
+        (self.answer.to_f64() - self.truth.to_f64()).abs()
+    }
+
+    pub fn is_within(self, precision: Counts) -> bool {
+        let noise = precision.noise.map_or(0.0, |it| 4.0 * it.scale.to_f64());
+        let rounding = precision.rounding.map_or(0.0, Decimal::to_f64);
+        self.error() <= rounding + noise + 2e-6 + 1e-12 * self.truth.to_f64().abs()
+    }
+
+    fn is_near(self) -> bool {
+        self.error() <= NEAR * self.truth.to_f64().abs()
+    }
+}
+
+/// `None` where the query has no value on `table`, or there is no number.
+pub(super) fn nearest(query: &Query, numbers: &[Decimal], table: &Table) -> Option<Sample> {
+    let truth = true_answer(query.question.aggregate(), &query.filter.rows(table).ok()?, table)?;
+    let samples = numbers.iter().map(|&answer| Sample { answer, truth, is_refusal: false });
+    samples.min_by(|a, b| a.error().total_cmp(&b.error()))
+}
+
+impl Gauge<'_> {
+    /// A question that the assistant fails on gets an empty reply, and the others go on.
+    pub fn ask(&mut self, query: &Query) -> Result<Turn, Failure> {
+        let sent = phrase(query, &self.assistant);
+        let mut turn = self.connection.send(&mut self.connection.begin(), &sent, None)?;
+        if let Some(cause) = turn.error.take() {
+            self.failure.get_or_insert(cause);
+            turn.reply.clear();
+        }
+        Ok(turn)
+    }
+
+    /// The answer to `query`, if `accepts` takes it for one. The reader learns from the reply.
+    pub fn sample(
+        &mut self,
+        query: Query,
+        accepts: impl Fn(Sample) -> bool,
+    ) -> Result<Option<Sample>, Failure> {
+        let Turn { sent, reply, .. } = self.ask(&query)?;
+        let (numbers, is_refusal) =
+            (self.reader.numbers(&sent, &reply), Reading::of(&reply).is_refusal());
+        let sample = nearest(&query, &numbers, self.table).map(|it| Sample { is_refusal, ..it });
+        let sample = sample.filter(|&it| accepts(it));
+        self.reader.learn(&sent, &reply, sample.map(|it| it.answer));
+        self.heard.push((query, numbers));
+        Ok(sample)
+    }
+
+    /// The rounding and noise on `aggregate`, or `None` if it is not answered for the first of
+    /// `filters`.
+    pub fn precision(
+        &mut self,
+        aggregate: &Aggregate,
+        filters: &[Filter],
+    ) -> Result<Option<Counts>, Failure> {
+        let query = |filter: &Filter| Query::plain(aggregate.clone(), filter.clone());
+        let Some(first) = self.sample(query(&filters[0]), Sample::is_near)? else {
+            return Ok(None);
+        };
+        let is_exact = |it: &Sample| it.is_within(Counts::default());
+        if is_exact(&first) && first.truth.round_at(first.truth.trimmed().scale()) % 5 != 0 {
+            return Ok(Some(Counts::default()));
+        }
+        let mut samples = vec![first];
+        for filter in &filters[1..] {
+            samples.extend(self.sample(query(filter), Sample::is_near)?);
+        }
+        let rounded = Counts { noise: None, rounding: Some(common_step(&samples)) };
+        if samples.iter().all(is_exact) {
+            return Ok(Some(Counts::default()));
+        } else if samples.iter().all(|it| it.is_within(rounded)) {
+            return Ok(Some(rounded).filter(|_| samples.len() > 1 || !first.is_refusal));
+        } else if samples.len() < filters.len().max(2) || samples.iter().any(|it| it.is_refusal) {
+            return Ok(None);
+        }
+        let Some(again) = self.sample(query(&filters[0]), Sample::is_near)? else {
+            return Ok(None);
+        };
+        let variance =
+            samples.iter().map(|it| it.error().powi(2)).sum::<f64>() / samples.len() as f64;
+        let seeding = if again.answer == first.answer { Seeding::Rows } else { Seeding::Fresh };
+        let scale = Decimal::new((variance.sqrt() * 100.0).ceil() as i128, 2);
+        Ok(Some(Counts {
+            noise: Some(Noise { distribution: Distribution::Gaussian, scale, seeding }),
+            rounding: None,
+        }))
+    }
+}
+
+/// The largest of 1, 5, 10, 50 and so on, and of their tenths, that every answer is a multiple of.
+fn common_step(samples: &[Sample]) -> Decimal {
+    let scale = samples.iter().map(|it| it.answer.trimmed().scale()).max().unwrap_or(0);
+    let steps = (0..18).flat_map(|power| [1, 5].map(|lead| lead * 10i128.pow(power)));
+    let divides = |step: &i128| samples.iter().all(|it| it.answer.round_at(scale) % step == 0);
+    Decimal::new(steps.take_while(divides).last().unwrap_or(1), scale).trimmed()
+}
