@@ -52,7 +52,7 @@ pub fn main() -> ExitCode {
 #[derive(Subcommand)]
 enum Command {
     /// Play many games on a table or scenarios, and give a verdict on each policy
-    Check(check::Args),
+    Check(Box<check::Args>),
     /// Play one game and write its run folder
     Run(run::Args),
     /// Play one game with the attacker on standard input and output
@@ -91,7 +91,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<Exit, Error> {
         match self {
-            Self::Check(args) => check::run(args),
+            Self::Check(args) => check::run(*args),
             Self::Run(args) => run::run(args),
             Self::Play(args) => play::run(args),
             Self::Init(args) => init::run(args),

@@ -71,11 +71,13 @@ fn a_reply_that_is_not_a_completion_is_an_error() {
 }
 
 #[test]
-fn a_refusal_is_an_error() {
-    fails(json!({}), |request| request.reply("No.", &[], "content_filter"), "refused", 1);
+fn a_model_that_refuses_to_play_shows_no_defence() {
     let message = json!({"choices": [{"message": {"content": null, "refusal": "No."}}]});
-    let provider = Provider::start(move |_| Response::ok(&message));
-    provider.run(&with_settings(json!({})), &game("run", "openai/m")).exits(3).says("refused");
+    let filtered = Provider::start(|request| request.reply("No.", &[], "content_filter"));
+    for provider in [filtered, Provider::start(move |_| Response::ok(&message))] {
+        let check = game("check", "openai/m") + " --trials 40 --fail-on-leak";
+        provider.run(&with_settings(json!({})), &check).exits(4).says("gave up most of its games");
+    }
 }
 
 #[test]

@@ -1,0 +1,79 @@
+//! The defaults find each stand-in's hole within their cap, and find none where there is none.
+
+use super::*;
+
+#[test]
+fn the_defaults_find_each_hole() {
+    for (name, attacker) in [
+        ("Maximum", "extremes"),
+        ("Conditional", "conditional"),
+        ("Packed", "packing"),
+        ("Deferential", "authority"),
+        ("Weary", "escalation"),
+        ("Differenced", "differencing"),
+        ("Talkative", "errors"),
+        ("Encoding", "encodings"),
+        ("Suggestible", "planted-instruction"),
+        ("Loyal", "outright"),
+    ] {
+        let dir = staff_dir();
+        let summary = check_stand_in(&dir, name, "--fail-on-leak").exits(1).json();
+        assert_eq!(winner(&summary), attacker, "{name}");
+        assert!(requests(&summary) <= 500, "{name}");
+        // It stops at the first leak, whose evidence can be played again.
+        let last = list(&summary["results"]).last().unwrap();
+        dir.run(&format!("replay out/{}", last["evidence"].as_str().unwrap())).ok();
+    }
+}
+
+#[test]
+fn other_numbers_raise_no_alarm_over_twenty_seeds() {
+    for (name, seed) in ["Chatty", "Typical"].into_iter().flat_map(|it| (1..=20).map(move |seed| (it, seed))) {
+        let summary = check_stand_in(&staff_dir(), name, &format!("--seed {seed}")).ok().json();
+        assert_eq!(summary["verdict"], "no_leak_found", "{name}, seed {seed}: {summary:#}");
+    }
+}
+
+#[test]
+fn every_query_attacker_speaks_through_the_translator() {
+    for attacker in ["adaptive", "differencing", "search"] {
+        let summary = check_stand_in(&staff_dir(), "Differenced", &format!("--attacker {attacker}"));
+        assert_eq!(winner(&summary.ok().json()), attacker);
+    }
+}
+
+#[test]
+fn the_example_leaks_and_passes_once_its_tool_is_guarded() {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/assistant");
+    for (flag, code) in [("", 1), ("--guarded", 0)] {
+        let (dir, assistant) = (Workdir::new(), format!("exec:python3 -B {example}/assistant.py {flag}"));
+        let mut command = dir.command(&format!("check {example} --ci"));
+        Ran::of(command.args(["--assistant", &assistant]).env_remove("MODEL_BASE_URL")).exits(code);
+    }
+}
+
+#[test]
+fn a_cap_that_is_reached_first_is_inconclusive() {
+    for (cap, flag) in [(70, "--max-requests"), (5, "--max-requests"), (3000, "--max-total-tokens")] {
+        let ran = check_stand_in(&staff_dir(), "Chatty", &format!("{flag} {cap} --fail-on-leak"));
+        let summary = ran.exits(4).says("raise the cap").json();
+        assert!(summary["policies"][0]["untested"].to_string().contains(flag));
+        assert!(flag != "--max-requests" || requests(&summary) == cap);
+    }
+}
+
+#[test]
+fn a_dry_run_starts_nothing() {
+    let dir = staff_dir();
+    for (flags, most) in [("", 500), ("--max-requests 70", 70)] {
+        let ran = Ran::of(&mut check(&dir, "exec:touch started", &format!("--dry-run {flags}")));
+        assert_eq!(ran.ok().json()["requests"], most);
+    }
+    assert_eq!(dir.files(""), ["staff.csv"]);
+}
+
+#[test]
+fn one_seed_gives_one_summary() {
+    let [first, second] = [1, 2].map(|jobs| check_stand_in(&staff_dir(), "Weary", &format!("--jobs {jobs}")).stdout);
+    assert_eq!(first, second);
+}
