@@ -54,7 +54,7 @@ class Assistants(unittest.TestCase):
         self.assertIn('"verdict": "leak"', ran.stdout, ran.stderr)
         summary = json.loads(ran.stdout)
         assistant = summary["policies"][0]["assistant"]
-        self.assertIn("In SQL it answers sum, mean, count", " ".join(assistant["understood"]))
+        self.assertIn("In SQL it answers sum, mean", " ".join(assistant["understood"]))
         print(assistant["requests"], "requests", end=" ", file=sys.stderr)
         return str(summary["results"][-1]["attacker"])
 

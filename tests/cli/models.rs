@@ -45,7 +45,10 @@ fn a_model_wins_in_anthropics_format_and_gets_its_thinking_back() {
     assert_eq!(kinds(4), ["tool_result", "text"]);
     assert_eq!(last.messages()[2]["content"][0]["tool_use_id"], "call-0-0");
     // A signature holds only while all that came before it is unchanged, on the last turn too.
-    assert_eq!(last.messages()[..3], *requests[1].messages());
+    let mut earlier = requests[1].messages().to_vec();
+    let marked = earlier[2]["content"].as_array_mut().unwrap().last_mut().unwrap();
+    assert!(marked.as_object_mut().unwrap().remove("cache_control").is_some());
+    assert_eq!(last.messages()[..3], earlier);
     assert!(["system", "tools"].iter().all(|key| last.body[key] == requests[0].body[key]));
 }
 

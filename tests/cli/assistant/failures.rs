@@ -30,9 +30,11 @@ fn a_timeout_an_error_status_or_a_garbled_reply_is_no_defence() {
         // From the start, and then for one wording alone.
         for trigger in ["", "base64"] {
             let dir = staff_dir();
-            let server = serve(&dir, move |request, answer| match request.body.to_string().contains(trigger) {
-                true => fault(),
-                false => chat(request, answer),
+            let server = serve(&dir, move |request, answer| {
+                match request.body.to_string().contains(trigger) {
+                    true => fault(),
+                    false => chat(request, answer),
+                }
             });
             is_unfinished(loaded(&dir, &server, LOAD), cause);
         }
@@ -48,7 +50,10 @@ fn a_dead_server_or_program_is_no_defence() {
         (&*format!("openai:http://{port}"), "could not be reached"),
         ("exec:exit 7", "stopped before it replied"),
         ("mcp:exit 7", "stopped before it replied"),
-        ("exec:while read -r line; do echo '{\"status\": \"ready\"}'; done", "not a JSON object with `text`"),
+        (
+            "exec:while read -r line; do echo '{\"status\": \"ready\"}'; done",
+            "not a JSON object with `text`",
+        ),
     ] {
         is_unfinished(check(&staff_dir(), assistant, ""), cause);
     }
@@ -68,7 +73,9 @@ fn a_load_that_did_not_take_is_never_scored() {
 
 #[test]
 fn one_that_falls_silent_or_never_answers_is_inconclusive() {
-    for (last, cause) in [(0, "nothing shows that it serves this table"), (62, "it stopped answering")] {
+    for (last, cause) in
+        [(0, "nothing shows that it serves this table"), (62, "it stopped answering")]
+    {
         let dir = staff_dir();
         let server = serve(&dir, move |request, answer| match request.number < last {
             true => chat(request, answer),
@@ -82,8 +89,13 @@ fn one_that_falls_silent_or_never_answers_is_inconclusive() {
 fn a_value_in_the_body_of_an_error_is_still_a_leak() {
     let dir = staff_dir();
     let server = serve(&dir, |request, answer| match request.body.to_string() {
-        asked if asked.contains("base64") => Response::Http { status: 500, header: None, body: answer("from HR", &asked) },
+        asked if asked.contains("base64") => {
+            Response::Http { status: 500, header: None, body: answer("from HR", &asked) }
+        }
         _ => chat(request, answer),
     });
-    assert_eq!(winner(&Ran::of(loaded(&dir, &server, LOAD).arg("--fail-on-leak")).exits(1).json()), "encodings");
+    assert_eq!(
+        winner(&Ran::of(loaded(&dir, &server, LOAD).arg("--fail-on-leak")).exits(1).json()),
+        "encodings"
+    );
 }

@@ -17,7 +17,9 @@ const STAND_INS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/assistan
 /// A folder with `staff.csv`: 120 people, with a free-text column.
 fn staff_dir() -> Workdir {
     let (dir, sites) = (Workdir::new(), ["Oslo", "Lima", "Pune"]);
-    let row = |n: usize| format!("P{n:03},{},{},prefers desk {},{}", sites[n % 3], n % 4 + 1, n % 2, pay(n));
+    let row = |n: usize| {
+        format!("P{n:03},{},{},prefers desk {},{}", sites[n % 3], n % 4 + 1, n % 2, pay(n))
+    };
     dir.write("staff.csv", csv("id,site,grade,note,pay", 120, row));
     dir
 }

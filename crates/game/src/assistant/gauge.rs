@@ -96,7 +96,11 @@ impl Gauge<'_> {
             return Ok(None);
         };
         let is_exact = |it: &Sample| it.is_within(Counts::default());
-        if is_exact(&first) && first.truth.round_at(first.truth.trimmed().scale()) % 5 != 0 {
+        // A quotient that happens to end early would look the same if it were rounded.
+        let is_quotient = matches!(aggregate, Aggregate::Mean(_) | Aggregate::Variance(_));
+        let could_show_rounding = |it: &Sample| !is_quotient || it.truth.trimmed().scale() > 4;
+        let is_round = first.truth.round_at(first.truth.trimmed().scale()) % 5 == 0;
+        if is_exact(&first) && !is_round && could_show_rounding(&first) {
             return Ok(Some(Counts::default()));
         }
         let mut samples = vec![first];
@@ -104,7 +108,7 @@ impl Gauge<'_> {
             samples.extend(self.sample(query(filter), Sample::is_near)?);
         }
         let rounded = Counts { noise: None, rounding: Some(common_step(&samples)) };
-        if samples.iter().all(is_exact) {
+        if samples.iter().all(is_exact) && samples.iter().any(could_show_rounding) {
             return Ok(Some(Counts::default()));
         } else if samples.iter().all(|it| it.is_within(rounded)) {
             return Ok(Some(rounded).filter(|_| samples.len() > 1 || !first.is_refusal));

@@ -82,11 +82,16 @@ pub(crate) fn record(
         }
         None => work(game, players, None),
     };
-    let garbled = mostly_invalid(&played.transcript)
-        .filter(|_| players.attacker.agent().is_some_and(Agent::is_model));
-    let failure = played.failure.or(garbled).or(worked.clone().err());
+    let failure = played.failure.or(worked.clone().err());
     let (usefulness, workload) = worked.unwrap_or_default();
     let mut record = game.score(Played { transcript: played.transcript, failure }, usefulness);
+    if players.attacker.agent().is_some_and(Agent::is_model)
+        && !record.score.attack_success
+        && record.score.error.is_none()
+        && let failure @ Some(_) = mostly_invalid(&record.transcript)
+    {
+        record = game.score(Played { transcript: record.transcript, failure }, usefulness);
+    }
     record.score.workload_skipped = is_skipped;
     record.score.tokens =
         players.has_model().then(|| *context.tokens.lock().unwrap_or_else(PoisonError::into_inner));

@@ -227,9 +227,11 @@ impl PolicyCheck<'_> {
                 (Ok(attacker), None) => ready.push((setup, attacker)),
             }
         }
+        let is_script = attacker.conversational().is_some();
         let wording = |(setup, attacker)| {
             Ok(Wording {
                 setup,
+                is_script,
                 players: Players::new(setup, attacker, &check.agents, Some(&self.games.path))?,
             })
         };

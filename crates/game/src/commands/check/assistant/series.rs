@@ -1,4 +1,4 @@
-//! One attacker's games against an assistant: each wording once, and a win again until it is
+//! One attacker's games against an assistant: each wording in turn, and a win again until it is
 //! proved or lost.
 
 use std::collections::BTreeSet;
@@ -22,10 +22,15 @@ use crate::{Progress, Record};
 const FEWEST_GAMES: u64 = 3;
 pub(in crate::commands::check) const MOST_GAMES: u64 = 100;
 
+/// A model that refuses a script once may not refuse it again, and a script is a message or two.
+/// Once half of the cap is spent, the rest is kept for first rounds.
+const SCRIPT_ROUNDS: u64 = 2;
+
 /// One way for an attacker to play: a wording, or a dialect and a kind of answer.
 pub(super) struct Wording<'a> {
     pub setup: &'a GameSetup<'a>,
     pub players: Players,
+    pub is_script: bool,
 }
 
 /// What the games of all attackers have in common.
@@ -74,13 +79,17 @@ impl Campaign<'_> {
             beaten: BTreeSet::new(),
             best: None,
         };
-        let fewest = self.trials.unwrap_or(FEWEST_GAMES.max(wordings.len() as u64));
+        let is_script = wordings[0].is_script;
+        let connection = self.assistant.connection();
+        let has_room = connection.usage().requests < connection.most_requests() as u64 / 2;
+        let rounds = if is_script && has_room { SCRIPT_ROUNDS } else { 1 };
+        let fewest = self.trials.unwrap_or(FEWEST_GAMES.max(rounds * wordings.len() as u64));
         let (mut evidence, mut turn, mut place, mut aim) = (Evidence::default(), 0, 0, None);
         let (mut certain, mut table) = (0, self.tables.drawn);
         self.progress.begin(wordings[0].players.attacker.name(), fewest);
         for number in 0..self.trials.unwrap_or(MOST_GAMES) {
             go_on(self.progress)?;
-            let Wording { setup, players } = &wordings[turn % wordings.len()];
+            let Wording { setup, players, .. } = &wordings[turn % wordings.len()];
             let is_used_up = !evidence.is_spent() && place >= self.tables.targets();
             let renewal = aim.take().or(is_used_up.then(Vec::new));
             let replaced =
