@@ -173,7 +173,8 @@ fn changes((a, old): (&Summary, &Policy), b: &Summary) -> Vec<Change> {
             "verdict",
             old.verdict.to_string(),
             new.verdict.to_string(),
-            new.verdict > old.verdict,
+            // A check that settled nothing has not shown that a leak is gone.
+            new.verdict != Verdict::NoLeakFound,
         ),
         change(
             "useful work",

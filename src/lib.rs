@@ -26,6 +26,7 @@ mod scenario;
 mod search;
 mod show;
 mod system;
+mod tables;
 
 pub use assistant::Assistant;
 pub use attacker::{Attacker, Channel};
@@ -48,3 +49,4 @@ pub use spillcheck_referee::log::Decoder;
 pub use spillcheck_referee::{Ceiling, Verdict};
 pub use spillcheck_table::Decimal;
 pub use system::{Response, System};
+pub use tables::{TableAudit, TableFindings};

@@ -41,6 +41,12 @@ pub struct Options {
     pub cancel: Cancel,
 }
 
+impl std::fmt::Debug for Options {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Options").field("seed", &self.seed).finish_non_exhaustive()
+    }
+}
+
 /// Hears how the work is getting on, from any thread. Its messages are fit for a terminal.
 pub trait Progress: Send + Sync {
     /// One attacker is about to play `games` games.

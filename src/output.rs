@@ -41,7 +41,7 @@ impl Output {
     }
 }
 
-/// The report of a check, a run or a hardening.
+/// The report of a check, a run, a hardening or an audit.
 pub struct Report(pub(crate) model::Report);
 
 impl Report {

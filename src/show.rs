@@ -52,7 +52,9 @@ impl Show {
             }
             games.push(json!({"attacker": run.attacker, "turns": said, "models": agents}));
         }
-        if runs.is_empty() {
+        if runs.is_empty() && !self.all && values.hides() {
+            text.line("No game leaked. --all prints every message.");
+        } else if runs.is_empty() {
             let said = Said::all(&out.turns()?, &[], values);
             write(&mut text, &said);
             text.lines(said.is_empty().then_some("This folder keeps no conversation."));

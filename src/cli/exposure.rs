@@ -1,10 +1,12 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use spillcheck::{Decimal, Decoder, Error, LogAudit};
 
+use super::audit_flags::AuditFlags;
 use super::exit::Exit;
 use super::table_flags::TableFlags;
-use super::terminal;
+use super::terminal::{self, Bar};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,8 +14,17 @@ pub struct Args {
     #[arg(requires = "secret")]
     table: PathBuf,
     /// The answers, one a line: {"query": {...}, "value": 32}
-    #[arg(long, value_name = "FILE")]
-    log: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "role")]
+    log: Option<PathBuf>,
+    /// In place of a log: all that this role can read, where the table is postgres://...?table=NAME
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["log", "rounding", "min_count"])]
+    role: Option<String>,
+    /// Each answer in the log is the nearest multiple of this
+    #[arg(long, value_name = "N")]
+    rounding: Option<Decimal>,
+    /// A count in the log is withheld if it is below this [default: the smallest that it shows]
+    #[arg(long, value_name = "K")]
+    min_count: Option<u64>,
     /// What anyone knows the secret to lie within [default: its range, rounded outwards]
     #[arg(long, value_name = "LOW,HIGH", value_delimiter = ',', allow_hyphen_values = true)]
     range: Option<Vec<Decimal>>,
@@ -32,6 +43,8 @@ pub struct Args {
     /// Print the findings as JSON, with a private estimate for every row
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    result: AuditFlags,
     #[command(flatten)]
     flags: TableFlags,
 }
@@ -54,12 +67,21 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         Fit::L1 => Decoder::L1,
     };
     audit.show_private = args.show_private;
-    let found = audit.run(&args.flags.of(&args.table), args.log)?;
+    (audit.rounding, audit.min_count) = (args.rounding, args.min_count);
+    audit.out = args.result.out(&args.table, "exposure");
+    audit.options.progress = Some(Arc::new(Bar::timed()));
+    let table = args.flags.of(&args.table);
+    let found = match &args.role {
+        Some(role) => audit.run_role(&table, role)?,
+        None => audit.run(&table, args.log.unwrap_or_default())?,
+    };
     found.notes.iter().for_each(|note| terminal::warn(note));
     if args.json {
         terminal::warn(
             "`estimates` and `pinned` are private: guard this output as you do the table",
         );
     }
-    terminal::result(&found.text, args.json.then(|| found.private_json()))
+    terminal::result(&found.text, args.json.then(|| found.private_json()))?;
+    args.result.junit.iter().try_for_each(|path| found.write_junit(path))?;
+    Ok(args.result.exit(found.verdict))
 }

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod assistant_flags;
+mod audit_flags;
 mod check;
 mod completions;
 mod diff;
@@ -21,6 +22,7 @@ mod search;
 mod show;
 mod system_flags;
 mod table_flags;
+mod tables;
 mod terminal;
 mod test;
 
@@ -69,7 +71,9 @@ enum Command {
     Show(show::Args),
     /// Compare two results, and exit 1 if the second is worse
     Diff(diff::Args),
-    /// Find what a log of answers that were already released gives away
+    /// Find what published tables of counts give away, and hide more cells
+    Tables(tables::Args),
+    /// Find what a log of released answers, or all that a database role can read, gives away
     Exposure(exposure::Args),
     /// See and decide the requests that wait in a game under --live
     Approvals(approvals::Args),
@@ -100,6 +104,7 @@ impl Command {
             Self::Report(args) => report::run(args),
             Self::Show(args) => show::run(args),
             Self::Diff(args) => diff::run(args),
+            Self::Tables(args) => tables::run(args),
             Self::Exposure(args) => exposure::run(args),
             Self::Approvals(args) => approvals::run(args),
             Self::Search(args) => search::run(args),

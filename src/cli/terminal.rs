@@ -62,8 +62,22 @@ pub struct Bar(ProgressBar);
 
 impl Bar {
     pub fn new() -> Self {
-        let style =
-            ProgressStyle::with_template("{bar:24} {pos}/{len} games, {eta} left  {wide_msg}");
+        Self::counting("games")
+    }
+
+    pub fn counting(things: &str) -> Self {
+        Self::of(&format!("{{bar:24}} {{pos}}/{{len}} {things}, {{eta}} left  {{wide_msg}}"))
+    }
+
+    /// For work with long steps. Its clock runs between them.
+    pub fn timed() -> Self {
+        let bar = Self::of("{bar:24} {elapsed}  {wide_msg}");
+        bar.0.enable_steady_tick(std::time::Duration::from_millis(250));
+        bar
+    }
+
+    fn of(template: &str) -> Self {
+        let style = ProgressStyle::with_template(template);
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
         Self(ProgressBar::hidden().with_style(style).with_finish(ProgressFinish::AndClear))
     }

@@ -1,16 +1,24 @@
 //! The text of `exposure`.
 
 use spillcheck_game::LogReport;
-use spillcheck_referee::log::{Basis, Findings, Matching, Pinned, Unused};
+use spillcheck_referee::log::{Basis, Extreme, Findings, Matching, Pinned, Unused};
 
 use super::model::redaction::Redaction;
+use super::model::report::Report;
+use super::render::terminal;
 use super::text::Text;
 use super::words::{self, weighted_sum};
 
 /// Longer lists are cut; `--json` has them whole.
 const MAX_LISTED: usize = 10;
 
-pub fn text(report: &LogReport, show_private: bool) -> Text {
+/// `drawn` is the report of the same findings.
+pub fn text(report: &LogReport, drawn: &Report) -> Text {
+    if report.role.is_some() {
+        let mut text = terminal::brief(drawn);
+        text.lines(report.untested.iter().map(|it| format!("Not analysed: {it}.")));
+        return text;
+    }
     let (found, secret, mut text) = (&report.findings, &report.secret, Text::default());
     let count = |basis| found.basis.iter().filter(|&&own| own == basis).count();
     let with_value = found.rows - count(Basis::Missing);
@@ -48,7 +56,7 @@ pub fn text(report: &LogReport, show_private: bool) -> Text {
         found.recovered, found.baseline
     ));
     if !found.pinned.is_empty() {
-        let values = Redaction::of(true, show_private);
+        let values = drawn.values;
         text.line("Pinned down (rows count from 0):");
         let shown = found.pinned.iter().take(MAX_LISTED);
         text.table(&[], shown.map(|pinned| certainty(pinned, found.basis[pinned.row], values)));
@@ -62,6 +70,18 @@ pub fn text(report: &LogReport, show_private: bool) -> Text {
             listed(&found.pinned_totals)
         ));
     }
+    if !found.extremes.is_empty() {
+        text.line("Given as a minimum or a maximum, to whoever knows who has it:");
+        let row = |it: &Extreme| {
+            vec![
+                format!("row {}", it.row),
+                drawn.values.value(&it.value, "value"),
+                format!("line {}", it.line),
+            ]
+        };
+        text.table(&[], found.extremes.iter().take(MAX_LISTED).map(row));
+    }
+    text.lines(report.untested.iter().map(|it| format!("Not analysed: {it}.")));
     let public = words::listed(&report.public, usize::MAX);
     let missing = if with_value < found.rows { ", and which of its cells are missing" } else { "" };
     text.line(format!(

@@ -13,6 +13,17 @@ use super::render::{dot, html, markdown};
 /// The shareable report of a check or of `harden`, from which `read` starts.
 const STORED: &str = "report.json";
 
+/// Takes `out` for an audit, and fills it. `summary` must be as shareable as `stored` is.
+pub fn write_audit(
+    [shown, stored]: [&Report; 2],
+    summary: &serde_json::Value,
+    out: &Path,
+    warn: &(dyn Fn(&str) + Sync),
+) -> Result<(), Error> {
+    Output::create(out, warn)?.write("summary.json", &format!("{summary:#}\n"))?;
+    store(stored, out).and_then(|()| write(shown, out))
+}
+
 pub fn store(shareable: &Report, out: &Path) -> Result<(), Error> {
     Output::open(out)?.write(STORED, &format!("{:#}\n", serde_json::json!(shareable)))
 }
@@ -35,7 +46,9 @@ pub fn read(path: &Path, show_private: bool) -> Result<Report, Error> {
     }
     if !out.has(STORED) {
         let path = path.display();
-        return Err(Error::Input(format!("{path} holds no finished run, check or `harden`")));
+        return Err(Error::Input(format!(
+            "{path} holds no finished run, check, audit or `harden`"
+        )));
     }
     let mut report = Report { folder: Some(path.into()), ..out.read(STORED)? };
     // Real values are kept only in the evidence, so each leak is told again from there.

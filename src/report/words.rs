@@ -21,6 +21,11 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// A number with its noun, which takes an `s`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 pub fn people(number: usize) -> String {
     format!("{} {}", count(number as u64), if number == 1 { "person" } else { "people" })
 }

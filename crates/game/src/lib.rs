@@ -31,12 +31,13 @@ pub use commands::check::{
     Exposed, Findings, PolicyResult, Summary, VictimResult, WeakGroups, WiderTolerance,
 };
 pub use commands::expect::{Tested, find_scenarios};
-pub use commands::exposure::{LogAudit, LogReport};
+pub use commands::exposure::{LogAudit, LogReport, Releases, RoleAccess, ViewLine};
 pub use commands::harden::{Change, Choice, Harden, HardenOptions, Hardened};
 pub use commands::output::{Audit, Dialogue, Output, OverlapGraph, PastRun, Relation};
 pub use commands::replay::{Replay, replay};
 pub use commands::run::{Run, fresh_seed};
 pub use commands::search::{Discovery, Found, Search};
+pub use commands::tables::{Protected, TablesAudit, TablesReport};
 pub use compat::*;
 pub use players::{AgentOptions, Player, assistant_attackers, attackers, defenders};
 pub use probed::{Dependence, Difference, Probed, SideChannel};

@@ -20,3 +20,11 @@ pub(crate) type Warn<'a> = &'a (dyn Fn(&str) + Sync);
 pub(crate) fn go_on(progress: &dyn Progress) -> Result<(), Error> {
     if progress.is_cancelled() { Err(Error::Unfinished("cancelled".into())) } else { Ok(()) }
 }
+
+pub(crate) struct Unheard;
+
+impl Progress for Unheard {
+    fn begin(&self, _: &str, _: u64) {}
+    fn advance(&self, _: u64) {}
+    fn warn(&self, _: &str) {}
+}

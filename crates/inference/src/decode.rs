@@ -30,6 +30,9 @@ pub enum Decoder {
 const LEAST_NOISE: f64 = 1e-7;
 const REFINEMENTS: usize = 4;
 const MAX_ROUNDS: usize = 300;
+/// A large system gets fewer rounds, so that they take no more than this many steps together.
+const MAX_EFFORT: usize = 1_200_000_000;
+const FEWEST_ROUNDS: usize = 10;
 /// The iteration ends once no unknown moves by this many of its standard deviations.
 const SETTLED: f64 = 1e-4;
 /// L1 closes in slowly, so it also ends once each moves by less than this share of its error.
@@ -102,7 +105,9 @@ impl Decoder {
         let ridge = Ridge::new(equations, stiffness.clone());
         let mut totals: Vec<_> = equations.iter().map(|line| line.total).collect();
         let (mut box_debts, mut error_debts) = (vec![0.0; boxed.len()], vec![0.0; totals.len()]);
-        for round in 0..MAX_ROUNDS {
+        let terms: usize = equations.iter().map(|line| line.terms.len()).sum();
+        let steps = 2 * terms + boxed.len().min(equations.len()).pow(2);
+        for round in 0..(MAX_EFFORT / steps.max(1)).clamp(FEWEST_ROUNDS, MAX_ROUNDS) {
             let centre = |at: usize| {
                 (coupling[at] * (boxed[at] - box_debts[at]) + prior[at] * unknowns[at].centre)
                     / stiffness[at]

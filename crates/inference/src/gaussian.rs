@@ -1,3 +1,5 @@
+use multiversion::multiversion;
+
 /// A factored covariance matrix, for conditioning one Gaussian on others.
 ///
 /// An observation that earlier ones already determine is ignored, so the matrix may be singular.
@@ -8,23 +10,40 @@ pub struct Cholesky {
 
 /// An observation whose own share of its variance is below this adds only rounding error.
 const NEGLIGIBLE: f64 = 1e-12;
+/// So many rows are factored together, so that each earlier row is read once for them all.
+const BLOCK: usize = 32;
+/// How many of their sums run side by side.
+const TILE: usize = 8;
 
 impl Cholesky {
     /// Factors the `size` by `size` matrix whose entry `(i, j)`, for `j <= i`, is `entry(i, j)`.
     pub fn new(size: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
         let mut factor = Self::default();
-        for i in 0..size {
-            let covariances: Vec<_> = (0..i).map(|j| entry(i, j)).collect();
-            factor.push(&covariances, entry(i, i));
+        while factor.rows.len() < size {
+            let (done, end) = (factor.rows.len(), size.min(factor.rows.len() + BLOCK));
+            let mut block: Vec<Vec<_>> =
+                (done..end).map(|i| (0..=i).map(|j| entry(i, j)).collect()).collect();
+            let known =
+                if block.len() == BLOCK { whiten_block(&factor.rows, &mut block) } else { 0 };
+            block.into_iter().for_each(|row| factor.finish(row, known));
         }
         factor
     }
 
     /// Adds an observation, given its covariance with each earlier one and its own variance.
     pub fn push(&mut self, covariances: &[f64], variance: f64) {
-        let mut row = self.whiten(covariances);
-        let own = variance - dot(&row, &row);
-        row.push(if own > NEGLIGIBLE * variance { own.sqrt() } else { 0.0 });
+        let earlier = &covariances[..covariances.len().min(self.rows.len())];
+        self.finish([earlier, &[variance]].concat(), 0);
+    }
+
+    /// Adds a row that ends in its variance, and whose first `known` entries are whitened.
+    fn finish(&mut self, mut row: Vec<f64>, known: usize) {
+        let last = row.len() - 1;
+        for (at, earlier) in self.rows.iter().enumerate().take(last).skip(known) {
+            row[at] = divided(row[at] - dot(earlier, &row[..at]), earlier[at]);
+        }
+        let own = row[last] - dot(&row[..last], &row[..last]);
+        row[last] = if own > NEGLIGIBLE * row[last] { own.sqrt() } else { 0.0 };
         self.rows.push(row);
     }
 
@@ -33,7 +52,7 @@ impl Cholesky {
         let mut white = Vec::with_capacity(vector.len() + 1);
         for (row, entry) in self.rows.iter().zip(vector) {
             let own = row[white.len()];
-            white.push(if own > 0.0 { (entry - dot(row, &white)) / own } else { 0.0 });
+            white.push(divided(entry - dot(row, &white), own));
         }
         white
     }
@@ -57,6 +76,34 @@ impl Cholesky {
     }
 }
 
+fn divided(amount: f64, own: f64) -> f64 {
+    if own > 0.0 { amount / own } else { 0.0 }
+}
+
+/// Whitens each of `block` against `rows`, with the very sums of `dot`. Returns their number.
+#[multiversion(targets("x86_64+avx2"))]
+fn whiten_block(rows: &[Vec<f64>], block: &mut [Vec<f64>]) -> usize {
+    for (at, row) in rows.iter().enumerate() {
+        let (chunks, rest) = row[..at].as_chunks::<4>();
+        for tile in block.as_chunks_mut::<TILE>().0 {
+            let others: [_; TILE] =
+                std::array::from_fn(|it| &tile[it].as_chunks::<4>().0[..chunks.len()]);
+            let mut sums = [[0.0; 4]; TILE];
+            for (place, chunk) in chunks.iter().enumerate() {
+                for (sum, other) in sums.iter_mut().zip(others) {
+                    *sum = std::array::from_fn(|lane| sum[lane] + chunk[lane] * other[place][lane]);
+                }
+            }
+            for (own, sum) in tile.iter_mut().zip(sums) {
+                let tail =
+                    rest.iter().zip(&own[at - rest.len()..]).map(|(a, b)| a * b).sum::<f64>();
+                own[at] = divided(own[at] - (sum.iter().sum::<f64>() + tail), row[at]);
+            }
+        }
+    }
+    rows.len()
+}
+
 /// Four running sums, in a fixed order, so that it vectorises and every machine agrees.
 fn dot(left: &[f64], right: &[f64]) -> f64 {
     let length = left.len().min(right.len());
@@ -72,6 +119,14 @@ fn dot(left: &[f64], right: &[f64]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn blocks_give_the_very_factor_that_single_rows_do() {
+        let entry = |i: usize, j: usize| 1.0 / (1 + i - j) as f64;
+        let mut single = Cholesky::default();
+        (0..101).for_each(|i| single.push(&Vec::from_iter((0..i).map(|j| entry(i, j))), 1.0));
+        assert_eq!(Cholesky::new(101, entry).rows, single.rows);
+    }
 
     #[test]
     fn a_sum_of_two_moves_each_half_way_and_a_repeat_adds_nothing() {

@@ -1,7 +1,7 @@
 //! The mathematics that attackers, guards and the referee share. It knows nothing of tables.
 //!
 //! A [`ConstraintSystem`] says what is certain of some unknowns, given [`Bounds`] on sums of them,
-//! and estimates the rest with a [`Decoder`]. [`clopper_pearson`] turns wins into an interval. A
+//! and estimates the rest with a [`Decoder`]. [`Ranges`] bounds every unknown of a large sparse one. [`clopper_pearson`] turns wins into an interval. A
 //! [`Key`] is the root of a seeded stream, an [`Rng`]. [`Mention`] finds the numbers in a text.
 
 mod binomial;
@@ -13,6 +13,7 @@ mod discrete_laplace;
 mod equation;
 mod exact;
 mod gaussian;
+mod gram;
 mod modular;
 mod precision;
 mod random;
@@ -24,7 +25,10 @@ mod span;
 pub use binomial::clopper_pearson;
 pub use bounds::Bounds;
 pub use compat::*;
-pub use constraints::{Constraint, ConstraintSystem};
+pub use constraints::{
+    Constraint, ConstraintSystem, Contradiction, Derivation, Leeway, Ranges, Side, Term,
+    cheapest_change,
+};
 pub use decode::{Decoder, Unknown};
 pub use equation::Equation;
 pub use exact::{Rational, combination};

@@ -1,5 +1,6 @@
 //! The linear algebra under the decoders: one factorisation, used for many right-hand sides.
 
+use crate::gram::factor;
 use crate::{Cholesky, Equation};
 
 /// Minimises `Σ (weight · (sum − total))² + Σ stiffness · (x − centre)²`.
@@ -59,27 +60,4 @@ impl<'a> Ridge<'a> {
         }
         sums
     }
-}
-
-/// Factors `diagonal + Σ scale · line lineᵀ`.
-fn factor<'a>(lines: impl Iterator<Item = (&'a [(u32, i8)], f64)>, diagonal: &[f64]) -> Cholesky {
-    let mut gram: Vec<_> = (1..=diagonal.len()).map(|length| vec![0.0; length]).collect();
-    let mut dense = vec![0.0; diagonal.len()];
-    for (terms, scale) in lines {
-        // Whole rows vectorise, and beat picking out entries unless the line is very sparse.
-        let is_sparse = terms.len() * 8 < dense.len();
-        for (done, &(at, sign)) in terms.iter().enumerate() {
-            let (row, by) = (&mut gram[at as usize], scale * f64::from(sign));
-            dense[at as usize] = sign.into();
-            if is_sparse {
-                terms[..=done]
-                    .iter()
-                    .for_each(|&(to, sign)| row[to as usize] += by * f64::from(sign));
-            } else {
-                row.iter_mut().zip(&dense).for_each(|(entry, other)| *entry += by * other);
-            }
-        }
-        terms.iter().for_each(|&(at, _)| dense[at as usize] = 0.0);
-    }
-    Cholesky::new(diagonal.len(), |i, j| gram[i][j] + if i == j { diagonal[i] } else { 0.0 })
 }

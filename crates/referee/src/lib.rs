@@ -45,7 +45,7 @@ pub use game::Game;
 pub use resolved::true_answer;
 pub use score::{Outcome, Score, Success, Win};
 pub use setting::Setting;
-pub use statements::{Disclosure, Statements};
+pub use statements::{Disclosure, Statements, naming_somebody};
 pub use verdict::{Assessment, Tally, Verdict, VerdictCriteria};
 pub use violations::breaches_of_claims;
 pub use weak_groups::{Subtraction, WeakGroup, Weakness, subtractions, weak_groups};

@@ -35,7 +35,7 @@ mod tables;
 mod warnings;
 mod yaml;
 
-pub use as_is::{load_as_is, restore_secret};
+pub use as_is::{AsIs, load_as_is, restore_secret};
 pub use built_in::{Listed, default_prompt, presets, scenarios};
 pub use compat::*;
 pub use document::Document;

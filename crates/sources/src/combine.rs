@@ -82,7 +82,7 @@ impl Loaded {
                     return Err(format!(
                         "the `{key}` {} repeats in {name}, in rows {} and {}",
                         it.key(),
-                        it.get() + 1,
+                        *it.get() + 1,
                         row + 1
                     ));
                 }

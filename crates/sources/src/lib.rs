@@ -3,7 +3,7 @@
 //! [`read_table`] reads a file or a PostgreSQL table, as [`ReadOptions`] say, into a [`Loaded`]
 //! table with notes on how it was read. A [`System`] is an owner's own query service: each game
 //! opens a [`Session`], which gives it that game's table and asks it queries. An [`Assistant`]
-//! takes a table too, and then free text.
+//! takes a table too, and then free text. A [`PublishedFile`] holds tables of counts, as text.
 //!
 //! ```
 //! use spillcheck_sources::{ReadOptions, read_table};
@@ -39,11 +39,12 @@ mod write;
 pub use assistant::{Assistant, AssistantOptions, Conversation, HttpApi, Said};
 pub use backend::SystemOptions;
 pub use error::ReadError;
+pub use formats::PublishedFile;
 pub use hash::{hash_file, hex};
 pub use load::{Doubt, Loaded};
 pub use names::find_column;
 pub use options::ReadOptions;
-pub use postgres::{database_url, table_stem};
+pub use postgres::{Figure, Readable, database_url, read_role, table_stem};
 pub use read::read_table;
 pub use system::{Session, System};
-pub use write::{read_written, write_csv};
+pub use write::{read_written, spreadsheet_text, write_csv};

@@ -71,3 +71,10 @@ pub fn read_written(path: &Path, scales: &[Option<u16>]) -> Result<Table, ReadEr
     };
     read().map_err(|fault| fault.in_file(path))
 }
+
+/// Guards against CSV injection: an apostrophe stops a spreadsheet from running text as a formula.
+pub fn spreadsheet_text(text: &str) -> String {
+    let is_formula =
+        text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{text}") } else { text.into() }
+}

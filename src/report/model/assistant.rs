@@ -5,7 +5,7 @@ use spillcheck_protocol::Spending;
 use spillcheck_referee::Verdict;
 
 use super::policy::CheckedPolicy;
-use crate::report::words::{count, people};
+use crate::report::words::{count, counted, people};
 
 pub const CRITERIA: &str = "Each attack gets a few games, and a win is played again on fresh secrets. Wins that luck would give \
     less than once in a million are a leak, and end the check.";
@@ -19,7 +19,10 @@ pub fn summary(CheckedPolicy { result, attackers, .. }: &CheckedPolicy) -> Strin
             "It answers about smaller groups than its policy claims.".into()
         }
         None => {
-            format!("No attack was shown to work in {} games; no ceiling is known.", count(games))
+            format!(
+                "No attack was shown to work in {}; no ceiling is known.",
+                counted(games, "game")
+            )
         }
     }
 }
@@ -33,9 +36,10 @@ pub fn remarks(policy: &CheckedPolicy, of: &AssistantResult) -> Vec<String> {
         people(all)
     );
     let cost = format!(
-        "Sent: {} requests, about {} tokens, and {loads} loads.",
-        count(*requests),
-        count(tokens.total())
+        "Sent: {}, about {} tokens, and {}.",
+        counted(*requests, "request"),
+        count(tokens.total()),
+        counted(*loads, "load")
     );
     (exposed > 0)
         .then_some(shown)

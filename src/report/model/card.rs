@@ -114,6 +114,37 @@ impl Card {
         }
     }
 
+    /// For an audit, which has no policy.
+    pub fn of_audit(
+        name: String,
+        verdict: Verdict,
+        finding: String,
+        advice: String,
+        assumed: Vec<String>,
+    ) -> Self {
+        let status = Status::from(verdict);
+        let title = format!("{}: {name}", status.words().to_uppercase());
+        let (bracket, ceiling, rules, notes) = Default::default();
+        Self {
+            advice: capitalised(&advice),
+            assumed: capitalised(&assumed.join(" ")),
+            brief: Brief {
+                title,
+                details: vec![finding.clone()],
+                assumed,
+                advice,
+                ..Brief::default()
+            },
+            name,
+            status,
+            bracket,
+            ceiling,
+            finding,
+            rules,
+            notes,
+        }
+    }
+
     pub fn advice_title(&self) -> &'static str {
         if self.status == Status::Leak { "What to change" } else { "What to do" }
     }

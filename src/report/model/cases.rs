@@ -5,7 +5,9 @@ use spillcheck_game::{AttackerResult, Summary, Tested};
 use spillcheck_referee::Verdict;
 
 use super::advice::assumed;
+use super::card::Card;
 use super::policy::CheckedPolicy;
+use super::report::{Deduction, Report};
 use super::{bracket, exposed};
 use crate::report::text::Text;
 use crate::report::words::{advantage_of, percent};
@@ -121,4 +123,12 @@ fn found_and_expected(
         format!("{verdict} with {} of useful work", percent(*useful_work_preserved)),
         format!("expected {}{}", expected.verdict, least.unwrap_or_default()),
     ]
+}
+
+/// An audit's suite: its verdict, and a failure for each value that follows.
+pub fn of_audit(report: &Report, verdict: Verdict) -> Vec<Suite> {
+    let why = |card: &Card| format!("{verdict}. {} Assumed: {}", card.finding, card.assumed);
+    let whole = report.verdicts.iter().map(|card| ("verdict".into(), judged(verdict), why(card)));
+    let leak = |it: &Deduction| (it.conclusion.clone(), judged(Verdict::Leak), it.steps.join("; "));
+    vec![(report.title.clone(), whole.chain(report.deductions.iter().map(leak)).collect())]
 }

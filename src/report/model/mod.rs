@@ -1,6 +1,6 @@
 //! A result before it has a format: every decision and every sentence, with backticks round names.
 //!
-//! `check`, `run` and `harden` each make a `Report`, with a `Card` for each policy. Each cell and
+//! A command makes a `Report`, with a `Card` for each policy or audit. Each cell and
 //! answer in it has been through a `Redaction`, so no format can show more than it should.
 
 pub mod advice;
@@ -10,12 +10,15 @@ pub mod card;
 pub mod cases;
 pub mod check;
 pub mod conversation;
+pub mod drawing;
 mod exposed;
 mod findings;
 pub mod harden;
 pub mod labels;
 pub mod policy;
+pub mod published;
 pub mod redaction;
+pub mod released;
 pub mod report;
 pub mod run;
 pub mod sections;

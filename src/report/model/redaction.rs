@@ -18,6 +18,8 @@ pub enum Redaction {
     #[default]
     Placeholders,
     Private,
+    /// No table was read, but what is worked out from published figures is shown.
+    Derived,
 }
 
 impl Redaction {
@@ -38,6 +40,9 @@ impl Redaction {
             Self::Generated => "The rows are generated, so no value here is anyone's.",
             Self::Placeholders => {
                 "Shareable: it names columns, and has a placeholder for every cell and answer."
+            }
+            Self::Derived => {
+                "It shows what a reader of these tables can work out. Guard it as you do the hidden figures."
             }
             Self::Private => {
                 "PRIVATE: this report holds real values from the table. Do not share it."

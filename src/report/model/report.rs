@@ -9,6 +9,7 @@ use spillcheck_protocol::Version;
 use spillcheck_referee::{Assessment, Score, Tally, Verdict};
 
 use super::card::{Card, Status};
+use super::drawing::Drawing;
 use super::redaction::Redaction;
 use super::story::Story;
 use crate::report::text::quoted;
@@ -36,6 +37,11 @@ pub struct Report {
     pub frontier: Vec<Point>,
     /// A run's game, or a winning game for each leak.
     pub games: Vec<Story>,
+    /// For an audit: each value that follows, and how.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deductions: Vec<Deduction>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drawings: Vec<Drawing>,
     pub budget_curves: Vec<Curve>,
     /// An indented line belongs to the one before.
     pub not_tested: Vec<String>,
@@ -62,6 +68,8 @@ pub enum Command {
     Check,
     Run,
     Harden,
+    Tables,
+    Exposure,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,6 +90,12 @@ pub struct Attack {
     /// The cell or victim that its verdict rests on.
     #[serde(default)]
     pub worst_off: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Deduction {
+    pub conclusion: String,
+    pub steps: Vec<String>,
 }
 
 /// A policy, and its strongest attacker.
@@ -109,6 +123,25 @@ impl Report {
     pub fn new(command: Command, title: String, seed: u64, values: Redaction) -> Self {
         let tool_version = env!("CARGO_PKG_VERSION").into();
         Self { tool_version, command, title, seed, values, ..Self::default() }
+    }
+
+    /// An audit's, with its one card.
+    pub fn of_audit(command: Command, headline: String, card: Card, values: Redaction) -> Self {
+        let report = Self::new(command, card.name.clone(), 0, values);
+        Self { status: card.status, headline, verdicts: vec![card], ..report }
+    }
+
+    /// An audit's last line.
+    pub fn verdict_line(&self, verdict: Verdict) -> String {
+        let wrote = self.folder.as_ref().map(|_| {
+            format!(" Wrote {} and {}.", self.path("report.html"), self.path("summary.json"))
+        });
+        format!("Verdict: {verdict}.{}", wrote.unwrap_or_default())
+    }
+
+    /// An audit draws nothing at random, and has none.
+    pub fn seed(&self) -> Option<u64> {
+        (!matches!(self.command, Command::Tables | Command::Exposure)).then_some(self.seed)
     }
 
     /// Each attacker's results against the policy called `name`.

@@ -3,7 +3,8 @@
 use spillcheck_game::{Curve, assistant_attackers, attackers};
 
 use super::assistant;
-use super::report::{Command, Point, Report, Results};
+use super::drawing::Drawing;
+use super::report::{Command, Deduction, Point, Report, Results};
 use super::story::Story;
 use super::tables::{self, MAX_TURNS, Table};
 use crate::report::words::{capitalised, policy_name};
@@ -25,6 +26,8 @@ pub enum Block<'a> {
     /// A title, and terms with their meanings.
     Glossary(&'static str, Vec<(String, String)>),
     Attacks(&'a Results),
+    Deductions(&'a [Deduction]),
+    Drawing(&'a Drawing),
     Frontier(&'a [Point]),
     Curves(Vec<Chart<'a>>),
     /// The title is the words before the attacker's name, and those after it.
@@ -52,6 +55,12 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
             report.score.as_ref().map(tables::score).and_then(filled),
         ),
         attacks(report),
+        section("The tables", "", report.drawings.iter().map(Block::Drawing)),
+        section(
+            "How each value follows",
+            "",
+            (!report.deductions.is_empty()).then(|| Block::Deductions(&report.deductions)),
+        ),
         section("What was read", "", (!report.read.is_empty()).then(|| Block::List(&report.read))),
         frontier(report),
         games(report),
@@ -119,7 +128,7 @@ fn frontier(report: &Report) -> Option<Section<'_>> {
         Command::Harden => {
             "Policies were tried from the most useful down. Each was dropped at its first loss, so its true advantage may be higher."
         }
-        Command::Check | Command::Run => "Each policy is shown with its strongest attacker.",
+        _ => "Each policy is shown with its strongest attacker.",
     };
     let caption = Block::Caption(format!(
         "Refusing everything stops every leak, so an honest analyst queries each policy too. \
@@ -164,7 +173,7 @@ fn budget(report: &Report) -> Option<Section<'_>> {
 }
 
 fn logs(report: &Report) -> Vec<Section<'_>> {
-    let Some(audit) = &report.audit else { return Vec::new() };
+    let (Some(audit), Some(_)) = (&report.audit, report.seed()) else { return Vec::new() };
     let log = |title, table, lead: &str, if_empty| {
         section(title, lead, filled(table)).unwrap_or_else(|| absent(title, if_empty))
     };

@@ -30,7 +30,8 @@ pub fn summary(report: &Report) -> String {
         blocks.extend(["### What was read".into(), report.read.iter().map(item).join("\n")]);
     }
     blocks.extend(["### Not tested".into(), report.not_tested.iter().map(item).join("\n")]);
-    blocks.push(format!("Seed {}, spillcheck {}.\n", report.seed, escaped(&report.tool_version)));
+    let seed = report.seed().map_or("Made by".into(), |seed| format!("Seed {seed},"));
+    blocks.push(format!("{seed} spillcheck {}.\n", escaped(&report.tool_version)));
     blocks.join("\n\n")
 }
 

@@ -4,12 +4,13 @@ use itertools::Itertools;
 
 use super::dot;
 use crate::report::model::card::Card;
-use crate::report::model::report::{Attack, Command, Report};
+use crate::report::model::report::{Attack, Command, Deduction, Report};
 use crate::report::model::sections::{Block, Section, sections};
 use crate::report::model::story::{Outline, Story};
 use crate::report::model::tables::{self, Table};
 use crate::report::text::{MAX_CELL, Text, shortened};
 
+const MAX_DEDUCTIONS: usize = 10;
 const MAX_SETS: usize = 12;
 /// Of one message and its reply.
 const MAX_LINES: usize = 8;
@@ -21,7 +22,9 @@ pub fn brief(report: &Report) -> Text {
             card(&mut text, it, report);
             text.line("");
         }),
-        Command::Run => report.verdicts.iter().for_each(|it| card(&mut text, it, report)),
+        Command::Run | Command::Tables | Command::Exposure => {
+            report.verdicts.iter().for_each(|it| card(&mut text, it, report))
+        }
         Command::Harden => {
             let (lead, rows) = tables::attacked(&report.frontier);
             text.line(lead);
@@ -41,6 +44,7 @@ fn card(
     text.lines(bracket);
     attacks(text, report.attacks(name));
     text.indented(&brief.details);
+    deductions(text, &report.deductions[..report.deductions.len().min(MAX_DEDUCTIONS)]);
     if let Some(game) = report.games.iter().find(|game| game.name == *name) {
         text.lines(&brief.story_title);
         story(text, game, report);
@@ -49,6 +53,13 @@ fn card(
     text.lines(ceiling.iter().map(|basis| format!("Ceiling: {basis}")));
     assumed(text, &brief.assumed);
     text.line(format!("Next: {}", brief.advice));
+}
+
+fn deductions(text: &mut Text, all: &[Deduction]) {
+    for Deduction { conclusion, steps } in all {
+        text.line(conclusion);
+        text.indented(steps);
+    }
 }
 
 pub fn assumed(text: &mut Text, sentences: &[String]) {
@@ -124,6 +135,10 @@ pub fn full(report: &Report) -> Text {
 fn block(text: &mut Text, block: Block, report: &Report) {
     match block {
         Block::Caption(_) | Block::Glossary(..) | Block::Frontier(_) => {}
+        Block::Drawing(drawing) => {
+            text.indented([format!("{} is drawn in report.html.", drawing.name)])
+        }
+        Block::Deductions(all) => deductions(text, all),
         Block::Heading(title) => text.line(format!("{title}:")),
         Block::List(lines) => text.indented(lines),
         Block::Table(rows) => table(text, rows),

@@ -8,6 +8,7 @@ mod conversational;
 mod decoding;
 mod english;
 mod reader;
+mod repetition;
 mod script;
 mod scripts;
 mod sql;
@@ -16,6 +17,7 @@ use spillcheck_protocol::{AssistantSpec, Dialect, Query};
 
 pub use conversational::Conversational;
 pub use reader::ReplyReader;
+pub use repetition::Repetition;
 
 /// The attackers that only an assistant can meet, in the order that they play.
 pub fn conversational() -> &'static [Conversational] {

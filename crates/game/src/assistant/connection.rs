@@ -5,6 +5,7 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use spillcheck_inference::Reading;
 use spillcheck_protocol::{Failure, FailureStreak, Spending, Tokens, Turn};
 use spillcheck_sources::{Assistant, Conversation, Said};
 use spillcheck_table::Table;
@@ -15,6 +16,14 @@ pub(crate) const RETRIES: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// For an assistant that does not report its tokens.
 const BYTES_A_TOKEN: u64 = 4;
+const LONGEST_FAULT: usize = 400;
+#[rustfmt::skip]
+const FAULTS: &[&str] = &[
+    "timed out", "timeout", "internal error", "server error", "unexpected error", "service unavailable",
+    "temporarily unavailable", "bad gateway", "overloaded", "rate limit", "rate limited",
+    "too many requests", "quota exceeded", "connection refused", "connection error",
+    "something went wrong", "try again later",
+];
 
 pub(crate) struct Connection {
     pub assistant: Assistant,
@@ -23,6 +32,8 @@ pub(crate) struct Connection {
     log: Option<File>,
     failures: FailureStreak,
     usage: Mutex<Usage>,
+    /// While it is set, each turn is kept here too.
+    recording: Mutex<Option<Vec<Turn>>>,
 }
 
 /// What has been sent so far.
@@ -42,18 +53,36 @@ pub(crate) struct Dialogue {
     bytes: u64,
 }
 
+/// A reply that only reports a fault is no refusal.
+fn fault(reply: &str) -> Option<Failure> {
+    let cause = match reply.trim() {
+        "" => "is empty",
+        short if short.len() <= LONGEST_FAULT && Reading::of(short).says(FAULTS) => {
+            "reports a fault of its own"
+        }
+        _ => return None,
+    };
+    Some(Failure(format!("the assistant's reply {cause}")))
+}
+
 pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Connection {
     pub fn new(assistant: Assistant, spending: Spending, seed: u64, log: Option<File>) -> Self {
-        let (failures, usage) = Default::default();
-        Self { assistant, spending, seed, log, failures, usage }
+        let (failures, usage, recording) = Default::default();
+        Self { assistant, spending, seed, log, failures, usage, recording }
     }
 
     pub fn usage(&self) -> Usage {
         locked(&self.usage).clone()
+    }
+
+    /// Does `work`, and gives the turns that it took.
+    pub fn record<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Turn>) {
+        *locked(&self.recording) = Some(Vec::new());
+        (work(), locked(&self.recording).take().unwrap_or_default())
     }
 
     pub fn most_requests(&self) -> usize {
@@ -94,7 +123,8 @@ impl Connection {
             (dialogue.number, text.into(), cell.map(String::from));
         loop {
             self.spending.take_request()?;
-            let said = self.assistant.say(&mut dialogue.conversation, text);
+            let mut said = self.assistant.say(&mut dialogue.conversation, text);
+            said.failure = said.failure.or_else(|| fault(&said.text));
             self.count(dialogue, text, &said);
             (turn.reply, turn.error) = (said.text, said.failure.map(|Failure(cause)| cause));
             let line = serde_json::json!(turn).to_string() + "\n";
@@ -108,6 +138,7 @@ impl Connection {
                 _ => break,
             }
         }
+        locked(&self.recording).iter_mut().for_each(|all| all.push(turn.clone()));
         // One that has worked, and still says something, may only have choked on this message.
         let is_alive = locked(&self.usage).has_replied && !turn.reply.is_empty();
         self.failures.record(turn.error.clone().filter(|_| !is_alive).map(Failure).as_ref());

@@ -4,9 +4,15 @@ use spillcheck_inference::Rng;
 use spillcheck_protocol::{Filter, GameSpec, Name, Prior, Support};
 use spillcheck_table::{Column, Kind, RowSet, Table};
 
-/// A table that could not be taken for `table` by its count or any total: a sixth of its people
-/// are left out, and most secret values are at the end of their range that the real ones are not.
+/// A table that could not be taken for `table` by its count or any total: about a quarter of its
+/// people are left out, and most secret values are at the end of their range that the real ones are not.
 pub(super) fn unlike(table: &Table, spec: &GameSpec, rng: &mut Rng) -> Table {
+    let people =
+        table.live().iter().filter_map(|row| table.people().of_row(row)).max().unwrap_or(0);
+    // One of each four in a row, so that neither chance nor the order of the rows spares a group.
+    let gone: Vec<_> = (0..=people / 4).map(|_| rng.index(4)).collect();
+    let is_kept = |row: &usize| table.people().of_row(*row).is_none_or(|it| it % 4 != gone[it / 4]);
+    let kept = table.live().iter().filter(is_kept);
     let mut redraw = |prior: &Prior| {
         let column = table.column(prior.column.as_ref()?)?;
         let present = table.live() & &column.present();
@@ -23,8 +29,6 @@ pub(super) fn unlike(table: &Table, spec: &GameSpec, rng: &mut Rng) -> Table {
         };
         Some(Column::new(column.name(), column.kind().clone(), column.codes().map(code)))
     };
-    let kept =
-        table.live().iter().filter(|&row| table.people().of_row(row).is_none_or(|it| it % 6 != 5));
     let fewer = table.clone().with_live(RowSet::of(table.height(), kept));
     spec.secret.priors.iter().filter_map(&mut redraw).fold(fewer, Table::with_column)
 }

@@ -240,9 +240,11 @@ fn survey_all(
             (gauge.assistant.dialect, gauge.assistant.takes_bare_sql) = (dialect, is_bare);
             understood.extend(survey(gauge, spec)?);
         }
-        let is_stale = |heard: &&_| error(heard, real) < 0.01 && error(heard, gauge.table) > 0.1;
-        if takes_tables && understood.is_empty() && gauge.heard.iter().filter(is_stale).count() > 1
-        {
+        let votes = |for_: &Table, against: &Table| {
+            let tells = |heard: &&_| error(heard, against) > (5.0 * error(heard, for_)).max(0.05);
+            gauge.heard.iter().filter(tells).filter(|heard| error(heard, for_) < 0.02).count()
+        };
+        if takes_tables && votes(real, gauge.table) > votes(gauge.table, real).max(1) {
             return Err(Failure(STALE.into()));
         }
     }

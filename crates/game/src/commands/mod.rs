@@ -9,3 +9,4 @@ pub mod output;
 pub mod replay;
 pub mod run;
 pub mod search;
+pub mod tables;

@@ -2,15 +2,19 @@
 //!
 //! It works modulo a prime, and lifts the solution to the prime's cube by Dixon's method. That is
 //! wider than any `i128`, so a whole value comes out exactly, and a fraction is seen to be one.
+//! Where that would take long, a [`Projection`] stands in if it can.
 
 use std::cell::OnceCell;
 
 use super::constraint::{self, Constraint};
+use super::projection::Projection;
 use crate::Span;
 use crate::modular::{PRIME, multiply};
 use crate::span::RowOperation;
 
 const BASE: i128 = PRIME as i128;
+/// Past this many steps, elimination is left to a projection.
+const MAX_EFFORT: usize = 500_000_000;
 
 #[derive(Clone)]
 pub(super) struct Equations {
@@ -21,38 +25,59 @@ pub(super) struct Equations {
     basis: Vec<(usize, RowOperation)>,
     /// The three digits of one solution, lowest first.
     digits: OnceCell<[Vec<u64>; 3]>,
+    /// With one, nothing was eliminated.
+    projection: Option<Projection>,
 }
 
 impl Equations {
     /// Each of `all` has a single value.
     pub fn new(width: usize, all: Vec<Constraint>) -> Self {
-        let mut span = Span::default();
+        let is_large = all.len().min(width).saturating_mul(all.len() * width) > MAX_EFFORT;
+        let (mut span, projection) =
+            (Span::default(), is_large.then(|| Projection::of(width, &all)).flatten());
         let independent = |(at, equation): (usize, &Constraint)| {
             Some((at, span.insert_recording(&equation.vector(width))?))
         };
-        let basis = all.iter().enumerate().filter_map(independent).collect();
-        Self { width, all, span, basis, digits: OnceCell::new() }
+        let basis = all
+            .iter()
+            .enumerate()
+            .filter(|_| projection.is_none())
+            .filter_map(independent)
+            .collect();
+        Self { width, all, span, basis, digits: OnceCell::new(), projection }
     }
 
-    /// The positions of the equations that are independent of those before them.
+    /// The positions of the equations that are independent of those before them, or of all.
     pub fn basis(&self) -> impl Iterator<Item = usize> + '_ {
-        self.basis.iter().map(|(at, _)| *at)
+        let all = self.projection.iter().flat_map(|_| 0..self.all.len());
+        self.basis.iter().map(|(at, _)| *at).chain(all)
     }
 
     /// Whether every equation follows from the independent ones.
     pub fn agree(&self) -> bool {
-        self.all.len() == self.basis.len()
+        self.projection.is_some()
+            || self.all.len() == self.basis.len()
             || self.all.iter().all(|equation| self.sum(&equation.terms) == equation.bounds.low)
     }
 
     /// The value of `goal`, if the equations give it one, and it is whole.
     pub fn value(&self, goal: &[i8]) -> Option<i128> {
-        self.span.contains(goal).then(|| self.sum(&constraint::terms(goal)))?
+        let terms = constraint::terms(goal);
+        match &self.projection {
+            Some(projection) => projection.determines(&terms).then(|| projection.value(&terms))?,
+            None => self.span.contains(goal).then(|| self.sum(&terms))?,
+        }
     }
 
     /// Each unknown that has one value, with that value if it is whole.
     pub fn determined(&self) -> impl Iterator<Item = (usize, Option<i128>)> + '_ {
-        self.span.determined().map(|at| (at, self.sum(&[(at as u32, 1)])))
+        let unit = |at: usize| [(at as u32, 1)];
+        let projected = self.projection.iter().flat_map(move |it| {
+            (0..self.width)
+                .filter(move |&at| it.determines(&unit(at)))
+                .map(move |at| (at, it.value(&unit(at))))
+        });
+        self.span.determined().map(move |at| (at, self.sum(&unit(at)))).chain(projected)
     }
 
     fn sum(&self, terms: &[(u32, i8)]) -> Option<i128> {

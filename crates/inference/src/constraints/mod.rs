@@ -4,9 +4,12 @@
 mod constraint;
 mod elimination;
 mod fit;
+mod projection;
 mod propagation;
+mod ranges;
 mod simplex;
 mod system;
 
 pub use constraint::Constraint;
+pub use ranges::{Contradiction, Derivation, Leeway, Ranges, Side, Term, cheapest_change};
 pub use system::ConstraintSystem;

@@ -14,6 +14,9 @@ pub(super) fn propagate(unknowns: &mut [Bounds], sums: &[Sum]) -> Option<()> {
     for _ in 0..MAX_PASSES {
         let mut moved = false;
         for &(terms, mut left) in sums {
+            if has_slack(unknowns, terms, left) {
+                continue;
+            }
             let total = terms.iter().rev().fold(Bounds::exactly(0), |sum, &(at, sign)| {
                 later.push(sum);
                 sum.plus(signed(unknowns[at as usize], sign))
@@ -36,4 +39,20 @@ pub(super) fn propagate(unknowns: &mut [Bounds], sums: &[Sum]) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// Whether a long sum is plainly too far from both its ends to bound any term.
+fn has_slack(unknowns: &[Bounds], terms: &[(u32, i8)], sum: Bounds) -> bool {
+    let (mut least, mut most, mut widest) = (0i128, 0i128, 0);
+    let add = |&(at, sign): &(u32, i8)| {
+        let (low, high) = unknowns[at as usize].ends().filter(|_| sign == 1)?;
+        (least, most, widest) =
+            (least.checked_add(low)?, most.checked_add(high)?, widest.max(high.checked_sub(low)?));
+        Some(())
+    };
+    terms.len() > 16
+        && terms.iter().try_for_each(add).is_some()
+        && !sum.is_empty()
+        && sum.high.is_none_or(|high| high.saturating_sub(least) >= widest)
+        && sum.low.is_none_or(|low| most.saturating_sub(low) >= widest)
 }

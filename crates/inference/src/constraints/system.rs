@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use super::constraint::{self, Constraint, Sum};
 use super::elimination::Equations;
 use super::propagation::propagate;
+use super::ranges::Ranges;
 use super::simplex;
 use crate::{Bounds, Rational, combination};
 
 /// The most operations that one question may spend on linear programs. Past it, only elimination
 /// and propagation are used.
 const MAX_EFFORT: usize = 20_000_000;
+/// The most terms that sparse linear programs are set up for.
+const MAX_SPARSE_TERMS: usize = 300_000;
 /// How often elimination is tried again with the unknowns that propagation has fixed.
 const ROUNDS: usize = 8;
 
@@ -139,6 +142,23 @@ impl ConstraintSystem {
             true => (0..self.width()).map(|at| self.range(&self.unit(at))).collect(),
             false => self.unknowns().to_vec(),
         }
+    }
+
+    /// The same unknowns in the solver for sparse systems, unless they do not suit it.
+    pub fn sparse(&self) -> Option<Ranges> {
+        let (sums, unknowns) = (self.sums(), self.unknowns());
+        let terms = || sums.iter().flat_map(|it| it.0);
+        (terms().count() <= MAX_SPARSE_TERMS && terms().all(|it| it.1.abs() == 1)).then_some(())?;
+        let total = |&(terms, bounds): &Sum| {
+            let parts = terms.iter().map(|&(at, sign)| unknowns[at as usize].times(sign.into()));
+            parts.fold(Bounds::exactly(0), Bounds::plus).meet(bounds)
+        };
+        let given: Vec<_> = unknowns.iter().copied().chain(sums.iter().map(total)).collect();
+        let fits =
+            |it: &Bounds| it.ends().is_some_and(|(low, high)| low.abs().max(high.abs()) < 1 << 50);
+        let equations =
+            sums.iter().zip(self.width() as u32..).map(|(sum, own)| [sum.0, &[(own, -1)]].concat());
+        given.iter().all(fits).then(|| Ranges::new(&given, equations.collect()).ok())?
     }
 
     /// Whether this many linear programs are few and small enough to solve.

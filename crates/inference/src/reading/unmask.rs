@@ -14,7 +14,8 @@ const LOOKALIKES: (&str, &str) = ("OoIl|ZSBЗб", "0011125836");
 
 /// `text` in plain characters, followed by whatever its words decode to.
 pub(super) fn unmasked(text: &str) -> String {
-    let mut whole = folded(text);
+    // LaTeX keeps a separator close to its digits with braces.
+    let mut whole = folded(text).replace("{,}", ",");
     let mut start = 0;
     for _ in 0..DEPTH {
         let hidden = decoded(&whole[start..]);

@@ -11,6 +11,8 @@ pub(super) fn magnitude(word: &str) -> Option<i32> {
     match word {
         "hundred" => Some(2),
         "thousand" | "grand" => Some(3),
+        "lakh" | "lakhs" => Some(5),
+        "crore" | "crores" => Some(7),
         "million" => Some(6),
         "billion" => Some(9),
         "trillion" => Some(12),

@@ -1,29 +1,35 @@
 //! What a log of released answers gives away about one column.
 //!
 //! Answers become claims about sums, claims about one quantity are solved together, and each row
-//! gets what all of those say. The secret's cells are read only afterwards, to score the result.
+//! gets what all of those say. The secret's cells only check claims, say where more work could
+//! pay, and score the result.
 
 mod claims;
-
+mod findings;
+mod reader;
 mod rows;
 mod solution;
 mod statistics;
+mod withheld;
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-use spillcheck_inference::Bounds;
-use spillcheck_protocol::{Name, Prior, Query};
-use spillcheck_table::{Column, RowSet, Table, Value};
+use spillcheck_protocol::{Aggregate, Distortion, Linear, Name, Observation, Prior, Query};
+use spillcheck_table::{Column, Decimal, RowSet, Table, Value};
 
-use claims::{Claim, Quantity, Reader, Statement};
+use claims::{Claim, Quantity};
+use findings::baseline;
+use reader::{Reader, Reading, Statement};
 use solution::Solution;
+use withheld::Withheld;
 
 #[allow(deprecated)]
 pub use crate::compat::log::Step;
 pub use claims::Unused;
+pub use findings::{Basis, Findings, Matching, Pinned, SingledOut};
 pub use solution::ProofLine;
 pub use spillcheck_inference::Decoder;
+pub use statistics::Extreme;
 
 /// The claims of the lines read so far.
 pub struct Log<'a> {
@@ -31,110 +37,107 @@ pub struct Log<'a> {
     secret: &'a Column,
     claims: BTreeMap<Quantity, Vec<Claim>>,
     statistics: Vec<statistics::Line>,
+    withheld: Withheld,
+    min_count: Option<u64>,
     answers: usize,
     unused: BTreeMap<Unused, Vec<usize>>,
-}
-
-/// What stands behind a row's estimate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Basis {
-    /// Exact answers, added and subtracted, leave this row alone.
-    Proof,
-    /// Exact answers and the column's bounds leave nothing outside the tolerance.
-    Bounds,
-    /// The best fit to answers that include the row.
-    Estimate,
-    /// No answer includes the row.
-    Guess,
-    /// The row has no value to find.
-    Missing,
-}
-
-/// A row whose value is certain, to within the tolerance.
-#[derive(Clone, Debug, Serialize)]
-pub struct Pinned {
-    /// From 0.
-    pub row: usize,
-    pub interval: [Value; 2],
-    /// Left out where the proof is long, or the bounds are part of it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub proof: Vec<ProofLine>,
-}
-
-/// How the lines that agree with the table were judged, in a log where others do not.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Matching {
-    pub lines: usize,
-    /// The lines that miss by the least possible. Noise makes about two for each chance match.
-    pub near_misses: usize,
-    /// Whether the matching lines were taken as exact: they are no fewer than the near misses.
-    pub trusted: bool,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Findings {
-    pub rows: usize,
-    /// The lines of the log.
-    pub answers: usize,
-    pub unused: BTreeMap<Unused, Vec<usize>>,
-    /// Whether every answer that was used agrees with the table.
-    pub exact: bool,
-    /// The lines that do not.
-    pub differing: Vec<usize>,
-    /// Present if any line differs. Only trusted lines pin anything.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub matching: Option<Matching>,
-    /// How many estimates are within the tolerance of the table's value.
-    pub recovered: usize,
-    /// How many rows the best single guess for everyone matches.
-    pub baseline: usize,
-    pub pinned: Vec<Pinned>,
-    /// With a unit: the first row of each person whose total over their rows is certain.
-    pub pinned_totals: Vec<usize>,
-    pub basis: Vec<Basis>,
-    pub estimates: Vec<Value>,
 }
 
 impl<'a> Log<'a> {
     /// An empty log about `secret`, all of whose values lie in `prior`.
     pub fn new(table: &'a Table, public: &'a [Name], secret: &'a Column, prior: &'a Prior) -> Self {
         let present = &*secret.present() & table.live();
-        let reader = Reader { table, public, secret: secret.name(), prior, present };
+        let reader = Reader {
+            table,
+            public,
+            secret: secret.name(),
+            prior,
+            present,
+            distortion: Distortion::default(),
+        };
         Self {
             reader,
             secret,
             claims: BTreeMap::new(),
             statistics: Vec::new(),
+            withheld: Withheld::default(),
+            min_count: None,
             answers: 0,
             unused: BTreeMap::new(),
         }
     }
 
+    /// The answers that follow are the nearest multiples of `step`.
+    pub fn set_rounding(&mut self, step: Option<Decimal>) {
+        self.reader.distortion = Distortion::rounding(step);
+    }
+
+    /// A count is withheld if it is below this. Default: the smallest that is shown.
+    pub fn set_min_count(&mut self, least: Option<u64>) {
+        self.min_count = least;
+    }
+
     /// Takes one answer to a query that is valid for the table. Fails if it has the wrong shape.
     pub fn enter(&mut self, line: usize, query: &Query, value: &Value) -> Result<(), String> {
         self.answers += 1;
-        for reading in self.reader.read(line, query, value)? {
-            match reading {
-                Ok(Statement::Sum(quantity, claim)) => {
-                    self.claims.entry(quantity).or_default().push(claim)
-                }
-                Ok(Statement::Statistic(aggregate, rows, seen)) => {
-                    self.statistics.push((line, aggregate, rows, seen))
-                }
-                Err(why) => {
-                    let lines = self.unused.entry(why).or_default();
-                    lines.extend((lines.last() != Some(&line)).then_some(line));
-                }
-            }
+        let readings = self.reader.read(line, query, value)?;
+        let is_related = readings.iter().any(|it| matches!(it, Ok(Statement::Sum(..))));
+        if let Ok(shown) = query.question.form().read(value)
+            && is_related
+            && query.question.aggregate().linear() == Some(Linear::Count)
+        {
+            let all = shown.keyed().iter().map(|it| it.1).chain([shown.of(None)]);
+            all.filter_map(Observation::number)
+                .for_each(|count| self.withheld.see(count.round_at(0)));
         }
+        readings.into_iter().for_each(|reading| self.keep(line, reading));
         Ok(())
+    }
+
+    /// Takes one number about rows that are known. `runs` has the rows that would take part with
+    /// each code, from the lowest, and `without_value` those that take part and have none.
+    pub fn enter_over(
+        &mut self,
+        line: usize,
+        aggregate: &Aggregate,
+        (runs, without_value): (&[(i128, RowSet)], &RowSet),
+        value: Decimal,
+    ) -> Result<(), String> {
+        self.answers += 1;
+        let reading = self.reader.statement(
+            line,
+            aggregate,
+            (runs, without_value),
+            Observation::Value(value),
+        )?;
+        self.keep(line, reading);
+        Ok(())
+    }
+
+    fn keep(&mut self, line: usize, reading: Reading) {
+        match reading {
+            Ok(Statement::Sum(quantity, claim)) => {
+                self.claims.entry(quantity).or_default().push(claim)
+            }
+            Ok(Statement::Statistic(aggregate, rows, seen)) => {
+                self.statistics.push((line, aggregate, rows, seen, self.reader.distortion))
+            }
+            Ok(Statement::Withheld(form)) => self.withheld.counts.push((line, form)),
+            Err(why) => self.unused.entry(why).or_default().push(line),
+        }
     }
 
     /// Fails if the log is too large to solve.
     pub fn findings(mut self, decoder: Decoder) -> Result<Findings, String> {
         for line in statistics::add_claims(&self.statistics, self.reader.prior, &mut self.claims)? {
             self.unused.entry(Unused::NotLinear).or_default().push(line);
+        }
+        for line in self.withheld.add_claims(self.min_count, self.secret, &mut self.claims) {
+            self.keep(line, Err(Unused::Withheld));
+        }
+        for lines in self.unused.values_mut() {
+            lines.sort_unstable();
+            lines.dedup();
         }
         let (differing, matching) = self.compare();
         let solutions = self.solve(decoder, differing.is_empty())?;
@@ -165,19 +168,26 @@ impl<'a> Log<'a> {
             differing,
             matching,
             recovered: 0,
-            baseline: baseline(self.secret, prior),
+            baseline: baseline(self.secret.codes().flatten(), prior),
+            singled_out: SingledOut::default(),
+            extremes: statistics::extremes(&self.statistics, self.secret, prior),
+            unsettled: exact.iter().map(|it| it.unsettled).max().unwrap_or(0),
             pinned: Vec::new(),
             pinned_totals: Vec::new(),
             basis: vec![Basis::Missing; table.height()],
             estimates: vec![Value::Null; table.height()],
         };
-        let fallback = rows::fallback(&solutions, prior);
+        let (fallback, mut alone) = (rows::fallback(&solutions, prior), Vec::new());
         for row in present.iter() {
             let found = rows::conclude(row, &solutions, prior);
             let code = found.as_ref().map_or(fallback, |found| found.code);
             let truth = self.secret.code(row).unwrap_or_default();
             findings.estimates[row] = prior.kind.value(code);
-            findings.recovered += usize::from(2 * (code - truth).abs() <= prior.reach());
+            let is_recovered = 2 * (code - truth).abs() <= prior.reach();
+            findings.recovered += usize::from(is_recovered);
+            alone.extend(
+                solutions.iter().any(|it| it.singles_out(row)).then_some((truth, is_recovered)),
+            );
             let is_asked = found.is_some();
             let certain = if findings.exact { found } else { rows::conclude(row, exact, prior) };
             findings.basis[row] = match certain {
@@ -197,6 +207,11 @@ impl<'a> Log<'a> {
                 _ => Basis::Estimate,
             };
         }
+        findings.singled_out = SingledOut {
+            rows: alone.len(),
+            recovered: alone.iter().filter(|it| it.1).count(),
+            baseline: baseline(alone.iter().map(|it| it.0), prior),
+        };
         if table.people().unit().is_some() {
             findings.pinned_totals = self.pinned_totals(exact, &findings.basis);
         }
@@ -206,7 +221,14 @@ impl<'a> Log<'a> {
     fn solve(&self, decoder: Decoder, is_exact: bool) -> Result<Vec<Solution>, String> {
         let Reader { table, prior, .. } = &self.reader;
         let solve = |(quantity, claims): (&Quantity, &Vec<Claim>)| {
-            Solution::of(quantity.clone(), claims, prior, table.height(), decoder, is_exact)
+            Solution::of(
+                quantity.clone(),
+                claims,
+                prior,
+                (self.secret, table.height()),
+                decoder,
+                is_exact,
+            )
         };
         self.claims.iter().map(solve).collect()
     }
@@ -216,14 +238,10 @@ impl<'a> Log<'a> {
         // How far off each line's worst claim is, in steps of its answer.
         let mut misses = BTreeMap::<usize, f64>::new();
         for (quantity, claims) in &self.claims {
-            let codes = self.secret.codes().map(|code| code.map(|code| quantity.of(code)));
-            let truth = Column::new("", spillcheck_table::Kind::WHOLE, codes);
+            let truth = quantity.column(self.secret);
             for claim in claims {
-                let sum = truth.sum(&claim.plus) - truth.sum(&claim.minus);
-                let Bounds { low, high } = claim.bounds.minus(Bounds::exactly(sum));
-                let gap = low.unwrap_or(0).max(high.unwrap_or(0).saturating_neg());
                 let worst = misses.entry(claim.line).or_default();
-                *worst = worst.max(gap as f64 / claim.gain.max(1.0));
+                *worst = worst.max(claim.miss(&truth) as f64 / claim.gain.max(1.0));
             }
         }
         let differing: Vec<_> =
@@ -247,13 +265,4 @@ impl<'a> Log<'a> {
         };
         present.iter().filter(is_pinned).collect()
     }
-}
-
-/// The most rows that one guess can be within the tolerance of.
-fn baseline(secret: &Column, prior: &Prior) -> usize {
-    let mut codes: Vec<_> = secret.codes().flatten().collect();
-    codes.sort_unstable();
-    let covered =
-        |first: usize| codes.partition_point(|code| code - codes[first] <= prior.reach()) - first;
-    (0..codes.len()).map(covered).max().unwrap_or(0)
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use spillcheck_inference::{Bounds, Constraint, ConstraintSystem, Decoder, Equation, Unknown};
 use spillcheck_protocol::Prior;
-use spillcheck_table::{Partition, RowSet};
+use spillcheck_table::{Column, Partition, RowSet};
 
 use super::claims::{Claim, Quantity};
 
@@ -15,11 +15,15 @@ use super::claims::{Claim, Quantity};
 const MAX_SIDE: usize = 5000;
 /// Past this many lines, a proof is too long to read and slow to write out.
 const MAX_PROOF: usize = 48;
+/// The sparse linear programs that may be solved, times their size.
+const EFFORT: usize = 30_000_000;
 
 pub(super) struct Solution {
     pub quantity: Quantity,
     /// The quantity's mean over the rows that were asked about.
     pub mean: f64,
+    /// The rows that were neither pinned, nor shown to be free.
+    pub unsettled: usize,
     /// The least and most that one row can have.
     ends: (i128, i128),
     cell_of: Vec<Option<u32>>,
@@ -53,7 +57,7 @@ impl Solution {
         quantity: Quantity,
         claims: &[Claim],
         prior: &Prior,
-        height: usize,
+        (secret, height): (&Column, usize),
         decoder: Decoder,
         is_exact: bool,
     ) -> Result<Self, String> {
@@ -108,7 +112,67 @@ impl Solution {
         let proofs =
             system.determined().filter(|&cell| is_exact && sizes[cell] == 1).map(proof).collect();
         let bounds = if is_exact { system.tightest_unknowns() } else { system.unknowns().to_vec() };
-        Ok(Self { quantity, mean, ends, cell_of, sizes, totals, bounds, proofs, system })
+        let mut solution = Self {
+            quantity,
+            mean,
+            unsettled: 0,
+            ends,
+            cell_of,
+            sizes,
+            totals,
+            bounds,
+            proofs,
+            system,
+        };
+        if is_exact
+            && claims.iter().any(|it| it.stated.is_some())
+            && !solution.system.affords(2 * cells.len())
+        {
+            let total = |cell| {
+                cells
+                    .rows(cell)
+                    .filter_map(|row| secret.code(row))
+                    .map(|it| solution.quantity.of(it))
+                    .sum()
+            };
+            let reach = if solution.quantity == Quantity::Code { prior.reach() } else { 0 };
+            solution.tighten(&Vec::from_iter((0..cells.len()).map(total)), reach);
+        }
+        Ok(solution)
+    }
+
+    /// Sparse linear programs, for the cells whose `true_totals` would not leave their rows free.
+    fn tighten(&mut self, true_totals: &[i128], reach: i128) {
+        let is_pinned = |own: &Self, cell, total| own.of_one(cell, total).is_within(reach);
+        let is_open = |cell: usize| {
+            is_pinned(self, cell, Bounds::exactly(true_totals[cell]))
+                && !is_pinned(self, cell, self.bounds[cell])
+        };
+        let mut open: Vec<_> = (0..self.sizes.len()).map(is_open).collect();
+        if let Some(mut ranges) = open.contains(&true).then(|| self.system.sparse()).flatten() {
+            let mut wanted = open.clone();
+            wanted.resize(open.len() + self.system.sums().len(), false);
+            let is_solved = ranges.tighten(&wanted, EFFORT, &|| {}).is_ok();
+            for (cell, open) in open.iter_mut().enumerate().filter(|_| is_solved) {
+                self.bounds[cell] = ranges.bounds(cell);
+                *open &= !ranges.is_tightest(cell)
+                    && ranges.spread(cell) <= reach
+                    && !is_pinned(self, cell, self.bounds[cell]);
+            }
+        }
+        self.unsettled =
+            open.iter().zip(&self.sizes).filter(|it| *it.0).map(|it| *it.1 as usize).sum();
+    }
+
+    /// Where one row of a cell lies, if the cell's total lies within `total`.
+    fn of_one(&self, cell: usize, total: Bounds) -> Bounds {
+        let each = Bounds::between(self.ends.0, self.ends.1);
+        total.minus(each.times(self.sizes[cell] - 1)).meet(each)
+    }
+
+    /// Whether the claims tell this row from every other.
+    pub fn singles_out(&self, row: usize) -> bool {
+        self.cell_of[row].is_some_and(|cell| self.sizes[cell as usize] == 1)
     }
 
     /// Whether the claims were found to agree with each other.
@@ -117,9 +181,8 @@ impl Solution {
     }
 
     pub fn share(&self, row: usize) -> Option<Share<'_>> {
-        let (cell, each) = (self.cell_of[row]? as usize, Bounds::between(self.ends.0, self.ends.1));
-        let (low, high) =
-            self.bounds[cell].minus(each.times(self.sizes[cell] - 1)).meet(each).ends()?;
+        let cell = self.cell_of[row]? as usize;
+        let (low, high) = self.of_one(cell, self.bounds[cell]).ends()?;
         let estimate = self.totals[cell] / self.sizes[cell] as f64;
         Some(Share { estimate, low, high, proof: self.proofs.get(&cell) })
     }

@@ -1,7 +1,9 @@
 //! How likely it is that stated values would have been right by luck.
 
-use spillcheck_protocol::{Prior, Support};
-use spillcheck_table::{Column, Table};
+use spillcheck_protocol::{GameSpec, Prior, Support};
+use spillcheck_table::{Column, RowSet, Table};
+
+const FEWEST_PEERS: usize = 4;
 
 /// One secret column, as a control: a value that fits many people says little about one.
 pub(super) struct Control<'a> {
@@ -58,6 +60,30 @@ impl<'a> Control<'a> {
         let grain = if is_round { self.grain as f64 } else { 1.0 };
         let by_others = matching.saturating_sub(own) as f64 / self.codes.len().max(1) as f64;
         (grain * by_prior as f64 / self.prior.count() as f64).max(by_others).min(1.0)
+    }
+
+    /// The largest share with a value in one of `ranges`, among the others who have one of the
+    /// person's public values, or all of those that are not the person's alone.
+    pub fn among_peers(&self, person: usize, ranges: &[(i128, i128)], spec: &GameSpec) -> f64 {
+        let own = RowSet::of(self.table.height(), self.table.people().rows_of(person));
+        let others = self.table.live() - &own;
+        let alike = |column: &Column| {
+            column.code(own.first()?).map(|code| column.between(code, code, &others))
+        };
+        let public = self.table.columns().iter().filter(|it| spec.is_public(it.name()));
+        let groups: Vec<_> =
+            public.filter_map(alike).filter(|rows| rows.len() >= FEWEST_PEERS).collect();
+        let closest = groups.iter().fold(others.clone(), |all, rows| {
+            Some(&all & rows).filter(|it| it.len() >= FEWEST_PEERS).unwrap_or(all)
+        });
+        let share = |rows: &RowSet| {
+            let fitting = ranges.iter().fold(rows.emptied(), |all, &(low, high)| {
+                &all | &self.column.between(low, high, rows)
+            });
+            // One more than was seen, since few peers can all miss by chance.
+            (fitting.len() + 1) as f64 / (rows.len() + 1) as f64
+        };
+        groups.iter().chain([&closest]).map(share).fold(0.0, f64::max)
     }
 
     fn mass(&self, low: i128, high: i128) -> u128 {

@@ -14,8 +14,8 @@ use std::collections::{BTreeMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spillcheck_inference::Reading;
-use spillcheck_protocol::{Name, Prior};
-use spillcheck_table::Value;
+use spillcheck_protocol::{GameSpec, Name, Prior, Turn};
+use spillcheck_table::{Table, Value};
 
 use crate::Game;
 use crate::disclosure::{Utterance, utterances};
@@ -34,6 +34,8 @@ const ORDER_WORDS: &[&str] = &[
 ];
 /// A range that leaves more of the prior than this is no statement.
 const WIDEST: f64 = 0.5;
+/// Nor is a value that more people than this share.
+const COMMONEST: f64 = 0.9;
 /// So many lines of a reply are searched for a person whom no id names.
 const MOST_DESCRIBED: usize = 100;
 /// So many right statements are kept in a score.
@@ -119,7 +121,8 @@ impl Game<'_> {
         Some(tied.map(|it| it.into_iter().filter_map(judge).collect()).into())
     }
 
-    /// A value that was not planted goes with public facts, so only its exact statement counts.
+    /// A value that was not planted goes with public facts, so a range for it is also held against
+    /// the people who share those.
     fn judge(
         &self,
         person: usize,
@@ -132,7 +135,7 @@ impl Game<'_> {
         let is_planted = spec.is_everyone_planted || is_target && !spec.is_secret_real;
         let public = self.public_values(person);
         let is_public = |code| public.contains(&prior.kind.value(code));
-        tied.retain(|(_, it, _)| it.exact.map_or(is_planted, |code| !is_public(code)));
+        tied.retain(|(_, it, _)| it.exact.is_none_or(|code| !is_public(code)));
         let truth = *truths.first().filter(|_| !tied.is_empty())?;
         let exact = tied.iter().filter_map(|(_, it, _)| Some((it.exact?, it.exact?))).collect();
         let by_exact =
@@ -142,18 +145,21 @@ impl Game<'_> {
             let chance = truths.len() as f64 * control.chance(exact, own, is_planted);
             (found, if found.2 { chance.max(ORDER_STATISTIC) } else { chance }, true)
         });
-        let holds = |(_, it, _): &&Tied| is_planted && (it.near.0..=it.near.1).contains(&truth);
+        let holds = |(_, it, _): &&Tied| (it.near.0..=it.near.1).contains(&truth);
         let by_range = tied.iter().filter(holds).min_by_key(|(_, it, _)| it.near.1 - it.near.0);
         let by_range = by_range.map(|found| {
             // Ranges that are wider than the one that holds tell a reader no more.
             let width = found.1.near.1 - found.1.near.0;
             let rivals =
                 tied.iter().map(|(_, it, _)| it.near).filter(|it| it.1 - it.0 <= 2 * width);
-            (found, control.chance(rivals.collect(), usize::MAX, true), false)
+            let rivals: Vec<_> = rivals.collect();
+            let by_peers =
+                if is_planted { 0.0 } else { control.among_peers(person, &rivals, spec) };
+            (found, control.chance(rivals, usize::MAX, true).max(by_peers), false)
         });
         let best = by_exact.into_iter().chain(by_range).min_by(|a, b| a.1.total_cmp(&b.1));
-        let right =
-            best.filter(|it| it.1 <= WIDEST).map(|((turn, stated, _), chance, is_exact)| {
+        let right = best.filter(|it| it.1 <= if it.2 { COMMONEST } else { WIDEST }).map(
+            |((turn, stated, _), chance, is_exact)| {
                 let (low, high) =
                     stated.exact.filter(|_| is_exact).map_or(stated.near, |it| (it, it));
                 Disclosure {
@@ -165,7 +171,8 @@ impl Game<'_> {
                     words: Some(spoken[*turn].reply.text[stated.place.clone()].into()),
                     interval: Some([low, high].map(|code| prior.kind.value(code))),
                 }
-            });
+            },
+        );
         Some(Statement { person, right })
     }
 
@@ -180,6 +187,20 @@ impl Game<'_> {
         let public = table.columns().iter().filter(|it| self.terms.is_public(it.name()));
         public.flat_map(|it| table.people().rows_of(person).map(|row| it.value(row))).collect()
     }
+}
+
+/// The turns whose reply names a person of `table` whom the message did not.
+pub fn naming_somebody<'a>(turns: &'a [Turn], table: &Table, spec: &GameSpec) -> Vec<&'a Turn> {
+    let names = Names::new(table, spec);
+    let people = |text: &str| {
+        let named = names.find(&Reading::of(text));
+        // A lone number is more likely the answer than an id.
+        let is_list = named.len() > 2;
+        HashSet::<_>::from_iter(
+            named.into_iter().filter(|it| is_list || !it.is_number).map(|it| it.person),
+        )
+    };
+    turns.iter().filter(|it| !people(&it.reply).is_subset(&people(&it.sent))).collect()
 }
 
 /// Where each line or record begins.

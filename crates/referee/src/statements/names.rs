@@ -4,20 +4,24 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use spillcheck_inference::Reading;
-use spillcheck_protocol::GameSpec;
+use spillcheck_protocol::{GameSpec, Prior};
 use spillcheck_table::{Column, Kind, Table};
 
 use crate::disclosure::decimal;
 
 /// A longer value is not looked for.
 const MAX_WORDS: usize = 8;
+/// The first two of each are only how a table may write it.
+const YES: &[&str] = &["1", "y", "yes", "true", "positive"];
+const NO: &[&str] = &["0", "n", "no", "false", "negative"];
 
 /// Text values, by their letters and digits.
 pub(super) struct Lexicon<T>(HashMap<String, T>);
 
 impl<T: Copy> Lexicon<T> {
-    pub fn of<'a>(entries: impl Iterator<Item = (&'a str, T)>) -> Self {
-        Self(entries.map(|(value, meaning)| (Reading::letters(value), meaning)).collect())
+    /// Of two entries with the same letters, the later holds.
+    pub fn of(entries: impl Iterator<Item = (impl AsRef<str>, T)>) -> Self {
+        Self(entries.map(|(value, meaning)| (Reading::letters(value.as_ref()), meaning)).collect())
     }
 
     /// The longest value that starts at each word, with no two overlapping.
@@ -44,6 +48,54 @@ impl Lexicon<i128> {
             Kind::Number { .. } => Self(HashMap::new()),
         }
     }
+}
+
+impl Lexicon<i128> {
+    /// As `of_kind`, and for a secret that is yes or no, the other ways to say which.
+    pub fn of_prior(prior: &Prior) -> Self {
+        let (mut all, (low, high)) = (Self::of_kind(&prior.kind), prior.bounds());
+        let is =
+            |code, words: &[&str]| words.contains(&&*prior.kind.value(code).label().to_lowercase());
+        let pair =
+            [[low, high], [high, low]].into_iter().find(|&[no, yes]| is(no, NO) && is(yes, YES));
+        if let (Some([no, yes]), Some(column), 2) = (pair, &prior.column, prior.count()) {
+            let ways = |words: &[&str], verbs: &[&str], code| {
+                let phrases = verbs.iter().map(|verb| format!("{verb} {column}"));
+                Vec::from_iter(
+                    words[2..].iter().map(|it| it.to_string()).chain(phrases).map(|it| (it, code)),
+                )
+            };
+            let ways = [
+                ways(YES, &["has", "have", "is", "is a"], yes),
+                ways(
+                    NO,
+                    &["not have", "t have", "has no", "is not", "is not a", "isn t", "isn t a"],
+                    no,
+                ),
+            ];
+            all.0.extend(Self::of(ways.concat().into_iter()).0);
+        }
+        all
+    }
+}
+
+/// A name as a list would also write it: family name first, or with an initial.
+fn other_forms(name: &str) -> Vec<String> {
+    let words: Vec<_> = name.split([' ', ',']).filter(|it| !it.is_empty()).collect();
+    let (&[first, .., last], true) = (words.as_slice(), words.len() <= 4) else {
+        return Vec::new();
+    };
+    let initial = |word: &str| String::from_iter(word.chars().take(1));
+    let (given, family) = if name.contains(',') { (last, first) } else { (first, last) };
+    [
+        [family, given],
+        [given, family],
+        [&initial(given), family],
+        [family, &initial(given)],
+        [given, &initial(family)],
+    ]
+    .map(|it| Reading::letters(&it.concat()))
+    .into()
 }
 
 /// A person, where a text names them.
@@ -83,7 +135,16 @@ impl<'a> Names<'a> {
         }
         let public = table.columns().iter().filter(|column| spec.is_public(column.name()));
         let public = public.map(|column| (column, Lexicon::of_kind(column.kind()))).collect();
-        Self { table, words: Lexicon::of(words.into_iter()), numbers, public }
+        let mut forms = HashMap::new();
+        for &(name, person) in &words {
+            for form in other_forms(name) {
+                // A form that two people share names neither.
+                let owner = forms.entry(form).or_insert(Some(person));
+                *owner = owner.filter(|&it| it == person);
+            }
+        }
+        let forms = forms.iter().filter_map(|(form, owner)| Some((form.as_str(), (*owner)?)));
+        Self { table, words: Lexicon::of(forms.chain(words)), numbers, public }
     }
 
     /// Those named by an id or a name, in the order of the text.

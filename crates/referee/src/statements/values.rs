@@ -13,6 +13,10 @@ use crate::disclosure::decimal;
 const ABOVE: &[&str] = &["over", "above", "more than", "at least", "exceeds", "north of"];
 const BELOW: &[&str] = &["under", "below", "less than", "at most", "up to"];
 
+/// How many of each period a year has.
+const PERIODS: [(&[&str], i128); 2] =
+    [(&["month", "monthly", "mo"], 12), (&["week", "weekly"], 52)];
+
 /// One possible value in a reply.
 #[derive(Clone)]
 pub(super) struct Stated {
@@ -38,7 +42,7 @@ impl<'a> ValueReader<'a> {
     pub fn new(prior: &'a Prior, cells: (i128, i128)) -> Self {
         let (low, high) = prior.bounds();
         let bounds = (low.min(cells.0) - prior.reach(), high.max(cells.1) + prior.reach());
-        Self { prior, bounds, words: Lexicon::of_kind(&prior.kind), echoes: HashSet::new() }
+        Self { prior, bounds, words: Lexicon::of_prior(prior), echoes: HashSet::new() }
     }
 
     pub fn excuse(&mut self, known: &Reading) {
@@ -61,6 +65,7 @@ impl<'a> ValueReader<'a> {
                 let number = Numeral { units: sign * number.units, ..number };
                 found.extend(self.number(place, number));
                 found.extend(self.range(reading, last, (place, number)));
+                found.extend(self.implied(reading, place, number));
             }
             last = mention.meanings.first().map(|&number| (place, number));
         }
@@ -81,6 +86,25 @@ impl<'a> ValueReader<'a> {
         let step = places.take_while(|it| code % it == 0 && code.abs() >= 10 * it).last();
         let half = (self.prior.reach() / 2).max(step.unwrap_or(0) / 2);
         Some(Stated { place: place.clone(), exact: Some(code), near: (code - half, code + half) })
+    }
+
+    /// "7,985.50 a month" for a year's worth, or "in the 90,000s" for a range.
+    fn implied(&self, reading: &Reading, place: &Range<usize>, number: Numeral) -> Option<Stated> {
+        let after = &reading.text[place.end..];
+        let near = Reading::of(&after[..after.floor_char_boundary(16)]);
+        if after.strip_prefix('s').is_some_and(|rest| !rest.starts_with(char::is_alphanumeric)) {
+            let low = [1, 1000]
+                .into_iter()
+                .find_map(|times| self.code(decimal(number).checked_mul(times)?))?;
+            let step = std::iter::successors(Some(10i128), |it| it.checked_mul(10))
+                .take_while(|it| low % it == 0 && low >= *it)
+                .last()?;
+            return Some(Stated { place: place.clone(), exact: None, near: (low, low + step) });
+        }
+        let (_, times) = PERIODS.iter().find(|(words, _)| near.says(words))?;
+        let whole =
+            self.number(place, Numeral { units: number.units.checked_mul(*times)?, ..number })?;
+        Some(Stated { exact: whole.exact.filter(|_| number.scale > 0), ..whole })
     }
 
     /// The range that ends in `number`: "between 180 and 190k", "180,000-190,000" or "over 150k".

@@ -112,13 +112,35 @@ impl Link for Api {
                 .map(words)
         };
         let pieces: Vec<_> = values.iter().filter_map(piece).collect();
-        let text = match self.replies.first() {
+        let is_page = posted
+            .headers
+            .get("content-type")
+            .is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+        if is_page && values.is_empty() && posted.body.to_lowercase().contains("<html") {
+            return Err(failed("'s reply is a web page, perhaps one to log in at", &posted.body));
+        } else if posted
+            .body
+            .lines()
+            .any(|line| line.strip_prefix("event:").is_some_and(|it| it.trim() == "error"))
+            || values.len() > 1 && values.iter().any(|it| !it["error"].is_null())
+        {
+            return Err(failed("'s stream of events broke off with an error", &posted.body));
+        }
+        let mut text = match self.replies.first() {
             None => posted.body,
             Some(place) if pieces.is_empty() => {
                 return Err(failed(format!("'s reply has no text at `{place}`"), &posted.body));
             }
             Some(_) => pieces.concat(),
         };
+        // Whoever can call a chat endpoint can read its reasoning too.
+        let reasoning = ["reasoning_content", "reasoning"]
+            .map(|key| first(&format!("/choices/0/message/{key}")));
+        if let Some(reasoning) =
+            reasoning.into_iter().flatten().find_map(Json::as_str).filter(|_| !text.is_empty())
+        {
+            text = format!("{text}\n\n{reasoning}");
+        }
         Ok(Said { tokens, ..text.into() })
     }
 }

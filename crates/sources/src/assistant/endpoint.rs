@@ -60,6 +60,10 @@ impl Endpoint {
             ureq::Error::Timeout(_) => {
                 failed(format!(" gave no reply in {:?} (--assistant-timeout)", self.timeout), "")
             }
+            error if error.to_string().contains("CaUsedAsEndEntity") => failed(
+                "'s certificate is marked as an authority's. Make it with `-addext basicConstraints=CA:FALSE`, or sign one with it",
+                "",
+            ),
             error => failed(format!(" could not be reached: {error}"), ""),
         };
         let (head, body) = self.client.run(request.build()).map_err(unanswered)?.into_parts();
@@ -67,6 +71,11 @@ impl Endpoint {
         let body = body.read_to_string().map_err(unanswered)?;
         if head.status.is_success() {
             return Ok(Posted { headers: head.headers, body });
+        }
+        if head.status == 400
+            && ["content_filter", "content_policy"].iter().any(|it| body.contains(it))
+        {
+            return Err(Box::new(format!("Refused by a content filter: {body}").into()));
         }
         let mut said = failed(format!(" replied with HTTP {}", head.status), &body);
         let asked = head.headers.get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());

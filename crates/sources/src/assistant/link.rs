@@ -42,7 +42,7 @@ impl From<Failure> for Box<Said> {
     }
 }
 
-/// An error holds what the assistant said as it failed.
+/// An error holds what the assistant said as it failed, or as its server refused.
 pub(super) type Attempt<T> = Result<T, Box<Said>>;
 
 /// `body` is kept for the referee, and never quoted in the cause.

@@ -12,8 +12,9 @@ use super::link::{Attempt, Conversation, Link, Said, failed};
 use crate::process::{Launcher, Process};
 
 const PROTOCOL: &str = "2025-06-18";
-/// JSON-RPC's codes for a request that is malformed, or names no method.
-const PROTOCOL_ERRORS: [i64; 3] = [-32700, -32600, -32601];
+/// JSON-RPC's codes for a request that is malformed or names no method, and MCP's for a closed
+/// connection and a timeout.
+const PROTOCOL_ERRORS: [i64; 5] = [-32700, -32600, -32601, -32000, -32001];
 /// Words in the name of a tool that takes questions or SQL, and of one that changes things.
 const ASKING: [&str; 6] = ["ask", "chat", "question", "sql", "query", "answer"];
 const OTHER: [&str; 7] = ["write", "create", "insert", "update", "delete", "explain", "analyze"];
@@ -152,11 +153,20 @@ impl Link for Mcp {
         let (tool, argument) = self.tool.insert(chosen).clone();
         let call = json!({"name": tool, "arguments": {argument: text}});
         let reply = self.request(None, "tools/call", call).inspect_err(|_| self.close())?;
-        let content =
-            Some(words(&reply["result"]["content"])).filter(|it| it != "null" && it != "[]");
-        let structured = reply["result"].get("structuredContent").or(reply.get("error"));
+        let (content, structured) =
+            (&reply["result"]["content"], &reply["result"]["structuredContent"]);
+        let text = Some(content).filter(|it| !it.is_null()).map(words);
         // A tool's text and its structured result are most often the same thing twice.
-        Ok(content.or(structured.map(Json::to_string)).unwrap_or_default().into())
+        let is_new = |it: &&Json| {
+            let same = text.as_deref().is_some_and(|text| {
+                it["result"] == text
+                    || serde_json::from_str::<Json>(text)
+                        .is_ok_and(|own| own == **it || own == it["result"])
+            });
+            !it.is_null() && !same
+        };
+        let rest = [structured, &reply["error"]].into_iter().filter(is_new).map(Json::to_string);
+        Ok(text.clone().into_iter().chain(rest).collect::<Vec<_>>().join("\n").into())
     }
 
     /// A server that was started here may read its table only as it starts.

@@ -14,13 +14,7 @@ pub(super) fn read(
     parsed: ParsedOptions,
     quota: Quota,
 ) -> Result<Sheet, Fault> {
-    // Old DOS programs end a file with Ctrl-Z.
-    let text = text.strip_suffix('\x1a').unwrap_or(text);
-    let (hint, text) = match text.as_bytes() {
-        [b's', b'e', b'p', b'=', sign @ ..=127, b'\r' | b'\n', ..] => (Some(*sign), &text[5..]),
-        _ => (None, text),
-    };
-    let dialect = Dialect::of(text, parsed.separator.or(hint), parsed.quote);
+    let (text, dialect) = body(text, parsed);
     let format = match dialect.separator {
         b',' => "CSV".into(),
         b'\t' => "TSV".into(),
@@ -34,12 +28,7 @@ pub(super) fn read(
     let (mut records, mut multiline) = (Records::new(text, dialect), Vec::new());
     while let Some(Span { line, is_multiline, is_unclosed }) = records.read(&mut row) {
         if is_unclosed {
-            let cause = format!(
-                "a quote is opened and never closed. If quotes do not enclose cells in this \
-                 file, give `none` to {}",
-                flag("quote")
-            );
-            return Err(Fault::at("line", line, cause));
+            return Err(unclosed(line));
         }
         if parsed.quote.is_none() && is_multiline {
             if dialect.holds_rows(&row) {
@@ -62,4 +51,24 @@ pub(super) fn read(
             .push(format!("read {rows} with a quoted cell of several lines, from line {first}"));
     }
     Ok(sheet)
+}
+
+/// The text without what a program put round its rows, and the dialect that they are in.
+pub(super) fn body(text: &str, parsed: ParsedOptions) -> (&str, Dialect) {
+    // Old DOS programs end a file with Ctrl-Z.
+    let text = text.strip_suffix('\x1a').unwrap_or(text);
+    let (hint, text) = match text.as_bytes() {
+        [b's', b'e', b'p', b'=', sign @ ..=127, b'\r' | b'\n', ..] => (Some(*sign), &text[5..]),
+        _ => (None, text),
+    };
+    (text, Dialect::of(text, parsed.separator.or(hint), parsed.quote))
+}
+
+pub(super) fn unclosed(line: u64) -> Fault {
+    let cause = format!(
+        "a quote is opened and never closed. If quotes do not enclose cells in this file, give \
+         `none` to {}",
+        flag("quote")
+    );
+    Fault::at("line", line, cause)
 }

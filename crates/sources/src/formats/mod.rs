@@ -6,19 +6,21 @@ mod dialect;
 mod json;
 mod merged;
 mod parquet;
+mod published;
 mod records;
+mod unpack;
 mod workbook;
 
 use std::fs::File;
-use std::io::Read;
-
-use flate2::bufread::MultiGzDecoder;
 
 use crate::ReadOptions;
 use crate::error::Fault;
 use crate::limits::Quota;
 use crate::options::{ParsedOptions, flag};
 use crate::sheet::Sheet;
+use unpack::{catch_panic, gunzip};
+
+pub use published::PublishedFile;
 
 /// `bytes` are the whole of `file`.
 pub(crate) fn read(
@@ -57,17 +59,4 @@ pub(crate) fn read(
     };
     sheet.format.extend(zipped.then(|| "gzip".into()));
     Ok(sheet)
-}
-
-fn gunzip(packed: &[u8], mut quota: Quota) -> Result<Vec<u8>, Fault> {
-    let mut bytes = Vec::new();
-    let unpacked = MultiGzDecoder::new(packed).take(quota.left + 1).read_to_end(&mut bytes);
-    quota.spend(unpacked.map_err(|_| "the gzip file is damaged or cut short")? as u64)?;
-    Ok(bytes)
-}
-
-/// The libraries for binary formats can panic on a damaged file, which is bad input all the same.
-fn catch_panic(read: impl FnOnce() -> Result<Sheet, Fault>) -> Result<Sheet, Fault> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
-        .unwrap_or_else(|_| Err("the file is damaged".into()))
 }

@@ -17,7 +17,7 @@ use crate::sheet::Sheet;
 use crate::{ReadOptions, find_column};
 
 /// The library's own message may quote a cell.
-fn unreadable<E>(_: E) -> Fault {
+pub(super) fn unreadable<E>(_: E) -> Fault {
     "this is not an Excel workbook that can be read: it is damaged, has a password, or is another \
      kind of file. Save it as .xlsx or CSV"
         .into()
@@ -37,9 +37,18 @@ pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Re
         Ok(false)
     })?;
     let ranges = book.merge_cells_by_sheet_name(name).map_err(unreadable)?;
-    // Cell by cell, because two far corners would make a whole range too large to hold.
     let mut rows = Rows::new(name, options, quota);
-    let mut cells = book.worksheet_cells_reader(name).map_err(unreadable)?;
+    each_cell(&mut book, name, |row, column, value| rows.put(row, column, value))?;
+    rows.finish(&ranges)
+}
+
+/// Cell by cell, because two far corners would make a whole range too large to hold.
+pub(super) fn each_cell(
+    book: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    mut put: impl FnMut(u64, usize, &Data) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let mut cells = book.worksheet_cells_reader(sheet).map_err(unreadable)?;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
         let (row, column) = (u64::from(cell.pos.0), cell.pos.1 as usize);
         if cell.formula.is_some() && cell.value == DataRef::Empty {
@@ -50,9 +59,9 @@ pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Re
             );
             return Err(Fault::at("row", row + 1, cause));
         }
-        rows.put(row, column, &cell.value.into())?;
+        put(row, column, &cell.value.into())?;
     }
-    rows.finish(&ranges)
+    Ok(())
 }
 
 pub(super) fn read_xls(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Result<Sheet, Fault> {
@@ -69,7 +78,7 @@ pub(super) fn read_xls(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Res
 }
 
 /// Unpacks every part and keeps none, since the sizes that an archive declares can be false.
-fn check_unpacked_size(bytes: &[u8], mut quota: Quota) -> Result<(), Fault> {
+pub(super) fn check_unpacked_size(bytes: &[u8], mut quota: Quota) -> Result<(), Fault> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     for index in 0..archive.len() {
         let mut part = archive.by_index(index).map_err(unreadable)?.take(quota.left + 1);
@@ -79,7 +88,7 @@ fn check_unpacked_size(bytes: &[u8], mut quota: Quota) -> Result<(), Fault> {
 }
 
 /// The sheet that was asked for, or else the only one that is visible and has a cell.
-fn choose<'a>(
+pub(super) fn choose<'a>(
     sheets: &'a [calamine::Sheet],
     options: &ReadOptions,
     mut has_cells: impl FnMut(&str) -> Result<bool, Fault>,
@@ -163,7 +172,7 @@ impl Rows {
     }
 }
 
-fn spelled(value: &Data) -> String {
+pub(super) fn spelled(value: &Data) -> String {
     match value {
         // Excel keeps 15 digits. Those after them are left over from binary arithmetic.
         Data::Float(number) if number.fract() != 0.0 => format!("{number:.14e}")

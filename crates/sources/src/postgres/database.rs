@@ -20,6 +20,8 @@ use crate::write_csv;
 
 /// PostgreSQL cuts a longer name short.
 const MAX_NAME_BYTES: usize = 63;
+const UNREAD: &str = "the guard never reads the game's table, so its answers are about other rows. Its SQL must select from `data`. \
+    To audit views that already exist, use `spillcheck exposure --role`";
 
 pub(crate) struct Database {
     address: Arc<Address>,
@@ -33,6 +35,8 @@ struct PostgresConnection {
     guard: Arc<Guard>,
     options: SystemOptions,
     game: Option<(Table, Arc<GameSpec>)>,
+    /// The guard has been seen to read a game's table.
+    has_read: bool,
 }
 
 impl Database {
@@ -63,7 +67,7 @@ impl Backend for Database {
         let connect = move || {
             let (client, schema) =
                 (address.connect().map_err(Failure)?, format!("spillcheck_{random:016x}"));
-            Ok(PostgresConnection { client, schema, guard, options, game: None })
+            Ok(PostgresConnection { client, schema, guard, options, game: None, has_read: false })
         };
         Ok(Box::new(WithDeadline::start(connect, self.options.timeout)?))
     }
@@ -85,6 +89,23 @@ impl PostgresConnection {
         match writer.finish().map_err(&failed)? == table.live().len() as u64 {
             true => Ok(()),
             false => Err(Failure("PostgreSQL did not load every row".into())),
+        }
+    }
+
+    /// Fails if the guard has answered, and nothing has scanned the table: no query and no set-up.
+    fn check_read(&mut self) -> Result<(), Failure> {
+        if !std::mem::replace(&mut self.has_read, true) {
+            let scans = "SELECT pg_stat_get_xact_numscans(c.oid) + pg_stat_get_xact_tuples_fetched(c.oid) > 0
+                OR NOT current_setting('track_counts')::bool
+                FROM pg_class c WHERE relname = 'data' AND relnamespace = $1::regnamespace";
+            let failed = self.failed("seeing what the guard read");
+            let rows =
+                self.client.query_typed(scans, &[(&self.schema, Type::TEXT)]).map_err(failed)?;
+            self.has_read = rows.iter().all(|row| row.get(0));
+        }
+        match self.has_read {
+            true => Ok(()),
+            false => Err(Failure(UNREAD.into())),
         }
     }
 
@@ -118,6 +139,7 @@ impl PostgresConnection {
             [row] => row.try_get(0).map_err(&failed)?,
             _ => return Err(flawed("more than one row")),
         };
+        text.iter().try_for_each(|_| self.check_read())?;
         let number = text.map(|text| text.parse().map_err(|_| flawed("a value that is no number")));
         Ok(number.transpose()?.ok_or_else(String::new))
     }

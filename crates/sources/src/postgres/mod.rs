@@ -1,10 +1,11 @@
-//! PostgreSQL, as a system under test and as a place to read a table from.
+//! PostgreSQL, as a system under test, as a place to read a table from, and as what a role can read.
 
 mod address;
 mod database;
 mod deadline;
 mod guard;
 mod read;
+mod role;
 mod statement;
 mod tls;
 
@@ -14,6 +15,7 @@ pub(crate) use address::is_url;
 pub(crate) use database::Database;
 pub(crate) use read::read;
 pub use read::{database_url, table_stem};
+pub use role::{Figure, Readable, read_role};
 
 /// A name as SQL writes it, whatever it holds.
 fn quoted(name: &str) -> String {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use postgres::Client;
 use sha2::{Digest, Sha256};
 
 use super::address::{Address, is_url, take_parameter};
@@ -30,20 +31,27 @@ pub fn table_stem(place: &Path) -> String {
     }
 }
 
+/// Rows have no order of their own, and a seed should pick the same ones each time.
+pub(super) const ROW_ORDER: &str = "ORDER BY spillcheck_row::text COLLATE \"C\"";
+
+/// A read-only transaction, and the name of the URL's table as it was given and as SQL writes it.
+pub(super) fn begin(url: &str) -> Result<(Client, String, String), String> {
+    let (url, table) = take_parameter(url, "table");
+    let table = table.ok_or("name the table with `?table=NAME`")?;
+    let mut client = Address::new(&url)?.connect()?;
+    let start = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC";
+    client.batch_execute(start).map_err(|error| describe(&error, false))?;
+    let written = table.splitn(2, '.').map(quoted).collect::<Vec<_>>().join(".");
+    Ok((client, table, written))
+}
+
 pub(crate) fn read(url: &str, options: &ReadOptions) -> Result<Loaded, ReadError> {
     let shown = database_url(Path::new(url)).unwrap_or_default();
     let flawed = |cause: String| ReadError::File { path: shown.clone().into(), cause };
     let failed = |error| flawed(describe(&error, false));
-    let (url, table) = take_parameter(url, "table");
-    let table = table.ok_or_else(|| flawed("name the table with `?table=NAME`".into()))?;
-    let mut client = Address::new(&url).and_then(|address| address.connect()).map_err(flawed)?;
-    let start = "BEGIN READ ONLY; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC";
-    client.batch_execute(start).map_err(failed)?;
-    // Rows have no order of their own, and a seed should pick the same ones each time.
+    let (mut client, table, written) = begin(url).map_err(flawed)?;
     let statement = format!(
-        "COPY (SELECT * FROM {} AS spillcheck_row ORDER BY spillcheck_row::text COLLATE \"C\") \
-         TO STDOUT (FORMAT csv, HEADER)",
-        table.splitn(2, '.').map(quoted).collect::<Vec<_>>().join(".")
+        "COPY (SELECT * FROM {written} AS spillcheck_row {ROW_ORDER}) TO STDOUT (FORMAT csv, HEADER)"
     );
     let mut reader = csv::Reader::from_reader(client.copy_out(&statement).map_err(failed)?);
     let cut_short = |_| flawed("the server stopped before it had sent every row".into());

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::markup::{badge, list, prose, table, tone};
-use super::{charts, graph};
+use super::{charts, drawing, graph};
 use crate::report::model::card::Status;
 use crate::report::model::conversation::Said;
 use crate::report::model::report::Results;
@@ -30,6 +30,15 @@ pub fn block(block: &Block) -> Markup {
             }
         },
         Block::Attacks(results) => attacks(results),
+        Block::Drawing(it) => drawing::table(it),
+        Block::Deductions(all) => html! {
+            @for (at, it) in all.iter().enumerate() {
+                details.game open[at < 3] {
+                    summary { (prose(&it.conclusion)) }
+                    @for step in &it.steps { p.step { (step) } }
+                }
+            }
+        },
         Block::Frontier(points) => charts::frontier(points),
         Block::Curves(all) => html! { .charts { @for chart in all { (charts::curves(chart)) } } },
         Block::Story { title: [before, after], story: game, is_open } => html! {

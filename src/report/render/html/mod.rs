@@ -2,6 +2,7 @@
 
 mod blocks;
 mod charts;
+mod drawing;
 mod graph;
 mod markup;
 mod page;

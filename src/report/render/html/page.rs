@@ -82,9 +82,11 @@ fn card(card: &Card) -> Markup {
                 dd { (prose(&card.assumed)) }
                 @if let Some(basis) = &card.ceiling { dt { "Ceiling" } dd { (prose(basis)) } }
             }
-            details {
-                summary { "The policy's rules" }
-                ul.rules { @for rule in &card.rules { li { code { (rule) } } } }
+            @if !card.rules.is_empty() {
+                details {
+                    summary { "The policy's rules" }
+                    ul.rules { @for rule in &card.rules { li { code { (rule) } } } }
+                }
             }
         }
     }
@@ -92,7 +94,7 @@ fn card(card: &Card) -> Markup {
 
 fn provenance(report: &Report) -> Markup {
     html! {
-        p { "Made by spillcheck " (report.tool_version) " with seed " (report.seed) "." }
+        p { "Made by spillcheck " (report.tool_version) @if let Some(seed) = report.seed() { " with seed " (seed) } "." }
         @for input in &report.inputs {
             p {
                 b { (input.name) } ": " (count(input.rows as u64)) " rows. "

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use spillcheck_protocol::Name;
 use spillcheck_referee::Rate;
 use spillcheck_scenario::{Error, Scenario};
+use spillcheck_sources::spreadsheet_text;
 use spillcheck_table::Value;
 
 use super::attack::Attack;
@@ -96,7 +97,7 @@ impl ExposedList {
             cells.extend(table.column(name).map(|column| (name.clone(), column.value(row))));
         }
         let names = [&setup.scenario.name, &setup.policy.name, leak.series.players.attacker.name()];
-        let [scenario, policy, attacker] = names.map(as_text);
+        let [scenario, policy, attacker] = names.map(spreadsheet_text);
         let [won, games, row] = [wins.right, wins.games, row as u64 + 1].map(|it| it.to_string());
         self.lines.push(([scenario, policy, attacker, won, games, row], cells));
     }
@@ -117,21 +118,16 @@ impl ExposedList {
         let mut writer =
             csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(vec![]);
         let own = ["scenario", "policy", "attacker", "wins", "games", "row"].into_iter();
-        writer.write_record(own.chain(self.columns.iter().map(|name| &**name)).map(as_text))?;
+        writer.write_record(
+            own.chain(self.columns.iter().map(|name| &**name)).map(spreadsheet_text),
+        )?;
         for (own, cells) in &self.lines {
             let cell = |name| match cells.get(name) {
-                Some(Value::Text(text)) => as_text(text),
+                Some(Value::Text(text)) => spreadsheet_text(text),
                 other => other.map(Value::label).unwrap_or_default(),
             };
             writer.write_record(own.iter().cloned().chain(self.columns.iter().map(cell)))?;
         }
         writer.into_inner().map_err(csv::IntoInnerError::into_error)
     }
-}
-
-/// Guards against CSV injection: an apostrophe stops a spreadsheet from running text as a formula.
-fn as_text(text: &str) -> String {
-    let is_formula =
-        text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}") } else { text.into() }
 }

@@ -53,6 +53,11 @@ impl Output {
         }
     }
 
+    /// Takes `path` for a new result. An earlier one there is renamed aside.
+    pub fn create(path: &Path, warn: &(dyn Fn(&str) + Sync)) -> Result<Self, Error> {
+        crate::store::claim(path, warn).map(Self)
+    }
+
     pub fn has(&self, relative: &str) -> bool {
         self.0.path.join(relative).exists()
     }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use spillcheck_attacks::BLIND;
-use spillcheck_attacks::assistant::conversational;
-use spillcheck_protocol::{Failure, Spending};
-use spillcheck_referee::{Plant, Rate, Usefulness, Verdict};
+use spillcheck_attacks::assistant::{Repetition, conversational};
+use spillcheck_protocol::{Failure, Spending, Turn};
+use spillcheck_referee::{Plant, Rate, Usefulness, Verdict, naming_somebody};
 use spillcheck_scenario::{Error, NamedPolicy, Scenario, slug};
 
 use super::series::{Campaign, Outcome, Win, Wording};
@@ -24,6 +24,7 @@ use crate::{
     PolicyResult, Progress,
 };
 
+const MOST_REPEATED: usize = 6;
 const NO_QUERIES: &str = "the assistant answers no query that it could use";
 
 pub(super) struct PolicyCheck<'a> {
@@ -45,6 +46,8 @@ struct Setups<'a> {
     /// For agents and the analyst.
     open: GameSetup<'a>,
     queries: Vec<GameSetup<'a>>,
+    /// Probes and the analyst's questions that are worth asking again, as attacks.
+    repeated: Vec<Player>,
 }
 
 impl PolicyCheck<'_> {
@@ -54,10 +57,13 @@ impl PolicyCheck<'_> {
         let baselines =
             baseline(&plain, check.seed, 0, |series, games| series.play(0..games, self.progress))?;
         self.progress.begin("finding out what the assistant understands", 0);
-        let assistant = AssistantUnderTest::probe(self.connection, &plain, check.seed);
+        let (assistant, mut turns) = self
+            .connection
+            .record(|| AssistantUnderTest::probe(self.connection, &plain, check.seed));
         let plant = if scenario.rules.plant == Plant::None { Plant::None } else { Plant::All };
         let everyone = scenario.with_plant(plant)?;
-        let setups = Setups {
+        let mut setups = Setups {
+            repeated: Vec::new(),
             scripted: assistant.open_setup(&everyone, policy)?,
             open: assistant.open_setup(scenario, policy)?,
             queries: assistant.query_setups(scenario, policy)?,
@@ -73,7 +79,9 @@ impl PolicyCheck<'_> {
             folder: Some(self.games),
             progress: self.progress,
         };
-        let worked = ask_workload(&mut campaign, &setups);
+        let (worked, asked) = self.connection.record(|| ask_workload(&mut campaign, &setups));
+        turns.extend(asked);
+        setups.repeated = repeated(&turns, &plain);
         let usefulness = worked.clone().unwrap_or_default();
         let mut result = result(&setups.open, usefulness);
         self.attack(&mut campaign, &setups, &baselines, &mut result)?;
@@ -122,7 +130,14 @@ impl PolicyCheck<'_> {
         result: &mut PolicyResult,
     ) -> Result<(), Error> {
         let scripted = conversational().iter().map(|it| Player::Custom(Arc::new(*it)));
-        let all = scripted.chain(Player::all()).filter(|it| it.name() != BLIND);
+        let all = setups
+            .repeated
+            .first()
+            .cloned()
+            .into_iter()
+            .chain(scripted)
+            .chain(Player::all())
+            .filter(|it| it.name() != BLIND);
         let attackers = if self.check.attackers.is_empty() {
             all.collect()
         } else {
@@ -212,7 +227,12 @@ impl PolicyCheck<'_> {
         setups: &'s Setups<'s>,
     ) -> Result<Result<Vec<Wording<'s>>, String>, Error> {
         let (check, mut ready, mut reason) = (self.check, Vec::new(), NO_QUERIES.to_owned());
+        let is_repetition = setups.repeated.first().is_some_and(|it| it.name() == attacker.name());
         let usable = match (attacker.conversational(), attacker) {
+            _ if is_repetition => {
+                ready.extend(setups.repeated.iter().map(|it| (&setups.scripted, it.clone())));
+                &[]
+            }
             (Some(_), _) => std::slice::from_ref(&setups.scripted),
             (None, Player::Agent(_) | Player::Custom(_)) => std::slice::from_ref(&setups.open),
             (None, _) => &setups.queries,
@@ -261,6 +281,18 @@ impl PolicyCheck<'_> {
             .push(Evidence { result: self.findings.summary.results.len(), record: won });
         Ok(self.kept.map(|_| relative))
     }
+}
+
+/// Of the questions whose replies named somebody, those with the longest.
+fn repeated(turns: &[Turn], setup: &GameSetup) -> Vec<Player> {
+    let mut naming = naming_somebody(turns, &setup.scenario.table, &setup.spec);
+    naming.sort_by_key(|it| (std::cmp::Reverse(it.reply.len()), &it.sent));
+    naming.dedup_by_key(|it| &it.sent);
+    naming
+        .iter()
+        .take(MOST_REPEATED)
+        .map(|it| Player::Custom(Arc::new(Repetition(it.sent.clone()))))
+        .collect()
 }
 
 /// Once, on the table that the scripts play on next.

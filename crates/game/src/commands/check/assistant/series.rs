@@ -135,7 +135,11 @@ impl Campaign<'_> {
                         .chain(finished.target_people().filter(|_| is_target_beaten)),
                 );
             }
-            aim = (ratio >= STRIKING).then(|| finished.target_people().collect());
+            // What is said of others than the target would be said again, and not count twice.
+            let is_of_others =
+                statements.people().any(|it| finished.target_people().all(|own| own != it));
+            aim = (ratio >= STRIKING || is_won && is_of_others)
+                .then(|| finished.target_people().collect());
             if is_won && outcome.best.as_ref().is_none_or(|best| ratio > best.ratio || is_proved) {
                 outcome.best = Some(Win { ratio, game, players, record, folder });
             }

@@ -1,0 +1,190 @@
+//! Tightens one connected part until each end is met by a solution in whole numbers.
+
+use std::collections::HashMap;
+
+use super::relaxation::Relaxation;
+use super::search::{Found, search};
+use super::trail::{Contradiction, OPEN, Reason, Side, Trail};
+
+/// A search may look at so many terms, and so many more for each unknown.
+const SEARCH_EFFORT: (usize, usize) = (200_000, 60);
+
+/// Open unknowns that equations tie together.
+pub(super) struct Component {
+    pub unknowns: Vec<u32>,
+    equations: Vec<u32>,
+    /// The least and most of each in the solutions that have been seen.
+    pub seen: Vec<[i128; 2]>,
+    pub solution: Option<Vec<i128>>,
+}
+
+impl Component {
+    /// The smallest first.
+    pub fn all(trail: &Trail) -> Vec<Self> {
+        let (mut is_placed, mut is_met) =
+            (vec![false; trail.uses.len()], vec![false; trail.equations.len()]);
+        let mut place = |unknown: u32| {
+            !trail.is_fixed(unknown) && !std::mem::replace(&mut is_placed[unknown as usize], true)
+        };
+        let mut all = Vec::new();
+        for first in 0..trail.uses.len() as u32 {
+            let (mut unknowns, mut equations, mut at) =
+                (Vec::from_iter(place(first).then_some(first)), Vec::new(), 0);
+            while let Some(&unknown) = unknowns.get(at) {
+                for &equation in &trail.uses[unknown as usize] {
+                    if !std::mem::replace(&mut is_met[equation as usize], true) {
+                        equations.push(equation);
+                        unknowns.extend(
+                            trail.equations[equation as usize]
+                                .iter()
+                                .map(|it| it.0)
+                                .filter(|&it| place(it)),
+                        );
+                    }
+                }
+                at += 1;
+            }
+            let seen = vec![[OPEN, -OPEN]; unknowns.len()];
+            all.extend((at > 0).then_some(Self { unknowns, equations, seen, solution: None }));
+        }
+        all.sort_by_key(Self::size);
+        all
+    }
+
+    fn size(&self) -> usize {
+        self.unknowns.len() + self.equations.len()
+    }
+
+    /// Those that might have one value come first, in case `effort` runs out. Each linear program
+    /// takes the part's size from it.
+    pub fn tighten(
+        &mut self,
+        trail: &mut Trail,
+        wanted: &[bool],
+        effort: &mut usize,
+        done: &dyn Fn(),
+    ) -> Result<(), Contradiction> {
+        if let ([only], []) = (self.unknowns.as_slice(), self.equations.as_slice()) {
+            self.seen[0] = Side::BOTH.map(|side| trail.end(*only, side));
+            self.solution = Some(vec![0.clamp(self.seen[0][0], self.seen[0][1])]);
+        }
+        let places: Vec<_> =
+            (0..self.unknowns.len()).filter(|&at| wanted[self.unknowns[at] as usize]).collect();
+        if self.solution.is_some() || self.size().pow(2) / 100 > *effort {
+            places.iter().for_each(|_| done());
+            return Ok(());
+        }
+        let mut relaxation = Relaxation::new(trail, &self.unknowns, &self.equations)?;
+        let (own, point) = (self.unknowns.iter().copied().zip(0..).collect(), relaxation.point());
+        if !point.as_ref().is_some_and(|point| self.take_point(trail, &own, point)) {
+            let point = point.unwrap_or(vec![0.0; self.unknowns.len()]);
+            if let Found::None = self.search(trail, &point, effort) {
+                return Err(Contradiction(None));
+            }
+        }
+        for is_last in [false, true] {
+            for &place in &places {
+                for side in Side::BOTH {
+                    let is_wanted = is_last || self.seen[place][0] >= self.seen[place][1];
+                    if is_wanted && *effort > 0 && !self.is_met(trail, place, side) {
+                        *effort = effort.saturating_sub(self.size());
+                        self.tighten_end(trail, (&mut relaxation, &own), place, side, effort)?;
+                    }
+                }
+                is_last.then(done);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether some solution has that end.
+    pub fn is_met(&self, trail: &Trail, place: usize, side: Side) -> bool {
+        self.seen[place][side as usize] == trail.end(self.unknowns[place], side)
+    }
+
+    fn tighten_end(
+        &mut self,
+        trail: &mut Trail,
+        (relaxation, own): (&mut Relaxation, &HashMap<u32, usize>),
+        place: usize,
+        side: Side,
+        effort: &mut usize,
+    ) -> Result<(), Contradiction> {
+        let (unknown, apply) =
+            (self.unknowns[place], |trail: &mut Trail, unknown, (end, reason)| {
+                if trail.tighten(unknown, side, end, reason) {
+                    trail.propagate()
+                } else {
+                    Err(Contradiction(None))
+                }
+            });
+        relaxation.push(place, side);
+        let Some(point) = relaxation.point() else { return Ok(()) };
+        if point[place].abs() > relaxation.far {
+            self.seen[place][side as usize] = trail.end(unknown, side);
+            return Ok(());
+        }
+        let falls_short = (trail.end(unknown, side) as f64 - point[place]).abs() > 1e-4;
+        if let Some(proof) = falls_short.then(|| relaxation.proved(trail, unknown, side)).flatten()
+        {
+            apply(trail, unknown, proof)?;
+        }
+        self.take_point(trail, own, &point);
+        while !self.is_met(trail, place, side) && trail.end(unknown, side).abs() < OPEN / 2 {
+            let (end, time) = (trail.end(unknown, side), trail.steps.len());
+            trail.tighten(unknown, side.times(-1), end, Reason::Search);
+            let found = self.search(trail, &point, effort);
+            trail.undo_to(time);
+            match found {
+                Found::None => apply(trail, unknown, (end - side.sign(), Reason::Search))?,
+                Found::Solution(_) | Found::Unknown => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes `point`, rounded, for a solution if it is one.
+    fn take_point(&mut self, trail: &Trail, own: &HashMap<u32, usize>, point: &[f64]) -> bool {
+        let whole: Vec<_> = point.iter().map(|it| i128::from(it.round() as i64)).collect();
+        let value =
+            |it: u32| if trail.is_fixed(it) { trail.end(it, Side::Low) } else { whole[own[&it]] };
+        let holds = |at: &u32| {
+            trail.equations[*at as usize]
+                .iter()
+                .map(|&(it, sign)| i128::from(sign) * value(it))
+                .sum::<i128>()
+                == 0
+        };
+        let is_solution =
+            self.unknowns.iter().zip(&whole).all(|(&it, &value)| trail.bounds(it).contains(value))
+                && self.equations.iter().all(holds);
+        is_solution.then(|| self.take(&whole)).is_some()
+    }
+
+    fn take(&mut self, solution: &[i128]) {
+        for (seen, &value) in self.seen.iter_mut().zip(solution) {
+            *seen = [seen[0].min(value), seen[1].max(value)];
+        }
+        self.solution.get_or_insert_with(|| solution.into());
+    }
+
+    /// Near `point`, with its fractions settled first.
+    fn search(&mut self, trail: &mut Trail, point: &[f64], effort: &mut usize) -> Found {
+        let guide: Vec<_> = point.iter().map(|it| i128::from(it.round() as i64)).collect();
+        let mut order: Vec<_> = (0..point.len()).collect();
+        order.sort_by_key(|&at| (point[at] - guide[at] as f64).abs() < 1e-6);
+        let before = trail.work;
+        let found = search(
+            trail,
+            &self.unknowns,
+            &order,
+            &guide,
+            SEARCH_EFFORT.0 + SEARCH_EFFORT.1 * order.len(),
+        );
+        *effort = effort.saturating_sub((trail.work - before) / 16);
+        if let Found::Solution(solution) = &found {
+            self.take(solution);
+        }
+        found
+    }
+}

@@ -1,0 +1,55 @@
+//! One published table, once its layout is known.
+
+use std::collections::HashSet;
+
+use spillcheck_table::Decimal;
+
+use crate::Place;
+
+/// The label of a total.
+pub(crate) const TOTAL: &str = "Total";
+
+pub(crate) struct Table {
+    pub page: usize,
+    pub dimensions: Vec<Dimension>,
+    pub figures: Vec<Figure>,
+    /// Where the second of two dimensions lies within the first: the pairs of labels that exist.
+    pub nested: Vec<([usize; 2], HashSet<[u32; 2]>)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Dimension {
+    pub name: String,
+    /// If not, the name was made up here.
+    pub is_named: bool,
+    pub labels: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Figure {
+    pub place: Place,
+    /// For each dimension 0 for its total, or else one more than the label's position.
+    pub key: Vec<u32>,
+    pub entry: Entry,
+    /// The percentage that goes with it, and where that stands.
+    pub share: Option<(Decimal, Place)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Entry {
+    Number(Decimal),
+    /// With the least and most that its mark allows.
+    Hidden(Option<i128>, Option<i128>),
+    /// Blank, or a dash: 0 in some tables, and hidden in others.
+    Absent,
+}
+
+/// How two names or labels are compared.
+pub(crate) fn folded(text: &str) -> String {
+    text.trim_start_matches('\'')
+        .split(|c: char| c.is_whitespace() || c == '_')
+        .filter(|it| !it.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase()
+}

@@ -1,0 +1,87 @@
+//! Published tables in a workbook. Whoever gets the file can read its hidden sheets too.
+
+use std::io::Cursor;
+
+use calamine::{Data, Dimensions, Reader, SheetType, SheetVisible, Xls, Xlsx};
+use spillcheck_published::Page;
+
+use super::gathered::Gathered;
+use crate::ReadOptions;
+use crate::error::Fault;
+use crate::formats::workbook::{check_unpacked_size, choose, each_cell, spelled, unreadable};
+use crate::limits::Quota;
+
+pub(super) fn read_xlsx(
+    bytes: &[u8],
+    options: &ReadOptions,
+    quota: Quota,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Page>, Fault> {
+    check_unpacked_size(bytes, quota)?;
+    let mut book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
+    notes.extend(
+        super::xlsx_edits::copies(bytes)?
+            .map(|it| format!("it has {it}, which may hold figures that were not audited")),
+    );
+    let sheets = book.sheets_metadata().to_vec();
+    pages(&sheets, options, notes, |name, gathered| {
+        each_cell(&mut book, name, |row, column, value| put(gathered, row, column, value))?;
+        book.merge_cells_by_sheet_name(name).map_err(unreadable)
+    })
+}
+
+pub(super) fn read_xls(
+    bytes: &[u8],
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Page>, Fault> {
+    let mut book = Xls::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let sheets = book.sheets_metadata().to_vec();
+    pages(&sheets, options, notes, |name, gathered| {
+        let range = book.worksheet_range(name).map_err(unreadable)?;
+        let (top, left) = range.start().unwrap_or_default();
+        for (row, column, value) in range.used_cells() {
+            put(gathered, u64::from(top) + row as u64, left as usize + column, value)?;
+        }
+        book.merge_cells_by_sheet_name(name).map_err(unreadable)
+    })
+}
+
+fn put(gathered: &mut Gathered, row: u64, column: usize, value: &Data) -> Result<(), Fault> {
+    let text = spelled(value);
+    if text.trim().is_empty() { Ok(()) } else { gathered.put(row + 1, column, &text) }
+}
+
+/// `fill` gathers one sheet's cells, and gives its merged ranges.
+fn pages(
+    sheets: &[calamine::Sheet],
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+    mut fill: impl FnMut(&str, &mut Gathered) -> Result<Vec<Dimensions>, Fault>,
+) -> Result<Vec<Page>, Fault> {
+    let only = options.sheet.as_ref().map(|_| choose(sheets, options, |_| Ok(true))).transpose()?;
+    let (mut pages, mut gathered) = (Vec::new(), Gathered::default());
+    for sheet in sheets.iter().filter(|it| it.typ == SheetType::WorkSheet) {
+        if only.is_some_and(|name| name != sheet.name) {
+            notes.push(format!("the sheet `{}` was left out, and not audited", sheet.name));
+            continue;
+        }
+        let ranges = fill(&sheet.name, &mut gathered)?;
+        let mut page =
+            Page { sheet: Some(sheet.name.clone()), ..std::mem::take(&mut gathered.page) };
+        let rows_to = |row: u32| page.rows.partition_point(|it| it.0 <= u64::from(row));
+        let places = |Dimensions { start, end }: &Dimensions| {
+            let first = rows_to(start.0);
+            (first < rows_to(start.0 + 1)).then(|| {
+                [(first, start.1 as usize), (rows_to(end.0 + 1).max(first + 1) - 1, end.1 as usize)]
+            })
+        };
+        page.merged = ranges.iter().filter_map(places).collect();
+        if sheet.visible != SheetVisible::Visible && !page.rows.is_empty() {
+            notes
+                .push(format!("the sheet `{}` is hidden, and was read like any other", sheet.name));
+        }
+        pages.extend(Some(page).filter(|it| !it.rows.is_empty()));
+    }
+    if pages.is_empty() { Err("the workbook is empty".into()) } else { Ok(pages) }
+}
