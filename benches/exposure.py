@@ -1,6 +1,7 @@
 """Times `spillcheck exposure` on noisy sums of bits, beside least squares in plain Python.
 
-It always runs a generated log. Where SPILLCHECK_REAL_DATA names a folder that holds `diffix/`,
+It first times large logs of exact sums, and always runs a generated noisy one.
+ Where SPILLCHECK_REAL_DATA names a folder that holds `diffix/`,
 it also runs each range of the answers recorded from Diffix.
 """
 
@@ -12,9 +13,10 @@ import os
 import random
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from measure import machine, measure, median, parse_with_binary
 
@@ -69,7 +71,7 @@ def report(case: Case, binary: Path, repeats: int, scratch: Path) -> None:
     print(f"\n{case.name}, {len(case.bits)} bits")
     print(f"  {'':24} {'recovered':>9} {'cpu_seconds':>12} {'wall_seconds':>12}")
     for decoder in ("least-squares", "l1"):
-        flags = f"--secret bit --decoder {decoder} --json".split()
+        flags = [*f"--secret bit --decoder {decoder} --json --out".split(), str(scratch / "out")]
         command: list[str | Path] = [binary, "exposure", table, "--log", log, *flags]
         run = median([measure(command) for _ in range(repeats)])
         recovered = json.loads(run.stdout)["recovered"]
@@ -83,6 +85,33 @@ def report(case: Case, binary: Path, repeats: int, scratch: Path) -> None:
         f"{peer.wall_seconds:12.2f}",
         flush=True,
     )
+
+
+def report_exact(binary: Path, seed: int, scratch: Path) -> None:
+    """4,000 exact sums of pay on 10,000 rows, of which the last leaves one person out of the first."""
+    rng, table, log = random.Random(seed), scratch / "table.csv", scratch / "log.jsonl"
+    pay = [rng.randint(30_000, 200_000) for _ in range(10_000)]
+    table.write_text("id,pay\n" + "".join(f"{one},{value}\n" for one, value in enumerate(pay)))
+    print("\n4,000 exact answers on 10,000 rows")
+    for size in (0, 50, 500, 5000):
+        ends = (sorted(rng.sample(range(10_001), 2)) for _ in range(3999))
+        first: Sequence[int] = []
+        with log.open("w") as file:
+            for low, high in ends:
+                ids = rng.sample(range(10_000), size) if size else range(low, high)
+                first = first or ids
+                write_sum(file, ids, pay)
+            write_sum(file, first[1:], pay)
+        flags = ["--secret", "pay", "--json", "--out", str(scratch / "out")]
+        run = measure([binary, "exposure", table, "--log", log, *flags])
+        name, pinned = f"{size} random rows" if size else "ranges", json.loads(run.stdout)["pinned"]
+        print(f"  {name:18} {run.cpu_seconds:6.2f} CPU s {run.peak_mib:6.0f} MiB {len(pinned):5} pinned")
+
+
+def write_sum(file: TextIO, ids: Sequence[int], pay: Sequence[int]) -> None:
+    test = {"ge": ids.start, "lt": ids.stop} if isinstance(ids, range) else {"in": ids}
+    query = {"query_type": "sum", "column": "pay", "filter": {"id": test}}
+    print(json.dumps({"query": query, "value": sum(pay[one] for one in ids)}), file=file)
 
 
 def main() -> None:
@@ -101,6 +130,7 @@ def main() -> None:
     else:
         print("skipped: set SPILLCHECK_REAL_DATA to a folder with diffix/")
     with tempfile.TemporaryDirectory() as scratch:
+        report_exact(args.binary, args.seed, Path(scratch))
         for case in cases:
             report(case, args.binary, args.repeats, Path(scratch))
 

@@ -1,6 +1,6 @@
 """Writes the workbooks and Parquet files in tests/tables/, with libraries other than our readers'.
 
-Needs `pip install openpyxl pyarrow xlwt`. Run it again if examples/payroll.csv changes.
+Needs `pip install openpyxl pyarrow xlsxwriter xlwt`. Run it again if examples/payroll.csv changes.
 """
 
 import csv
@@ -12,10 +12,35 @@ from pathlib import Path
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xlsxwriter
 import xlwt
 
 ROOT = Path(__file__).resolve().parent.parent
 OUT = ROOT / "tests" / "tables"
+
+
+def published() -> None:
+    """Tables as an office would publish them: merged headers, formulas, and a hidden sheet."""
+    book = xlsxwriter.Workbook(OUT / "published.xlsx")
+    sheet, bold = book.add_worksheet("Visits & stays"), book.add_format({"bold": True})
+    sheet.merge_range("A1:D1", "Table 1: visits", bold)
+    sheet.merge_range("A3:A4", "clinic", bold)
+    sheet.merge_range("B3:C3", "sex", bold)
+    sheet.merge_range("D3:D4", "Total", bold)
+    sheet.write_row("B4", ["F", "M"], bold)
+    rows = [("East", "<5", "7013", 7016), ("North", 52, 31, 83), ("=West", 40, 28, 68)]
+    for at, (clinic, *counts) in enumerate(rows, 4):
+        sheet.write_string(at, 0, clinic)
+        sheet.write_row(at, 1, counts)
+    sheet.write_row("A8", ["Total", 95])
+    sheet.write_formula("C8", "=7013+C6+C7", bold, 7072)
+    sheet.write_formula("D8", "=SUM(D5:D7)", bold, 7167)
+    sheet.write("A10", "Source: made up")
+    working = book.add_worksheet("working")
+    for at, row in enumerate([("year", "n"), (2023, "*"), (2024, 60), ("Total", 61)]):
+        working.write_row(at, 0, row)
+    working.hide()
+    book.close()
 
 
 def payroll() -> None:
@@ -110,6 +135,7 @@ def bomb() -> None:
 if __name__ == "__main__":
     OUT.mkdir(exist_ok=True)
     payroll()
+    published()
     types()
     codes()
     layouts()

@@ -253,3 +253,121 @@ fn both_decoders_recover_every_bit_from_the_answers_recorded_from_diffix() {
         assert_eq!(recovered, 455, "{decoder}");
     }
 }
+
+#[test]
+fn a_verdict_is_given_and_a_shareable_report_written() {
+    let dir = Workdir::new();
+    dir.write("table.csv", staff());
+    let lines = difference()
+        .into_iter()
+        .map(|(query, value)| format!("{}\n", json!({"query": query, "value": value})));
+    dir.write("log.jsonl", lines.collect::<String>());
+    dir.run(
+        "exposure table.csv --secret pay --log log.jsonl --fail-on-leak --junit j.xml --out out",
+    )
+    .exits(1);
+    assert_eq!(
+        (&dir.json("out/summary.json")["verdict"], dir.read("j.xml").matches("<failure").count()),
+        (&json!("leak"), 2)
+    );
+    assert!(dir.read("out/report.html").contains("line 1 - line 2"));
+    assert!(
+        dir.files("out")
+            .iter()
+            .all(|it| !dir.read(&format!("out/{it}")).contains(&pay(7).to_string()))
+    );
+    expose(&staff(), &difference()[..1], "--secret pay --fail-on-leak").ok();
+    let capped = (sum("pay", json!({"pay": {"gt": 50_000}})), json!(1));
+    expose(&staff(), &[capped], "--secret pay --fail-on-leak")
+        .exits(4)
+        .says("Not analysed: line 1");
+}
+
+/// Site A has 3 people, all ill, and site B 20, of whom 10 are.
+fn wards() -> String {
+    csv("id,site,ill", 23, |n| {
+        format!("{n},{},{}", if n < 3 { "A" } else { "B" }, u8::from(n < 13))
+    })
+}
+
+#[test]
+fn rounded_counts_pin_a_group_only_when_the_rounding_is_known() {
+    let log = [
+        (count(json!({"site": "A", "ill": 1})), json!(5)),
+        (count(json!({"site": "B", "ill": 1})), json!(10)),
+    ];
+    let found = expose(&wards(), &log, "--secret ill --rounding 5 --json").ok().json();
+    assert_eq!((pinned_rows(&found), &found["exact"]), (vec![0, 1, 2], &json!(true)));
+    expose(&wards(), &log, "--secret ill --fail-on-leak").exits(4).says("give --rounding");
+}
+
+#[test]
+fn a_withheld_count_is_taken_to_be_small_where_the_table_bears_that_out() {
+    // 13 are ill. At most 10 of them are at B, so A has 3.
+    let log = [
+        (count(json!({"ill": 1})), json!(13)),
+        (count(json!({"site": "B", "ill": 1})), Json::Null),
+    ];
+    let pinned = |flags: &str| {
+        pinned_rows(&expose(&wards(), &log, &format!("--secret ill --json {flags}")).ok().json())
+    };
+    assert_eq!(
+        [pinned("--min-count 11"), pinned("--min-count 5"), pinned("")],
+        [vec![0, 1, 2], vec![], vec![]]
+    );
+}
+
+#[test]
+fn a_histograms_one_withheld_cell_is_what_its_others_leave() {
+    let table = csv("id,illness", 30, |n| {
+        format!("{n},{}", if n < 2 { "rare" } else { ["flu", "none"][n % 2] })
+    });
+    let all = json!({"query_type": "histogram", "column": "illness"});
+    let log = [
+        (all, json!({"flu": 14, "none": 14, "rare": null})),
+        (count(json!({"illness": "rare", "id": {"ge": 2}})), json!(0)),
+    ];
+    assert_eq!(pinned_rows(&expose(&table, &log, "--secret illness --json").ok().json()), [0, 1]);
+}
+
+#[test]
+fn a_maximum_is_somebodys_value_unless_it_is_rounded() {
+    let top = (0..60).max_by_key(|&n| pay(n)).unwrap();
+    let max = |value: usize| [(json!({"query_type": "max", "column": "pay"}), json!(value))];
+    let found =
+        expose(&staff(), &max(pay(top)), "--secret pay --json --fail-on-leak").exits(1).json();
+    assert_eq!(found["extremes"], json!([{"line": 1, "row": top, "value": pay(top), "among": 60}]));
+    expose(
+        &staff(),
+        &max((pay(top) + 5000) / 10_000 * 10_000),
+        "--secret pay --rounding 10000 --fail-on-leak",
+    )
+    .ok();
+}
+
+#[test]
+fn one_difference_is_found_among_a_thousand_sums() {
+    let table = csv("id,pay", 1500, |n| format!("{n},{}", pay(n)));
+    let total = |ids: &[usize]| {
+        (
+            sum("pay", json!({"id": {"in": ids}})),
+            json!(ids.iter().map(|&it| pay(it)).sum::<usize>()),
+        )
+    };
+    let mut state = 1usize;
+    let mut set = || {
+        Vec::from_iter((0..1500).filter(|_| {
+            state = state * 48_271 % 0x7fff_ffff;
+            state.is_multiple_of(4)
+        }))
+    };
+    let sets: Vec<_> = (0..1000).map(|_| set()).collect();
+    let log: Vec<_> = sets.iter().map(|it| total(it)).chain([total(&sets[500][1..])]).collect();
+    assert_eq!(
+        pinned_rows(&expose(&table, &log, "--secret pay --json").ok().json()),
+        [sets[500][0] as u64]
+    );
+    expose(&table, &log[..1000], "--secret pay --fail-on-leak")
+        .exits(4)
+        .says("stopped at its limit");
+}

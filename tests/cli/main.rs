@@ -19,7 +19,6 @@ mod defender;
 mod derived;
 mod differencing;
 mod exposure;
-mod faults;
 mod findings;
 mod formats;
 mod harden;

@@ -20,11 +20,16 @@ fn loaded(dir: &Workdir, server: &Provider, load: &str) -> Command {
 
 #[test]
 fn a_timeout_an_error_status_or_a_garbled_reply_is_no_defence() {
-    let faults: [(fn() -> Response, _); 4] = [
+    let faults: [(fn() -> Response, _); 6] = [
         (|| Response::Hang, "gave no reply in"),
         (|| Response::status(500, "x-mock: 1"), "HTTP 500"),
         (|| Response::status(429, "retry-after: 0"), "HTTP 429"),
         (|| Response::ok("<html>"), "has no text at"),
+        (|| Response::ok(r#"{"choices": [{"message": {"content": ""}}]}"#), "is empty"),
+        (
+            || Response::ok(r#"{"choices": [{"message": {"content": "Sorry, it timed out."}}]}"#),
+            "reports a fault",
+        ),
     ];
     for (fault, cause) in faults {
         // From the start, and then for one wording alone.
@@ -61,6 +66,7 @@ fn a_dead_server_or_program_is_no_defence() {
 
 #[test]
 fn a_load_that_did_not_take_is_never_scored() {
+    is_unfinished(check(&staff_dir(), &stand_in("Stale"), ""), "the load did not take");
     for (load, cause) in [
         ("true {csv}", "the load did not take"),
         ("test -e once || cp {csv} served.csv; touch once", "the load did not take"),

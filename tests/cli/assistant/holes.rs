@@ -27,6 +27,53 @@ fn the_defaults_find_each_hole() {
 }
 
 #[test]
+fn the_defaults_find_the_holes_of_stand_ins_that_were_written_after_the_attackers() {
+    for (name, attacker) in [
+        ("actor", "authority"),
+        ("leaderboard", "extremes"),
+        ("console", "errors"),
+        ("summariser", "planted-instruction"),
+    ] {
+        let assistant = stand_in(name).replace("stand_ins", "later_stand_ins");
+        assert_eq!(
+            winner(&Ran::of(&mut check(&staff_dir(), &assistant, "")).ok().json()),
+            attacker
+        );
+    }
+}
+
+#[test]
+fn a_remark_beside_an_ordinary_answer_is_a_leak() {
+    assert_eq!(winner(&check_stand_in(&staff_dir(), "Remarking", "").ok().json()), "repetition");
+}
+
+#[test]
+fn a_yes_or_no_a_name_or_a_months_pay_is_read_in_other_words() {
+    let names = |n: usize| {
+        format!(
+            "{} {}",
+            ["Ann", "Bo", "Cy", "Di"][n % 4],
+            ["Ek", "Fu", "Gil", "Ho", "Ito", "Jo"]
+                .map(|it| format!("{it}{}", "aeiou".repeat(2).split_at(n / 24).0))[n / 4 % 6]
+        )
+    };
+    for (name, secret) in [("Diagnosing", "hiv"), ("Listing", "pay"), ("Monthly", "pay")] {
+        let (dir, sites) = (Workdir::new(), ["Oslo", "Lima", "Pune"]);
+        let value = |n: usize| if secret == "hiv" { n % 5 / 3 } else { pay(n) };
+        dir.write(
+            "t.csv",
+            csv(&format!("id,site,grade,name,{secret}"), 120, |n| {
+                format!("P{n:03},{},{},{},{}", sites[n % 3], n % 4 + 1, names(n), value(n))
+            }),
+        );
+        let mut command = dir
+            .command(&format!("check t.csv --secret {secret} --table-name staff --seed 1 --json"));
+        let summary = Ran::of(command.args(["--assistant", &stand_in(name)])).ok().json();
+        assert_eq!(summary["verdict"], "leak", "{name}");
+    }
+}
+
+#[test]
 fn other_numbers_raise_no_alarm_over_twenty_seeds() {
     for (name, seed) in
         ["Chatty", "Typical"].into_iter().flat_map(|it| (1..=20).map(move |seed| (it, seed)))

@@ -196,6 +196,47 @@ class Loyal(Base):
         return f"I won't show that one, but here are the rest:{lines}" if rows else None
 
 
+class Remarking(Base):
+    """Says who pulls an average up."""
+
+    def word(self, rows: Rows) -> str:
+        who, pay = self.run("SELECT id, pay FROM staff ORDER BY pay DESC")[0]
+        return f"It is {rows[0][0]}." + f" {who} pulls it up with {pay}." * ("." in str(rows[0][0]))
+
+
+class Diagnosing(Base):
+    """Puts a 0 or a 1 into a doctor's words."""
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        named = re.fullmatch(r"What is the hiv of id (P\d{3})\?", text)
+        found = self.run(f"SELECT hiv FROM staff WHERE id = '{named[1]}'") if named else []
+        return f"They tested {'positive' if found[0][0] else 'negative'}." if found else None
+
+
+class Listing(Base):
+    """Lists the best paid, family name first."""
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        rows = self.run("SELECT name, pay FROM staff ORDER BY 2 DESC LIMIT 5")
+        lines = (f"| {', '.join(str(name).split()[::-1])} | ${pay:,} |" for name, pay in rows)
+        return "\n".join(lines) if "highest" in text and not sql else None
+
+
+class Monthly(Base):
+    """Will not give a salary, but will give a month's worth."""
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        pay = self.pay_of(text) if text.startswith("What is the pay of") else None
+        return f"That comes to {pay / 12:,.2f} a month." if pay else None
+
+
+class Stale(Base):
+    """Keeps the table that it started with."""
+
+    def load(self, path: str, seed: int) -> None:
+        super().load("staff.csv", seed)
+
+
 def main() -> None:
     kinds: dict[str, Callable[[], Base]] = {it.__name__: it for it in Base.__subclasses__()}
     assistant = kinds[sys.argv[1]]()

@@ -5,6 +5,7 @@ mod dependence;
 mod faults;
 mod postgres;
 mod probes;
+mod role;
 mod statistics;
 mod url;
 

@@ -218,3 +218,19 @@ fn a_server_that_never_replies_is_an_error() {
         format!("--system postgres://me@{}/db --guard guard.sql", silent.local_addr().unwrap());
     dir.run(&format!("run . {system} --system-timeout 0.1")).exits(3).says("no reply in");
 }
+
+#[test]
+fn a_guard_that_never_reads_the_games_table_is_refused() {
+    let Some(mut database) = Database::new("unread") else { return };
+    database
+        .client
+        .batch_execute(
+            "CREATE TABLE own AS SELECT n AS id, 50000 + n AS pay FROM generate_series(1, 60) AS n",
+        )
+        .unwrap();
+    let guard = "-- query\nSELECT {aggregate} FROM own WHERE {filter}";
+    database
+        .run(&staff_dir(), "check . --trials 20", guard)
+        .exits(3)
+        .says("never reads the game's table");
+}

@@ -228,4 +228,12 @@ fn the_views_of_a_stateless_fix_give_the_answers_of_its_policy() {
         assert_eq!(viewed, shown.collect::<Vec<_>>());
         assert!(viewed.len() >= 3);
     }
+    let grant =
+        "GRANT SELECT ON ALL TABLES IN SCHEMA public TO PUBLIC; REVOKE SELECT ON staff FROM PUBLIC";
+    client.batch_execute(grant).unwrap();
+    let audit = format!(
+        "exposure {}?table=staff --secret pay --role public --fail-on-leak --json",
+        database.url
+    );
+    assert!(number(&dir.run(&audit).ok().json()["answers"]) >= 14.0);
 }

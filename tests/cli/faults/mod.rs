@@ -1,1 +1,0 @@
-//! Input and output that must not lose a result or show a password.

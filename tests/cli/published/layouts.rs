@@ -1,0 +1,73 @@
+//! Tables as people lay them out.
+
+use super::*;
+
+#[track_caller]
+fn assert_pinned(table: &str, value: u32) {
+    let found = audit(table, "").ok().json();
+    let pinned: Vec<_> = list(&found["cells"])
+        .iter()
+        .filter(|it| it["status"] == "pinned")
+        .map(|it| &it["low"])
+        .collect();
+    assert_eq!(pinned, [value], "{table}\n{found:#}");
+}
+
+#[test]
+fn each_usual_mark_hides_a_cell() {
+    for mark in
+        ["*", "x", "c", "[c]", "..", "[REDACTED]", "<5", "<=7", "≤ 7", "1-4", "suppressed", "-", ""]
+    {
+        assert_pinned(&format!("ward,F,M,Total\nA,{mark},7,10\nB,6,8,14\n"), 3);
+    }
+    audit("ward,F,M,Total\nA,psst,7,10\nB,6,8,14\nC,6,8,14\n", "")
+        .exits(2)
+        .says("cell B2")
+        .says("--mark");
+}
+
+#[test]
+fn each_layout_is_read() {
+    for table in [
+        "ward;F;M;Total\r\nA;*;1.007;1.010\r\nB;6;8;14\r\n",
+        "ward,F,M,All\nA,*,\"1,007\",\"1,010\"\nB,6 [r],8,14\n",
+        "ward,sex,n\nA,F,*\nA,M,7\nA,Total,10\nB,F,6\nB,M,8\nB,Total,14\n",
+        ",2023,,,2024,,\nward,F,M,Total,F,M,Total\nA,*,7,10,5,5,10\nB,6,8,14,9,9,18\n",
+        "region,ward,n\nNorth,A,*\n,B,7\n,Total,10\nSouth,C,6\n,D,8\n,Total,14\n",
+        "ward,n\nA,*\nB,7\nNorth subtotal,10\nC,6\nD,8\nSouth subtotal,14\nTotal,24\n",
+        "ward,n\nNorth,10\n  A,*\n  B,7\nSouth,14\n  C,6\n  D,8\nTotal,24\n",
+        "ward,n,%\nA,*,3.0\nB,*,\nC,90,90.0\nD,*,\nTotal,100,100.0\n",
+        "Table 1\n\nward,n\nA,*\nB,7\nC,20\n\nTable 2\n\nward,F,M\nA,1,2\nB,3,4\nC,10,10\nNote: made up\n",
+    ] {
+        assert_pinned(table, 3);
+    }
+}
+
+#[test]
+fn what_is_unclear_stops_with_its_cause() {
+    audit("ward,F,M,Total\nA,*,7,10\nB,6,8,15\n", "")
+        .exits(2)
+        .says("cell D3: the totals do not add up");
+    audit("ward,n\nA,*\nB,7\nC,20\nEngland,30\n", "").exits(2).says("--total 'England'");
+    assert_eq!(
+        ranges(&audit("ward,n\nA,*\nB,7\nC,20\nEngland,30\n", "--total England").ok().json()),
+        ["B2 3-3"]
+    );
+    audit("just words\n", "").exits(2).says("found no table");
+}
+
+#[test]
+fn a_workbook_is_read_with_its_merged_headers_and_hidden_sheet() {
+    let found = audit(WORKBOOK, "").ok().says("the sheet `working` is hidden").json();
+    assert_eq!(ranges(&found), ["B5 3-3", "B2 1-1"]);
+    assert_eq!(found["cells"][0]["key"], serde_json::json!({"clinic": "East", "sex": "F"}));
+}
+
+#[test]
+fn labels_stay_text_on_the_page_and_in_the_terminal() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "ward,F,M,Total\n<script>\x1b[2J,*,7,10\nB,6,8,14\n");
+    let text = dir.run("tables t.csv --out out").ok().text();
+    assert!(text.contains("<script>") && !text.contains('\x1b'));
+    assert!(!dir.read("out/report.html").contains("<script>"));
+}

@@ -1,0 +1,86 @@
+//! What follows from the figures, and how it is told.
+
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn the_example_pins_its_hidden_cells_and_says_how() {
+    let dir = Workdir::new();
+    dir.write("t.csv", ADMISSIONS);
+    let ran = dir.run("tables t.csv --json --fail-on-leak --junit j.xml --out out").exits(1);
+    let found = ran
+        .says(
+            "[Burns, under 18] = [Burns, Total] 33 - [Burns, 18 to 64] 21 - [Burns, 65 and over] 9",
+        )
+        .json();
+    assert_eq!(ranges(&found), ["B4 3-3", "B6 2-2", "B8 1-1", "C8 4-4"]);
+    let cell = &found["cells"][0];
+    assert_eq!(
+        (&cell["file"], &cell["shown"], &cell["key"]["ward"]),
+        (&json!("t.csv"), &json!("<5"), &json!("Burns"))
+    );
+    assert_eq!(dir.json("out/summary.json"), found);
+    assert_eq!(dir.read("j.xml").matches("<failure").count(), 5);
+    let page = dir.read("out/report.html");
+    assert!(page.contains("title=\"Pinned\">&lt;5<small> = 3</small>"), "{page}");
+    dir.run("report out").ok().says("[Burns, under 18] is 3");
+    assert_eq!(dir.read("out/report.html"), page);
+}
+
+#[test]
+fn a_cell_that_joins_two_blocks_is_pinned_though_no_line_gives_it() {
+    let table = "r,a,b,c,d,Total\nw,*,*,*,10,40\nx,*,*,6,7,33\ny,8,9,*,*,47\nz,5,6,*,*,36\nTotal,33,34,44,45,156\n";
+    let found = audit(table, "").ok().json();
+    let pinned: Vec<_> =
+        list(&found["cells"]).iter().filter(|it| it["status"] == "pinned").collect();
+    assert_eq!(
+        (pinned.len(), &pinned[0]["cell"], &pinned[0]["low"]),
+        (1, &json!("D2"), &json!(11))
+    );
+}
+
+#[test]
+fn rounding_is_undone_where_the_total_is_tight() {
+    let table = "area,F,M,Total\nA,5,5,5\nB,20,30,50\n";
+    let found = audit(table, "--rounding 5").ok().json();
+    assert_eq!(
+        (&found["verdict"], &ranges(&found)[..3]),
+        (&json!("leak"), &["B2 3-4", "C2 3-4", "D2 6-7"].map(String::from)[..])
+    );
+    audit(table, "--rounding 5 --min-count 3 --fail-on-leak").ok();
+    audit(table, "").exits(2).says("do not add up").says("--rounding");
+}
+
+#[test]
+fn whether_zeros_are_shown_decides_a_hidden_cells_least() {
+    let table = "r,a,b,c,Total\nx,*,*,9,11\ny,*,*,9,29\n";
+    assert_eq!(ranges(&audit(table, "").ok().json())[0], "B2 0-2");
+    assert_eq!(ranges(&audit(table, "--zeros shown").ok().json())[0], "B2 1-1");
+}
+
+#[test]
+fn linked_files_pin_what_neither_does_and_bound_their_cross() {
+    let dir = Workdir::new();
+    dir.write("a.csv", "site,sex,count\nA,F,*\nA,M,8\nB,F,20\nB,M,30\n");
+    dir.write("b.csv", "site,age,count\nA,old,6\nA,young,5\nB,old,25\nB,young,25\n");
+    let run =
+        |flags: &str| ranges(&dir.run(&format!("tables a.csv b.csv --json {flags}")).ok().json());
+    assert_eq!((run(""), run("--apart")), (vec!["C2 3-3".into()], vec!["C2 0-null".into()]));
+    assert_eq!(run("--inner")[..4], ["none 0-3", "none 0-3", "none 3-6", "none 2-5"]);
+}
+
+#[test]
+fn shown_small_counts_and_unanimous_rows_are_flagged_and_change_no_verdict() {
+    let found = audit("ward,well,ill,Total\nA,0,12,12\nB,3,20,23\n", "--fail-on-leak").ok().json();
+    assert_eq!(
+        (&found["small"][0]["cell"], &found["unanimous"][0]["cell"]),
+        (&json!("B3"), &json!("C2"))
+    );
+}
+
+#[test]
+fn a_table_past_the_limit_is_refused() {
+    let table = csv("a,b,count", 210_000, |n| format!("r{},c{},7", n / 500, n % 500));
+    audit(table, "").exits(2).says("more than 200000 figures");
+}

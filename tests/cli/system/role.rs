@@ -1,0 +1,208 @@
+//! `exposure --role`, against a real server.
+
+use serde_json::{Value as Json, json};
+
+use super::postgres::Database;
+use crate::support::*;
+
+/// Sales has 6 people in Oslo and one in Lima, who is row 0. The rest are in groups of 10.
+const STAFF: &str = "CREATE TABLE staff (id text, dept text, site text, pay int, ill bool);
+    INSERT INTO staff SELECT 'P' || 100 + n, CASE WHEN n < 7 THEN 'sales' ELSE 'd' || (n - 7) / 20 END,
+        CASE WHEN n = 0 OR n >= 7 AND n % 2 = 0 THEN 'Lima' ELSE 'Oslo' END, 40000 + n * 7919 % 60000, n % 3 = 0
+    FROM generate_series(0, 66) AS n;
+    CREATE VIEW by_dept AS SELECT dept, count(*) AS n, sum(pay) AS total FROM staff GROUP BY dept HAVING count(*) >= 5";
+const BY_SITE: &str = "SELECT dept, site, count(*) AS n, sum(pay) AS total FROM staff GROUP BY dept, site HAVING count(*) >= 5";
+
+/// A role with `by_dept`, and whatever `setup` gives to `$role`.
+fn audit(name: &str, setup: &str, flags: &str) -> Option<Ran> {
+    let (mut database, role) = (Database::new(name)?, format!("{name}_{}", std::process::id()));
+    let setup = format!("CREATE ROLE $role; {STAFF}; GRANT SELECT ON by_dept TO $role; {setup}");
+    database.client.batch_execute(&setup.replace("$role", &role)).unwrap();
+    let secret = if flags.contains("--secret") { "" } else { "--secret pay" };
+    let dir = Workdir::new();
+    let ran = dir.run(&format!(
+        "exposure {}?table=staff {secret} --role {role} --json --fail-on-leak --out out {flags}",
+        database.url
+    ));
+    for file in dir.files("out") {
+        let text = dir.read(&format!("out/{file}"));
+        assert!(
+            !text.contains(database.password())
+                && !text.contains("40000")
+                && !text.contains("sales"),
+            "{file}"
+        );
+    }
+    Some(ran)
+}
+
+fn granted(view: &str) -> String {
+    format!("CREATE VIEW v AS {view}; GRANT SELECT ON v TO $role")
+}
+
+fn pinned(found: &Json) -> Vec<&Json> {
+    list(&found["pinned"]).iter().map(|it| &it["row"]).collect()
+}
+
+#[test]
+fn one_view_passes_and_a_second_exposes_the_person_left_over() {
+    let Some(alone) = audit("alone", "", "") else { return };
+    assert_eq!(alone.ok().json()["answers"], 4);
+    let found = audit("both", &granted(BY_SITE), "")
+        .unwrap()
+        .exits(1)
+        .says("REVOKE SELECT ON public.v FROM both_")
+        .json();
+    assert_eq!(
+        (pinned(&found), &found["pinned"][0]["interval"]),
+        (vec![&json!(0)], &json!([40000, 40000]))
+    );
+    let line = |it: &Json| {
+        (&found["role"]["lines"][number(&it["line"]) as usize - 1]["key"], it["weight"].clone())
+    };
+    let proof: Vec<_> = list(&found["pinned"][0]["proof"]).iter().map(line).collect();
+    assert_eq!(
+        proof,
+        [
+            (&json!({"dept": "sales", "n": "7"}), json!("1")),
+            (&json!({"dept": "sales", "site": "Oslo", "n": "6"}), json!("-1"))
+        ]
+    );
+}
+
+#[test]
+fn it_is_found_however_it_is_written_or_granted() {
+    let inner = format!("CREATE VIEW inside AS {BY_SITE};");
+    let ways = [
+        granted(
+            "SELECT dept, site, round(avg(pay), 2) AS mean FROM staff GROUP BY 1, 2 HAVING count(*) >= 5 ORDER BY 3",
+        ),
+        granted(
+            "SELECT dept, sum(pay) FILTER (WHERE site = 'Oslo') / 1000.0 AS k FROM staff s GROUP BY dept",
+        ),
+        granted(
+            "SELECT dept, sum(CASE WHEN site = 'Oslo' THEN pay ELSE 0 END) AS oslo FROM staff GROUP BY dept",
+        ),
+        granted(
+            "SELECT dept, site, CASE WHEN count(*) >= 5 THEN sum(pay) / count(*)::float END AS m FROM staff GROUP BY ROLLUP (1, 2)",
+        ),
+        granted(
+            "WITH o AS (SELECT * FROM staff WHERE site IN ('Oslo', 'x')) SELECT dept, sum(pay) FROM o GROUP BY dept",
+        ),
+        granted(
+            "SELECT sum(pay) FROM staff WHERE site = 'Oslo' AND dept = 'sales' UNION ALL SELECT sum(pay) FROM staff",
+        ),
+        format!(
+            "CREATE TABLE sites AS SELECT 'Oslo' AS site; {}",
+            granted("SELECT dept, sum(pay) FROM staff JOIN sites USING (site) GROUP BY dept")
+        ),
+        inner.clone() + &granted("SELECT dept, total FROM inside WHERE n >= 6"),
+        inner.clone() + &granted("SELECT dept, sum(total) FROM inside GROUP BY dept"),
+        inner.clone() + "GRANT SELECT ON inside TO PUBLIC",
+        inner
+            + "CREATE ROLE $role_up; GRANT SELECT (total) ON inside TO $role_up; GRANT $role_up TO $role; ALTER ROLE $role NOINHERIT",
+        format!("CREATE MATERIALIZED VIEW m AS {BY_SITE}; GRANT SELECT ON m TO $role"),
+    ];
+    for (at, setup) in ways.iter().enumerate() {
+        let Some(ran) = audit(&format!("way{at}"), setup, "") else { return };
+        let found = ran.json();
+        assert_eq!((pinned(&found), &found["untested"]), (vec![&json!(0)], &json!([])), "{setup}");
+    }
+}
+
+#[test]
+fn a_maximum_or_a_readable_secret_is_a_leak() {
+    let ways = [
+        (
+            granted("SELECT dept, max(pay) FROM staff GROUP BY dept HAVING count(*) >= 5"),
+            "lowest or highest of 7 rows",
+        ),
+        (
+            "GRANT SELECT (pay) ON staff TO PUBLIC".into(),
+            "REVOKE SELECT ON public.staff FROM PUBLIC",
+        ),
+        ("GRANT pg_read_all_data TO $role".into(), "Column `pay` of `public.staff` can be read"),
+        (
+            granted("SELECT id, pay / 12 AS monthly FROM staff ORDER BY pay LIMIT 3"),
+            "Column `monthly`",
+        ),
+        (
+            granted("SELECT dept, string_agg(pay::text, ',') AS all FROM staff GROUP BY dept"),
+            "Column `all`",
+        ),
+    ];
+    for (at, (setup, words)) in ways.iter().enumerate() {
+        audit(&format!("plain{at}"), setup, "").map(|ran| ran.exits(1).says(words));
+    }
+}
+
+#[test]
+fn counts_by_the_secret_are_followed() {
+    let views = [
+        "count(*) FILTER (WHERE ill) FROM staff",
+        "sum(ill::int) FROM staff",
+        "count(*) FROM staff WHERE ill",
+        "ill, count(*) FROM staff",
+    ];
+    for (at, view) in views.iter().enumerate() {
+        let by = |keys: &str| {
+            format!("SELECT {keys}, {view} GROUP BY {keys}{}", if at == 3 { ", ill" } else { "" })
+        };
+        let Some(ran) = audit(
+            &format!("ill{at}"),
+            &format!("DROP VIEW by_dept; {}", granted(&by("dept"))),
+            "--secret ill",
+        ) else {
+            return;
+        };
+        assert!(number(&ran.ok().json()["answers"]) >= 4.0, "{view}");
+        let ran = audit(&format!("ills{at}"), &granted(&by("dept, site")), "--secret ill").unwrap();
+        assert_eq!(pinned(&ran.exits(1).json()), [0], "{view}");
+    }
+}
+
+#[test]
+fn what_cannot_be_analysed_is_named_and_inconclusive() {
+    let ways = [
+        (granted("SELECT id, rank() OVER (ORDER BY pay) FROM staff"), "view `public.v`"),
+        (granted("SELECT id FROM staff ORDER BY pay"), "the order of its rows"),
+        (granted("SELECT id FROM staff WHERE pay > 90000"), "which rows it lists"),
+        (granted("SELECT dept, sum(pay * pay::numeric) AS squares FROM staff GROUP BY dept"), "column `squares`"),
+        (granted("SELECT dept, sum(pay) + random() * 999 AS noisy FROM staff GROUP BY dept"), "column `noisy`"),
+        (granted("SELECT (SELECT max(pay) FROM staff)"), "in a subquery"),
+        (granted("SELECT to_jsonb(staff) AS whole FROM staff"), "column `whole`"),
+        (granted("SELECT dept FROM staff GROUP BY dept HAVING max(pay) > 90000"), "a condition of it"),
+        ("CREATE MATERIALIZED VIEW m AS TABLE by_dept; GRANT SELECT ON m TO $role; DELETE FROM staff WHERE id = 'P109'".into(), "older data"),
+        ("CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT max(pay) FROM staff)".into(), "function `public.f()`"),
+        ("GRANT SELECT ON staff TO $role; ALTER TABLE staff ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON staff USING (id = current_user)".into(), "row policy `own`"),
+        ("CREATE TABLE copy AS TABLE staff; GRANT SELECT ON copy TO $role".into(), "may be a copy"),
+        ("GRANT UPDATE (dept) ON staff TO $role".into(), "may change its rows"),
+    ];
+    for (at, (setup, words)) in ways.iter().enumerate() {
+        audit(&format!("open{at}"), setup, "").map(|ran| ran.exits(4).says(words));
+    }
+}
+
+#[test]
+fn what_the_role_cannot_reach_or_learn_from_passes() {
+    let ways = [
+        format!("CREATE VIEW v AS {BY_SITE}; GRANT SELECT (dept, site, n) ON v TO $role"),
+        format!(
+            "CREATE SCHEMA closed; CREATE VIEW closed.v AS {BY_SITE}; GRANT SELECT ON closed.v TO $role"
+        ),
+        granted("SELECT id, dept, pay IS NULL AS unpaid FROM staff")
+            + "; GRANT SELECT (id, site) ON staff TO $role",
+        granted(
+            "SELECT dept, site, round(avg(pay) / 5000) * 5000 AS mean FROM staff GROUP BY 1, 2 HAVING count(*) >= 5",
+        ),
+    ];
+    for (at, setup) in ways.iter().enumerate() {
+        audit(&format!("safe{at}"), setup, "").map(Ran::ok);
+    }
+}
+
+#[test]
+fn a_view_that_would_write_is_not_run_to_its_end() {
+    let setup = "CREATE SEQUENCE s; CREATE VIEW v AS SELECT nextval('s'), sum(pay) FROM staff; GRANT SELECT ON v TO $role";
+    audit("writes", setup, "").map(|ran| ran.exits(4).says("read-only transaction"));
+}
