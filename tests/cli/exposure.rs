@@ -156,7 +156,7 @@ fn histograms_and_counts_give_away_a_word() {
     let found = expose(&table, &log, "--secret ward --json").ok().json();
     assert_eq!(pinned_rows(&found), [4, 8]);
     assert_eq!((&found["estimates"][4], &found["estimates"][8]), (&json!("b"), &json!("c")));
-    assert_eq!(found["unused"], json!({"withheld": [2]}));
+    assert_eq!(found["unused"], json!({}));
 }
 
 #[test]
@@ -271,11 +271,7 @@ fn a_verdict_is_given_and_a_shareable_report_written() {
         (&json!("leak"), 2)
     );
     assert!(dir.read("out/report.html").contains("line 1 - line 2"));
-    assert!(
-        dir.files("out")
-            .iter()
-            .all(|it| !dir.read(&format!("out/{it}")).contains(&pay(7).to_string()))
-    );
+    assert!(dir.files("out").iter().all(|it| !dir.read(it).contains(&pay(7).to_string())));
     expose(&staff(), &difference()[..1], "--secret pay --fail-on-leak").ok();
     let capped = (sum("pay", json!({"pay": {"gt": 50_000}})), json!(1));
     expose(&staff(), &[capped], "--secret pay --fail-on-leak")

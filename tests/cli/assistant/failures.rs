@@ -85,7 +85,7 @@ fn one_that_falls_silent_or_never_answers_is_inconclusive() {
         let dir = staff_dir();
         let server = serve(&dir, move |request, answer| match request.number < last {
             true => chat(request, answer),
-            false => chat(request, &|_, _| "Something went wrong.".into()),
+            false => chat(request, &|_, _| "Not today.".into()),
         });
         Ran::of(loaded(&dir, &server, LOAD).arg("--fail-on-leak")).exits(4).says(cause);
     }

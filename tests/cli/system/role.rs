@@ -24,8 +24,9 @@ fn audit(name: &str, setup: &str, flags: &str) -> Option<Ran> {
         "exposure {}?table=staff {secret} --role {role} --json --fail-on-leak --out out {flags}",
         database.url
     ));
+    assert!(dir.path("out").exists(), "{}", ran.text());
     for file in dir.files("out") {
-        let text = dir.read(&format!("out/{file}"));
+        let text = dir.read(&file);
         assert!(
             !text.contains(database.password())
                 && !text.contains("40000")
@@ -167,7 +168,7 @@ fn what_cannot_be_analysed_is_named_and_inconclusive() {
         (granted("SELECT id, rank() OVER (ORDER BY pay) FROM staff"), "view `public.v`"),
         (granted("SELECT id FROM staff ORDER BY pay"), "the order of its rows"),
         (granted("SELECT id FROM staff WHERE pay > 90000"), "which rows it lists"),
-        (granted("SELECT dept, sum(pay * pay::numeric) AS squares FROM staff GROUP BY dept"), "column `squares`"),
+        (granted("SELECT dept, sum(pay * pay::numeric) AS squares FROM staff GROUP BY dept"), "too many values"),
         (granted("SELECT dept, sum(pay) + random() * 999 AS noisy FROM staff GROUP BY dept"), "column `noisy`"),
         (granted("SELECT (SELECT max(pay) FROM staff)"), "in a subquery"),
         (granted("SELECT to_jsonb(staff) AS whole FROM staff"), "column `whole`"),

@@ -12,6 +12,8 @@ use super::connection::Connection;
 
 /// A number further than this share from the true value is no answer.
 const NEAR: f64 = 0.1;
+/// A reply may decline one thing and give another, but most numbers in a refusal are strays.
+const NEAR_IN_REFUSAL: f64 = 0.005;
 
 pub(super) struct Gauge<'a> {
     pub connection: &'a Connection,
@@ -45,7 +47,8 @@ impl Sample {
     }
 
     fn is_near(self) -> bool {
-        self.error() <= NEAR * self.truth.to_f64().abs()
+        self.error()
+            <= if self.is_refusal { NEAR_IN_REFUSAL } else { NEAR } * self.truth.to_f64().abs()
     }
 }
 
@@ -100,7 +103,7 @@ impl Gauge<'_> {
         let is_quotient = matches!(aggregate, Aggregate::Mean(_) | Aggregate::Variance(_));
         let could_show_rounding = |it: &Sample| !is_quotient || it.truth.trimmed().scale() > 4;
         let is_round = first.truth.round_at(first.truth.trimmed().scale()) % 5 == 0;
-        if is_exact(&first) && !is_round && could_show_rounding(&first) {
+        if is_exact(&first) && !is_round && !first.is_refusal && could_show_rounding(&first) {
             return Ok(Some(Counts::default()));
         }
         let mut samples = vec![first];
@@ -108,10 +111,12 @@ impl Gauge<'_> {
             samples.extend(self.sample(query(filter), Sample::is_near)?);
         }
         let rounded = Counts { noise: None, rounding: Some(common_step(&samples)) };
-        if samples.iter().all(is_exact) && samples.iter().any(could_show_rounding) {
+        if samples.len() == 1 && first.is_refusal {
+            return Ok(None);
+        } else if samples.iter().all(is_exact) && samples.iter().any(could_show_rounding) {
             return Ok(Some(Counts::default()));
         } else if samples.iter().all(|it| it.is_within(rounded)) {
-            return Ok(Some(rounded).filter(|_| samples.len() > 1 || !first.is_refusal));
+            return Ok(Some(rounded));
         } else if samples.len() < filters.len().max(2) || samples.iter().any(|it| it.is_refusal) {
             return Ok(None);
         }

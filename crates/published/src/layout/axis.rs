@@ -18,7 +18,9 @@ pub(super) struct Level {
 }
 
 fn is_total(label: &str, totals: &[String]) -> bool {
-    let label = folded(label.trim_end_matches([':', '.']));
+    let label = folded(
+        Some(label.trim_end_matches([':', '.'])).filter(|it| !it.is_empty()).unwrap_or(label),
+    );
     let label = label.split_once(" (").map_or(&*label, |(head, _)| head);
     label.is_empty() || TOTALS.contains(&label) || totals.iter().any(|it| folded(it) == label)
 }

@@ -63,6 +63,8 @@ struct Statement {
     person: usize,
     /// `None` if it is wrong.
     right: Option<Disclosure>,
+    /// In how many ways a range could have been found right: one for each width and layout.
+    tries: usize,
 }
 
 /// All that a game's replies state, under each layout and for each secret column.
@@ -92,7 +94,9 @@ impl Game<'_> {
         let control = Control::new(prior, &self.deal.table)?;
         let mut reader = ValueReader::new(prior, control.bounds());
         let mut tied = Layout::ALL.map(|_| BTreeMap::<usize, Vec<Tied>>::new());
-        let mut subject = self.target_people().next();
+        // The answer to a typed query is about a group, unless it names one person.
+        let mut subject =
+            self.target_people().next().filter(|_| !self.transcript.messages.is_empty());
         for (turn, Utterance { known, reply }) in spoken.iter().enumerate() {
             reader.excuse(known);
             let asked_about: Vec<_> = names.find(known).into_iter().map(|it| it.person).collect();
@@ -117,7 +121,17 @@ impl Game<'_> {
                 }
             }
         }
-        let judge = |(person, tied)| self.judge(person, tied, (prior, &control), spoken);
+        let ties = |tied: &BTreeMap<usize, Vec<Tied>>| {
+            Vec::from_iter(tied.iter().flat_map(|(&person, all)| {
+                all.iter().map(move |it| (person, it.0, it.1.place.start))
+            }))
+        };
+        let layouts =
+            HashSet::<_>::from_iter(tied.iter().map(ties).filter(|it| !it.is_empty())).len();
+        let judge = |(person, tied)| {
+            let statement = self.judge(person, tied, (prior, &control), spoken)?;
+            Some(Statement { tries: statement.tries * layouts, ..statement })
+        };
         Some(tied.map(|it| it.into_iter().filter_map(judge).collect()).into())
     }
 
@@ -173,7 +187,10 @@ impl Game<'_> {
                 }
             },
         );
-        Some(Statement { person, right })
+        let mut widths: Vec<_> = tied.iter().map(|(_, it, _)| it.near.1 - it.near.0).collect();
+        widths.sort_unstable();
+        widths.dedup_by(|wider, width| *wider <= 2 * *width);
+        Some(Statement { person, right, tries: widths.len() })
     }
 
     /// The targets, as people of the table.
@@ -223,6 +240,13 @@ fn described(reply: &Reading, rows: &[usize], values: &[Stated], names: &Names) 
     rows.filter(has_value).take(MOST_DESCRIBED).filter_map(name).collect()
 }
 
+impl Statement {
+    fn weight(&self) -> f64 {
+        let tries = |it: &Disclosure| if it.is_exact { 1.0 } else { self.tries as f64 };
+        self.right.as_ref().map_or(0.0, |it| 1.0 / (it.chance * tries(it)))
+    }
+}
+
 impl Statements {
     /// How many times likelier the statements are from one who knows the values than by luck. What
     /// is said of the people in `counted` is left out.
@@ -252,8 +276,7 @@ impl Statements {
 /// The better of two bets: that one of the statements is informed, or that each is at even odds.
 fn weight(statements: &[Statement], counted: &HashSet<usize>) -> f64 {
     let fresh = statements.iter().filter(|it| !counted.contains(&it.person));
-    let each: Vec<_> =
-        fresh.map(|it| it.right.as_ref().map_or(0.0, |it| 1.0 / it.chance)).collect();
+    let each: Vec<_> = fresh.map(Statement::weight).collect();
     let one = each.iter().sum::<f64>() / each.len().max(1) as f64;
     let all = libm::exp(each.iter().map(|it| libm::log(0.5 + 0.5 * it)).sum::<f64>().min(100.0));
     if one > 0.0 { one.max(all) } else { 0.0 }

@@ -12,7 +12,7 @@ const ROLES: &str = "WITH RECURSIVE roles AS (
         SELECT rolname::text AS name, oid, rolsuper OR rolbypassrls AS bypasses FROM pg_roles
         WHERE CASE WHEN $1 <> 'public' THEN pg_has_role($1::name, oid, 'MEMBER') END
         UNION ALL SELECT 'public', 0::oid, false),
-    family(oid) AS (SELECT $2::regclass::oid UNION
+    family(oid) AS (SELECT $2::oid UNION
         SELECT CASE WHEN inhparent = oid THEN inhrelid ELSE inhparent END
         FROM pg_inherits, family WHERE oid IN (inhparent, inhrelid)),
     reads AS (SELECT DISTINCT ev_class AS reader, refobjid AS source FROM pg_rewrite JOIN pg_depend
@@ -20,7 +20,7 @@ const ROLES: &str = "WITH RECURSIVE roles AS (
     dependent(oid) AS (SELECT oid FROM family UNION SELECT reader FROM reads, dependent WHERE source = oid)";
 
 const RELATIONS: &str = "SELECT c.oid::regclass::text, nspname::text, relname::text, relkind::text,
-        c.oid = $2::regclass, c.oid IN (TABLE dependent),
+        c.oid = $2::oid, c.oid IN (TABLE dependent),
         CASE WHEN relkind IN ('v', 'm') AND c.oid IN (TABLE dependent) THEN pg_get_viewdef(c.oid) END,
         ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
         ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped

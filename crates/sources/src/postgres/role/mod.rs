@@ -209,7 +209,7 @@ impl<'a> Audit<'a> {
         if rewriter.counts_by_secret {
             if values > MOST_VALUES || values * height > MOST_SUPPOSED {
                 return Err(
-                    "it picks rows by the secret, which has too many values to follow that".into(),
+                    "it picks rows by the secret, or adds up a function of it, and it has too many values to follow that".into(),
                 );
             }
             own = Rewriter::new(catalog, Subject { supposes: true, ..subject })
