@@ -26,7 +26,7 @@ pub use binomial::clopper_pearson;
 pub use bounds::Bounds;
 pub use compat::*;
 pub use constraints::{
-    Constraint, ConstraintSystem, Contradiction, Derivation, Leeway, Ranges, Side, Term,
+    Constraint, ConstraintSystem, Contradiction, Derivation, Goal, Leeway, Ranges, Side, Term,
     cheapest_change,
 };
 pub use decode::{Decoder, Unknown};

@@ -16,6 +16,7 @@
 //! ```
 
 mod audit;
+mod boxes;
 mod explanation;
 mod lattice;
 mod layout;

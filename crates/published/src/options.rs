@@ -16,12 +16,14 @@ pub struct Options {
     pub apart: bool,
     /// List every cell of the full cross of linked tables, in place of the hidden ones.
     pub inner: bool,
+    /// Find only which cells leak, and not every range.
+    pub(crate) is_for_leaks: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let (rounding, zeros, totals, marks, apart, inner) = Default::default();
-        Self { rounding, min_count: 5, zeros, totals, marks, apart, inner }
+        Self { rounding, min_count: 5, zeros, totals, marks, apart, inner, is_for_leaks: false }
     }
 }
 

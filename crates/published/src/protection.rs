@@ -1,6 +1,6 @@
 //! Secondary suppression: hides more cells until none leaks.
 //!
-//! For each cell that leaks, a linear program finds the change to the table that moves it and
+//! For each cell that leaks or is not settled, it finds the change to the table that moves it and
 //! touches the fewest shown cells, and those are hidden. Then each of them is shown again if it
 //! can be done without. An audit of the result starts the next round.
 
@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use spillcheck_inference::{Bounds, Leeway, cheapest_change};
 
 use crate::audit::{Status, solve};
+use crate::boxes::cheapest_box;
 use crate::solution::{Published, Solution, shows_zeros};
 use crate::table::Entry;
 use crate::{Options, Page, Place, Progress, Tables};
@@ -16,6 +17,9 @@ use crate::{Options, Page, Place, Progress, Tables};
 const ROUNDS: usize = 8;
 /// A change is first looked for among so many labels of each dimension.
 const NEARBY_LABELS: usize = 7;
+/// In a larger table of three dimensions or more, a program's change is mostly in fractions, and
+/// no audit could find whole numbers for it. So a box is looked for first.
+const MOST_FOR_PROGRAMS: usize = 500;
 const FAR: f64 = 1e9;
 
 /// A cell's new text.
@@ -33,7 +37,7 @@ pub fn protect(
     progress: &dyn Progress,
 ) -> Result<Vec<Edit>, String> {
     let (mut pages, mut all) = (pages.to_vec(), BTreeSet::new());
-    let options = &Options { inner: false, ..options.clone() };
+    let options = &Options { inner: false, is_for_leaks: true, ..options.clone() };
     for _ in 0..ROUNDS {
         let (tables, before) = (Tables::read(&pages, options)?, all.len());
         for solution in solve(&tables, options, progress)? {
@@ -107,7 +111,11 @@ impl<'a> Protector<'a> {
     }
 
     fn edits(mut self, progress: &dyn Progress) -> Vec<Edit> {
-        let leaks = self.solution.statuses(self.options).filter(|(_, status)| status.leaks());
+        let leaks = self.solution.statuses(self.options).filter(|(it, status)| {
+            status.leaks()
+                || *status == Status::Unsettled
+                    && self.solution.ranges.example(it.unknown).is_some()
+        });
         let leaks: BTreeMap<_, _> = leaks.map(|(it, status)| (it.unknown, status)).collect();
         let shares = self.telling_shares();
         // With those gone, fewer cells may leak.
@@ -216,6 +224,19 @@ impl<'a> Protector<'a> {
             }
             best
         };
+        if self.solution.group.dimensions.len() > 2 && self.counts.len() > MOST_FOR_PROGRAMS {
+            let boxed = |amount| {
+                cheapest_box(self.solution, (unknown, amount), |it| self.leeway(it, may_hide))
+            };
+            let found = self
+                .escapes(unknown, status)
+                .into_iter()
+                .filter_map(boxed)
+                .min_by(|a, b| a.0.total_cmp(&b.0));
+            if found.is_some() || !may_hide {
+                return found.map(|(_, moves)| self.change(moves));
+            }
+        }
         let nearby = self.nearby(unknown);
         among(&nearby).or_else(|| {
             (may_hide && nearby.len() < self.counts.len())

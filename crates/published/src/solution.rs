@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use spillcheck_inference::{Bounds, Contradiction, Ranges};
+use spillcheck_inference::{Bounds, Contradiction, Goal, Ranges};
 use spillcheck_table::Decimal;
 
 use crate::lattice::{Lattice, cross, label};
@@ -11,8 +11,8 @@ use crate::percentages::{Ratio, ratios};
 use crate::table::{Entry, Figure};
 use crate::{Options, Page, Progress, Tables, Zeros};
 
-/// Linear programs times their size, for one group.
-const EFFORT: usize = 30_000_000;
+/// What the solver may spend on one group: about 15 seconds.
+const EFFORT: usize = 600_000_000;
 const MOST_PLACES: u16 = 4;
 /// How often percentages and totals take turns.
 const ROUNDS: usize = 12;
@@ -208,9 +208,15 @@ impl<'a> Solution<'a> {
         self.published.iter().for_each(|it| wanted[it.unknown] = true);
         let open =
             (0..wanted.len()).filter(|&it| wanted[it] && self.ranges.bounds(it).point().is_none());
+        // A rounded figure leaks by its range, and a hidden one only by having one value.
+        let goal = if options.is_for_leaks && options.rounding.is_none() {
+            Goal::Variation
+        } else {
+            Goal::Ends
+        };
         progress.begin("finding ranges", open.count() as u64);
         self.ranges
-            .tighten(&wanted, EFFORT, &|| progress.advance())
+            .tighten(&wanted, goal, EFFORT, &|| progress.advance())
             .map_err(|it| self.contradiction(it, options))
     }
 

@@ -11,5 +11,5 @@ mod simplex;
 mod system;
 
 pub use constraint::Constraint;
-pub use ranges::{Contradiction, Derivation, Leeway, Ranges, Side, Term, cheapest_change};
+pub use ranges::{Contradiction, Derivation, Goal, Leeway, Ranges, Side, Term, cheapest_change};
 pub use system::ConstraintSystem;

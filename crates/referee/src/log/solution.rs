@@ -5,7 +5,9 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
-use spillcheck_inference::{Bounds, Constraint, ConstraintSystem, Decoder, Equation, Unknown};
+use spillcheck_inference::{
+    Bounds, Constraint, ConstraintSystem, Decoder, Equation, Goal, Unknown,
+};
 use spillcheck_protocol::Prior;
 use spillcheck_table::{Column, Partition, RowSet};
 
@@ -15,8 +17,8 @@ use super::claims::{Claim, Quantity};
 const MAX_SIDE: usize = 5000;
 /// Past this many lines, a proof is too long to read and slow to write out.
 const MAX_PROOF: usize = 48;
-/// The sparse linear programs that may be solved, times their size.
-const EFFORT: usize = 30_000_000;
+/// What the sparse solver may spend on one quantity: about a second.
+const EFFORT: usize = 60_000_000;
 
 pub(super) struct Solution {
     pub quantity: Quantity,
@@ -152,7 +154,7 @@ impl Solution {
         if let Some(mut ranges) = open.contains(&true).then(|| self.system.sparse()).flatten() {
             let mut wanted = open.clone();
             wanted.resize(open.len() + self.system.sums().len(), false);
-            let is_solved = ranges.tighten(&wanted, EFFORT, &|| {}).is_ok();
+            let is_solved = ranges.tighten(&wanted, Goal::Ends, EFFORT, &|| {}).is_ok();
             for (cell, open) in open.iter_mut().enumerate().filter(|_| is_solved) {
                 self.bounds[cell] = ranges.bounds(cell);
                 *open &= !ranges.is_tightest(cell)

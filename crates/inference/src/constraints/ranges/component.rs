@@ -3,11 +3,19 @@
 use std::collections::HashMap;
 
 use super::relaxation::Relaxation;
+use super::repair::repair;
 use super::search::{Found, search};
 use super::trail::{Contradiction, OPEN, Reason, Side, Trail};
+use super::walk::Walk;
 
 /// A search may look at so many terms, and so many more for each unknown.
 const SEARCH_EFFORT: (usize, usize) = (200_000, 60);
+/// How many moves are made towards one end.
+const MOVES: usize = 64;
+/// How long a walk goes on with no gain, in terms looked at for each unknown and equation.
+const PATIENCE: usize = 5000;
+/// What a pivot costs for each unknown and equation, in terms looked at.
+const PIVOT: usize = 10;
 
 /// Open unknowns that equations tie together.
 pub(super) struct Component {
@@ -16,6 +24,16 @@ pub(super) struct Component {
     /// The least and most of each in the solutions that have been seen.
     pub seen: Vec<[i128; 2]>,
     pub solution: Option<Vec<i128>>,
+    walk: Option<Walk>,
+}
+
+/// How much is to be found out about each unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Whether it has more than one value.
+    Variation,
+    /// Its least and most.
+    Ends,
 }
 
 impl Component {
@@ -45,7 +63,13 @@ impl Component {
                 at += 1;
             }
             let seen = vec![[OPEN, -OPEN]; unknowns.len()];
-            all.extend((at > 0).then_some(Self { unknowns, equations, seen, solution: None }));
+            all.extend((at > 0).then_some(Self {
+                unknowns,
+                equations,
+                seen,
+                solution: None,
+                walk: None,
+            }));
         }
         all.sort_by_key(Self::size);
         all
@@ -55,12 +79,11 @@ impl Component {
         self.unknowns.len() + self.equations.len()
     }
 
-    /// Those that might have one value come first, in case `effort` runs out. Each linear program
-    /// takes the part's size from it.
+    /// Those that might have one value come first, in case `effort` runs out.
     pub fn tighten(
         &mut self,
         trail: &mut Trail,
-        wanted: &[bool],
+        (wanted, goal): (&[bool], Goal),
         effort: &mut usize,
         done: &dyn Fn(),
     ) -> Result<(), Contradiction> {
@@ -70,31 +93,104 @@ impl Component {
         }
         let places: Vec<_> =
             (0..self.unknowns.len()).filter(|&at| wanted[self.unknowns[at] as usize]).collect();
-        if self.solution.is_some() || self.size().pow(2) / 100 > *effort {
+        if self.solution.is_some() || *effort == 0 {
             places.iter().for_each(|_| done());
             return Ok(());
         }
         let mut relaxation = Relaxation::new(trail, &self.unknowns, &self.equations)?;
-        let (own, point) = (self.unknowns.iter().copied().zip(0..).collect(), relaxation.point());
-        if !point.as_ref().is_some_and(|point| self.take_point(trail, &own, point)) {
-            let point = point.unwrap_or(vec![0.0; self.unknowns.len()]);
+        *effort = effort.saturating_sub(relaxation.pivots() * self.size());
+        let own = self.unknowns.iter().copied().zip(0..).collect();
+        let point = relaxation.point().unwrap_or_else(|| {
+            self.unknowns.iter().map(|&it| trail.end(it, Side::Low).max(0) as f64).collect()
+        });
+        if !self.take_point(trail, &own, &point) {
             if let Found::None = self.search(trail, &point, effort) {
                 return Err(Contradiction(None));
             }
+            let mut share = if self.solution.is_none() { *effort / 3 } else { 0 };
+            *effort -= share;
+            repair(trail, &self.unknowns, &self.equations, &point, &mut share)
+                .inspect(|it| self.take(it));
+            *effort += share;
         }
+        self.vary(trail, &places, effort);
         for is_last in [false, true] {
-            for &place in &places {
+            for &place in places.iter().filter(|_| goal == Goal::Ends || !is_last) {
                 for side in Side::BOTH {
-                    let is_wanted = is_last || self.seen[place][0] >= self.seen[place][1];
-                    if is_wanted && *effort > 0 && !self.is_met(trail, place, side) {
-                        *effort = effort.saturating_sub(self.size());
+                    let is_wanted = |own: &Self, trail: &Trail| {
+                        (is_last || !own.varies(place)) && !own.is_met(trail, place, side)
+                    };
+                    let mut moves = 0..MOVES;
+                    while is_last
+                        && *effort > 0
+                        && is_wanted(self, trail)
+                        && moves.next().is_some()
+                        && self.walk(trail, (place, side), true, effort)
+                    {}
+                    if relaxation.is_solved() && *effort > 0 && is_wanted(self, trail) {
+                        let before = relaxation.pivots();
                         self.tighten_end(trail, (&mut relaxation, &own), place, side, effort)?;
+                        *effort = effort.saturating_sub(
+                            (relaxation.pivots().saturating_sub(before) + 20) * self.size() * PIVOT,
+                        );
                     }
                 }
                 is_last.then(done);
             }
         }
         Ok(())
+    }
+
+    fn varies(&self, place: usize) -> bool {
+        self.seen[place][0] < self.seen[place][1]
+    }
+
+    /// Walks until each of `places` has been seen with two values, or that has stopped paying. One
+    /// that is stuck may be freed by a move of its neighbours.
+    fn vary(&mut self, trail: &Trail, places: &[usize], effort: &mut usize) {
+        let (mut left, mut at_last_gain) = (places.to_vec(), *effort);
+        while self.solution.is_some()
+            && !left.is_empty()
+            && *effort > 0
+            && at_last_gain - *effort < PATIENCE * self.size()
+        {
+            for &place in &left {
+                let mut sides = Side::BOTH.into_iter();
+                let is_stuck = *effort > 0
+                    && !self.varies(place)
+                    && !sides.any(|side| self.walk(trail, (place, side), false, effort));
+                if let Some(near) =
+                    self.walk.as_mut().filter(|_| is_stuck).map(|it| it.neighbour(place))
+                {
+                    self.walk(trail, near, false, effort);
+                }
+            }
+            let before = left.len();
+            left.retain(|&it| !self.varies(it));
+            *effort = effort.saturating_sub(before);
+            at_last_gain = if left.len() < before { *effort } else { at_last_gain };
+        }
+    }
+
+    /// Whether a move was found.
+    fn walk(
+        &mut self,
+        trail: &Trail,
+        (place, side): (usize, Side),
+        is_whole: bool,
+        effort: &mut usize,
+    ) -> bool {
+        let Some(solution) = &self.solution else { return false };
+        let walk = self.walk.get_or_insert_with(|| {
+            Walk::new(trail, &self.unknowns, &self.equations, solution.clone())
+        });
+        let moved = walk.push(trail, place, side, is_whole);
+        for &at in &moved {
+            self.seen[at] =
+                [self.seen[at][0].min(walk.values[at]), self.seen[at][1].max(walk.values[at])];
+        }
+        *effort = effort.saturating_sub(std::mem::take(&mut walk.work));
+        !moved.is_empty()
     }
 
     /// Whether some solution has that end.
@@ -181,7 +277,7 @@ impl Component {
             &guide,
             SEARCH_EFFORT.0 + SEARCH_EFFORT.1 * order.len(),
         );
-        *effort = effort.saturating_sub((trail.work - before) / 16);
+        *effort = effort.saturating_sub(trail.work - before);
         if let Found::Solution(solution) = &found {
             self.take(solution);
         }

@@ -1,25 +1,28 @@
 //! The range of every unknown in a large sparse system, in whole numbers.
 //!
-//! Propagation comes first. Each end that no known solution meets then gets a linear program, and
-//! if whole numbers may not reach that, a search. An end is the tightest once a solution meets it.
+//! Propagation comes first. Each end that a walk among the solutions does not meet then gets a linear
+//! program, and if whole numbers may not reach that, a search. An end is the tightest once a solution meets it.
 
 mod change;
 mod component;
 mod relaxation;
+mod repair;
 mod search;
 mod trail;
+mod walk;
 
 use component::Component;
 use trail::{Reason, Trail};
 
 use crate::Bounds;
 pub use change::{Leeway, cheapest_change};
+pub use component::Goal;
 pub use trail::{Contradiction, Side};
 
 /// Whole unknowns under equations that each add some, take others away, and come to 0.
 ///
 /// ```
-/// use spillcheck_inference::{Bounds, Ranges};
+/// use spillcheck_inference::{Bounds, Goal, Ranges};
 ///
 /// // Three unknowns, any two of which add up to 1. A half each would do, but no whole numbers will.
 /// let mut given = vec![Bounds::at_least(0); 3];
@@ -27,7 +30,7 @@ pub use trail::{Contradiction, Side};
 /// let pairs = [(0, 1), (1, 2), (0, 2)].map(|(a, b)| vec![(a, 1), (b, 1), (3, -1)]);
 /// let mut ranges = Ranges::new(&given, pairs.into()).unwrap();
 /// assert_eq!(ranges.bounds(0), Bounds::between(0, 1));
-/// assert!(ranges.tighten(&[true; 4], 1000, &|| {}).is_err());
+/// assert!(ranges.tighten(&[true; 4], Goal::Ends, 100_000, &|| {}).is_err());
 /// ```
 pub struct Ranges {
     trail: Trail,
@@ -70,16 +73,17 @@ impl Ranges {
         Ok(Self { trail, found: vec![None; given.len()] })
     }
 
-    /// Tightens the `wanted` unknowns, and calls `done` for each that was open. `effort` is the
-    /// number of linear programs that may be solved, times their size.
+    /// Tightens the `wanted` unknowns, and calls `done` for each that was open. `effort` is
+    /// roughly the number of terms that may be looked at.
     pub fn tighten(
         &mut self,
         wanted: &[bool],
+        goal: Goal,
         mut effort: usize,
         done: &dyn Fn(),
     ) -> Result<(), Contradiction> {
         for mut part in Component::all(&self.trail) {
-            part.tighten(&mut self.trail, wanted, &mut effort, done)?;
+            part.tighten(&mut self.trail, (wanted, goal), &mut effort, done)?;
             for (place, &unknown) in part.unknowns.iter().enumerate() {
                 let is_met = Side::BOTH.iter().all(|&side| part.is_met(&self.trail, place, side));
                 let [least, most] = part.seen[place];

@@ -2,6 +2,7 @@
 //! its duals are turned into bounds in exact arithmetic.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
 use microlp::{
     ComparisonOp, Constraint, Error, OptimizationDirection, Problem, Solution, Variable,
@@ -11,6 +12,10 @@ use super::trail::{Contradiction, OPEN, Reason, Side, Trail};
 
 /// Duals are multiples of one over this, which makes the usual fractions exact.
 const DENOMINATOR: i128 = 720_720 << 4;
+/// A part with more equations is not solved, since its first solution alone could take minutes.
+const MAX_EQUATIONS: usize = 3000;
+/// The simplex method can stall, and has no limit on its steps. A range is then only left wider.
+const LONGEST: Duration = Duration::from_secs(4);
 
 pub(super) struct Relaxation {
     problem: Problem,
@@ -32,6 +37,7 @@ impl Relaxation {
             .flat_map(|&(it, _)| Side::BOTH.map(|side| trail.end(it, side).abs()));
         let far = ends.filter(|&end| end < OPEN / 2).sum::<i128>() as f64 + 2.0;
         let mut problem = Problem::new(OptimizationDirection::Maximize);
+        problem.set_time_limit(LONGEST);
         let limits = |&it: &u32| {
             Side::BOTH.map(|side| (trail.end(it, side) as f64).clamp(-4.0 * far, 4.0 * far)).into()
         };
@@ -48,11 +54,22 @@ impl Relaxation {
             (*at, problem.add_constraint(open, ComparisonOp::Eq, -rest as f64))
         };
         let rows = equations.iter().map(&mut row).collect();
-        let warm = match problem.solve() {
-            Err(Error::Infeasible) => return Err(Contradiction(None)),
-            outcome => outcome.ok().and_then(|it| Some((it.into_solution().ok()?, None))),
+        let warm = match (equations.len() <= MAX_EQUATIONS).then(|| problem.solve()) {
+            Some(Err(Error::Infeasible)) => return Err(Contradiction(None)),
+            outcome => {
+                outcome.and_then(Result::ok).and_then(|it| Some((it.into_solution().ok()?, None)))
+            }
         };
         Ok(Self { problem, variables, rows, warm, far })
+    }
+
+    pub fn is_solved(&self) -> bool {
+        self.warm.is_some()
+    }
+
+    /// The pivots that led to the last solution.
+    pub fn pivots(&self) -> usize {
+        self.warm.as_ref().map_or(0, |(solution, _)| solution.stats().lp_iterations as usize)
     }
 
     /// The last solution.
@@ -61,11 +78,10 @@ impl Relaxation {
         Some(self.variables.iter().map(|&it| solution.var_value(it)).collect())
     }
 
-    /// Takes the unknown at `place` as far as it goes. After a failure, the next call starts cold.
+    /// Takes the unknown at `place` as far as it goes. After a failure, there is no solution.
     pub fn push(&mut self, place: usize, side: Side) {
         let variable = self.variables[place];
-        let cold = || Some((self.problem.solve().ok()?.into_solution().ok()?, None));
-        self.warm = self.warm.take().or_else(cold).and_then(|(solution, last)| {
+        self.warm = self.warm.take().and_then(|(solution, last)| {
             let set = |solution: Solution, it, by| {
                 solution.set_obj_coeff(it, by).ok()?.into_solution().ok()
             };
