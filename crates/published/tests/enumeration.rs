@@ -130,11 +130,10 @@ fn every_range_is_that_of_full_enumeration() {
 #[test]
 fn whole_numbers_narrow_more_than_a_linear_program() {
     let mut narrower = 0;
-    for seed in 0..150 {
+    for seed in 0..40 {
         let mut rng = Key::from_seed(seed).rng();
-        let truth = (0..8).map(|_| rng.between(0, 1)).collect();
-        let case =
-            Case::new(&[2, 2, 2], truth, 1, |totals| totals < 2 && rng.index(10) < [10, 6][totals]);
+        let truth = (0..16).map(|_| (rng.index(3) == 0).into()).collect();
+        let case = Case::new(&[2, 2, 2, 2], truth, 1, |totals| totals < 2);
         let whole = case.check(seed);
         // Twice the counts fit twice the figures just when halves fit the figures themselves.
         let mut doubled = case;

@@ -18,7 +18,6 @@ const MAX_EQUATIONS: usize = 3000;
 const LONGEST: Duration = Duration::from_secs(4);
 
 pub(super) struct Relaxation {
-    problem: Problem,
     variables: Vec<Variable>,
     /// Each equation, by its position among all.
     rows: Vec<(u32, Constraint)>,
@@ -60,7 +59,7 @@ impl Relaxation {
                 outcome.and_then(Result::ok).and_then(|it| Some((it.into_solution().ok()?, None)))
             }
         };
-        Ok(Self { problem, variables, rows, warm, far })
+        Ok(Self { variables, rows, warm, far })
     }
 
     pub fn is_solved(&self) -> bool {
