@@ -154,6 +154,7 @@ fn summary(found: &game::TablesReport, inner: bool) -> Json {
     let mut summary = json!({
         "version": 1,
         "verdict": found.verdict(),
+        "untested": audit.doubts,
         "read": audit.read,
         "small": findings(&audit.small),
         "unanimous": findings(&audit.unanimous),

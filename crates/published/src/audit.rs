@@ -26,6 +26,8 @@ pub struct Audit {
     pub unanimous: Vec<Finding>,
     /// How the tables were read, a sentence each.
     pub read: Vec<String>,
+    /// What may tell more than was read, and so leaves any hidden figure in doubt.
+    pub doubts: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -174,6 +176,13 @@ impl Audit {
             audit.describe(tables, &solution, options);
         }
         audit.cells.sort_by_key(|cell| cell.place);
+        let computed = audit
+            .cells
+            .iter()
+            .filter_map(|it| it.place)
+            .find(|(page, place)| tables.pages[*page].formulas.binary_search(place).is_ok());
+        let computed = computed.map(|(page, place)| format!("{}: a formula fills it, and can give the figure away. --protect takes formulas out", tables.pages[page].at(place)));
+        audit.doubts = tables.doubts.iter().cloned().chain(computed).collect();
         audit.read.extend(
             tables
                 .skipped

@@ -7,6 +7,8 @@ pub struct Page {
     pub rows: Vec<(u64, Vec<String>)>,
     /// The first and last cell of each merged range.
     pub merged: Vec<[Place; 2]>,
+    /// The cells that a formula fills.
+    pub formulas: Vec<Place>,
 }
 
 /// A position in a page's `rows`, and one in that row.

@@ -53,6 +53,8 @@ pub fn report(found: &TablesReport, options: &Options) -> Report {
         .remarks
         .extend(unexplained.then(|| "The report and --json explain more of them.".into()));
     found.protected.iter().for_each(|it| card.remark(protection(it)));
+    let doubts = found.audit.doubts.iter().map(|it| format!("Not analysed: {it}."));
+    doubts.clone().take(MAX_FINDINGS).for_each(|it| card.remark(it));
     let flagged = [
         ("Small counts that are shown", &found.audit.small),
         ("Cells that hold everyone in their row", &found.audit.unanimous),
@@ -82,14 +84,14 @@ pub fn report(found: &TablesReport, options: &Options) -> Report {
         format!("Ranges that hold the truth, but may not be the tightest: {}.", count(loose))
     });
     report.verdicts[0].brief.figures.extend(loose.clone());
-    report.not_tested = loose.into_iter().chain(NOT_TESTED.map(String::from)).collect();
+    report.not_tested = doubts.chain(loose).chain(NOT_TESTED.map(String::from)).collect();
     report
 }
 
 const NOT_TESTED: [&str; 3] = [
     "What a reader knows from elsewhere, such as their own row, an earlier edition or another table.",
     "What the choice of hidden cells tells a reader who knows the rule, beyond what each mark says.",
-    "A workbook's comments, pictures and document properties.",
+    "A workbook's pictures and document properties.",
 ];
 
 fn advice(found: &TablesReport) -> &'static str {
@@ -99,6 +101,9 @@ fn advice(found: &TablesReport) -> &'static str {
         }
         (Verdict::Leak, true) => {
             "hiding cells cannot mend these. Merge their categories, or leave out a table."
+        }
+        (Verdict::Inconclusive, _) if !found.audit.doubts.is_empty() => {
+            "mend or remove what was not analysed, and run this again."
         }
         (Verdict::Inconclusive, _) => {
             "publish fewer linked tables, or coarser ones, so that each cell can be settled."

@@ -31,13 +31,17 @@ fn each_layout_is_read() {
     for table in [
         "ward;F;M;Total\r\nA;*;1.007;1.010\r\nB;6;8;14\r\n",
         "ward,F,M,All\nA,*,\"1,007\",\"1,010\"\nB,6 [r],8,14\n",
+        "ward,2022,Note,2023\nA,*,revised,9\nB,37,new,8\n\nTotal,40,,\n",
+        "ward,F,M,Persons\nA,*,4.7E+01,50\nB,6,8E+00,14\n",
+        "ward,n\nA,*\nB,20\nAll North,23\nC,10\nD,30\nAll South,40\n",
+        "ward,n (%)\nA,*\nB,47 (47)\nC,50 (50)\nTotal,100 (100)\n",
         "ward,sex,n\nA,F,*\nA,M,7\nA,Total,10\nB,F,6\nB,M,8\nB,Total,14\n",
         ",2023,,,2024,,\nward,F,M,Total,F,M,Total\nA,*,7,10,5,5,10\nB,6,8,14,9,9,18\n",
         "region,ward,n\nNorth,A,*\n,B,7\n,Total,10\nSouth,C,6\n,D,8\n,Total,14\n",
         "ward,n\nA,*\nB,7\nNorth subtotal,10\nC,6\nD,8\nSouth subtotal,14\nTotal,24\n",
         "ward,n\nNorth,10\n  A,*\n  B,7\nSouth,14\n  C,6\n  D,8\nTotal,24\n",
         "ward,n,%\nA,*,3.0\nB,*,\nC,90,90.0\nD,*,\nTotal,100,100.0\n",
-        "Table 1\n\nward,n\nA,*\nB,7\nC,20\n\nTable 2\n\nward,F,M\nA,1,2\nB,3,4\nC,10,10\nNote: made up\n",
+        "Table 1\n\nward,n\nA,*\nB,27\nC,20\n\nTable 2\n\nward,F,M\nA,1,2\nB,13,14\nC,10,10\nNote: made up\n",
     ] {
         assert_pinned(table, 3);
     }
@@ -53,7 +57,28 @@ fn what_is_unclear_stops_with_its_cause() {
         ranges(&audit("ward,n\nA,*\nB,7\nC,20\nEngland,30\n", "--total England").ok().json()),
         ["B2 3-3"]
     );
+    audit("ward,n,,age,n\nA,*,,young,30\nB,37,,old,10\n", "").exits(2).says("side by side");
+    audit("grade,n,Cumulative\nA,10,10\nB,*,13\n", "").exits(2).says("running totals");
     audit("just words\n", "").exits(2).says("found no table");
+}
+
+#[test]
+fn what_may_tell_more_than_was_read_is_inconclusive() {
+    for (table, cause) in [
+        (
+            "ward,F,M,Total\nA,*,*,50\nB,*,*,50\n\nShares\nward,F,M\nA,6%,94%\nB,74%,26%\n",
+            "in no table of counts",
+        ),
+        ("area,n\nEngland,300\nNorth,120\nSouth,*\nEast,100\n", "--total 'England'"),
+        (
+            "area,n\nNorth,63\nLeeds,*\nYork,60\nSouth,100\nBath,70\nKent,30\n",
+            "`South` could add up",
+        ),
+        ("ward,F (n=53),M (n=160)\nA,*,90\nB,50,70\n", "holds a total"),
+    ] {
+        audit(table, "--fail-on-leak").exits(4).says(cause);
+    }
+    audit("area,n\nNorth,120\nSouth,*\nEast,100\nWest,90\n", "--fail-on-leak").ok();
 }
 
 #[test]

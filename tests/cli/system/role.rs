@@ -122,6 +122,11 @@ fn a_maximum_or_a_readable_secret_is_a_leak() {
             "GRANT SELECT (pay) ON staff TO PUBLIC".into(),
             "REVOKE SELECT ON public.staff FROM PUBLIC",
         ),
+        (
+            "ALTER TABLE staff ADD PRIMARY KEY (id);".to_owned()
+                + &granted("SELECT id, pay, count(*) FROM staff GROUP BY id"),
+            "Column `pay` of `public.v`",
+        ),
         ("GRANT pg_read_all_data TO $role".into(), "Column `pay` of `public.staff` can be read"),
         (
             granted("SELECT id, pay / 12 AS monthly FROM staff ORDER BY pay LIMIT 3"),
@@ -177,6 +182,12 @@ fn what_cannot_be_analysed_is_named_and_inconclusive() {
         ("CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT max(pay) FROM staff)".into(), "function `public.f()`"),
         ("GRANT SELECT ON staff TO $role; ALTER TABLE staff ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON staff USING (id = current_user)".into(), "row policy `own`"),
         ("CREATE TABLE copy AS TABLE staff; GRANT SELECT ON copy TO $role".into(), "may be a copy"),
+        ("CREATE TABLE copy AS SELECT pay AS wage FROM staff; GRANT SELECT ON copy TO $role".into(), "column `wage`"),
+        ("ALTER TABLE staff ADD monthly int GENERATED ALWAYS AS (pay / 12) STORED; GRANT SELECT (monthly) ON staff TO $role".into(), "is generated from"),
+        (granted("SELECT sum(pay) FROM staff WHERE id <> current_setting('app.who', true)"), "depends on who asks"),
+        (granted("WITH t AS (TABLE staff), u AS (SELECT (SELECT max(pay) FROM t)) SELECT id, u.max FROM staff, u"), "in a subquery"),
+        (granted("SELECT id, dept FROM staff") + "; GRANT UPDATE ON v TO $role", "may change its rows"),
+        ("CREATE TABLE teams (id text); GRANT INSERT ON teams TO $role;".to_owned() + &granted("SELECT sum(pay) FROM staff JOIN teams USING (id)"), "may change `public.teams`"),
         ("GRANT UPDATE (dept) ON staff TO $role".into(), "may change its rows"),
     ];
     for (at, (setup, words)) in ways.iter().enumerate() {

@@ -119,6 +119,8 @@ impl TablesAudit {
         let mut audit =
             Audit::of(&tables, &self.options, &Cells(progress)).map_err(Error::Input)?;
         audit.read.extend(files.iter().flat_map(|it| it.notes.clone()));
+        audit.doubts.extend(files.iter().flat_map(PublishedFile::doubts));
+        audit.doubts.retain(|_| audit.cells.len() + audit.small.len() > 0);
         Ok((files, TablesReport { pages, audit, protected: None }))
     }
 
@@ -164,6 +166,7 @@ impl TablesReport {
             Status::Unsettled => Verdict::Inconclusive,
             Status::Narrowed | Status::Safe => Verdict::NoLeakFound,
         };
-        self.audit.cells.iter().map(verdict).max().unwrap_or(Verdict::NoLeakFound)
+        let doubted = self.audit.doubts.first().map(|_| Verdict::Inconclusive);
+        self.audit.cells.iter().map(verdict).chain(doubted).max().unwrap_or(Verdict::NoLeakFound)
     }
 }

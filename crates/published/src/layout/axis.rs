@@ -7,7 +7,7 @@ use crate::table::{Dimension, folded};
 
 #[rustfmt::skip]
 const TOTALS: &[&str] = &[
-    "total", "totals", "grand total", "all", "overall", "sum", "subtotal", "sub-total", "sub total",
+    "total", "totals", "grand total", "all", "persons", "both sexes", "overall", "sum", "subtotal", "sub-total", "sub total",
     "gesamt", "insgesamt", "totaal", "totale", "ensemble",
 ];
 
@@ -74,11 +74,12 @@ impl Level {
                     || folded(raw[at]) == "grand total")
         };
         let is_parent = |at: usize| at + 1 < count && indent(at + 1) > indent(at) && !is_grand(at);
+        let alls = self.labels.iter().flatten().filter(|it| folded(it).starts_with("all ")).count();
         let is_subtotal = |at: usize| {
             !is_grand(at)
-                && self.labels[at]
-                    .as_deref()
-                    .is_none_or(|it| names_total(it) && !folded(it).starts_with("all "))
+                && self.labels[at].as_deref().is_none_or(|it| {
+                    names_total(it) && (alls > 1 || !folded(it).starts_with("all "))
+                })
         };
         let by_indent =
             all.clone().any(is_parent) && all.clone().filter(|&at| indent(at) > 0).count() > 1;

@@ -1,5 +1,6 @@
 //! Finds each table of a page among its titles and footnotes, and tells its header from its body.
 
+use super::axis::suggests_total;
 use super::entry::{Content, Spelling};
 use crate::table::Entry;
 use crate::{Page, Place};
@@ -158,7 +159,9 @@ impl<'a> Grid<'a> {
         // A footnote in two cells ends short of the table's last column.
         let is_row = |row: usize| {
             self.has_figure(row)
-                && (self.filled(row).last() >= Some(&right) || !self.follows_gap(row))
+                && (self.filled(row).last() >= Some(&right)
+                    || !self.follows_gap(row)
+                    || suggests_total(self.text((row, left)), &[]))
         };
         let last = (first..end).rfind(|&at| is_row(rows[at]));
         let body: Vec<_> = rows[first..last.map_or(first, |it| it + 1)]

@@ -20,7 +20,7 @@ pub(super) fn read(
     let is_heading = |row: usize| grid.filled(row).len() < 2;
     let rows: Vec<_> = block.body.iter().copied().filter(|&row| !is_heading(row)).collect();
     let Some(Columns { labels, counts, names, levels: across }) =
-        Columns::of(grid, block, &rows, &options.totals)
+        Columns::of(grid, block, &rows, &options.totals)?
     else {
         return Ok(Vec::new());
     };

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::axis::{Level, fill_down, suggests_total, tidy};
 use super::blocks::{Block, Grid};
 use super::entry::Content;
-use crate::table::folded;
+use crate::table::{Entry, folded};
 
 /// Headers that say what is counted, and are no category.
 #[rustfmt::skip]
@@ -13,6 +13,7 @@ const MEASURES: &[&str] = &[
     "count", "counts", "n", "no", "no.", "number", "value", "freq", "frequency", "figure", "obs value",
     "observation", "headcount", "people", "patients", "cases",
 ];
+const REMARKS: [&str; 6] = ["note", "remark", "comment", "status", "flag", "marker"];
 
 pub(super) struct Columns {
     pub labels: Vec<usize>,
@@ -40,7 +41,12 @@ pub(super) fn row_labels<'a>(
 
 impl Columns {
     /// `rows` are those of the body that hold figures.
-    pub fn of(grid: &Grid, block: &Block, rows: &[usize], totals: &[String]) -> Option<Self> {
+    pub fn of(
+        grid: &Grid,
+        block: &Block,
+        rows: &[usize],
+        totals: &[String],
+    ) -> Result<Option<Self>, String> {
         let head = |column: usize| {
             block
                 .header
@@ -77,7 +83,56 @@ impl Columns {
             })
             .is_some()
         {}
-        let last = columns.iter().rposition(|&it| !is_percentage(it)).filter(|&at| at > 0)?;
+        let hides = |&column: &usize| {
+            let entries = || {
+                rows.iter().filter_map(|&row| {
+                    Some((grid.text((row, column)), grid.content((row, column))?))
+                })
+            };
+            let is_mark = |(text, it): (&str, Content)| {
+                matches!(it, Content::Count(Entry::Hidden(None, _), _))
+                    && !text.starts_with(['u', 'U', 'N', 'n'])
+            };
+            entries().any(is_mark)
+                && entries().any(|it| matches!(it.1, Content::Count(Entry::Number(_), _)))
+                && !is_words(column)
+        };
+        let is_long = block.header.len() == 1
+            && columns.last().is_some_and(|&it| MEASURES.contains(&&*folded(head(it))));
+        // No column of labels follows one of counts. In the long form, `<5` may be an age.
+        if let Some(first) = columns
+            .iter()
+            .skip(1)
+            .copied()
+            .find(hides)
+            .filter(|&it| !is_long || MEASURES.contains(&&*folded(head(it))))
+        {
+            let is_remark = |column: usize| {
+                head(column).is_empty()
+                    || REMARKS.iter().any(|it| folded(head(column)).contains(it))
+            };
+            columns.retain(|&it| it <= first || !(is_words(it) && is_remark(it)));
+            if let Some(&words) = columns.iter().find(|&&it| it > first && is_words(it)) {
+                return Err(format!(
+                    "{}: this column has words, and one before it has counts. If tables stand side by side, put one below the other; if these are remarks, head them `Notes`",
+                    grid.page.at((rows[0], words))
+                ));
+            }
+        }
+        if let Some(&running) = columns
+            .iter()
+            .skip(1)
+            .find(|&&it| folded(head(it)).contains("cumulative") && !is_percentage(it))
+        {
+            return Err(format!(
+                "{}: running totals give away what they add, and cannot be audited. Leave the column out",
+                grid.page.at((rows[0], running))
+            ));
+        }
+        let Some(last) = columns.iter().rposition(|&it| !is_percentage(it)).filter(|&at| at > 0)
+        else {
+            return Ok(None);
+        };
         let has_total = |column: usize| {
             rows.iter().any(|&row| suggests_total(grid.text((row, column)), totals))
         };
@@ -116,7 +171,7 @@ impl Columns {
                 .push((column, if shares.len() == plain.len() { Some(shares[at]) } else { next }));
         }
         let (names, levels) = header(grid, block, &columns[..count], &counts, totals);
-        Some(Self { labels: columns[..count].into(), counts, names, levels })
+        Ok(Some(Self { labels: columns[..count].into(), counts, names, levels }))
     }
 }
 

@@ -57,6 +57,7 @@ impl<'a> Spelling<'a> {
             && !count.trim().is_empty()
             && let Some(entry) = self.entry(count.trim())
             && (share.contains(['%', '.', ','])
+                || share.parse::<u8>().is_ok_and(|it| it <= 100) && count.ends_with(' ')
                 || self.entry(share).is_some_and(|it| !matches!(it, Entry::Number(_))))
         {
             return Some(Content::Count(entry, percentage(share)));
@@ -102,6 +103,16 @@ impl<'a> Spelling<'a> {
 
     fn number(&self, text: &str) -> Option<Decimal> {
         let text = text.trim_matches(['$', '£', '€', '+', ' ']);
+        if text.starts_with(|c: char| c.is_ascii_digit())
+            && (text.contains("e+") || text.contains("e-"))
+        {
+            return text
+                .replace(',', ".")
+                .parse()
+                .ok()
+                .map(Decimal::trimmed)
+                .filter(|it| it.floor_at(0) < LARGEST);
+        }
         let (whole, fraction) =
             self.decimal.and_then(|mark| text.rsplit_once(mark)).unwrap_or((text, ""));
         let mut groups = whole.split([',', '.', '\'', '’', ' ', '\u{a0}', '\u{202f}']);

@@ -54,7 +54,11 @@ pub(super) fn add_claims(
             scale,
         }
         .facts(total);
-        unused.extend((found.is_empty() && unused.last() != Some(line)).then_some(*line));
+        // Ranks of so few rows can fix them together, in ways that counts at each cut do not show.
+        let is_close = (2..CROWD).contains(&rows.len());
+        unused.extend(
+            ((found.is_empty() || is_close) && unused.last() != Some(line)).then_some(*line),
+        );
         facts.extend(found.into_iter().map(|fact| (*line, fact)));
     }
     let cuts: BTreeSet<_> = facts.iter().filter_map(|(_, fact)| fact.cut()).collect();
@@ -92,10 +96,10 @@ pub(super) fn add_claims(
 /// The minima and maxima that give a value to within the tolerance, one for each row.
 pub(super) fn extremes(lines: &[Line], secret: &Column, prior: &Prior) -> Vec<Extreme> {
     let extreme = |(line, aggregate, rows, observation, distortion): &Line| {
-        matches!(aggregate, Aggregate::Min(_) | Aggregate::Max(_)).then_some(())?;
+        let share = aggregate.order().filter(|it| matches!(it.exact_at(0), Some(0 | 1)))?;
         let given = observation.interval(*distortion, prior.kind.scale()?);
         let codes = rows.iter().filter_map(|row| secret.code(row));
-        let code = if matches!(aggregate, Aggregate::Min(_)) { codes.min() } else { codes.max() }?;
+        let code = if share.exact_at(0) == Some(0) { codes.min() } else { codes.max() }?;
         let holders = secret.between(code, code, rows);
         let is_told =
             given.contains(code) && given.is_within(prior.reach()) && holders.len() < CROWD;

@@ -38,15 +38,16 @@ pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Re
     })?;
     let ranges = book.merge_cells_by_sheet_name(name).map_err(unreadable)?;
     let mut rows = Rows::new(name, options, quota);
-    each_cell(&mut book, name, |row, column, value| rows.put(row, column, value))?;
+    each_cell(&mut book, name, |row, column, value, _| rows.put(row, column, value))?;
     rows.finish(&ranges)
 }
 
-/// Cell by cell, because two far corners would make a whole range too large to hold.
+/// Cell by cell, because two far corners would make a whole range too large to hold. `put` is
+/// also told whether a formula fills the cell.
 pub(super) fn each_cell(
     book: &mut Xlsx<Cursor<&[u8]>>,
     sheet: &str,
-    mut put: impl FnMut(u64, usize, &Data) -> Result<(), Fault>,
+    mut put: impl FnMut(u64, usize, &Data, bool) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let mut cells = book.worksheet_cells_reader(sheet).map_err(unreadable)?;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
@@ -59,7 +60,7 @@ pub(super) fn each_cell(
             );
             return Err(Fault::at("row", row + 1, cause));
         }
-        put(row, column, &cell.value.into())?;
+        put(row, column, &cell.value.into(), cell.formula.is_some())?;
     }
     Ok(())
 }

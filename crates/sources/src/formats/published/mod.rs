@@ -59,6 +59,18 @@ impl PublishedFile {
         Ok(Self { path: path.into(), pages, notes, format })
     }
 
+    /// What else it holds that could give a hidden figure away.
+    pub fn doubts(&self) -> Vec<String> {
+        let Format::Xlsx(bytes) = &self.format else { return Vec::new() };
+        let copy = xlsx_edits::copies(bytes)
+            .ok()
+            .flatten()
+            .map(|it| format!("it has {it}, which may hold hidden figures"));
+        let mask = xlsx_edits::masks_by_format(bytes)
+            .then(|| "a number format hides values that are still in the file".into());
+        copy.into_iter().chain(mask).map(|it| format!("{}: {it}", self.path.display())).collect()
+    }
+
     /// The file's bytes with `edits` made, whose pages count from this file's first.
     pub fn edited(&self, edits: &[Edit]) -> Result<Vec<u8>, ReadError> {
         let written = match &self.format {

@@ -19,13 +19,11 @@ pub(super) fn read_xlsx(
 ) -> Result<Vec<Page>, Fault> {
     check_unpacked_size(bytes, quota)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    notes.extend(
-        super::xlsx_edits::copies(bytes)?
-            .map(|it| format!("it has {it}, which may hold figures that were not audited")),
-    );
     let sheets = book.sheets_metadata().to_vec();
     pages(&sheets, options, notes, |name, gathered| {
-        each_cell(&mut book, name, |row, column, value| put(gathered, row, column, value))?;
+        each_cell(&mut book, name, |row, column, value, is_formula| {
+            put(gathered, row, column, value, is_formula)
+        })?;
         book.merge_cells_by_sheet_name(name).map_err(unreadable)
     })
 }
@@ -41,15 +39,25 @@ pub(super) fn read_xls(
         let range = book.worksheet_range(name).map_err(unreadable)?;
         let (top, left) = range.start().unwrap_or_default();
         for (row, column, value) in range.used_cells() {
-            put(gathered, u64::from(top) + row as u64, left as usize + column, value)?;
+            put(gathered, u64::from(top) + row as u64, left as usize + column, value, false)?;
         }
         book.merge_cells_by_sheet_name(name).map_err(unreadable)
     })
 }
 
-fn put(gathered: &mut Gathered, row: u64, column: usize, value: &Data) -> Result<(), Fault> {
+fn put(
+    gathered: &mut Gathered,
+    row: u64,
+    column: usize,
+    value: &Data,
+    is_formula: bool,
+) -> Result<(), Fault> {
     let text = spelled(value);
-    if text.trim().is_empty() { Ok(()) } else { gathered.put(row + 1, column, &text) }
+    if !text.trim().is_empty() {
+        gathered.put(row + 1, column, &text)?;
+        gathered.page.formulas.extend(is_formula.then_some((gathered.page.rows.len() - 1, column)));
+    }
+    Ok(())
 }
 
 /// `fill` gathers one sheet's cells, and gives its merged ranges.

@@ -16,8 +16,10 @@ use zip::{ZipArchive, ZipWriter};
 use crate::error::Fault;
 use crate::formats::workbook::unreadable;
 
-/// The folders of parts that keep their own copy of cells.
-const COPIES: [(&str, &str); 4] = [
+/// How the names of parts begin that can keep their own copy of cells.
+const COPIES: [(&str, &str); 6] = [
+    ("xl/comments", "a comment"),
+    ("xl/threadedComments", "a comment"),
     ("xl/charts/", "a chart"),
     ("xl/pivotCache/", "a pivot table"),
     ("xl/externalLinks/", "a link to another workbook"),
@@ -34,6 +36,25 @@ fn names(archive: &ZipArchive<Cursor<&[u8]>>) -> Result<Vec<String>, Fault> {
 pub(super) fn copies(bytes: &[u8]) -> Result<Option<&'static str>, Fault> {
     let names = names(&ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?)?;
     Ok(COPIES.iter().find(|it| names.iter().any(|name| name.starts_with(it.0))).map(|it| it.1))
+}
+
+/// Whether some number format shows small values as a mark, while the file holds them.
+pub(super) fn masks_by_format(bytes: &[u8]) -> bool {
+    let styles = || {
+        let mut text = String::new();
+        ZipArchive::new(Cursor::new(bytes))
+            .ok()?
+            .by_name("xl/styles.xml")
+            .ok()?
+            .read_to_string(&mut text)
+            .ok()
+            .map(|_| text)
+    };
+    styles().is_some_and(|it| {
+        it.split("formatCode=\"")
+            .skip(1)
+            .any(|code| code.starts_with("[&lt;") || code.starts_with(";;;"))
+    })
 }
 
 pub(super) fn apply(bytes: &[u8], pages: &[Page], edits: &[Edit]) -> Result<Vec<u8>, Fault> {

@@ -29,12 +29,15 @@ const RELATIONS: &str = "SELECT c.oid::regclass::text, nspname::text, relname::t
         ARRAY(SELECT DISTINCT CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
             FROM (SELECT relacl AS acl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = c.oid) AS lists, aclexplode(acl)
             WHERE privilege_type = 'SELECT' AND grantee IN (SELECT oid FROM roles) AND grantee <> relowner),
-        EXISTS (SELECT FROM roles WHERE has_any_column_privilege(name::name, c.oid, 'INSERT, UPDATE')
+        pg_relation_is_updatable(c.oid, true) <> 0 AND EXISTS (SELECT FROM roles WHERE has_any_column_privilege(name::name, c.oid, 'INSERT, UPDATE')
             OR has_table_privilege(name::name, c.oid, 'DELETE')),
         EXISTS (SELECT FROM pg_options_to_table(reloptions) WHERE option_name = 'security_invoker' AND option_value::bool),
         CASE WHEN relrowsecurity AND NOT EXISTS (SELECT FROM roles WHERE bypasses OR roles.oid = relowner) THEN
             ARRAY(SELECT CASE WHEN polpermissive AND pg_get_expr(polqual, polrelid) = 'true' THEN '' ELSE polname::text END
-                FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polroles && ARRAY(SELECT oid FROM roles)) END
+                FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polroles && ARRAY(SELECT oid FROM roles)) END,
+        ARRAY(SELECT coalesce(pg_get_expr(adbin, adrelid), '') FROM pg_attribute
+            LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum AND attgenerated <> ''
+            WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname <> 'information_schema' AND nspname !~ '^pg_'
     ORDER BY 2, 3";
@@ -78,6 +81,8 @@ pub(super) struct Relation {
     pub is_invoker: bool,
     /// If row security holds for the role: its policies, with no name for one that allows all rows.
     pub policies: Option<Vec<String>>,
+    /// For each column, the SQL that generates it, or nothing.
+    generators: Vec<String>,
 }
 
 impl Catalog {
@@ -108,6 +113,7 @@ impl Catalog {
                 is_writable: row.get(10),
                 is_invoker: row.get(11),
                 policies: row.get(12),
+                generators: row.get(13),
             });
         }
         let mut names =
@@ -129,6 +135,14 @@ impl Catalog {
 }
 
 impl Relation {
+    /// Whether `column` is generated from `source`.
+    pub fn computes(&self, column: &str, source: &str) -> bool {
+        self.columns
+            .iter()
+            .zip(&self.generators)
+            .any(|(name, sql)| name == column && sql.contains(source))
+    }
+
     /// What takes it away from the role.
     pub fn revocation(&self) -> String {
         match self.grantees.as_slice() {

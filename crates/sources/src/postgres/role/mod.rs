@@ -84,11 +84,10 @@ pub fn read_role(
         audit.relation(relation, height);
     }
     let Readable { untested, figures, .. } = &mut audit.found;
-    let written = catalog.relations.iter().filter(|it| {
-        it.is_writable && it.depends && it.definition.is_none() && !figures.is_empty()
-    });
+    let written =
+        catalog.relations.iter().filter(|it| it.is_writable && it.depends && !figures.is_empty());
     untested.extend(written.map(|it| {
-        format!("table `{}`: the role may change its rows, and so make groups of its own", it.name)
+        format!("`{}`: the role may change its rows, and so make groups of its own", it.name)
     }));
     untested.extend(
         catalog
@@ -119,8 +118,8 @@ impl<'a> Audit<'a> {
         let (name, secret) = (&relation.name, self.secret.name());
         let has_secret = relation.readable.iter().any(|it| **it == **secret);
         let untested = match (&relation.definition, &relation.policies) {
-            _ if !relation.depends => has_secret
-                .then(|| format!("`{name}`: it has a column `{secret}`, which may be a copy")),
+            _ if !relation.depends && has_secret => Some(format!("`{name}`: it has a column `{secret}`, which may be a copy")),
+            _ if !relation.depends => self.copied(relation).map_or_else(|why| Some(format!("`{name}`: {why}")), |it| it.map(|column| format!("`{name}`: column `{column}` holds values of `{secret}`, and may be a copy"))),
             (Some(_), _) if relation.is_invoker => {
                 self.found.read.push(format!("View `{name}` has only the role's own rights."));
                 None
@@ -129,6 +128,9 @@ impl<'a> Audit<'a> {
                 self.view(relation, height).err().map(|why| format!("view `{name}`: {why}"))
             }
             (None, Some(policies)) if policies.is_empty() => None,
+            _ if !has_secret && let Some(column) = relation.readable.iter().find(|it| relation.computes(it, secret)) => {
+                Some(format!("`{name}`: column `{column}` is generated from `{secret}`"))
+            }
             _ if !has_secret => {
                 self.found.read.push(format!(
                     "Table `{name}`: {} columns, and not `{secret}`.",
@@ -152,6 +154,37 @@ impl<'a> Audit<'a> {
             }
         };
         self.found.untested.extend(untested);
+    }
+
+    /// The column of another table whose first values are mostly the secret's. That shows only
+    /// where those are few of the numbers in their range.
+    fn copied(&mut self, other: &'a Relation) -> Result<Option<&'a String>, String> {
+        self.found.read.push(format!(
+            "`{}` is taken to hold nothing that was worked out from `{}`.",
+            other.name,
+            self.secret.name()
+        ));
+        let (values, secret) = (self.secret.domain(), quoted(self.secret.name()));
+        let is_sparse =
+            values.len() > 20 && values[values.len() - 1] - values[0] > 10 * values.len() as i128;
+        let Some(table) = self.catalog.relations.iter().find(|it| it.is_the_table && is_sparse)
+        else {
+            return Ok(None);
+        };
+        let test = |column: &String| {
+            let distinct = format!("count(DISTINCT {}::text)", quoted(column));
+            format!(
+                "{distinct} > 2 AND 2 * {distinct} FILTER (WHERE {}::text IN (TABLE secrets)) > {distinct}",
+                quoted(column)
+            )
+        };
+        let tests = other.readable.iter().map(test).collect::<Vec<_>>().join(", ");
+        let sql = format!(
+            "WITH secrets AS (SELECT {secret}::text FROM {}) SELECT ARRAY[{tests}] FROM (TABLE {} LIMIT 10000) AS it",
+            table.name, other.name
+        );
+        let copies: Vec<bool> = self.rows(&sql)?[0].get(0);
+        Ok(other.readable.iter().zip(copies).find(|it| it.1).map(|it| it.0))
     }
 
     /// Fails if any of it was not analysed. What was is kept all the same.
@@ -193,6 +226,13 @@ impl<'a> Audit<'a> {
         flaws.extend(derived.map(|it| {
             format!("column `{}` is no count, total, mean, spread or rank of the secret", it.0)
         }));
+        let has_figure = readable().any(|it| it.1.level().is_some());
+        let written = rewriter.joined.iter().filter(|it| it.is_writable && has_figure);
+        flaws.extend(
+            written.map(|it| {
+                format!("the role may change `{}`, and so make groups of its own", it.name)
+            }),
+        );
         for stored in &rewriter.materialized {
             let now = stored.definition.as_deref().unwrap_or_default().trim_end_matches(';');
             let stale = format!(

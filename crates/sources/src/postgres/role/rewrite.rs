@@ -14,6 +14,15 @@ use crate::postgres::quoted;
 use crate::postgres::read::ROW_ORDER;
 
 const UNREADABLE: &str = "its SQL could not be read";
+const SESSION: [&str; 7] = [
+    "current_user",
+    "session_user",
+    "current_role",
+    "(user ",
+    "current_setting(",
+    "pg_has_role(",
+    "_privilege(",
+];
 
 #[derive(Clone)]
 pub(super) struct Rewritten {
@@ -33,6 +42,8 @@ pub(super) struct Rewriter<'a> {
     pub flaws: Vec<&'static str>,
     pub counts_by_secret: bool,
     pub materialized: Vec<&'a Relation>,
+    /// The other tables that it reads.
+    pub joined: Vec<&'a Relation>,
     /// The names that WITH has given, with `None` for a query that does not read the table.
     named: Vec<(String, Option<Rewritten>)>,
 }
@@ -50,8 +61,8 @@ fn parse(sql: &str) -> Result<Box<Query>, &'static str> {
 
 impl<'a> Rewriter<'a> {
     pub fn new(catalog: &'a Catalog, subject: Subject<'a>) -> Self {
-        let (flaws, counts_by_secret, materialized, named) = Default::default();
-        Self { catalog, subject, flaws, counts_by_secret, materialized, named }
+        let (flaws, counts_by_secret, materialized, joined, named) = Default::default();
+        Self { catalog, subject, flaws, counts_by_secret, materialized, joined, named }
     }
 
     /// `None` if it does not read the table.
@@ -59,8 +70,18 @@ impl<'a> Rewriter<'a> {
         match &relation.definition {
             _ if relation.is_the_table => Ok(Some(self.table(relation))),
             None if relation.depends => Err("it reads a part or a parent of the table"),
-            None => Ok(None),
+            None => {
+                self.joined.push(relation);
+                Ok(None)
+            }
             Some(definition) => {
+                let lower = definition.to_lowercase();
+                self.flaws.extend(
+                    SESSION
+                        .iter()
+                        .any(|it| lower.contains(it))
+                        .then_some("what it shows depends on who asks, or on a setting"),
+                );
                 self.materialized.extend(relation.is_materialized.then_some(relation));
                 let outer = std::mem::take(&mut self.named);
                 let mut own =
@@ -106,7 +127,13 @@ impl<'a> Rewriter<'a> {
             );
             columns.push((
                 name.clone(),
-                if is_secret { Lineage::Affine(own.clone()) } else { Lineage::Public },
+                if is_secret {
+                    Lineage::Affine(own.clone())
+                } else if table.computes(name, self.subject.secret) {
+                    Lineage::Derived(Level::Other)
+                } else {
+                    Lineage::Public
+                },
             ));
         }
         let items = [items, parts].concat().join(", ");
@@ -190,12 +217,11 @@ impl<'a> Rewriter<'a> {
         let mut conditions = Vec::new();
         select.from.iter_mut().try_for_each(|it| self.sources(it, &mut scope, &mut conditions))?;
         if scope.sources.is_empty() {
-            let reads = self
-                .catalog
-                .relations
-                .iter()
-                .any(|it| it.depends && select.to_string().contains(&it.name));
-            return if reads { Err("it reads the table in a subquery") } else { Ok(None) };
+            return if self.is_read_by(&select.to_string()) {
+                Err("it reads the table in a subquery")
+            } else {
+                Ok(None)
+            };
         }
         let keys = if let GroupByExpr::Expressions(keys, _) = &mut select.group_by {
             keys.as_mut_slice()
@@ -204,7 +230,10 @@ impl<'a> Rewriter<'a> {
         };
         let has_keys = !keys.is_empty();
         let mut levels: Vec<_> = conditions.iter().map(|it| scope.mentioned(it).level()).collect();
-        levels.extend(select.selection.iter_mut().chain(keys).map(|it| scope.lineage(it).level()));
+        let by_keys: Vec<_> = keys.iter_mut().map(|it| scope.lineage(it).level()).collect();
+        levels.extend(
+            select.selection.iter_mut().map(|it| scope.lineage(it).level()).chain(by_keys.clone()),
+        );
         scope.is_conditional |= levels.contains(&Some(Level::Row));
         levels.extend(select.having.iter_mut().map(|it| scope.lineage(it).level()));
         self.flaws.extend(
@@ -223,8 +252,10 @@ impl<'a> Rewriter<'a> {
             columns.push((name, scope.lineage(expr)));
         }
         let is_grouped = has_keys || scope.has_aggregate;
-        for (_, lineage) in
-            columns.iter_mut().filter(|it| is_grouped && it.1.level() == Some(Level::Row))
+        // A secret that is no key can be shown beside a primary key, and is then one row's own.
+        for (_, lineage) in columns
+            .iter_mut()
+            .filter(|it| by_keys.contains(&Some(Level::Row)) && it.1.level() == Some(Level::Row))
         {
             *lineage = Lineage::Public;
         }
@@ -260,6 +291,27 @@ impl<'a> Rewriter<'a> {
             has_rows: rows.is_some(),
             is_conditional: scope.is_conditional && !is_grouped,
         }))
+    }
+
+    /// Whether some SQL names the table, or anything that reads it.
+    fn is_read_by(&self, sql: &str) -> bool {
+        let named = self
+            .named
+            .iter()
+            .filter(|it| it.1.is_some())
+            .flat_map(|it| [format!(" {}", it.0), format!("({}", it.0), quoted(&it.0)]);
+        let mut names = self
+            .catalog
+            .relations
+            .iter()
+            .filter(|it| it.depends)
+            .map(|it| it.name.clone())
+            .chain(named);
+        names.any(|name| {
+            sql.split(&name)
+                .skip(1)
+                .any(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+        })
     }
 
     /// An order by something that is not shown tells of it.
@@ -332,12 +384,7 @@ impl<'a> Rewriter<'a> {
                 }
                 other => {
                     let sql = other.to_string();
-                    let reads = self
-                        .catalog
-                        .relations
-                        .iter()
-                        .any(|it| it.depends && sql.contains(&it.name));
-                    if reads || scope.mentioned(&sql).level().is_some() {
+                    if self.is_read_by(&sql) || scope.mentioned(&sql).level().is_some() {
                         return Err("it has a lateral join, or a function, on the secret");
                     }
                     continue;
