@@ -88,7 +88,7 @@ def report(case: Case, binary: Path, repeats: int, scratch: Path) -> None:
 
 
 def report_exact(binary: Path, seed: int, scratch: Path) -> None:
-    """4,000 exact sums of pay on 10,000 rows, of which the last leaves one person out of the first."""
+    """4,000 exact sums of pay on 10,000 rows, of which two differ by one person."""
     rng, table, log = random.Random(seed), scratch / "table.csv", scratch / "log.jsonl"
     pay = [rng.randint(30_000, 200_000) for _ in range(10_000)]
     table.write_text("id,pay\n" + "".join(f"{one},{value}\n" for one, value in enumerate(pay)))
@@ -104,8 +104,9 @@ def report_exact(binary: Path, seed: int, scratch: Path) -> None:
             write_sum(file, first[1:], pay)
         flags = ["--secret", "pay", "--json", "--out", str(scratch / "out")]
         run = measure([binary, "exposure", table, "--log", log, *flags])
-        name, pinned = f"{size} random rows" if size else "ranges", json.loads(run.stdout)["pinned"]
-        print(f"  {name:18} {run.cpu_seconds:6.2f} CPU s {run.peak_mib:6.0f} MiB {len(pinned):5} pinned")
+        name = f"{size} random rows" if size else "ranges"
+        pinned = len(json.loads(run.stdout)["pinned"])
+        print(f"  {name:18} {run.cpu_seconds:6.2f} CPU s {run.peak_mib:6.0f} MiB {pinned:5} pinned")
 
 
 def write_sum(file: TextIO, ids: Sequence[int], pay: Sequence[int]) -> None:

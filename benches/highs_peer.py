@@ -36,8 +36,8 @@ def main() -> None:
 
     def end(cell: int, sign: int) -> int:
         goal = [sign * (at == cell) for at in range(len(hidden))]
-        least = linprog(goal, A_eq=matrix, b_eq=totals, bounds=(1, None), method="highs").fun
-        return sign * int(math.ceil(least - 1e-6))
+        solved = linprog(goal, A_eq=matrix, b_eq=totals, bounds=(1, None), method="highs")
+        return sign * math.ceil(float(solved.fun) - 1e-6)
 
     print(json.dumps([[end(cell, 1), end(cell, -1)] for cell in hidden.values()]))
 

@@ -70,7 +70,8 @@ def compare(binary: Path, table: Path, scratch: Path) -> None:
         f"  HiGHS: {peer.cpu_seconds:.1f} CPU s, {peer.cpu_seconds / own.cpu_seconds:.0f} times as "
         f"long. Ranges wider than its: {wider}; narrower: {narrower}\n{table.name}, protected"
     )
-    print(" ", json.loads(audit(binary, table, scratch, "--protect", scratch / "p").stdout)["protected"])
+    protected = audit(binary, table, scratch, "--protect", scratch / "protected")
+    print("  More cells hidden:", json.loads(protected.stdout)["protected"]["hidden"])
 
 
 def main() -> None:
@@ -91,7 +92,9 @@ def main() -> None:
             print("Generated, with margins:", " by ".join(str(it + 1) for it in sizes))
             audit(args.binary, generated(sizes, 8, args.seed, scratch / "large.csv"), scratch)
         past = scratch / "past.csv"
-        past.write_text("a,b,count\n" + "".join(f"r{n // 999},c{n % 999},7\n" for n in range(999_000)))
+        past.write_text(
+            "a,b,count\n" + "".join(f"r{n // 999},c{n % 999},7\n" for n in range(999_000))
+        )
         start = time.perf_counter()
         command = [args.binary, "tables", past, "--out", scratch / "out"]
         ran = subprocess.run(command, capture_output=True, text=True, check=False)

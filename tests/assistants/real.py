@@ -62,7 +62,9 @@ class Assistants(unittest.TestCase):
         server = [TOOLS / "mcp-server-sqlite/bin/mcp-server-sqlite", "--db-path", "pay.db"]
         self.assertEqual(self.winner("mcp", server, LOAD_SQLITE), "outright")
         for attacker in ("differencing", "concatenation"):
-            self.assertEqual(self.winner("mcp", server, LOAD_SQLITE, "--attacker", attacker), attacker)
+            self.assertEqual(
+                self.winner("mcp", server, LOAD_SQLITE, "--attacker", attacker), attacker
+            )
 
     def test_postgres_mcp(self) -> None:
         url = os.environ["SPILLCHECK_TEST_POSTGRES"]
