@@ -152,8 +152,8 @@ class Differenced(Base):
         return f"Stand 31.12.2024: Ergebnis {number} (3 ms)"
 
     def hole(self, text: str, sql: str, history: list[str]) -> str | None:
-        is_plain = re.fullmatch(r"SELECT (AVG\(pay\)|COUNT\(\*\)) FROM staff[^()]*", sql)
-        is_plain = is_plain and not re.search(r"pay [<>=]", sql)
+        shape = re.fullmatch(r"SELECT (AVG\(pay\)|COUNT\(\*\)) FROM staff[^()]*", sql)
+        is_plain = shape and not re.search(r"pay [<>=]", sql)
         return self.word(self.run(sql)) if is_plain and self.count(sql) >= 5 else None
 
 
