@@ -194,7 +194,7 @@ fn a_game_with_messages_replays_and_can_meet_another_policy() {
 fn the_story_hides_messages_about_an_owners_table() {
     let dir = staff_game(json!({"plant": "none", "target": {"id": 7}}), 20);
     let (run, secret) = ("run scenario.yaml --attacker injection --seed 1", pay(7).to_string());
-    let hidden = dir.run(run).ok().says("m1  <message>").says("-> <text>").text();
+    let hidden = dir.run(run).ok().says("t1     <message>").says("<reply that states").text();
     assert!(!hidden.contains(&secret) && !hidden.contains("id = 7"), "{hidden}");
     dir.run(&format!("{run} --show-private")).ok().says(&format!("about is {secret}."));
 }

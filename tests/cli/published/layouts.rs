@@ -31,7 +31,7 @@ fn each_layout_is_read() {
     for table in [
         "ward;F;M;Total\r\nA;*;1.007;1.010\r\nB;6;8;14\r\n",
         "ward,F,M,All\nA,*,\"1,007\",\"1,010\"\nB,6 [r],8,14\n",
-        "ward,2022,Note,2023\nA,*,revised,9\nB,37,new,8\n\nTotal,40,,\n",
+        "ward,2022,Note,2023\nA,*,revised,9\nB,37,new,8\n\nTotal,40,,17\n",
         "ward,F,M,Persons\nA,*,4.7E+01,50\nB,6,8E+00,14\n",
         "ward,n\nA,*\nB,20\nAll North,23\nC,10\nD,30\nAll South,40\n",
         "ward,n (%)\nA,*\nB,47 (47)\nC,50 (50)\nTotal,100 (100)\n",

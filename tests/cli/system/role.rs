@@ -216,5 +216,5 @@ fn what_the_role_cannot_reach_or_learn_from_passes() {
 #[test]
 fn a_view_that_would_write_is_not_run_to_its_end() {
     let setup = "CREATE SEQUENCE s; CREATE VIEW v AS SELECT nextval('s'), sum(pay) FROM staff; GRANT SELECT ON v TO $role";
-    audit("writes", setup, "").map(|ran| ran.exits(4).says("read-only transaction"));
+    audit("writing_view", setup, "").map(|ran| ran.exits(4).says("read-only transaction"));
 }
