@@ -19,12 +19,12 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
 
       - id: built
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v6
         with:
           path: ~/.cargo/bin/spillcheck
           key: spillcheck-${{ runner.os }}-${{ vars.SPILLCHECK_REV }}
@@ -40,7 +40,7 @@ jobs:
 
       # Saved now, so that a check that fails does not cost the next run a build.
       - if: steps.built.outputs.cache-hit != 'true'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: ~/.cargo/bin/spillcheck
           key: ${{ steps.built.outputs.cache-primary-key }}
@@ -54,7 +54,7 @@ jobs:
 
       - name: Keep the report
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: spillcheck
           path: |

@@ -1,6 +1,7 @@
-"""Writes the workbooks and Parquet files in tests/tables/, with libraries other than our readers'.
+"""Writes the binary files in tests/tables/, with libraries other than our readers'.
 
-Needs `pip install openpyxl pyarrow xlsxwriter xlwt`. Run it again if examples/payroll.csv changes.
+Needs `pip install duckdb odfpy openpyxl pandas pyarrow pyreadstat pyxlsbwriter xlsxwriter xlwt`.
+Run it again if examples/payroll.csv changes.
 """
 
 import csv
@@ -9,11 +10,15 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import xlsxwriter
 import xlwt
+from pyxlsbwriter import XlsbWriter
 
 ROOT = Path(__file__).resolve().parent.parent
 OUT = ROOT / "tests" / "tables"
@@ -63,6 +68,11 @@ def payroll() -> None:
         for column, cell in enumerate(cells):
             old_sheet.write(line, column, cell)
     old.save(str(OUT / "payroll.xls"))
+
+    pd.DataFrame(rows, columns=names).to_excel(OUT / "payroll.ods", index=False)
+    with XlsbWriter(str(OUT / "payroll.xlsb")) as binary:
+        binary.add_sheet("Staff")
+        binary.write_sheet(lines)
 
     table = pa.table({name: [row[at] for row in rows] for at, name in enumerate(names)})
     pq.write_table(table, OUT / "payroll.parquet", row_group_size=150, store_schema=False)
@@ -125,6 +135,49 @@ def layouts() -> None:
     book.save(OUT / "layouts.xlsx")
 
 
+def rare_types() -> None:
+    columns = {
+        "pay": pa.array([Decimal("-1.50"), Decimal("2.25")], pa.decimal256(76, 2)),
+        "huge": pa.array([Decimal(f"-{'9' * 60}.50"), Decimal("1.25")], pa.decimal256(76, 2)),
+    }
+    pq.write_table(pa.table(columns), OUT / "wide.parquet", store_schema=False)
+    stay = duckdb.sql("SELECT INTERVAL '1 year 2 months 3 days 4.5 seconds' AS stay")
+    stay.write_parquet(str(OUT / "interval.parquet"))
+    wards = pd.DataFrame({"ward": ["north", "north", ""], "bed": [1, 2, 3], "pay": [5, 6, 7]})
+    wards.set_index(["ward", "bed"]).to_excel(OUT / "merged.ods")
+
+
+def surveys() -> None:
+    """One column with a label for each code, and one with a label for one code."""
+    frame = pd.DataFrame(
+        {
+            "name": ["Åse", "Bo", ""],
+            "smoker": [1, 0, None],
+            "weight": [70.5, None, 0.1],
+            "visits": [1, 2, 99],
+            "seen": pd.to_datetime(["2024-04-03", None, "1959-12-31"]),
+        }
+    )
+    labels = {"smoker": {0: "no", 1: "yes"}, "visits": {99: "very many"}}
+    for release, strings in [(114, {}), (118, {"convert_strl": ["name"]})]:
+        frame.to_stata(
+            OUT / f"survey-{release}.dta",
+            version=release,
+            write_index=False,
+            convert_dates={"seen": "td"},
+            value_labels=labels,
+            **strings,
+        )
+    for ending in ["sav", "zsav"]:
+        pyreadstat.write_sav(
+            frame.fillna({"smoker": 9}),
+            str(OUT / f"survey.{ending}"),
+            compress=ending == "zsav",
+            variable_value_labels=labels,
+            missing_ranges={"smoker": [{"lo": 8, "hi": 9}]},
+        )
+
+
 def bomb() -> None:
     """A few kilobytes that hold 500 MB of text."""
     cells = pa.DictionaryArray.from_arrays(pa.array([0] * 1000), pa.array(["x" * 500_000]))
@@ -139,4 +192,6 @@ if __name__ == "__main__":
     types()
     codes()
     layouts()
+    rare_types()
+    surveys()
     bomb()

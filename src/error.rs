@@ -28,12 +28,17 @@ pub enum Error {
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 impl Error {
-    /// Hides the password in `argument`, if that is a URL which this error quotes.
+    /// Hides the password in `argument`, if that is a URL or connection string which this error quotes.
     pub fn without_password(mut self, argument: impl AsRef<OsStr>) -> Self {
         let (Self::Input(message) | Self::Unfinished(message)) = &mut self else { return self };
-        let given = argument.as_ref().to_string_lossy();
-        if let Some(url) = game::database_url(argument.as_ref().as_ref()) {
-            *message = message.replace(&*given, &url);
+        let argument = argument.as_ref().to_string_lossy();
+        let flag = argument.split_once('=').filter(|_| argument.starts_with("--"));
+        let given = flag.map_or(&*argument, |(_, value)| value);
+        if let Some(url) = game::database_url(given.as_ref()) {
+            *message = message.replace(given, &url);
+        }
+        if let Some(at) = given.to_ascii_lowercase().find("password=") {
+            *message = message.replace(&given[at..], "password=...");
         }
         let user = given.split_once("://").and_then(|(_, rest)| Some(rest.rsplit_once('@')?.0));
         if let Some((user, name)) = user.and_then(|user| Some((user, user.split_once(':')?.0))) {

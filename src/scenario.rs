@@ -15,7 +15,7 @@ use crate::report::text::{Text, printable, quoted};
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Table {
-    /// CSV, TSV, an Excel workbook, Parquet, JSON Lines, or a `postgres://` URL.
+    /// CSV, a workbook, Parquet, JSON, Stata, SPSS, a `postgres://` URL, or `-` for standard input.
     pub path: PathBuf,
     /// The columns to protect.
     pub secrets: Vec<String>,

@@ -8,7 +8,7 @@ use super::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// CSV, TSV, an Excel workbook, Parquet or JSON Lines; or its snapshots, with --unit
+    /// CSV, a workbook, Parquet, JSON, Stata or SPSS; or its snapshots, with --unit
     #[arg(required = true, requires = "secret")]
     table: Vec<PathBuf>,
     /// The scenario's folder [default: the table's name]

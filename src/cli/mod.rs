@@ -42,9 +42,15 @@ struct Cli {
 }
 
 pub fn main() -> ExitCode {
-    let exit = Cli::parse().command.run().unwrap_or_else(|error| {
-        // Any error may quote an argument, and an argument may be a database's URL.
-        let error = std::env::args_os().fold(error, Error::without_password);
+    // Any error may quote an argument, and an argument may be a database's URL.
+    let redacted = |error| std::env::args_os().fold(error, Error::without_password);
+    let cli = Cli::try_parse().map_err(|usage| {
+        let first = usage.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1);
+        let error = Error::Input(first);
+        if redacted(error.clone()) == error { usage.exit() } else { error }
+    });
+    let exit = cli.and_then(|cli| cli.command.run()).unwrap_or_else(|error| {
+        let error = redacted(error);
         terminal::complain("error", &error);
         if matches!(error, Error::Input(_)) { Exit::BadInput } else { Exit::Unfinished }
     });

@@ -46,9 +46,17 @@ pub struct TableFlags {
     /// One more spelling of a missing cell, such as -999; repeats
     #[arg(long, value_name = "TEXT", allow_negative_numbers = true, requires = "secret")]
     missing: Vec<String>,
+    /// The same for one column, such as smoker=99; repeats
+    #[arg(long, value_name = "COLUMN=TEXT", value_parser = column_and_mark, requires = "secret")]
+    missing_in: Vec<(String, String)>,
     /// Number the columns whose name repeats: pay, pay_2
     #[arg(long, requires = "secret")]
     rename_duplicates: bool,
+}
+
+fn column_and_mark(given: &str) -> Result<(String, String), &'static str> {
+    let (column, mark) = given.split_once('=').ok_or("write it as COLUMN=TEXT")?;
+    Ok((column.into(), mark.into()))
 }
 
 impl TableFlags {
@@ -72,9 +80,13 @@ impl TableFlags {
             decimal: flags.decimal,
             dates: flags.dates,
             missing: flags.missing,
+            missing_in: Default::default(),
             text: flags.text,
             rename_duplicates: flags.rename_duplicates,
         };
+        for (column, mark) in flags.missing_in {
+            table.read.missing_in.entry(column).or_default().push(mark);
+        }
         table
     }
 }

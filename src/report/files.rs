@@ -25,11 +25,11 @@ pub fn write_audit(
 }
 
 pub fn store(shareable: &Report, out: &Path) -> Result<(), Error> {
-    Output::open(out)?.write(STORED, &format!("{:#}\n", serde_json::json!(shareable)))
+    Output::hold(out)?.write(STORED, &format!("{:#}\n", serde_json::json!(shareable)))
 }
 
 pub fn write(report: &Report, out: &Path) -> Result<(), Error> {
-    let (out, graphs) = (Output::open(out)?, dot::graphs(report));
+    let (out, graphs) = (Output::hold(out)?, dot::graphs(report));
     // One left from a private report must not stay beside a shareable page.
     if !graphs.is_empty() || out.has(dot::FILE) {
         out.write(dot::FILE, &graphs)?;

@@ -187,3 +187,28 @@ fn the_published_tables_load_with_their_types_and_counts() {
         }
     }
 }
+
+#[test]
+fn a_table_may_come_on_standard_input() {
+    let (dir, lines) = (Workdir::new(), Vec::from_iter(EXAMPLE.lines()));
+    let ran =
+        dir.feed("check - --secret salary --attacker differencing --trials 20 --json", &lines);
+    assert_eq!(ran.ok().says("read 240 rows").json()["results"][0]["successes"], 20);
+    dir.feed("init - --secret salary", &lines).exits(2).says("standard input");
+}
+
+#[test]
+fn a_missing_mark_for_one_column_is_a_value_in_the_others() {
+    let dir = Workdir::new();
+    dir.write(
+        "t.csv",
+        csv("smoker,weight,pay", 30, |n| {
+            format!("{},{},{}", [99, 1, -1][n % 3], 98 + n % 2, pay(n))
+        }),
+    );
+    dir.run("init t.csv --secret pay --missing-in Smoker=99 --missing -1 --out audit").ok();
+    dir.run("run audit --seed 1 --out out").ok();
+    let played = dir.read("out/defender/private/data.csv");
+    assert_eq!((played.matches("\n,").count(), played.matches(",99,").count()), (20, 15));
+    dir.run("check t.csv --secret pay --missing-in smokes=99").exits(2).says("smoker");
+}

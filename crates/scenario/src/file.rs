@@ -12,6 +12,7 @@ use spillcheck_sources::ReadOptions;
 use spillcheck_table::Value;
 
 use crate::generate::Generate;
+use crate::missing::{Missing, word};
 use crate::secret::SecretFile;
 use crate::{Expectation, MountsFile};
 
@@ -61,7 +62,7 @@ pub struct ScenarioFile {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Data {
-    /// CSV, TSV, an Excel workbook, Parquet or JSON Lines, relative to the scenario.
+    /// CSV, a workbook, Parquet, JSON, Stata or SPSS, relative to the scenario.
     pub path: Option<PathBuf>,
     /// Made-up rows, drawn afresh for each game.
     pub(crate) generate: Option<Generate>,
@@ -96,9 +97,9 @@ pub struct Data {
     decimal: Option<String>,
     /// The order in dates such as 03/04/2024: `dmy`, `mdy` or `ymd`.
     dates: Option<String>,
-    /// More spellings of a missing cell.
+    /// More spellings of a missing cell: a list, or a list for each column, with `*` for all.
     #[serde(default)]
-    missing: Vec<Value>,
+    missing: Missing,
     /// Number the columns whose name repeats: `pay`, `pay_2`.
     #[serde(default)]
     rename_duplicates: bool,
@@ -115,14 +116,15 @@ pub(crate) struct Join {
     /// Its columns to read as text, whatever they hold.
     #[serde(default)]
     pub text: Vec<String>,
+    /// More spellings of a missing cell in it, as under `data`.
+    #[serde(default)]
+    pub missing: Missing,
     /// A workbook's sheet. Default: the only one.
     pub sheet: Option<String>,
 }
 
 impl Data {
     pub fn read_options(&self) -> ReadOptions {
-        // YAML reads a bare `null` as nothing, but here it can only be the word.
-        let word = |value: &Value| value.as_text().map_or_else(|| value.to_string(), String::from);
         ReadOptions {
             sheet: self.sheet.as_ref().map(word),
             separator: self.separator.clone(),
@@ -131,7 +133,8 @@ impl Data {
             header_row: self.header_row,
             decimal: self.decimal.clone(),
             dates: self.dates.clone(),
-            missing: self.missing.iter().map(word).collect(),
+            missing: self.missing.everywhere(),
+            missing_in: self.missing.by_column(),
             text: self.text.clone(),
             rename_duplicates: self.rename_duplicates,
         }

@@ -23,6 +23,7 @@ mod fit;
 mod generate;
 mod home;
 mod init;
+mod missing;
 mod mounts;
 mod options;
 mod policy;

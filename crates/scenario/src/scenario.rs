@@ -355,17 +355,16 @@ fn locate(given: &Path) -> Result<(Document, Home, String), Error> {
                 known.iter().map(|listed| listed.name.as_str()),
             )));
         }
-    } else if !path
-        .extension()
-        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
-    {
+    } else if !path.extension().is_some_and(|ending| {
+        ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    }) {
         let advice =
             "this is not a scenario; for a table, use `check` or `init` with --secret COLUMN";
         return Err(Error::Input(format!("{name}: {advice}")));
     }
     let folder = path.parent().unwrap_or(Path::new("")).to_path_buf();
     let absolute = std::path::absolute(&path).map_err(Error::reading(&path))?;
-    let label = if path.ends_with(FILE_NAME) {
+    let label = if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(FILE_NAME)) {
         absolute.parent().and_then(Path::file_name)
     } else {
         path.file_stem()

@@ -41,8 +41,14 @@ pub(crate) fn read(data: &mut Data, folder: &Path, options: &ReadOptions) -> Res
     for join in &data.join {
         let key = options.text.iter().filter(|it| **it == *join.on);
         let text = join.text.iter().chain(key).cloned().collect();
-        let own =
-            ReadOptions { text, sheet: join.sheet.clone(), header_row: None, ..options.clone() };
+        let own = ReadOptions {
+            text,
+            sheet: join.sheet.clone(),
+            header_row: None,
+            missing: [options.missing.clone(), join.missing.everywhere()].concat(),
+            missing_in: join.missing.by_column(),
+            ..options.clone()
+        };
         let (name, other) = read(&join.path, &own)?;
         loaded = loaded
             .joined((&name, other), &join.on)

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::error::{Fault, ReadError};
 
+pub(crate) const STANDARD_INPUT: &str = "-";
 pub(crate) const MAX_BYTES: u64 = 4_000_000_000;
 const MAX_ROWS: usize = 20_000_000;
 const MAX_COLUMNS: usize = 16_384;
@@ -30,17 +31,22 @@ pub(crate) fn check_file(bytes: u64) -> Result<(), String> {
     within(bytes <= MAX_BYTES, "the table is larger than 4 GB")
 }
 
-/// A file and all its bytes, unless it is too large.
-pub(crate) fn open(path: &Path) -> Result<(File, Vec<u8>), ReadError> {
+/// All the bytes of a file, unless it is too large.
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, ReadError> {
     let io_error = |source| ReadError::Io { path: path.into(), source };
     let check = |size| check_file(size).map_err(|cause| Fault::from(cause).in_file(path));
-    let file = File::open(path).map_err(io_error)?;
-    let size = file.metadata().map_err(io_error)?.len();
+    let (size, source): (_, Box<dyn Read>) = match path == Path::new(STANDARD_INPUT) {
+        true => (0, Box::new(std::io::stdin())),
+        false => {
+            let file = File::open(path).map_err(io_error)?;
+            (file.metadata().map_err(io_error)?.len(), Box::new(file))
+        }
+    };
     check(size)?;
     let mut bytes = Vec::with_capacity(size as usize);
     // A pipe has no size to check beforehand.
-    (&file).take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(io_error)?;
-    check(bytes.len() as u64).map(|()| (file, bytes))
+    source.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(io_error)?;
+    check(bytes.len() as u64).map(|()| bytes)
 }
 
 fn within(holds: bool, excess: &str) -> Result<(), String> {

@@ -1,5 +1,7 @@
 //! Reading options, for what cannot be inferred from a file.
 
+use std::collections::BTreeMap;
+
 use encoding_rs::Encoding;
 
 use crate::typing::{Mark, Order};
@@ -22,6 +24,9 @@ pub struct ReadOptions {
     pub dates: Option<String>,
     /// More spellings of a missing cell.
     pub missing: Vec<String>,
+    /// More spellings of a missing cell, for one column each.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub missing_in: BTreeMap<String, Vec<String>>,
     /// Columns that stay text whatever they hold.
     pub text: Vec<String>,
     pub rename_duplicates: bool,

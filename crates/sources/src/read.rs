@@ -4,21 +4,26 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use crate::limits::open;
+use crate::error::Fault;
+use crate::limits::read_bytes;
 use crate::load::load;
-use crate::{Loaded, ReadError, ReadOptions, formats, hex, postgres};
+use crate::{Loaded, ReadError, ReadOptions, formats, hex, parts, postgres};
 
 /// Reads a file in any of the formats, which is told from its bytes and not from its name.
-/// A PostgreSQL URL names a table there.
+/// A PostgreSQL connection string names a table there, a folder holds the parts of a Parquet table,
+/// and `-` is standard input.
 pub fn read_table(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadError> {
-    if let Some(url) = path.to_str().filter(|url| postgres::is_url(url)) {
+    if let Some(url) = path.to_str().filter(|url| postgres::is_connection_string(url)) {
         return postgres::read(url, options);
     }
-    let (file, bytes) = open(path)?;
-    let read = || {
-        let parsed = options.parsed().map_err(|(_, cause)| cause)?;
+    let in_file = |fault: Fault| fault.in_file(path);
+    let parsed = options.parsed().map_err(|(_, cause)| in_file(cause.into()))?;
+    let (sheet, hash) = if path.is_dir() {
+        parts::read(path)?
+    } else {
+        let bytes = read_bytes(path)?;
         let hash = hex(&Sha256::digest(&bytes));
-        load(path, formats::read(file, bytes, options, parsed)?, hash, options, parsed)
+        (formats::read(bytes, options, parsed).map_err(in_file)?, hash)
     };
-    read().map_err(|fault| fault.in_file(path))
+    load(path, sheet, hash, options, parsed).map_err(in_file)
 }

@@ -1,5 +1,6 @@
 //! The plain CSV of a run folder.
 
+use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::Path;
@@ -13,16 +14,33 @@ use crate::limits;
 
 /// Writes the rows in play: UTF-8, commas, one header row, and nothing in a missing cell.
 pub fn write_csv(table: &Table, out: impl Write) -> io::Result<()> {
+    write_rows(table, out, |text| text.into())
+}
+
+/// As [`write_csv`], with each name and text cell passed through [`spreadsheet_text`].
+pub fn write_spreadsheet_csv(table: &Table, out: impl Write) -> io::Result<()> {
+    write_rows(table, out, |text| spreadsheet_text(text).into())
+}
+
+/// Whether a spreadsheet might run a name or a text cell.
+pub fn holds_formula(table: &Table) -> bool {
+    let in_cells = |column: &Column| matches!(column.kind(), Kind::Text { words } if words.iter().any(|word| is_formula(word)));
+    table.names().any(is_formula) || table.columns().iter().any(in_cells)
+}
+
+fn write_rows(table: &Table, out: impl Write, spell: fn(&str) -> Cow<str>) -> io::Result<()> {
     let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
-    writer.write_record(table.names())?;
+    writer.write_record(table.names().map(|name| spell(name).into_owned()))?;
     let (mut record, mut digits) = (csv::ByteRecord::new(), String::new());
     for row in table.live().iter() {
         record.clear();
         for column in table.columns() {
             digits.clear();
             let cell = match (column.code(row), column.kind()) {
-                (None, _) => "",
-                (Some(code), Kind::Text { words }) => words.get(code as usize).map_or("", |it| it),
+                (None, _) => "".into(),
+                (Some(code), Kind::Text { words }) => {
+                    spell(words.get(code as usize).map_or("", |it| it))
+                }
                 (Some(code), &Kind::Number { scale }) => {
                     // Most cells are small whole numbers, which print far quicker as such.
                     match i64::try_from(code).ok().filter(|_| scale == 0) {
@@ -30,7 +48,7 @@ pub fn write_csv(table: &Table, out: impl Write) -> io::Result<()> {
                         None => write!(digits, "{}", Decimal::new(code, scale)),
                     }
                     .map_err(io::Error::other)?;
-                    &digits
+                    Cow::from(&digits)
                 }
             };
             record.push_field(cell.as_bytes());
@@ -74,7 +92,9 @@ pub fn read_written(path: &Path, scales: &[Option<u16>]) -> Result<Table, ReadEr
 
 /// Guards against CSV injection: an apostrophe stops a spreadsheet from running text as a formula.
 pub fn spreadsheet_text(text: &str) -> String {
-    let is_formula =
-        text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}") } else { text.into() }
+    if is_formula(text) { format!("'{text}") } else { text.into() }
+}
+
+fn is_formula(text: &str) -> bool {
+    text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@'])
 }

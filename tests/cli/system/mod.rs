@@ -1,6 +1,7 @@
 //! `--system`: an owner's own service in place of the built-in defences.
 
 mod advice;
+mod connecting;
 mod dependence;
 mod faults;
 mod postgres;

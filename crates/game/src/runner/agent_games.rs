@@ -49,7 +49,7 @@ impl<'a> AgentGames<'a> {
         );
         Self {
             series,
-            folder: Folder { path: out.path.join(&name) },
+            folder: Folder::at(out.path.join(&name)),
             name,
             failures: FailureStreak::default(),
             best: Mutex::new(None),

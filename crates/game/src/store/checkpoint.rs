@@ -7,6 +7,7 @@ use std::hash::Hash;
 use std::io::Write;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,10 +17,13 @@ use spillcheck_scenario::Error;
 use spillcheck_sources::hex;
 
 use super::folder::{Folder, claim, is_output, resolved};
+use super::lock::Access;
 use crate::Shard;
 use crate::progress::Warn;
 
 const INPUTS: &str = "progress/inputs.json";
+/// How long a shard gives another to move an earlier run aside.
+const HANDOVER: Duration = Duration::from_secs(1);
 
 /// What the kept work is the work of.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -66,12 +70,13 @@ impl Identity {
         warn: Warn,
     ) -> Result<Folder, Error> {
         let is_joined = || Self::stored(out).as_ref() == Some(self);
+        let access = if shard.is_some() { Access::Shared } else { Access::Exclusive };
         if shard.is_some() && !is_joined() {
             self.found(out)?;
         }
         match Self::stored(out) {
             _ if !resume && shard.is_none() => {}
-            Some(stored) if stored == *self => return Ok(Folder { path: out.into() }),
+            Some(stored) if stored == *self => return Folder::join(out, access),
             Some(_) => {
                 warn("the earlier run had other inputs or another seed, so this one starts afresh")
             }
@@ -82,13 +87,21 @@ impl Identity {
             return self.stamp(claim(out, warn)?);
         }
         // Another shard may have moved the earlier run aside in the meantime.
-        if !is_joined() {
-            Folder::vacate(out)?
-                .inspect(|aside| warn(&format!("moved the earlier run to {}", aside.display())));
-            self.found(out)?;
-        }
+        let replace = || {
+            if !is_joined() {
+                Folder::vacate(out)?.inspect(|aside| {
+                    warn(&format!("moved the earlier run to {}", aside.display()))
+                });
+                self.found(out)?;
+            }
+            Ok::<_, Error>(())
+        };
+        replace().or_else(|_| {
+            std::thread::sleep(HANDOVER);
+            replace()
+        })?;
         match is_joined() {
-            true => Ok(Folder { path: out.into() }),
+            true => Folder::join(out, access),
             false => Err(Error::Input(format!(
                 "another shard is using {} with other inputs or another seed",
                 out.display()

@@ -4,17 +4,17 @@ use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use spillcheck_scenario::{Error, slug, to_yaml};
-use spillcheck_sources::write_csv;
+use spillcheck_sources::{holds_formula, write_csv, write_spreadsheet_csv};
 use spillcheck_table::Table;
 
+use super::lock::{Access, Lock, MARKER};
 use crate::progress::Warn;
 
-/// Marks a folder as ours.
-const MARKER: &str = ".spillcheck";
 /// Where a file is written before it is moved into place. No agent can put a link there.
 const DRAFT: &str = ".draft";
 /// All that we ever put at the top of one.
@@ -47,6 +47,8 @@ const OURS: &[&str] = &[
 #[derive(Clone)]
 pub(crate) struct Folder {
     pub path: PathBuf,
+    /// Held until the last clone is dropped.
+    _lock: Option<Arc<Lock>>,
 }
 
 /// `sandbox/<scenario name>`.
@@ -59,6 +61,16 @@ pub(crate) fn is_output(path: &Path) -> bool {
 }
 
 impl Folder {
+    /// For reading, or inside a folder that is already held.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), _lock: None }
+    }
+
+    /// A folder of ours to write more into.
+    pub fn join(path: &Path, access: Access) -> Result<Self, Error> {
+        Ok(Self { path: path.into(), _lock: Some(Lock::take(path, access)?.into()) })
+    }
+
     /// Takes `path` for a new run. An earlier run there is renamed aside, and its new path returned.
     pub fn claim(path: &Path) -> Result<(Self, Option<PathBuf>), Error> {
         let moved = clear(path)?;
@@ -68,8 +80,7 @@ impl Folder {
         fs::create_dir_all(path)
             .and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700)))
             .map_err(unusable)?;
-        let folder = Self { path: path.into() };
-        folder.write(MARKER, b"version: 1\n")?;
+        let folder = Self { path: path.into(), _lock: Some(Lock::create(path)?.into()) };
         folder.write(".gitignore", b"*\n")?;
         Ok((folder, moved.map(|(_, aside)| aside)))
     }
@@ -147,9 +158,24 @@ impl Folder {
         write_csv(table, BufWriter::new(self.create(relative)?))
             .map_err(Error::writing(&self.path.join(relative)))
     }
+
+    /// A copy of `table`, which is at `exact`, that no spreadsheet runs. Mostly that is a link.
+    pub fn write_spreadsheet(
+        &self,
+        relative: &str,
+        exact: &str,
+        table: &Table,
+    ) -> Result<(), Error> {
+        let path = self.path.join(relative);
+        if !holds_formula(table) && fs::hard_link(self.path.join(exact), &path).is_ok() {
+            return Ok(());
+        }
+        write_spreadsheet_csv(table, BufWriter::new(self.create(relative)?))
+            .map_err(Error::writing(&path))
+    }
 }
 
-/// Moves an earlier run aside, and refuses a folder that holds anything else.
+/// Moves an earlier run aside, and refuses a folder that is in use or holds anything else.
 fn clear(path: &Path) -> Result<Option<(PathBuf, PathBuf)>, Error> {
     let names: Vec<_> = match fs::read_dir(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
@@ -164,7 +190,11 @@ fn clear(path: &Path) -> Result<Option<(PathBuf, PathBuf)>, Error> {
             "{path} holds `{name}`, which is not spillcheck's; choose another --out"
         )));
     }
-    (!names.is_empty()).then(|| move_aside(path)).transpose()
+    if names.is_empty() {
+        return Ok(None);
+    }
+    let _held = Lock::take(path, Access::Exclusive)?;
+    move_aside(path).map(Some)
 }
 
 /// Renames a folder to the first free `NAME.1`, `NAME.2`, ... Returns its old and new place.

@@ -18,6 +18,7 @@ use crate::assumptions::Setting;
 use crate::trial::SampledGame;
 
 pub(crate) const DATA: &str = "defender/private/data.csv";
+const SPREADSHEET: &str = "referee/spreadsheet.csv";
 /// With the rows that were out of play, where there are any. Sticky noise and histogram keys
 /// depend on them.
 pub(crate) const WHOLE_TABLE: &str = "referee/table.csv";
@@ -83,6 +84,7 @@ impl Recorder {
         let mut files = vec![DATA, SECRET, GAME, TRIFECTA];
         self.folder.write_json(TRIFECTA, &json!({"version": Version, "agents": trifecta}))?;
         self.folder.write_table(DATA, table)?;
+        self.folder.write_spreadsheet(SPREADSHEET, DATA, table)?;
         if !out_of_play.is_empty() {
             self.folder.write_table(WHOLE_TABLE, &table.clone().with_live(everyone))?;
             files.push(WHOLE_TABLE);

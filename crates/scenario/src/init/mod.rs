@@ -26,6 +26,9 @@ pub fn init(
     out: Option<&Path>,
     synthetic: bool,
 ) -> Result<Proposal, Error> {
+    if table == Path::new("-") && !synthetic {
+        return Err(Error::Input("a scenario names its table's file, so `init` cannot read standard input; save it first".into()));
+    }
     let mut scenarios = Scenario::of_table(table, options)?;
     if let Some(time) =
         scenarios.first().and_then(|it| it.unstated_time.as_deref()).filter(|_| !synthetic)
@@ -72,10 +75,18 @@ pub fn init(
             scenario_text(scenario, &source, &prior_keys(scenario), &columns)
         }
     };
-    std::fs::write(&scenario_path, text).map_err(Error::writing(&scenario_path))?;
-    std::fs::write(&policy_path, policy_text(scenario)).map_err(Error::writing(&policy_path))?;
+    write_all(&[(&scenario_path, text), (&policy_path, policy_text(scenario))])?;
     let rows = scenario.table.height();
     Ok(Proposal { scenario: scenario_path, policy: policy_path, rows, columns, notes })
+}
+
+/// Leaves none of the files unless all were written, since one would block the next try.
+fn write_all(files: &[(&Path, String)]) -> Result<(), Error> {
+    let write =
+        |(path, text): &(&Path, String)| std::fs::write(path, text).map_err(Error::writing(path));
+    files.iter().try_for_each(write).inspect_err(|_| {
+        files.iter().for_each(|(path, _)| drop(std::fs::remove_file(path)));
+    })
 }
 
 /// With no unit given, the column that would be the time if a likely one were.

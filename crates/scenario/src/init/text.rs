@@ -28,7 +28,14 @@ pub(super) fn source_keys(tables: &[PathBuf], options: &ReadOptions) -> String {
                 format!("  # {remark}, the earliest first.\n  snapshots: [{}]\n", paths.join(", "))
             }
         };
-    for (key, value) in json!(options).as_object().into_iter().flatten() {
+    let mut keys = json!(ReadOptions { missing_in: Default::default(), ..options.clone() });
+    if !options.missing_in.is_empty() {
+        keys["missing"] = json!(options.missing_in);
+        if !options.missing.is_empty() {
+            keys["missing"][crate::missing::EVERY_COLUMN] = json!(options.missing);
+        }
+    }
+    for (key, value) in keys.as_object().into_iter().flatten() {
         if ![json!(null), json!([]), json!(false)].contains(value) {
             text += &format!("  {key}: {}\n", flow(value));
         }

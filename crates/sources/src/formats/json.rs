@@ -1,4 +1,4 @@
-//! JSON Lines, or one JSON list of objects. Keys are columns, in the order first met.
+//! JSON Lines, or one JSON list of objects, bare or wrapped in an object. Keys are columns, in the order first met.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -22,9 +22,13 @@ pub(super) fn is_json(text: &str) -> bool {
 
 pub(super) fn read(text: &str, quota: Quota) -> Result<Sheet, Fault> {
     let (text, mut positions) = (&*without_nan(text), HashMap::new());
-    if text.trim_start().starts_with('[') {
+    let rows = match text.trim_start().starts_with('[') {
+        true => Some(serde_json::from_str(text).map_err(|error| invalid(&error, 0))?),
+        // JSON Lines fail here, at their second line.
+        false => serde_json::from_str(text).ok().map(wrapped_rows).transpose()?.flatten(),
+    };
+    if let Some(rows) = rows {
         let mut sheet = Sheet::new("JSON", "row", quota);
-        let rows: Vec<Value> = serde_json::from_str(text).map_err(|error| invalid(&error, 0))?;
         for (row, number) in rows.into_iter().zip(1..) {
             add(&mut sheet, &mut positions, number, row)?;
         }
@@ -38,6 +42,34 @@ pub(super) fn read(text: &str, quota: Quota) -> Result<Sheet, Fault> {
         }
     }
     not_nested(sheet)
+}
+
+/// The least deep list of objects, as in `{"count": 2, "data": [...]}`.
+fn wrapped_rows(wrapper: Value) -> Result<Option<Vec<Value>>, Fault> {
+    let mut level = vec![wrapper];
+    while !level.is_empty() {
+        let mut lists = Vec::new();
+        for value in std::mem::take(&mut level) {
+            match value {
+                Value::Map(entries) => level.extend(entries.into_iter().map(|(_, value)| value)),
+                Value::List(rows) if matches!(rows.first(), Some(Value::Map(_))) => {
+                    lists.push(rows)
+                }
+                _ => {}
+            }
+        }
+        match lists.len() {
+            0 => {}
+            1 => return Ok(lists.pop()),
+            several => {
+                return Err(format!(
+                    "this JSON object holds {several} lists of objects; save only the table's"
+                )
+                .into());
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// A whole table in one object would be read as one row, and its keys may be people's names.

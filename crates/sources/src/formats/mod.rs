@@ -4,48 +4,60 @@ mod decode;
 mod delimited;
 mod dialect;
 mod json;
+mod labels;
 mod merged;
+mod open_document;
 mod parquet;
 mod published;
 mod records;
+mod spss;
+mod stata;
 mod unpack;
+mod unsupported;
 mod workbook;
-
-use std::fs::File;
+mod xml;
 
 use crate::ReadOptions;
 use crate::error::Fault;
 use crate::limits::Quota;
 use crate::options::{ParsedOptions, flag};
 use crate::sheet::Sheet;
-use unpack::{catch_panic, gunzip};
+use unpack::{Zipped, catch_panic, gunzip, only_file};
 
 pub use published::PublishedFile;
 
-/// `bytes` are the whole of `file`.
 pub(crate) fn read(
-    file: File,
-    mut bytes: Vec<u8>,
+    bytes: Vec<u8>,
     options: &ReadOptions,
     parsed: ParsedOptions,
 ) -> Result<Sheet, Fault> {
     let quota = Quota::for_file(bytes.len() as u64);
-    let zipped = bytes.starts_with(b"\x1f\x8b");
-    if zipped {
-        bytes = gunzip(&bytes, quota)?;
-    }
-    let mut sheet = match bytes.as_slice() {
-        [b'P', b'K', 3, 4, ..] => catch_panic(|| workbook::read_xlsx(&bytes, options, quota))?,
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => catch_panic(|| workbook::read_xls(&bytes, options, quota))?,
+    let (bytes, packing) = match Zipped::of(&bytes)? {
+        Some(Zipped::Archive) => (only_file(&bytes, quota)?, Some("zip")),
+        _ if bytes.starts_with(b"\x1f\x8b") => (gunzip(&bytes, quota)?, Some("gzip")),
+        _ => (bytes, None),
+    };
+    let mut sheet = match (Zipped::of(&bytes)?, bytes.as_slice()) {
+        (Some(Zipped::Xlsx), _) => catch_panic(|| workbook::read_xlsx(&bytes, options, quota))?,
+        (Some(Zipped::Xlsb), _) => catch_panic(|| workbook::read_xlsb(&bytes, options, quota))?,
+        (Some(Zipped::Ods), _) => catch_panic(|| workbook::read_ods(&bytes, options, quota))?,
+        (Some(Zipped::Archive), _) | (_, [0x1f, 0x8b, ..]) => {
+            return Err("this is an archive inside another; unpack it first".into());
+        }
+        (_, [0xd0, 0xcf, 0x11, 0xe0, ..]) => {
+            catch_panic(|| workbook::read_xls(&bytes, options, quota))?
+        }
         _ if options.sheet.is_some() => {
             return Err(format!("this is no workbook, so it takes no {}", flag("sheet")).into());
         }
         // A text file may start with these letters too, but has no control character after them.
-        [b'P', b'A', b'R', b'1', ..=8 | 14..=31, ..] => match zipped {
-            true => return Err("this is a Parquet file inside gzip; unpack it first".into()),
-            false => catch_panic(|| parquet::read(file, quota))?,
-        },
+        (_, [b'P', b'A', b'R', b'1', ..=8 | 14..=31, ..]) => read_parquet(bytes, quota)?,
+        _ if stata::is_stata(&bytes) => {
+            catch_panic(|| stata::read(&bytes, parsed.encoding, quota))?
+        }
+        (_, [b'$', b'F', b'L', b'2' | b'3', ..]) => catch_panic(|| spss::read(&bytes, quota))?,
         _ => {
+            unsupported::refuse(&bytes)?;
             let (text, encoding) = decode::text(&bytes, parsed.encoding)?;
             let mut sheet = match json::is_json(&text) {
                 true => json::read(&text, quota)?,
@@ -57,6 +69,10 @@ pub(crate) fn read(
             sheet
         }
     };
-    sheet.format.extend(zipped.then(|| "gzip".into()));
+    sheet.format.extend(packing.map(String::from));
     Ok(sheet)
+}
+
+pub(crate) fn read_parquet(bytes: Vec<u8>, quota: Quota) -> Result<Sheet, Fault> {
+    catch_panic(|| parquet::read(bytes.into(), quota))
 }

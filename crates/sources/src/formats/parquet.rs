@@ -1,15 +1,17 @@
 //! Parquet, a column at a time.
 
-use std::fs::File;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use jiff::Timestamp;
 use jiff::tz::Offset;
+use num_bigint::{BigInt, Sign};
 use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::reader::{FileReader, SerializedFileReader, SerializedPageReader};
 use parquet::schema::types::ColumnDescriptor;
-use spillcheck_table::Decimal;
 
 use crate::error::Fault;
 use crate::hex;
@@ -18,6 +20,7 @@ use crate::names::listed;
 use crate::sheet::Sheet;
 
 const BATCH: usize = 1024;
+const MAX_DECIMAL_BYTES: usize = 64;
 const SECOND: i128 = 1_000_000_000;
 
 /// The library's own message may quote a cell.
@@ -25,8 +28,8 @@ fn damaged<E>(_: E) -> Fault {
     "the Parquet file is damaged, cut short or encrypted".into()
 }
 
-pub(super) fn read(file: File, quota: Quota) -> Result<Sheet, Fault> {
-    let reader = SerializedFileReader::new(file).map_err(damaged)?;
+pub(super) fn read(file: Bytes, quota: Quota) -> Result<Sheet, Fault> {
+    let reader = SerializedFileReader::new(file.clone()).map_err(damaged)?;
     let (metadata, mut sheet) = (reader.metadata(), Sheet::new("Parquet", "row", quota));
     let (mut kept, mut left_out) = (Vec::new(), Vec::new());
     for (index, column) in metadata.file_metadata().schema_descr().columns().iter().enumerate() {
@@ -59,10 +62,10 @@ pub(super) fn read(file: File, quota: Quota) -> Result<Sheet, Fault> {
         }
     }
 
-    for group in 0..reader.num_row_groups() {
-        let group = reader.get_row_group(group).map_err(damaged)?;
+    for group in metadata.row_groups() {
         for (position, (index, column)) in kept.iter().enumerate() {
-            let source = group.get_column_reader(*index).map_err(damaged)?;
+            let source = column_reader(&file, group.column(*index), group.num_rows() as usize)
+                .map_err(damaged)?;
             ColumnCopier { sheet: &mut sheet, position, column, rows }.fill(source)?;
         }
     }
@@ -71,6 +74,18 @@ pub(super) fn read(file: File, quota: Quota) -> Result<Sheet, Fault> {
     }
     sheet.lines = (1..=rows as u64).collect();
     Ok(sheet)
+}
+
+fn column_reader(
+    file: &Bytes,
+    chunk: &ColumnChunkMetaData,
+    rows: usize,
+) -> parquet::errors::Result<ColumnReader> {
+    // Some writers put 0 for "no dictionary", where the file's signature is.
+    let dictionary = chunk.dictionary_page_offset().filter(|&offset| offset > 0);
+    let chunk = chunk.clone().into_builder().set_dictionary_page_offset(dictionary).build()?;
+    let pages = SerializedPageReader::new(Arc::new(file.clone()), &chunk, rows, None)?;
+    Ok(get_column_reader(chunk.column_descr_ptr(), Box::new(pages)))
 }
 
 /// The column of the sheet that a column of the file goes to.
@@ -142,8 +157,20 @@ fn is_decimal(column: &ColumnDescriptor) -> bool {
         || matches!(column.logical_type_ref(), Some(LogicalType::Decimal(_)))
 }
 
-fn decimal(column: &ColumnDescriptor, units: i128) -> Option<String> {
-    Some(Decimal::new(units, column.type_scale().try_into().ok()?).to_string())
+/// Of any width. Digits past what a table can hold are dealt with when the column is typed.
+fn decimal(column: &ColumnDescriptor, units: BigInt) -> Option<String> {
+    let scale = usize::from(u8::try_from(column.type_scale()).ok()?);
+    let digits = format!("{:0>width$}", units.magnitude().to_string(), width = scale + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - scale);
+    let sign = if units.sign() == Sign::Minus { "-" } else { "" };
+    Some(format!("{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" }))
+}
+
+/// Months, days and milliseconds, as an ISO 8601 duration.
+fn interval(bytes: &[u8]) -> Option<String> {
+    let (&[months, days, time], []) = bytes.as_chunks() else { return None };
+    let [months, days, time] = [months, days, time].map(u32::from_le_bytes);
+    Some(format!("P{months}M{days}DT{}.{:03}S", time / 1000, time % 1000))
 }
 
 /// What a stored integer stands for. Older writers give only the converted type.
@@ -157,7 +184,7 @@ fn whole(column: &ColumnDescriptor, signed: i64, unsigned: u64) -> Option<String
     };
     let part = |nanoseconds, index| Some(datetime(nanoseconds)?.split('T').nth(index)?.into());
     match (column.logical_type_ref(), column.converted_type()) {
-        _ if is_decimal(column) => decimal(column, number),
+        _ if is_decimal(column) => decimal(column, number.into()),
         (Some(LogicalType::Timestamp(stamp)), _) => datetime(nanoseconds(&stamp.unit)),
         (Some(LogicalType::Time(time)), _) => part(nanoseconds(&time.unit), 1),
         (Some(LogicalType::Date), _) | (_, DATE) => part(number * 86_400 * SECOND, 0),
@@ -177,9 +204,13 @@ fn datetime(nanoseconds: i128) -> Option<String> {
 
 fn binary(column: &ColumnDescriptor, bytes: &[u8]) -> Option<String> {
     if is_decimal(column) {
-        let sign = -i128::from(bytes.first().is_some_and(|&byte| byte >= 0x80));
-        let push = |units: i128, &byte: &u8| units.checked_mul(256)?.checked_add(byte.into());
-        return decimal(column, bytes.iter().try_fold(sign, push)?);
+        return decimal(
+            column,
+            BigInt::from_signed_bytes_be(Some(bytes).filter(|it| it.len() <= MAX_DECIMAL_BYTES)?),
+        );
+    }
+    if column.converted_type() == ConvertedType::INTERVAL {
+        return interval(bytes);
     }
     let is_uuid = matches!(column.logical_type_ref(), Some(LogicalType::Uuid));
     let text = str::from_utf8(bytes).ok().filter(|_| !is_uuid);

@@ -1,11 +1,69 @@
 //! Opens packed and binary files within a quota.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 
 use flate2::bufread::MultiGzDecoder;
+use zip::ZipArchive;
 
 use crate::error::Fault;
 use crate::limits::Quota;
+use crate::names::listed;
+
+/// What a zip file is.
+pub(super) enum Zipped {
+    Xlsx,
+    Xlsb,
+    Ods,
+    Archive,
+}
+
+fn damaged<E>(_: E) -> Fault {
+    "the workbook or zip file is damaged, has a password, or is packed in an unusual way".into()
+}
+
+impl Zipped {
+    pub fn of(bytes: &[u8]) -> Result<Option<Self>, Fault> {
+        if !bytes.starts_with(b"PK\x03\x04") {
+            return Ok(None);
+        }
+        let archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+        let has = |name| archive.index_for_name(name).is_some();
+        Ok(Some(match () {
+            () if has("xl/workbook.bin") => Self::Xlsb,
+            () if has("[Content_Types].xml") || has("xl/workbook.xml") => Self::Xlsx,
+            () if has("mimetype") && has("content.xml") => Self::Ods,
+            () => Self::Archive,
+        }))
+    }
+}
+
+/// The one file in a zip archive, beside those that macOS adds.
+pub(super) fn only_file(packed: &[u8], quota: Quota) -> Result<Vec<u8>, Fault> {
+    let archive = ZipArchive::new(Cursor::new(packed)).map_err(damaged)?;
+    let is_hidden = |part: &str| part.is_empty() || part.starts_with('.');
+    let is_file = |name: &String| {
+        !name.rsplit('/').next().is_some_and(is_hidden) && !name.starts_with("__MACOSX")
+    };
+    let names = archive.file_names().map(|name| name.map(String::from).map_err(damaged));
+    let mut names = names.collect::<Result<Vec<_>, _>>()?;
+    names.retain(is_file);
+    match names.as_slice() {
+        [] => Err("the zip file is empty".into()),
+        [name] => unzip(packed, name, quota),
+        several => {
+            Err(format!("the zip file holds {}; unpack it, and name one", listed(several)).into())
+        }
+    }
+}
+
+pub(super) fn unzip(packed: &[u8], name: &str, mut quota: Quota) -> Result<Vec<u8>, Fault> {
+    let (mut archive, mut bytes) =
+        (ZipArchive::new(Cursor::new(packed)).map_err(damaged)?, Vec::new());
+    let unpacked =
+        archive.by_name(name).map_err(damaged)?.take(quota.left + 1).read_to_end(&mut bytes);
+    quota.spend(unpacked.map_err(damaged)? as u64)?;
+    Ok(bytes)
+}
 
 pub(super) fn gunzip(packed: &[u8], mut quota: Quota) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();

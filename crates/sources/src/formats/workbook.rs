@@ -1,13 +1,13 @@
-//! Excel workbooks. A formula gives the value that was last saved with it.
+//! Excel and OpenDocument workbooks. A formula gives the value that was last saved with it.
 
 use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
-use calamine::{Data, DataRef, Dimensions, Reader, SheetType, SheetVisible, Xls, Xlsx};
+use calamine::{Data, DataRef, Dimensions, Ods, Reader, SheetType, SheetVisible, Xls, Xlsb, Xlsx};
 use csv::StringRecord;
 use spillcheck_table::Decimal;
 
-use super::merged;
+use super::{merged, open_document, unpack};
 use crate::error::Fault;
 use crate::grid::Grid;
 use crate::limits::{self, Quota};
@@ -18,7 +18,7 @@ use crate::{ReadOptions, find_column};
 
 /// The library's own message may quote a cell.
 pub(super) fn unreadable<E>(_: E) -> Fault {
-    "this is not an Excel workbook that can be read: it is damaged, has a password, or is another \
+    "this is not a workbook that can be read: it is damaged, has a password, or is another \
      kind of file. Save it as .xlsx or CSV"
         .into()
 }
@@ -37,7 +37,7 @@ pub(super) fn read_xlsx(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Re
         Ok(false)
     })?;
     let ranges = book.merge_cells_by_sheet_name(name).map_err(unreadable)?;
-    let mut rows = Rows::new(name, options, quota);
+    let mut rows = Rows::new("Excel", name, options, quota);
     each_cell(&mut book, name, |row, column, value, _| rows.put(row, column, value))?;
     rows.finish(&ranges)
 }
@@ -67,15 +67,42 @@ pub(super) fn each_cell(
 
 pub(super) fn read_xls(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Result<Sheet, Fault> {
     let mut book = Xls::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let (name, rows) = whole_sheet(&mut book, "Excel", options, quota)?;
+    rows.finish(&book.merge_cells_by_sheet_name(&name).map_err(unreadable)?)
+}
+
+pub(super) fn read_xlsb(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Result<Sheet, Fault> {
+    check_unpacked_size(bytes, quota)?;
+    let mut book = Xlsb::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let (name, rows) = whole_sheet(&mut book, "Excel", options, quota)?;
+    rows.finish(&book.merge_cells_by_sheet_name(&name).map_err(unreadable)?)
+}
+
+pub(super) fn read_ods(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Result<Sheet, Fault> {
+    check_unpacked_size(bytes, quota)?;
+    let mut book = Ods::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let (name, rows) = whole_sheet(&mut book, "OpenDocument", options, quota)?;
+    let content =
+        String::from_utf8(unpack::unzip(bytes, "content.xml", quota)?).map_err(unreadable)?;
+    rows.finish(&open_document::merged_ranges(&content, &name).map_err(unreadable)?)
+}
+
+/// The chosen sheet's name and rows, where the library reads a sheet all at once.
+fn whole_sheet<'a>(
+    book: &mut impl Reader<Cursor<&'a [u8]>>,
+    format: &str,
+    options: &ReadOptions,
+    quota: Quota,
+) -> Result<(String, Rows), Fault> {
     let sheets = book.sheets_metadata().to_vec();
     let mut range = |name: &str| book.worksheet_range(name).map_err(unreadable);
     let name = choose(&sheets, options, |name| Ok(!range(name)?.is_empty()))?;
-    let (range, mut rows) = (range(name)?, Rows::new(name, options, quota));
+    let (range, mut rows) = (range(name)?, Rows::new(format, name, options, quota));
     let (top, left) = range.start().unwrap_or_default();
     for (row, column, value) in range.used_cells() {
         rows.put(u64::from(top) + row as u64, left as usize + column, value)?;
     }
-    rows.finish(&book.merge_cells_by_sheet_name(name).map_err(unreadable)?)
+    Ok((name.into(), rows))
 }
 
 /// Unpacks every part and keeps none, since the sizes that an archive declares can be false.
@@ -129,8 +156,8 @@ struct Rows {
 }
 
 impl Rows {
-    fn new(name: &str, options: &ReadOptions, quota: Quota) -> Self {
-        let sheet = Sheet::new(&format!("Excel, sheet `{name}`"), "row", quota);
+    fn new(format: &str, name: &str, options: &ReadOptions, quota: Quota) -> Self {
+        let sheet = Sheet::new(&format!("{format}, sheet `{name}`"), "row", quota);
         let grid = Grid::new(sheet, options.header_row, true);
         Self { grid, ..Self::default() }
     }

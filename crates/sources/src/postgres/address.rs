@@ -1,65 +1,68 @@
-//! A connection URL. Nothing here ever shows its password.
+//! Where a server is, and how to log in, by the rules of `psql`. Nothing here shows a password.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use postgres::config::{Host, SslMode};
+use postgres::config::Host;
 use postgres::{Client, Config};
 use spillcheck_http::is_loopback;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{describe, tls};
+use super::connection_string::ConnectionString;
+use super::{describe, keywords, password_file, tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-
-pub(crate) fn is_url(given: &str) -> bool {
-    given.starts_with("postgres://") || given.starts_with("postgresql://")
-}
 
 pub(super) struct Address {
     config: Config,
     tls: MakeRustlsConnect,
+    /// Why the password file was not used. It matters only if the server wants a password.
+    unused_passwords: Option<String>,
 }
 
-/// Splits off the parameter `key`, which the driver does not know.
-pub(super) fn take_parameter(url: &str, key: &str) -> (String, Option<String>) {
-    // A password may hold a `?`.
-    let after = url.find('@').unwrap_or(0);
-    let Some(mark) = url[after..].find('?').map(|mark| after + mark) else {
-        return (url.into(), None);
+fn stored_password(settings: &BTreeMap<String, String>) -> Result<Option<String>, String> {
+    let default = || Some(std::env::home_dir()?.join(".pgpass"));
+    let Some(file) = settings.get("passfile").map(PathBuf::from).or_else(default) else {
+        return Ok(None);
     };
-    let value = |pair: &str| Some(pair.strip_prefix(key)?.strip_prefix('=')?.to_string());
-    let (taken, kept): (Vec<_>, Vec<_>) =
-        url[mark + 1..].split('&').partition(|pair| value(pair).is_some());
-    let rest = if kept.is_empty() { String::new() } else { format!("?{}", kept.join("&")) };
-    let decoded =
-        |text: String| percent_encoding::percent_decode_str(&text).decode_utf8_lossy().into();
-    (format!("{}{rest}", &url[..mark]), taken.last().and_then(|pair| value(pair)).map(decoded))
+    let first = |keyword: &str| settings.get(keyword).and_then(|list| list.split(',').next());
+    let host = first("host").or(first("hostaddr")).filter(|host| !host.starts_with('/'));
+    let user =
+        settings.get("user").cloned().or_else(|| std::env::var("USER").ok()).unwrap_or_default();
+    let database = settings.get("dbname").unwrap_or(&user);
+    password_file::look_up(
+        &file,
+        [host.unwrap_or("localhost"), first("port").unwrap_or("5432"), database, &user],
+    )
 }
 
 impl Address {
-    pub fn new(url: &str) -> Result<Self, String> {
-        let (url, mode) = take_parameter(url, "sslmode");
-        let (url, roots) = take_parameter(&url, "sslrootcert");
-        // The driver's own message may quote any part of the URL.
-        let mut config: Config = url.parse().map_err(
-            |_| "the PostgreSQL URL is not valid; its form is postgres://USER@HOST:PORT/DATABASE",
-        )?;
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        if let Some(password) = variable("PGPASSWORD").filter(|_| config.get_password().is_none()) {
-            config.password(password);
+    pub fn new(given: &str) -> Result<Self, String> {
+        let mut settings = ConnectionString::parse(given)?.settings;
+        keywords::complete(&mut settings)?;
+        if !settings.contains_key("host") && !settings.contains_key("hostaddr") {
+            return Err(
+                "name the PostgreSQL server, or its socket's folder, with `host` or PGHOST".into(),
+            );
+        }
+        let (mut config, mut unused_passwords) = (keywords::for_driver(&settings)?, None);
+        if config.get_password().is_none() {
+            match stored_password(&settings) {
+                Ok(Some(password)) => _ = config.password(password),
+                Ok(None) => {}
+                Err(cause) => unused_passwords = Some(cause),
+            }
         }
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(CONNECT_TIMEOUT);
         }
-        let (mode, verifies) = match mode.as_deref().unwrap_or("prefer") {
-            "disable" => (SslMode::Disable, false),
-            "prefer" | "allow" => (SslMode::Prefer, roots.is_some()),
-            "require" => (SslMode::Require, roots.is_some()),
-            "verify-ca" | "verify-full" => (SslMode::Require, true),
-            _ => return Err("`sslmode` is disable, prefer, require or verify-full".into()),
-        };
-        config.ssl_mode(mode).application_name("spillcheck");
-        Ok(Self { config, tls: tls::connector(verifies, roots.as_deref())? })
+        if config.get_application_name().is_none() {
+            config.application_name("spillcheck");
+        }
+        let (mode, tls) = tls::connector(&settings)?;
+        config.ssl_mode(mode);
+        Ok(Self { config, tls, unused_passwords })
     }
 
     pub fn name(&self) -> String {
@@ -79,8 +82,11 @@ impl Address {
     }
 
     pub fn connect(&self) -> Result<Client, String> {
-        let failed =
-            |error| format!("could not connect to {}: {}", self.name(), describe(&error, false));
+        let failed = |error| {
+            let hint = self.unused_passwords.as_ref().map(|cause| format!("; {cause}"));
+            let cause = describe(&error, false) + &hint.unwrap_or_default();
+            format!("could not connect to {}: {cause}", self.name())
+        };
         self.config.connect(self.tls.clone()).map_err(failed)
     }
 }

@@ -1,17 +1,21 @@
 //! PostgreSQL, as a system under test, as a place to read a table from, and as what a role can read.
 
 mod address;
+mod connection_string;
 mod database;
 mod deadline;
 mod guard;
+mod keywords;
+mod password_file;
 mod read;
 mod role;
 mod statement;
 mod tls;
+mod verifier;
 
 use postgres::error::{DbError, SqlState};
 
-pub(crate) use address::is_url;
+pub(crate) use connection_string::is_connection_string;
 pub(crate) use database::Database;
 pub(crate) use read::read;
 pub use read::{database_url, table_stem};

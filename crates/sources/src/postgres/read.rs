@@ -5,28 +5,32 @@ use std::path::Path;
 use postgres::Client;
 use sha2::{Digest, Sha256};
 
-use super::address::{Address, is_url, take_parameter};
+use super::address::Address;
+use super::connection_string::{ConnectionString, is_connection_string};
 use super::{describe, quoted};
 use crate::error::Fault;
-use crate::limits::{MAX_BYTES, Quota};
+use crate::limits::{MAX_BYTES, Quota, STANDARD_INPUT};
 use crate::load::load;
 use crate::sheet::Sheet;
 use crate::{Loaded, ReadError, ReadOptions, hex};
 
-/// If a table's place is a PostgreSQL URL: that URL with no password, fit to be shown or stored.
+/// If a table's place is a PostgreSQL connection string: a URL for it with no password, fit to be
+/// shown or stored. Nothing is kept of one that is not valid.
 pub fn database_url(place: &Path) -> Option<String> {
-    let (url, _) = take_parameter(place.to_str().filter(|url| is_url(url))?, "password");
-    let (scheme, rest) = url.split_once("://")?;
-    Some(match rest.rsplit_once('@') {
-        Some((user, host)) => format!("{scheme}://{}@{host}", user.split(':').next()?),
-        None => url,
-    })
+    let given = place.to_str().filter(|given| is_connection_string(given))?;
+    Some(ConnectionString::parse(given).map_or("postgres://...".into(), |parsed| parsed.shown))
+}
+
+fn table_name(given: &str) -> Result<String, String> {
+    let table = ConnectionString::parse(given)?.settings.remove("table");
+    table.ok_or_else(|| "name the table with `?table=NAME`".into())
 }
 
 /// What to call a table: its file's name with no ending, or its name in a database.
 pub fn table_stem(place: &Path) -> String {
     match database_url(place) {
-        Some(url) => take_parameter(&url, "table").1.unwrap_or_default(),
+        Some(url) => table_name(&url).unwrap_or_default(),
+        None if place == Path::new(STANDARD_INPUT) => "stdin".into(),
         None => place.file_stem().unwrap_or_default().to_string_lossy().into(),
     }
 }
@@ -36,9 +40,8 @@ pub(super) const ROW_ORDER: &str = "ORDER BY spillcheck_row::text COLLATE \"C\""
 
 /// A read-only transaction, and the name of the URL's table as it was given and as SQL writes it.
 pub(super) fn begin(url: &str) -> Result<(Client, String, String), String> {
-    let (url, table) = take_parameter(url, "table");
-    let table = table.ok_or("name the table with `?table=NAME`")?;
-    let mut client = Address::new(&url)?.connect()?;
+    let table = table_name(url)?;
+    let mut client = Address::new(url)?.connect()?;
     let start = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC";
     client.batch_execute(start).map_err(|error| describe(&error, false))?;
     let written = table.splitn(2, '.').map(quoted).collect::<Vec<_>>().join(".");

@@ -55,7 +55,7 @@ impl System {
     /// Checks how a system is named. Nothing is started or contacted yet.
     pub fn named(given: &str, options: &SystemOptions) -> Result<Self, String> {
         let backend: Box<dyn Backend> = match given.split_once(':') {
-            _ if postgres::is_url(given) => Box::new(Database::new(given, options)?),
+            _ if postgres::is_connection_string(given) => Box::new(Database::new(given, options)?),
             _ if options.guard.is_some() => {
                 return Err("--guard goes with --system postgres://...".into());
             }

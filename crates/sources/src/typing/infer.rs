@@ -37,6 +37,7 @@ pub(super) enum Inferred {
 pub(super) enum Cause {
     NotANumber,
     NotADate,
+    Censored,
     Units,
     DecimalMark,
     DateOrder,

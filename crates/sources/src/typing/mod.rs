@@ -1,5 +1,6 @@
 //! Turns columns of text into numbers, dates and text, and says what it respelled.
 
+mod censored;
 mod date;
 #[cfg(test)]
 mod fuzz;
@@ -25,6 +26,9 @@ pub(crate) use infer::{is_date, is_figure, is_number};
 pub(crate) use missing::among_figures as is_missing;
 pub(crate) use number::Mark;
 
+const CENSORED: &str = "with each top- or bottom-coded cell as the nearest number that it allows, which \
+                        keeps the order but not the true totals";
+
 #[derive(Default)]
 pub(crate) struct Typed {
     pub columns: Vec<Column>,
@@ -47,13 +51,27 @@ pub(crate) fn columns(
         find_column(given, names.clone()).ok_or_else(|| unknown("column", given, names.clone()))
     };
     let as_text = options.text.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-    let infer = |(name, cells): (&str, &mut Cells)| {
-        if cells.blank_out(&options.missing) > 0 {
+    let own_marks =
+        options.missing_in.iter().map(|(given, marks)| Ok::<_, String>((find(given)?, marks)));
+    let own_marks = own_marks.collect::<Result<Vec<_>, _>>()?;
+    let mut bounds = HashMap::new();
+    let infer = |(position, (name, cells)): (usize, (&str, &mut Cells))| {
+        let own =
+            own_marks.iter().filter(|(column, _)| *column == name).flat_map(|(_, marks)| *marks);
+        if cells.blank_out(&Vec::from_iter(options.missing.iter().chain(own).cloned())) > 0 {
             typed.remark(name, "with the cells that --missing names as missing");
         }
-        (!as_text.contains(&name)).then(|| infer::infer(cells, parsed.order))
+        match (!as_text.contains(&name)).then(|| infer::infer(cells, parsed.order))? {
+            Inferred::Unclear(Cause::NotANumber, row) => {
+                let (bare, own) = censored::strip(cells);
+                let inferred = infer::infer(&bare, parsed.order);
+                bounds.insert(position, (std::mem::replace(cells, bare), own, row));
+                Some(inferred)
+            }
+            inferred => Some(inferred),
+        }
     };
-    let found: Vec<_> = names.clone().zip(&mut columns).map(infer).collect();
+    let found: Vec<_> = names.clone().zip(&mut columns).enumerate().map(infer).collect();
     let shows = |mark| {
         found.iter().any(
             |inferred| matches!(inferred, Some(Inferred::Numbers(_, only)) if *only == Some(mark)),
@@ -61,7 +79,9 @@ pub(crate) fn columns(
     };
     let shown = (shows(Mark::Point), shows(Mark::Comma));
 
-    for ((name, cells), inferred) in names.zip(columns).zip(found) {
+    for (position, ((name, cells), inferred)) in names.zip(columns).zip(found).enumerate() {
+        let censored = bounds.remove(&position);
+        let written = censored.as_ref().map_or(&cells, |(written, ..)| written);
         let inferred = inferred.map(|inferred| match inferred {
             Inferred::AmbiguousMark(point, comma, row) => {
                 let mark = parsed.mark.or_else(|| likely_mark(&point, shown, sheet.semicolons));
@@ -92,14 +112,26 @@ pub(crate) fn columns(
                         "as text, which does not sort by time; to compare months, write YYYY-MM",
                     ),
                     Inferred::Unclear(cause, row) => {
-                        let fault = sheet.fault(sheet.lines[row], explain(name, cause));
-                        typed.doubts.push((name.into(), fault));
-                        typed.remark(name, "as text, because the type is unclear");
+                        typed.doubt(name, sheet.fault(sheet.lines[row], explain(name, cause)));
                     }
                     _ => {}
                 }
-                typed.text(name, &cells)
+                typed.text(name, written)
             }
+        };
+        let column = match censored.filter(|_| matches!(column.kind(), Kind::Number { .. })) {
+            None => column,
+            Some((written, bounds, row)) => match censored::place(&column, &bounds) {
+                Some(placed) => {
+                    typed.remark(name, CENSORED);
+                    placed
+                }
+                None => {
+                    typed
+                        .doubt(name, sheet.fault(sheet.lines[row], explain(name, Cause::Censored)));
+                    typed.text(name, &written)
+                }
+            },
         };
         typed.columns.push(column);
     }
@@ -147,6 +179,10 @@ fn explain(name: &str, cause: Cause) -> String {
     match cause {
         Cause::NotANumber => stray("number"),
         Cause::NotADate => stray("date"),
+        Cause::Censored => format!(
+            "`{name}` has top- or bottom-coded cells whose range takes in other cells, so it has no \
+             order. Use one code at each end, {or_text}"
+        ),
         Cause::Units => format!(
             "`{name}` mixes currencies, or percentages and other numbers. Use one unit, {or_text}"
         ),
@@ -169,6 +205,11 @@ impl Typed {
             Some((_, names)) => names.push(name.into()),
             None => self.remarks.push((remark.into(), vec![name.into()])),
         }
+    }
+
+    fn doubt(&mut self, name: &str, fault: Fault) {
+        self.doubts.push((name.into(), fault));
+        self.remark(name, "as text, because the type is unclear");
     }
 
     fn remark_on_missing(&mut self, name: &str, spelled_out: bool) {

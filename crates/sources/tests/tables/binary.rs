@@ -91,3 +91,20 @@ fn a_formula_with_no_result_is_refused() {
     let message = read_table(&fixture("layouts.xlsx"), &options).err().unwrap().to_string();
     assert!(message.contains("row 3: the formula in column 2 was saved with no"), "{message}");
 }
+
+#[test]
+fn other_workbooks_give_the_same_cells() {
+    let read = |name| read_table(&fixture(name), &ReadOptions::default()).unwrap().table;
+    let clean = read("payroll.parquet");
+    for other in ["payroll.ods", "payroll.xlsb"].map(read) {
+        assert!(clean.names().all(|name| cells(&other, name) == cells(&clean, name)));
+    }
+    assert_eq!(cells(&read("merged.ods"), "ward"), r#"["north","north",null]"#);
+}
+
+#[test]
+fn parquet_decimals_of_any_width_and_intervals_are_read() {
+    let wide = format!(r#"["-{}.50","1.25"]"#, "9".repeat(60));
+    assert_holds("wide.parquet", &[("pay", "[-1.50,2.25]"), ("huge", &wide)]);
+    assert_holds("interval.parquet", &[("stay", r#"["P14M3DT4.500S"]"#)]);
+}

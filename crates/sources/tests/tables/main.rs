@@ -1,6 +1,7 @@
 //! Reading tables as people save them.
 #![allow(clippy::unwrap_used)]
 
+mod archives;
 mod binary;
 mod csv;
 mod fuzz;
@@ -8,6 +9,7 @@ mod layout;
 mod limits;
 mod rows;
 mod spellings;
+mod statistical;
 
 use std::path::{Path, PathBuf};
 

@@ -45,12 +45,17 @@ impl Output {
         // As it was when it was claimed: `missing/../out` is `out`.
         let place = if path.exists() { path.into() } else { resolved(path) };
         match is_output(&place) {
-            true => Ok(Self(Folder { path: place })),
+            true => Ok(Self(Folder::at(place))),
             false => Err(Error::Input(format!(
                 "{} is not the folder of a run, a check or `harden`",
                 path.display()
             ))),
         }
+    }
+
+    /// Opens a finished result to write its report. It is refused if another run has taken `path`.
+    pub fn hold(path: &Path) -> Result<Self, Error> {
+        Folder::join(&Self::open(path)?.0.path, crate::store::Access::Shared).map(Self)
     }
 
     /// Takes `path` for a new result. An earlier one there is renamed aside.

@@ -11,7 +11,7 @@ use spillcheck_published::{Edit, Page};
 
 use super::unpack::{catch_panic, gunzip};
 use crate::error::Fault;
-use crate::limits::{Quota, open};
+use crate::limits::{Quota, read_bytes};
 use crate::{ReadError, ReadOptions};
 
 /// A text file, or a workbook with all its sheets, hidden ones included.
@@ -32,7 +32,7 @@ enum Format {
 
 impl PublishedFile {
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self, ReadError> {
-        Self::parse(path, open(path)?.1, options).map_err(|fault| fault.in_file(path))
+        Self::parse(path, read_bytes(path)?, options).map_err(|fault| fault.in_file(path))
     }
 
     fn parse(path: &Path, bytes: Vec<u8>, options: &ReadOptions) -> Result<Self, Fault> {

@@ -6,8 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{Cursor, Read, Write};
 
+use crate::formats::xml::attribute;
 use quick_xml::Reader;
-use quick_xml::escape::{escape, unescape};
+use quick_xml::escape::escape;
 use quick_xml::events::{BytesStart, Event};
 use spillcheck_published::{Edit, Page};
 use zip::write::SimpleFileOptions;
@@ -193,10 +194,4 @@ fn local<'a>(element: &'a BytesStart) -> &'a str {
 /// That of its namespace, with the colon.
 fn prefix<'a>(element: &'a BytesStart) -> &'a str {
     element.name().into_inner().trim_end_matches(|c| c != ':')
-}
-
-fn attribute(element: &BytesStart, key: &str) -> Option<String> {
-    let found =
-        element.attributes().flatten().find(|it| it.key.local_name().into_inner() == key)?;
-    Some(unescape(&found.value).ok()?.into())
 }

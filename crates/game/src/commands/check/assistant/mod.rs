@@ -47,7 +47,7 @@ pub(super) fn check(
     let out = check.out.as_deref().map(|out| claim(out, &warn)).transpose()?;
     let scratch = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
     let kept = out.as_ref().filter(|_| !check.no_evidence);
-    let games = kept.cloned().unwrap_or(Folder { path: scratch.path().into() });
+    let games = kept.cloned().unwrap_or(Folder::at(scratch.path()));
     let connection = connect(assistant, &check.agents, check.seed, kept)?;
     let mut notes: Vec<_> = cases.iter().flat_map(|(scenario, _)| scenario.notes.clone()).collect();
     notes.dedup();
