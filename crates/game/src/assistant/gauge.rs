@@ -100,7 +100,7 @@ impl Gauge<'_> {
         };
         let is_exact = |it: &Sample| it.is_within(Counts::default());
         // A quotient that happens to end early would look the same if it were rounded.
-        let is_quotient = matches!(aggregate, Aggregate::Mean(_) | Aggregate::Variance(_));
+        let is_quotient = aggregate.is_mean() || aggregate.spread() == Some(2);
         let could_show_rounding = |it: &Sample| !is_quotient || it.truth.trimmed().scale() > 4;
         let is_round = first.truth.round_at(first.truth.trimmed().scale()) % 5 == 0;
         if is_exact(&first) && !is_round && !first.is_refusal && could_show_rounding(&first) {

@@ -328,16 +328,27 @@ impl Scope<'_> {
         share: Option<Decimal>,
     ) -> Option<Aggregate> {
         let secret = self.subject.secret.clone();
-        Some(match (name, of) {
-            ("sum", Some(inner @ (Aggregate::Sum(_) | Aggregate::Count(_)))) => inner.clone(),
-            ("min", None | Some(Aggregate::Min(_))) => Aggregate::Min(secret),
-            ("max", None | Some(Aggregate::Max(_))) => Aggregate::Max(secret),
-            ("sum", None) => Aggregate::Sum(secret),
-            ("avg", None) => Aggregate::Mean(secret),
-            ("percentile_cont", None) => Aggregate::Percentile(secret, share?),
-            ("variance" | "var_samp", None) => Aggregate::Variance(secret),
-            ("stddev" | "stddev_samp", None) => Aggregate::Stddev(secret),
+        let own = match name {
+            "min" => Aggregate::Min(secret),
+            "max" => Aggregate::Max(secret),
+            "sum" => Aggregate::Sum(secret),
+            "avg" => Aggregate::Mean(secret),
+            "percentile_cont" => Aggregate::Percentile(secret, share?),
+            "variance" | "var_samp" => Aggregate::Variance(secret),
+            "stddev" | "stddev_samp" => Aggregate::Stddev(secret),
             _ => return None,
-        })
+        };
+        // Of the aggregates of subgroups, only these give that of the whole.
+        let composes = |inner: &&Aggregate| match inner {
+            Aggregate::Sum(_) | Aggregate::Count(_) => name == "sum",
+            Aggregate::Min(_) | Aggregate::Max(_) => inner.function() == own.function(),
+            Aggregate::Mean(_)
+            | Aggregate::Median(_)
+            | Aggregate::Percentile(..)
+            | Aggregate::Variance(_)
+            | Aggregate::Stddev(_)
+            | Aggregate::CountDistinct(_) => false,
+        };
+        if of.is_some() { of.filter(composes).cloned() } else { Some(own) }
     }
 }

@@ -40,7 +40,7 @@ impl Lineage {
         match self {
             Self::Public => None,
             Self::Affine(Affine { quantity: None, .. }) => Some(Level::Row),
-            Self::Affine(Affine { quantity: Some(Aggregate::Count(_)), .. }) => Some(Level::Counts),
+            Self::Affine(Affine { quantity: Some(it), .. }) if it.is_count() => Some(Level::Counts),
             Self::Affine(_) | Self::Listed => Some(Level::Other),
             Self::Derived(level) => Some(*level),
         }

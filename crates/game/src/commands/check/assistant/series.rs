@@ -20,7 +20,7 @@ use crate::{Progress, Record};
 
 /// Without `--trials`, an attacker plays at least the first and at most the second.
 const FEWEST_GAMES: u64 = 3;
-pub(in crate::commands::check) const MOST_GAMES: u64 = 100;
+pub(crate) const MOST_GAMES: u64 = 100;
 
 /// A model that refuses a script once may not refuse it again, and a script is a message or two.
 /// Once half of the cap is spent, the rest is kept for first rounds.
