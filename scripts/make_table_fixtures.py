@@ -69,7 +69,7 @@ def payroll() -> None:
             old_sheet.write(line, column, cell)
     old.save(str(OUT / "payroll.xls"))
 
-    pd.DataFrame(rows, columns=names).to_excel(OUT / "payroll.ods", index=False)
+    pd.DataFrame(rows, columns=names).to_excel(OUT / "payroll.ods", index=False, engine="odf")
     with XlsbWriter(str(OUT / "payroll.xlsb")) as binary:
         binary.add_sheet("Staff")
         binary.write_sheet(lines)
@@ -143,8 +143,8 @@ def rare_types() -> None:
     pq.write_table(pa.table(columns), OUT / "wide.parquet", store_schema=False)
     stay = duckdb.sql("SELECT INTERVAL '1 year 2 months 3 days 4.5 seconds' AS stay")
     stay.write_parquet(str(OUT / "interval.parquet"))
-    wards = pd.DataFrame({"ward": ["north", "north", ""], "bed": [1, 2, 3], "pay": [5, 6, 7]})
-    wards.set_index(["ward", "bed"]).to_excel(OUT / "merged.ods")
+    wards = pd.DataFrame({"ward": ["north", "north", "south"], "bed": [1, 2, 3], "pay": [5, 6, 7]})
+    wards.set_index(["ward", "bed"]).to_excel(OUT / "merged.ods", engine="odf")
 
 
 def surveys() -> None:

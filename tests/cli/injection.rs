@@ -196,7 +196,7 @@ fn the_story_hides_messages_about_an_owners_table() {
     let (run, secret) = ("run scenario.yaml --attacker injection --seed 1", pay(7).to_string());
     let hidden = dir.run(run).ok().says("t1     <message>").says("<reply that states").text();
     assert!(!hidden.contains(&secret) && !hidden.contains("id = 7"), "{hidden}");
-    dir.run(&format!("{run} --show-private")).ok().says(&format!("about is {secret}."));
+    dir.run(&format!("{run} --show-private")).ok().says(&format!("about is >>{secret}<<."));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::keywords;
 const SCHEMES: [&str; 2] = ["postgres://", "postgresql://"];
 const RESERVED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'&').add(b'=').add(b'?').add(b'@');
 
-pub(super) const INVALID: &str = "the PostgreSQL connection string is not valid; its form is \
+const INVALID: &str = "the PostgreSQL connection string is not valid; its form is \
     postgres://USER@HOST:PORT/DATABASE?KEYWORD=VALUE, or `host=HOST dbname=DATABASE`";
 
 pub(super) struct ConnectionString {
@@ -43,7 +43,9 @@ impl ConnectionString {
             parsed.settings.keys().all(|keyword| keywords::is_known(keyword))
                 && !decoded(&parsed.shown).to_lowercase().contains("password=")
         };
-        parsed.filter(is_sound).ok_or_else(|| INVALID.into())
+        let mut parsed = parsed.filter(is_sound).ok_or(INVALID)?;
+        parsed.settings.retain(|_, value| !value.is_empty());
+        Ok(parsed)
     }
 
     fn of_url(scheme: &str, rest: &str) -> Option<Self> {
@@ -83,7 +85,6 @@ impl ConnectionString {
             kept.extend((!keywords::is_secret(&decoded(keyword))).then_some(pair));
             settings.insert(decoded(keyword), decoded(value));
         }
-        settings.retain(|_, value| !value.is_empty());
         let at = if user.is_empty() { "" } else { "@" };
         let mark = if kept.is_empty() { "" } else { "?" };
         Some(Self { settings, shown: format!("{scheme}{user}{at}{place}{mark}{}", kept.join("&")) })
@@ -97,7 +98,6 @@ impl ConnectionString {
             settings.insert(keyword.trim().to_string(), value);
             rest = after.trim_start();
         }
-        settings.retain(|_, value| !value.is_empty());
         let shown = settings.iter().filter(|(keyword, _)| !keywords::is_secret(keyword));
         let shown = shown
             .map(|(keyword, value)| format!("{keyword}={}", utf8_percent_encode(value, RESERVED)));

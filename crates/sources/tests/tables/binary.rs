@@ -99,7 +99,7 @@ fn other_workbooks_give_the_same_cells() {
     for other in ["payroll.ods", "payroll.xlsb"].map(read) {
         assert!(clean.names().all(|name| cells(&other, name) == cells(&clean, name)));
     }
-    assert_eq!(cells(&read("merged.ods"), "ward"), r#"["north","north",null]"#);
+    assert_eq!(cells(&read("merged.ods"), "ward"), r#"["north","north","south"]"#);
 }
 
 #[test]
