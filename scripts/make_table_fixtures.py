@@ -147,6 +147,17 @@ def rare_types() -> None:
     wards.set_index(["ward", "bed"]).to_excel(OUT / "merged.ods", engine="odf")
 
 
+def odd_footer() -> None:
+    """A footer as Dremio wrote them: a list in field 15, and 0 as the dictionary's offset."""
+    path = OUT / "odd-footer.parquet"
+    pq.write_table(pa.table({"pay": [5, 6]}), path, use_dictionary=False, write_statistics=False)
+    plain = path.read_bytes()
+    offset, odd = b"\x26\x08\x49", b"\x26\x08\x09\x1e\x1c\x00\x06\x16\x00\x29"
+    assert plain.count(offset) == 1
+    length = int.from_bytes(plain[-8:-4], "little") + len(odd) - len(offset)
+    path.write_bytes(plain[:-8].replace(offset, odd) + length.to_bytes(4, "little") + b"PAR1")
+
+
 def surveys() -> None:
     """One column with a label for each code, and one with a label for one code."""
     frame = pd.DataFrame(
@@ -193,5 +204,6 @@ if __name__ == "__main__":
     codes()
     layouts()
     rare_types()
+    odd_footer()
     surveys()
     bomb()

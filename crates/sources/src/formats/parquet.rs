@@ -9,9 +9,11 @@ use num_bigint::{BigInt, Sign};
 use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
-use parquet::file::metadata::ColumnChunkMetaData;
-use parquet::file::reader::{FileReader, SerializedFileReader, SerializedPageReader};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescriptor;
+use parquet_format_safe::FileMetaData;
+use parquet_format_safe::thrift::protocol::{TCompactInputProtocol, TCompactOutputProtocol};
 
 use crate::error::Fault;
 use crate::hex;
@@ -20,6 +22,8 @@ use crate::names::listed;
 use crate::sheet::Sheet;
 
 const BATCH: usize = 1024;
+/// How many times its own size a footer may take in memory.
+const FOOTER_GROWTH: usize = 16;
 const MAX_DECIMAL_BYTES: usize = 64;
 const SECOND: i128 = 1_000_000_000;
 
@@ -29,8 +33,9 @@ fn damaged<E>(_: E) -> Fault {
 }
 
 pub(super) fn read(file: Bytes, quota: Quota) -> Result<Sheet, Fault> {
-    let reader = SerializedFileReader::new(file.clone()).map_err(damaged)?;
-    let (metadata, mut sheet) = (reader.metadata(), Sheet::new("Parquet", "row", quota));
+    let metadata = ParquetMetaDataReader::new().parse_and_finish(&file).ok();
+    let metadata = metadata.or_else(|| older_footer(&file)).ok_or_else(|| damaged(()))?;
+    let mut sheet = Sheet::new("Parquet", "row", quota);
     let (mut kept, mut left_out) = (Vec::new(), Vec::new());
     for (index, column) in metadata.file_metadata().schema_descr().columns().iter().enumerate() {
         let half = matches!(column.logical_type_ref(), Some(LogicalType::Float16));
@@ -74,6 +79,17 @@ pub(super) fn read(file: Bytes, quota: Quota) -> Result<Sheet, Fault> {
     }
     sheet.lines = (1..=rows as u64).collect();
     Ok(sheet)
+}
+
+/// The footer as version 2.9 of the format has it. Dremio wrote fields of its own under numbers that
+/// the format has since given to others.
+fn older_footer(file: &[u8]) -> Option<ParquetMetaData> {
+    let (rest, length) = file.strip_suffix(b"PAR1")?.split_last_chunk()?;
+    let footer = rest.get(rest.len().checked_sub(u32::from_le_bytes(*length) as usize)?..)?;
+    let mut input = TCompactInputProtocol::new(footer, footer.len() * FOOTER_GROWTH);
+    let (known, mut plain) = (FileMetaData::read_from_in_protocol(&mut input).ok()?, Vec::new());
+    known.write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut plain)).ok()?;
+    ParquetMetaDataReader::decode_metadata(&plain).ok()
 }
 
 fn column_reader(

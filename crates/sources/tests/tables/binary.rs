@@ -108,3 +108,8 @@ fn parquet_decimals_of_any_width_and_intervals_are_read() {
     assert_holds("wide.parquet", &[("pay", "[-1.50,2.25]"), ("huge", &wide)]);
     assert_holds("interval.parquet", &[("stay", r#"["P14M3DT4.500S"]"#)]);
 }
+
+#[test]
+fn a_parquet_footer_with_a_writers_own_fields_is_read() {
+    assert_holds("odd-footer.parquet", &[("pay", "[5,6]")]);
+}
