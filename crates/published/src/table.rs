@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use spillcheck_table::Decimal;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Place;
 
@@ -46,7 +47,10 @@ pub(crate) enum Entry {
 
 /// How two names or labels are compared.
 pub(crate) fn folded(text: &str) -> String {
-    text.trim_start_matches('\'')
+    let is_invisible =
+        |c: &char| matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    String::from_iter(text.nfkc().filter(|c| !is_invisible(c)))
+        .trim_start_matches('\'')
         .split(|c: char| c.is_whitespace() || c == '_')
         .filter(|it| !it.is_empty())
         .collect::<Vec<_>>()

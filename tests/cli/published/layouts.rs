@@ -34,6 +34,7 @@ fn each_layout_is_read() {
         "ward,2022,Note,2023\nA,*,revised,9\nB,37,new,8\n\nTotal,40,,17\n",
         "ward,F,M,Persons\nA,*,4.7E+01,50\nB,6,8E+00,14\n",
         "ward,n\nA,*\nB,20\nAll North,23\nC,10\nD,30\nAll South,40\n",
+        "ward,sex,n\nCaf\u{e9},F,*\nCafe\u{301},M,7\nCaf\u{e9}\u{200b},Total,10\nB,F,6\nB,M,8\nB,Total,14\n",
         "ward,n (%)\nA,*\nB,47 (47)\nC,50 (50)\nTotal,100 (100)\n",
         "ward,sex,n\nA,F,*\nA,M,7\nA,Total,10\nB,F,6\nB,M,8\nB,Total,14\n",
         ",2023,,,2024,,\nward,F,M,Total,F,M,Total\nA,*,7,10,5,5,10\nB,6,8,14,9,9,18\n",
