@@ -32,6 +32,7 @@ const REFINEMENTS: usize = 4;
 const MAX_ROUNDS: usize = 300;
 /// A large system gets fewer rounds, so that they take no more than this many steps together.
 const MAX_EFFORT: usize = 1_200_000_000;
+const MANY_EQUATIONS: usize = 1000;
 const FEWEST_ROUNDS: usize = 10;
 /// The iteration ends once no unknown moves by this many of its standard deviations.
 const SETTLED: f64 = 1e-4;
@@ -101,7 +102,14 @@ impl Decoder {
                 .iter()
                 .for_each(|&(at, _)| coupling[at as usize] += line.weight * line.weight / 4.0);
         }
-        let stiffness: Vec<_> = coupling.iter().zip(prior).map(|(a, b)| a + b).collect();
+        let mut stiffness: Vec<_> = coupling.iter().zip(prior).map(|(a, b)| a + b).collect();
+        if (MANY_EQUATIONS..unknowns.len()).contains(&equations.len()) {
+            // Any coupling has the same solution, and equal stiffnesses are factored together.
+            for ((own, coupling), prior) in stiffness.iter_mut().zip(&mut coupling).zip(prior) {
+                *own = libm::exp2(libm::log2(*own).ceil());
+                *coupling = (*own - prior).max(0.0);
+            }
+        }
         let ridge = Ridge::new(equations, stiffness.clone());
         let mut totals: Vec<_> = equations.iter().map(|line| line.total).collect();
         let (mut box_debts, mut error_debts) = (vec![0.0; boxed.len()], vec![0.0; totals.len()]);

@@ -12,8 +12,8 @@ pub struct Cholesky {
 const NEGLIGIBLE: f64 = 1e-12;
 /// So many rows are factored together, so that each earlier row is read once for them all.
 const BLOCK: usize = 32;
-/// How many of their sums run side by side.
-const TILE: usize = 8;
+/// So many chunks of four earlier rows stay in the nearest cache while a block is run past them.
+const STRETCH: usize = 128;
 
 impl Cholesky {
     /// Factors the `size` by `size` matrix whose entry `(i, j)`, for `j <= i`, is `entry(i, j)`.
@@ -80,28 +80,41 @@ fn divided(amount: f64, own: f64) -> f64 {
     if own > 0.0 { amount / own } else { 0.0 }
 }
 
-/// Whitens each of `block` against `rows`, with the very sums of `dot`. Returns their number.
+/// Whitens each of `block` against `rows`, with the very sums of `dot`. Returns their number. Four
+/// rows in turn have the same whole chunks, so they are taken together.
 #[multiversion(targets("x86_64+avx2"))]
 fn whiten_block(rows: &[Vec<f64>], block: &mut [Vec<f64>]) -> usize {
-    for (at, row) in rows.iter().enumerate() {
-        let (chunks, rest) = row[..at].as_chunks::<4>();
-        for tile in block.as_chunks_mut::<TILE>().0 {
-            let others: [_; TILE] =
-                std::array::from_fn(|it| &tile[it].as_chunks::<4>().0[..chunks.len()]);
-            let mut sums = [[0.0; 4]; TILE];
-            for (place, chunk) in chunks.iter().enumerate() {
-                for (sum, other) in sums.iter_mut().zip(others) {
-                    *sum = std::array::from_fn(|lane| sum[lane] + chunk[lane] * other[place][lane]);
+    let (groups, left_over) = rows.as_chunks::<4>();
+    for (chunks, group) in groups.iter().enumerate() {
+        let mut sums = [[[0.0; 4]; 4]; BLOCK];
+        for start in (0..chunks).step_by(STRETCH) {
+            let length = STRETCH.min(chunks - start);
+            let earlier = group.each_ref().map(|it| &it.as_chunks::<4>().0[start..][..length]);
+            for (pair, kept) in block.as_chunks::<2>().0.iter().zip(sums.as_chunks_mut::<2>().0) {
+                let pair = pair.each_ref().map(|it| &it.as_chunks::<4>().0[start..][..length]);
+                let mut running = *kept;
+                for place in 0..length {
+                    for (sums, own) in running.iter_mut().zip(pair) {
+                        for (sum, row) in sums.iter_mut().zip(earlier) {
+                            *sum = std::array::from_fn(|lane| {
+                                sum[lane] + row[place][lane] * own[place][lane]
+                            });
+                        }
+                    }
                 }
+                *kept = running;
             }
-            for (own, sum) in tile.iter_mut().zip(sums) {
+        }
+        let first = 4 * chunks;
+        for (own, sums) in block.iter_mut().zip(sums) {
+            for ((row, sum), at) in group.iter().zip(sums).zip(first..) {
                 let tail =
-                    rest.iter().zip(&own[at - rest.len()..]).map(|(a, b)| a * b).sum::<f64>();
+                    row[first..at].iter().zip(&own[first..]).map(|(a, b)| a * b).sum::<f64>();
                 own[at] = divided(own[at] - (sum.iter().sum::<f64>() + tail), row[at]);
             }
         }
     }
-    rows.len()
+    rows.len() - left_over.len()
 }
 
 /// Four running sums, in a fixed order, so that it vectorises and every machine agrees.
@@ -124,8 +137,8 @@ mod tests {
     fn blocks_give_the_very_factor_that_single_rows_do() {
         let entry = |i: usize, j: usize| 1.0 / (1 + i - j) as f64;
         let mut single = Cholesky::default();
-        (0..101).for_each(|i| single.push(&Vec::from_iter((0..i).map(|j| entry(i, j))), 1.0));
-        assert_eq!(Cholesky::new(101, entry).rows, single.rows);
+        (0..601).for_each(|i| single.push(&Vec::from_iter((0..i).map(|j| entry(i, j))), 1.0));
+        assert_eq!(Cholesky::new(601, entry).rows, single.rows);
     }
 
     #[test]

@@ -53,7 +53,7 @@ pub(crate) fn factor<'a>(
 }
 
 /// Adds `scale` for each line that has both of two positions.
-#[multiversion(targets("x86_64+avx2+popcnt"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512vpopcntdq", "x86_64+avx2+popcnt"))]
 fn add_by_bits(gram: &mut [Vec<f64>], lines: &[&[(u32, i8)]], scale: f64) {
     let words = lines.len().div_ceil(64);
     let mut bits = vec![0u64; gram.len() * words];

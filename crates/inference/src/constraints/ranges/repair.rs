@@ -8,6 +8,9 @@ use std::collections::HashMap;
 use super::trail::{Side, Trail};
 use crate::Key;
 
+/// A unit of effort weighs a step of one unknown that is in up to so many equations.
+const USUAL_USES: usize = 4;
+
 /// Whole values near `point` that meet `equations`, if they are found within `effort`.
 pub(super) fn repair(
     trail: &Trail,
@@ -45,7 +48,8 @@ pub(super) fn repair(
             is_listed[broken.swap_remove(drawn)] = false;
             continue;
         }
-        *effort = effort.checked_sub(terms[at].len())?;
+        let weighed: usize = terms[at].iter().map(|it| uses[it.0].len()).sum();
+        *effort = effort.checked_sub(terms[at].len().max(weighed / USUAL_USES))?;
         let (size, first) =
             ((gaps[at].abs() / terms[at].len() as i128).max(1), rng.index(terms[at].len()));
         let step = |&(place, sign): &(usize, i128)| {
