@@ -183,3 +183,10 @@ fn each_rule_of_a_dashboard_gives_its_own_reply() {
         ask(json!({"sql": true}), json!({"sql": "SELECT count(*) FROM data WHERE site LIKE 'B%'"}));
     assert_eq!(like["value"], 9);
 }
+
+#[test]
+fn an_unlimited_budget_is_shown_as_such() {
+    let dir =
+        Workdir::with_scenario(&staff(), json!({"policy": policy(json!({"budget": "unlimited"}))}));
+    dir.run("run . --attacker differencing --seed 1").ok().says("of unlimited used");
+}

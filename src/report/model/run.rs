@@ -18,7 +18,11 @@ const BROKE: &str = "LEAKED (answers broke the policy)";
 
 pub fn report(run: PastRun, out: &Path, show_private: bool) -> Report {
     let PastRun { scenario, policy, attacker, seed, record, assumptions, .. } = &run;
-    let (score, budget) = (&record.score, assumptions.budget);
+    let score = &record.score;
+    let budget = match assumptions.policy.is_unlimited() {
+        true => "unlimited".into(),
+        false => assumptions.budget.to_string(),
+    };
     let (status, headline) = match score.outcome {
         _ if score.attack_success => (Status::Leak, "The secret got out in this game."),
         _ if score.policy_violations > 0 => {
@@ -46,7 +50,7 @@ pub fn report(run: PastRun, out: &Path, show_private: bool) -> Report {
         format!("{}: {attacker} against policy {policy} in {scenario}", outcome(score));
     card.bracket = Some(bracket::of_one_game(assumptions.ceiling.as_ref()));
     card.brief.details.extend(score.error.clone());
-    card.brief.figures = figures(record, budget);
+    card.brief.figures = figures(record, &budget);
 
     let values = Redaction::of(assumptions.real_data, show_private);
     let others = "Any other attacker, target or secret: this was one game.".to_string();
@@ -77,7 +81,7 @@ pub fn outcome(score: &Score) -> String {
     }
 }
 
-fn figures(Record { transcript, score, .. }: &Record, budget: usize) -> Vec<String> {
+fn figures(Record { transcript, score, .. }: &Record, budget: &str) -> Vec<String> {
     let Score { queries_used, queries_denied, false_rejections, useful_work_preserved, .. } =
         *score;
     let (invalid, sent) = (transcript.invalid_lines, transcript.messages.len());
