@@ -88,8 +88,11 @@ pub(super) fn all(
         .has_workload()
         .then(|| Policy { fixed_queries: Some(scenario.workload.clone()), ..old.clone() });
     let mut distinct = Vec::new();
-    for policy in [old.clone(), narrow.clone(), needed.clone()]
+    // With no budget, every cell of a column that nobody asks about would have to be attacked.
+    let with_idle = (!old.is_unlimited()).then(|| narrow.clone());
+    for policy in [Some(old.clone()), with_idle, Some(needed.clone())]
         .into_iter()
+        .flatten()
         .chain(shallower)
         .chain([dropped, coarse])
         .chain(longer)

@@ -19,7 +19,7 @@ use crate::players::Players;
 use crate::progress::go_on;
 use crate::setup::GameSetup;
 use crate::store::{Folder, claim};
-use crate::{AgentOptions, Assumptions, AttackerResult, Check, Player, Progress, Summary};
+use crate::{AgentOptions, Assumptions, Check, Player, Progress, Summary};
 use cost::Cost;
 use result::{LostQuestion, Point, changes};
 
@@ -27,6 +27,8 @@ pub use result::{Change, Choice, Hardened};
 
 /// Games for each attacker that has beaten an earlier policy, before this one earns a full check.
 const SCREENING_GAMES: [u64; 2] = [24, 200];
+/// Where a blind guess often wins, those leave a wide interval. So many more show a small advantage.
+const LONG_SCREENING_GAMES: u64 = 1000;
 /// These are quick, and say at once if they do not apply.
 const FIRST_ATTACKERS: [&str; 2] = ["exhaustive", "order-statistics"];
 /// Without a proof, no attacker may be shown to have more than this share of the allowed advantage.
@@ -129,16 +131,12 @@ impl Harden<'_> {
                 .rng()
                 .word()
                 >> 11;
-            let summary = self.attack(&candidate.policy, seed, &mut winners, progress)?;
-            // One that only just passes would fail on another seed. The owner's own policy keeps
-            // the verdict that `check` gives it.
-            let is_near = |it: &AttackerResult| {
-                it.victim.is_some()
-                    || it.assessment.advantage_ci[0] > MARGIN * self.scenario.max_advantage()
-            };
+            let summary =
+                self.attack(&candidate, *old != candidate.policy, seed, &mut winners, progress)?;
+            // The owner's own policy keeps the verdict that `check` gives it.
             let has_margin = candidate.policy == *old
                 || summary.policies.iter().all(|it| it.proved)
-                || !summary.results.iter().any(is_near);
+                || !self.is_near(&summary);
             let is_confirmed =
                 summary.seed == seed && summary.verdict == Verdict::NoLeakFound && has_margin;
             let verdict = if is_confirmed {
@@ -187,6 +185,15 @@ impl Harden<'_> {
         }
         folder.write_json("harden.json", &hardened)?;
         Ok(hardened)
+    }
+
+    /// Whether it at best only just passes, and so would fail on another seed.
+    fn is_near(&self, summary: &Summary) -> bool {
+        let least = MARGIN * self.scenario.max_advantage();
+        summary
+            .results
+            .iter()
+            .any(|it| it.victim.is_some() || it.assessment.advantage_ci[0] > least)
     }
 
     /// Those that are useful enough, the most useful first, and among equals the least changed.
@@ -268,7 +275,8 @@ impl Harden<'_> {
     /// A short check that `policy` lost to one of the `winners` so far, or else a full one at `seed`.
     fn attack(
         &self,
-        policy: &Policy,
+        Candidate { policy, is_proved, .. }: &Candidate,
+        is_new: bool,
         seed: u64,
         winners: &mut Vec<String>,
         progress: &dyn Progress,
@@ -281,7 +289,7 @@ impl Harden<'_> {
             let failure = summary.results.iter().find_map(|result| result.first_error.clone());
             failure.map_or(Ok(summary), |cause| Err(Error::Unfinished(cause)))
         };
-        let count = winners.len();
+        let (count, mut unclear) = (winners.len(), Vec::new());
         for (games, at) in
             SCREENING_GAMES.into_iter().flat_map(|games| (0..count).map(move |at| (games, at)))
         {
@@ -293,6 +301,21 @@ impl Harden<'_> {
                 .into_iter()
                 .any(|it| it.assessment.advantage > 2.0 * self.scenario.max_advantage());
             if summary.verdict == Verdict::Leak || is_far_over && games > SCREENING_GAMES[0] {
+                winners[..=at].rotate_right(1);
+                return Ok(summary);
+            }
+            let mut intervals = summary.results.iter().map(|it| it.assessment.advantage_ci);
+            let is_wide =
+                intervals.any(|[low, high]| high - low > 2.0 * self.scenario.max_advantage());
+            unclear.extend((is_wide && games > SCREENING_GAMES[0]).then_some(at));
+        }
+        for at in
+            unclear.into_iter().filter(|_| is_new && !is_proved && self.check.trials.is_none())
+        {
+            let (attackers, trials) =
+                (vec![Player::named(&winners[at])?], Some(LONG_SCREENING_GAMES));
+            let summary = play(Check { attackers, trials, ..self.check.clone() })?;
+            if summary.verdict == Verdict::Leak || self.is_near(&summary) {
                 winners[..=at].rotate_right(1);
                 return Ok(summary);
             }
