@@ -65,8 +65,9 @@ fn add_by_bits(gram: &mut [Vec<f64>], lines: &[&[(u32, i8)]], scale: f64) {
             for (row, own) in
                 rows.iter_mut().zip(own.chunks(words)).filter(|it| column < it.0.len())
             {
-                let both: u64 =
-                    own.iter().zip(other).map(|(a, b)| u64::from((a & b).count_ones())).sum();
+                // A checked sum would not vectorise.
+                let counts = own.iter().zip(other).map(|(a, b)| u64::from((a & b).count_ones()));
+                let both = counts.fold(0, u64::wrapping_add);
                 row[column] += scale * both as f64;
             }
         }
