@@ -28,7 +28,7 @@ pub(crate) fn factor<'a>(
     // Counting bits costs a step for each pair of rows and 64 lines, however sparse they are.
     alike.retain(|_, all| {
         all.iter().map(|it| it.len().pow(2)).sum::<usize>()
-            > diagonal.len().pow(2) * (all.len() / 256 + 2)
+            > diagonal.len().pow(2) * (all.len() / 2048 + 1)
     });
     alike.iter().for_each(|(&scale, all)| add_by_bits(&mut gram, all, f64::from_bits(scale)));
     for (terms, scale) in
