@@ -42,6 +42,7 @@ pub use backend::SystemOptions;
 pub use error::ReadError;
 pub use formats::PublishedFile;
 pub use hash::{hash_file, hex};
+pub use limits::STANDARD_INPUT;
 pub use load::{Doubt, Loaded};
 pub use names::find_column;
 pub use options::ReadOptions;

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use crate::error::{Fault, ReadError};
 
-pub(crate) const STANDARD_INPUT: &str = "-";
+/// In place of a path.
+pub const STANDARD_INPUT: &str = "-";
 pub(crate) const MAX_BYTES: u64 = 4_000_000_000;
 const MAX_ROWS: usize = 20_000_000;
 const MAX_COLUMNS: usize = 16_384;

@@ -8,7 +8,7 @@ mod text;
 
 use std::path::{Component, Path, PathBuf};
 
-use spillcheck_sources::database_url;
+use spillcheck_sources::{STANDARD_INPUT, database_url};
 use spillcheck_table::Column;
 
 use crate::roles::{is_repeating_identifier, likely_time};
@@ -26,7 +26,7 @@ pub fn init(
     out: Option<&Path>,
     synthetic: bool,
 ) -> Result<Proposal, Error> {
-    if table == Path::new("-") && !synthetic {
+    if table == Path::new(STANDARD_INPUT) && !synthetic {
         return Err(Error::Input("a scenario names its table's file, so `init` cannot read standard input; save it first".into()));
     }
     let mut scenarios = Scenario::of_table(table, options)?;

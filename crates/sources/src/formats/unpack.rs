@@ -56,19 +56,24 @@ pub(super) fn only_file(packed: &[u8], quota: Quota) -> Result<Vec<u8>, Fault> {
     }
 }
 
-pub(super) fn unzip(packed: &[u8], name: &str, mut quota: Quota) -> Result<Vec<u8>, Fault> {
-    let (mut archive, mut bytes) =
-        (ZipArchive::new(Cursor::new(packed)).map_err(damaged)?, Vec::new());
-    let unpacked =
-        archive.by_name(name).map_err(damaged)?.take(quota.left + 1).read_to_end(&mut bytes);
-    quota.spend(unpacked.map_err(damaged)? as u64)?;
-    Ok(bytes)
+pub(super) fn unzip(packed: &[u8], name: &str, quota: Quota) -> Result<Vec<u8>, Fault> {
+    let mut archive = ZipArchive::new(Cursor::new(packed)).map_err(damaged)?;
+    let part = archive.by_name(name).map_err(damaged)?;
+    within_quota(part, quota, damaged)
 }
 
-pub(super) fn gunzip(packed: &[u8], mut quota: Quota) -> Result<Vec<u8>, Fault> {
+pub(super) fn gunzip(packed: &[u8], quota: Quota) -> Result<Vec<u8>, Fault> {
+    let damaged = |_| "the gzip file is damaged or cut short".into();
+    within_quota(MultiGzDecoder::new(packed), quota, damaged)
+}
+
+fn within_quota(
+    source: impl Read,
+    mut quota: Quota,
+    damaged: fn(std::io::Error) -> Fault,
+) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();
-    let unpacked = MultiGzDecoder::new(packed).take(quota.left + 1).read_to_end(&mut bytes);
-    quota.spend(unpacked.map_err(|_| "the gzip file is damaged or cut short")? as u64)?;
+    quota.spend(source.take(quota.left + 1).read_to_end(&mut bytes).map_err(damaged)? as u64)?;
     Ok(bytes)
 }
 
