@@ -75,6 +75,10 @@ fn what_may_tell_more_than_was_read_is_inconclusive() {
             "area,n\nNorth,63\nLeeds,*\nYork,60\nSouth,100\nBath,70\nKent,30\n",
             "`South` could add up",
         ),
+        (
+            "ward,sex,n\nA,F,*\nA,M,*\nA,Total,50\nB,F,*\nB,M,*\nB,Total,50\nKent,F,40\nKnet,M,60\nKent,Total,100\nC,F,*\nC,M,*\nC,Total,30\n",
+            "`Kent` and `Knet` may be one label",
+        ),
         ("ward,F (n=53),M (n=160)\nA,*,90\nB,50,70\n", "holds a total"),
     ] {
         audit(table, "--fail-on-leak").exits(4).says(cause);

@@ -1,10 +1,10 @@
 //! Signs that a page says more than was read of it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::blocks::{Block, Grid};
 use super::entry::Content;
-use crate::table::{Entry, Table, folded};
+use crate::table::{Entry, Figure, Table, folded};
 
 /// No more labels than this are searched for subtotals.
 const MOST_LABELS: usize = 2000;
@@ -42,6 +42,23 @@ pub(super) fn sized_label(table: &Table) -> Option<&String> {
     let mut labels = table.dimensions.iter().flat_map(|it| it.labels.iter().chain([&it.name]));
     labels.find(|it| {
         ["(n=", "[n=", ",n="].iter().any(|sign| folded(it).replace(' ', "").contains(sign))
+    })
+}
+
+/// Two labels that may be one, spelled two ways: every other label is listed in every line, and
+/// each line has just one of these. Read apart, their unlisted cells would widen every range.
+pub(super) fn split_label(table: &Table) -> Option<[&str; 2]> {
+    table.dimensions.iter().enumerate().find_map(|(at, dimension)| {
+        let mut listed = BTreeMap::<_, HashSet<_>>::new();
+        for Figure { key, .. } in &table.figures {
+            listed.entry(key[at] as usize).or_default().insert([&key[..at], &key[at + 1..]]);
+        }
+        let lines = HashSet::<_>::from_iter(listed.values().flatten()).len();
+        let partial = Vec::from_iter(listed.iter().filter(|(_, own)| own.len() < lines));
+        let [(&first, some), (&second, rest)] = partial[..] else { return None };
+        let label = |key: usize| key.checked_sub(1).map_or("Total", |it| &dimension.labels[it]);
+        (some.len() + rest.len() == lines && some.is_disjoint(rest))
+            .then(|| [first, second].map(label))
     })
 }
 

@@ -10,7 +10,7 @@ mod entry;
 use crate::table::Table;
 use crate::{Options, Page};
 use blocks::Grid;
-use doubts::{Suspect, sized_label, unmarked_total, unread_row};
+use doubts::{Suspect, sized_label, split_label, unmarked_total, unread_row};
 
 /// The most figures that are audited together.
 const MAX_FIGURES: usize = 200_000;
@@ -64,6 +64,9 @@ impl<'a> Tables<'a> {
                 format!(
                     "{name}: `{it}` holds a total, which was not read. Give it a row or a column"
                 )
+            }));
+            doubts.extend(split_label(table).map(|[first, second]| {
+                format!("{name}: `{first}` and `{second}` may be one label, spelled two ways. Spell them alike, or list the cells that each lacks")
             }));
             if let Some(Suspect { label, is_likely }) =
                 options.totals.is_empty().then(|| unmarked_total(table)).flatten()
