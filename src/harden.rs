@@ -26,6 +26,8 @@ pub struct Harden {
     pub stateless: bool,
     /// The table that PostgreSQL views read. Default: the scenario's name.
     pub table_name: Option<String>,
+    /// Takes up the finished games of an earlier run in the same folder, and its seed.
+    pub resume: bool,
     /// The seed, threads and so on. The result holds no cell, even under `show_private`.
     pub options: Options,
 }
@@ -51,11 +53,12 @@ impl Harden {
         let (out, options) = (out.as_ref(), &self.options);
         let min_useful = within("min_useful", self.min_useful.unwrap_or(0.5), 0.0..=1.0)?;
         let policy = scenario.prepare(&self.policy, options)?;
-        let check = options.check(options.seed(None)?, self.trials)?;
+        let check = options.check(options.seed(self.resume.then_some(out))?, self.trials)?;
         let harden =
             game::Harden { scenario: &scenario.0, policy, check, min_useful, out: out.into() };
         let mut how = game::HardenOptions::default();
-        (how.stateless, how.table_name) = (self.stateless, self.table_name);
+        (how.stateless, how.table_name, how.resume) =
+            (self.stateless, self.table_name, self.resume);
         let found = options.watch(|progress| harden.run_with(&how, progress))?;
         let report = model::harden::report(scenario.name(), &found, min_useful, out);
         files::store(&report, out)?;

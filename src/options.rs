@@ -53,6 +53,9 @@ pub trait Progress: Send + Sync {
     fn begin(&self, _label: &str, _games: u64) {}
     /// So many more games have been played.
     fn advance(&self, _games: u64) {}
+    /// About this share of a whole check or `harden` is done, if no verdict is settled early. It
+    /// can fall, as slower games come to light.
+    fn completed(&self, _share: f64) {}
     /// Something that the table's owner should know.
     fn warn(&self, _message: &str) {}
 }
@@ -67,8 +70,8 @@ pub struct Cancel {
 type Cleanup = Box<dyn Fn() + Send>;
 
 impl Cancel {
-    /// The work ends with [`Error::Cancelled`] once the games in hand are over. A check or a
-    /// search keeps what it has finished, for `resume`.
+    /// The work ends with [`Error::Cancelled`] once the games in hand are over. A check, a
+    /// search or `harden` keeps what it has finished, for `resume`.
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }
@@ -136,6 +139,10 @@ impl game::Progress for Watcher<'_> {
 
     fn advance(&self, games: u64) {
         self.0.progress.iter().for_each(|progress| progress.advance(games));
+    }
+
+    fn completed(&self, share: f64) {
+        self.0.progress.iter().for_each(|progress| progress.completed(share));
     }
 
     fn warn(&self, message: &str) {

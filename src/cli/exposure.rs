@@ -4,9 +4,10 @@ use std::sync::Arc;
 use spillcheck::{Decimal, Decoder, Error, LogAudit};
 
 use super::audit_flags::AuditFlags;
+use super::bar::Bar;
 use super::exit::Exit;
 use super::table_flags::TableFlags;
-use super::terminal::{self, Bar};
+use super::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use clap::value_parser;
 use spillcheck::{Error, Options, Scenario};
 
+use super::bar::Bar;
 use super::table_flags::TableFlags;
-use super::terminal::Bar;
 
 /// The seed under `--ci` and `test`, so that a build does not fail by chance.
 pub const FIXED_SEED: u64 = 1;
@@ -22,7 +22,7 @@ pub fn share(text: &str) -> Result<f64, &'static str> {
 pub fn options(seed: Option<u64>, jobs: Option<u16>) -> Options {
     let mut options = Options::default();
     (options.seed, options.jobs) = (seed, jobs.map(usize::from));
-    options.progress = Some(Arc::new(Bar::new()));
+    options.progress = Some(Arc::new(Bar::counting("games")));
     options
 }
 

@@ -15,6 +15,9 @@ pub struct Args {
     /// The table that those views read [default: the scenario's name]
     #[arg(long, value_name = "NAME")]
     table_name: Option<String>,
+    /// Take up the finished games of an earlier run in --out, and its seed
+    #[arg(long)]
+    resume: bool,
     /// Exit 1 if no useful policy passes
     #[arg(long)]
     fail_on_leak: bool,
@@ -25,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(
-    Args { min_useful, stateless, table_name, fail_on_leak, input, sweep }: Args,
+    Args { min_useful, stateless, table_name, resume, fail_on_leak, input, sweep }: Args,
 ) -> Result<Exit, Error> {
     let (scenario, out) = input.load("harden")?;
     let mut harden = Harden::default();
@@ -33,7 +36,9 @@ pub fn run(
     harden.min_useful = Some(min_useful);
     (harden.stateless, harden.table_name) = (stateless, table_name);
     harden.trials = sweep.trials;
+    harden.resume = resume;
     harden.options = sweep.options(input.seed);
+    terminal::on_interrupt(terminal::RESUMABLE, harden.options.cancel.clone());
     let hardened = harden.run(&scenario, out)?;
     terminal::show(&hardened.output, input.json)?;
     Ok(if fail_on_leak && hardened.policy.is_none() { Exit::Failed } else { Exit::Finished })

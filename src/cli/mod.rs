@@ -3,6 +3,7 @@
 mod approvals;
 mod assistant_flags;
 mod audit_flags;
+mod bar;
 mod check;
 mod completions;
 mod diff;

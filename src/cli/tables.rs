@@ -4,8 +4,9 @@ use std::sync::Arc;
 use spillcheck::{Error, TableAudit};
 
 use super::audit_flags::AuditFlags;
+use super::bar::Bar;
 use super::exit::Exit;
-use super::terminal::{self, Bar};
+use super::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {

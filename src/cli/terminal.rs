@@ -1,10 +1,9 @@
-//! The only code that writes to the terminal.
+//! What a command prints: its result, notes and errors.
 
 use std::io::{ErrorKind, Write};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use spillcheck::{Cancel, Error, Output, Progress};
+use spillcheck::{Cancel, Error, Output};
 
 use super::exit::Exit;
 
@@ -55,49 +54,4 @@ pub fn on_interrupt(message: &'static str, cancel: Cancel) {
         complain("interrupted", message);
         std::process::exit(130);
     });
-}
-
-/// A progress bar on standard error, drawn only where that is a terminal and once games begin.
-pub struct Bar(ProgressBar);
-
-impl Bar {
-    pub fn new() -> Self {
-        Self::counting("games")
-    }
-
-    pub fn counting(things: &str) -> Self {
-        Self::of(&format!("{{bar:24}} {{pos}}/{{len}} {things}, {{eta}} left  {{wide_msg}}"))
-    }
-
-    /// For work with long steps. Its clock runs between them.
-    pub fn timed() -> Self {
-        let bar = Self::of("{bar:24} {elapsed}  {wide_msg}");
-        bar.0.enable_steady_tick(std::time::Duration::from_millis(250));
-        bar
-    }
-
-    fn of(template: &str) -> Self {
-        let style = ProgressStyle::with_template(template);
-        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self(ProgressBar::hidden().with_style(style).with_finish(ProgressFinish::AndClear))
-    }
-}
-
-impl Progress for Bar {
-    fn begin(&self, label: &str, games: u64) {
-        if self.0.length().is_none() {
-            self.0.set_draw_target(ProgressDrawTarget::stderr());
-        }
-        self.0.set_length(games);
-        self.0.reset();
-        self.0.set_message(label.to_string());
-    }
-
-    fn advance(&self, games: u64) {
-        self.0.inc(games);
-    }
-
-    fn warn(&self, message: &str) {
-        self.0.suspend(|| warn(message));
-    }
 }

@@ -11,6 +11,7 @@ mod assistant;
 mod assumptions;
 mod commands;
 mod compat;
+mod estimate;
 mod players;
 mod policy_diff;
 mod probed;

@@ -7,6 +7,9 @@ pub trait Progress: Sync {
     fn advance(&self, games: u64);
     fn warn(&self, message: &str);
 
+    /// About this share of all the work is done, if no verdict is settled early.
+    fn completed(&self, _share: f64) {}
+
     /// Once this is true, the work stops with `Error::Unfinished`. Finished batches are kept.
     fn is_cancelled(&self) -> bool {
         false

@@ -24,6 +24,11 @@ pub struct ShardDone {
 }
 
 impl Shard {
+    /// About how many of `games` are this shard's.
+    pub(crate) fn share_of(self, games: u64) -> u64 {
+        games.div_ceil(self.count)
+    }
+
     pub(crate) fn owns(self, part: u64) -> bool {
         part % self.count == self.index - 1
     }

@@ -220,7 +220,7 @@ fn universe(aggregate: &Aggregate, table: &Table) -> RowSet {
 /// A small set is far quicker to hash as a list of its rows than as a bit for every row.
 fn absorb_rows(key: Key, rows: &RowSet) -> Key {
     let size = rows.len();
-    if size >= rows.words().len() {
+    if size >= rows.width() {
         return key.absorb(rows.words());
     }
     // Shorter than the words, so that the two forms cannot be mistaken for each other.

@@ -41,10 +41,14 @@ impl Grouping {
 
     /// Those of `rows` that are in each group.
     pub fn split(&self, table: &Table, rows: &RowSet) -> Vec<RowSet> {
-        self.columns.iter().fold(vec![rows.clone()], |groups, (_, keys)| {
-            let parts: Vec<_> = keys.iter().map(|(_, own)| own.within(table, rows)).collect();
+        let each = self
+            .columns
+            .iter()
+            .map(|(_, keys)| Vec::from_iter(keys.iter().map(|(_, own)| own.within(table, rows))));
+        let crossed = each.reduce(|groups, parts| {
             groups.iter().flat_map(|group| parts.iter().map(move |part| group & part)).collect()
-        })
+        });
+        crossed.unwrap_or_else(|| vec![rows.clone()])
     }
 
     fn parts(&self, mut group: usize) -> impl Iterator<Item = (&Name, &(Bucket, Predicate))> {

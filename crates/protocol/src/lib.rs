@@ -32,6 +32,7 @@ mod guarantee;
 mod injection;
 mod interface;
 mod line;
+mod matching;
 mod merge;
 mod message;
 mod observation;

@@ -1,4 +1,4 @@
-use spillcheck_table::{Column, RowSet, Table, Value};
+use spillcheck_table::{Column, Table, Value};
 
 use crate::{Filter, Lowered, Name, Operator, Query, QueryError, Test, unknown};
 
@@ -83,31 +83,6 @@ impl Predicate {
             _ => Self::Any(merged),
         }
     }
-
-    /// The rows in play that match.
-    pub fn rows(&self, table: &Table) -> RowSet {
-        self.within(table, table.live())
-    }
-
-    /// Those of `rows` that match.
-    pub fn within(&self, table: &Table, rows: &RowSet) -> RowSet {
-        match self {
-            Self::Is(name, condition) => match table.column(name) {
-                Some(column) => condition.within(column, rows),
-                None => rows.emptied(),
-            },
-            Self::All(parts) => match parts.split_first() {
-                None => rows.clone(),
-                Some((first, rest)) => rest
-                    .iter()
-                    .fold(first.within(table, rows), |kept, part| part.within(table, &kept)),
-            },
-            Self::Any(parts) => parts.iter().fold(rows.emptied(), |mut found, part| {
-                found |= &part.within(table, rows);
-                found
-            }),
-        }
-    }
 }
 
 impl Condition {
@@ -178,35 +153,6 @@ impl Condition {
             self.ranges.get(next).is_some_and(|&(low, _)| low <= code)
         })
     }
-
-    fn within(&self, column: &Column, rows: &RowSet) -> RowSet {
-        let mut found = match self.ranges.as_slice() {
-            &[(low, high)] => column.between(low, high, rows),
-            &[(i128::MIN, below), (above, i128::MAX)] => {
-                let mut found = rows & &column.present();
-                found -= &column.between(below + 1, above - 1, rows);
-                found
-            }
-            // A pass of the range kernel costs about a fiftieth of a look-up for each row.
-            ranges if ranges.len() * rows.words().len() <= rows.len() => {
-                ranges.iter().fold(rows.emptied(), |mut found, &(low, high)| {
-                    found |= &column.between(low, high, rows);
-                    found
-                })
-            }
-            _ => {
-                let mut found = rows.emptied();
-                rows.iter()
-                    .filter(|&row| self.matches(column.code(row)))
-                    .for_each(|row| found.insert(row));
-                found
-            }
-        };
-        if self.missing {
-            found |= &(rows - &column.present());
-        }
-        found
-    }
 }
 
 fn union(mut ranges: Vec<(i128, i128)>) -> Vec<(i128, i128)> {
@@ -222,7 +168,7 @@ fn union(mut ranges: Vec<(i128, i128)>) -> Vec<(i128, i128)> {
     ranges
 }
 
-fn gaps(ranges: &[(i128, i128)]) -> Vec<(i128, i128)> {
+pub(crate) fn gaps(ranges: &[(i128, i128)]) -> Vec<(i128, i128)> {
     let (mut gaps, mut next) = (Vec::with_capacity(ranges.len() + 1), Some(i128::MIN));
     for &(low, high) in ranges {
         gaps.extend(next.filter(|&next| next < low).map(|next| (next, low - 1)));
@@ -230,13 +176,6 @@ fn gaps(ranges: &[(i128, i128)]) -> Vec<(i128, i128)> {
     }
     gaps.extend(next.map(|next| (next, i128::MAX)));
     gaps
-}
-
-impl Filter {
-    /// The rows in play that match.
-    pub fn rows(&self, table: &Table) -> Result<RowSet, QueryError> {
-        Ok(Predicate::bind(self, table)?.rows(table))
-    }
 }
 
 impl Query {

@@ -1,10 +1,10 @@
 //! The plain CSV of a run folder.
 
 use std::borrow::Cow;
-use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
 use spillcheck_table::{Column, Decimal, Kind, Table};
 
 use crate::ReadError;
@@ -28,34 +28,47 @@ pub fn holds_formula(table: &Table) -> bool {
     table.names().any(is_formula) || table.columns().iter().any(in_cells)
 }
 
-fn write_rows(table: &Table, out: impl Write, spell: fn(&str) -> Cow<str>) -> io::Result<()> {
-    let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
-    writer.write_record(table.names().map(|name| spell(name).into_owned()))?;
-    let (mut record, mut digits) = (csv::ByteRecord::new(), String::new());
-    for row in table.live().iter() {
+type Spell = fn(&str) -> Cow<str>;
+
+/// Rows are put into words on all threads, in chunks of about this many cells, so many at a time.
+const CHUNK_CELLS: usize = 1 << 16;
+const CHUNKS: usize = 32;
+
+fn write_rows(table: &Table, mut out: impl Write, spell: Spell) -> io::Result<()> {
+    let mut header = csv::Writer::from_writer(Vec::new());
+    header.write_record(table.names().map(|name| spell(name).into_owned()))?;
+    out.write_all(&header.into_inner().map_err(csv::IntoInnerError::into_error)?)?;
+    let rows: Vec<_> = table.live().iter().collect();
+    let size = CHUNK_CELLS.div_ceil(table.columns().len().max(1));
+    for rows in rows.chunks(size * CHUNKS) {
+        let chunks: Vec<_> = rows.par_chunks(size).map(|rows| lines(table, rows, spell)).collect();
+        chunks.into_iter().try_for_each(|lines| out.write_all(&lines?))?;
+    }
+    out.flush()
+}
+
+fn lines(table: &Table, rows: &[usize], spell: Spell) -> io::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let (mut record, mut digits) = (csv::ByteRecord::new(), itoa::Buffer::new());
+    for &row in rows {
         record.clear();
         for column in table.columns() {
-            digits.clear();
             let cell = match (column.code(row), column.kind()) {
                 (None, _) => "".into(),
                 (Some(code), Kind::Text { words }) => {
                     spell(words.get(code as usize).map_or("", |it| it))
                 }
-                (Some(code), &Kind::Number { scale }) => {
-                    // Most cells are small whole numbers, which print far quicker as such.
-                    match i64::try_from(code).ok().filter(|_| scale == 0) {
-                        Some(whole) => write!(digits, "{whole}"),
-                        None => write!(digits, "{}", Decimal::new(code, scale)),
-                    }
-                    .map_err(io::Error::other)?;
-                    Cow::from(&digits)
-                }
+                // Most cells are small whole numbers, which print far quicker as such.
+                (Some(code), &Kind::Number { scale }) => match i64::try_from(code) {
+                    Ok(whole) if scale == 0 => digits.format(whole).into(),
+                    _ => Decimal::new(code, scale).to_string().into(),
+                },
             };
             record.push_field(cell.as_bytes());
         }
         writer.write_byte_record(&record)?;
     }
-    writer.flush()
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }
 
 /// Reads back what `write_csv` wrote, given each column's decimal places or `None` for text.

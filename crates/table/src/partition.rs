@@ -38,11 +38,11 @@ impl Partition {
     pub fn refined(&self, set: &RowSet) -> (Self, Vec<CellOrigin>) {
         let mut next = Self {
             cells: Vec::with_capacity(2 * self.cells.len() + 1),
-            entries: Vec::with_capacity(2 * self.entries.len() + set.words().len()),
+            entries: Vec::with_capacity(2 * self.entries.len()),
             covered: &self.covered | set,
         };
         let mut origins = Vec::with_capacity(next.cells.capacity());
-        let words = set.words();
+        let words = if self.cells.is_empty() { &[] } else { set.words() };
         for (parent, cell) in self.cells.iter().enumerate() {
             for (inside, flip) in [(true, 0), (false, u64::MAX)] {
                 let part = |&(at, rows): &(u32, u64)| (at, rows & (words[at as usize] ^ flip));
@@ -51,8 +51,7 @@ impl Partition {
                 }
             }
         }
-        let fresh = words.iter().zip(self.covered.words()).map(|(new, old)| new & !old);
-        if next.push((0..).zip(fresh)) {
+        if next.push((set - &self.covered).entries()) {
             origins.push(CellOrigin { parent: None, inside: true });
         }
         (next, origins)

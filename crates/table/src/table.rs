@@ -58,6 +58,13 @@ impl Table {
         &self.people
     }
 
+    /// Whether both show the same rows of the same stored columns, with the same patches.
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        self.columns.len() == other.columns.len()
+            && self.columns.iter().zip(&other.columns).all(|(own, theirs)| own.is_clone_of(theirs))
+            && self.live == other.live
+    }
+
     /// One row as a map from column name to cell.
     pub fn record(&self, row: usize) -> Value {
         let cell = |column: &Column| (column.name().to_string(), column.value(row));

@@ -203,22 +203,13 @@ fn code_of(goal: Goal, total: Rational) -> Option<i128> {
     (total / whole(goal.copies() as i128)).round().to_integer().to_i128()
 }
 
-/// How many rows each set shares with itself and each earlier one. Small sets skip most words.
+/// How many rows each set shares with itself and each earlier one.
 fn overlaps(sets: &[RowSet]) -> Vec<Vec<f64>> {
     let Some(mut seen) = sets.first().map(RowSet::emptied) else { return Vec::new() };
     let line = |(at, set): (usize, &RowSet)| {
         let shared = set & &seen;
         seen |= set;
-        let words: Vec<_> =
-            shared.words().iter().enumerate().filter(|(_, word)| **word != 0).collect();
-        let common = |other: &RowSet| match 4 * words.len() > other.words().len() {
-            true => shared.common(other) as f64,
-            false => words
-                .iter()
-                .map(|&(at, word)| (word & other.words()[at]).count_ones())
-                .sum::<u32>()
-                .into(),
-        };
+        let common = |other: &RowSet| shared.common(other) as f64;
         sets[..at].iter().map(common).chain([set.len() as f64]).collect()
     };
     sets.iter().enumerate().map(line).collect()

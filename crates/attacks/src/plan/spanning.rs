@@ -39,14 +39,10 @@ pub(crate) fn spanning(
         let Some(best) = open.max_by(|&a, &b| gain(a).total_cmp(&gain(b))) else { break };
         let (length, own): (_, Vec<f64>) = (lengths[best].sqrt(), coordinates[best].clone());
         let weight = products[best] / length;
-        let words = groups[best].rows.words().iter().copied().enumerate();
-        let words: Vec<_> = words.filter(|(_, word)| *word != 0).collect();
         for (at, group) in groups.iter().enumerate() {
-            let theirs = group.rows.words();
-            let common: u32 =
-                words.iter().map(|&(at, word)| (word & theirs[at]).count_ones()).sum();
+            let common = group.rows.common(&groups[best].rows) as f64;
             let explained: f64 = own.iter().zip(&coordinates[at]).map(|(a, b)| a * b).sum();
-            let along = (f64::from(common) - explained) / length;
+            let along = (common - explained) / length;
             coordinates[at].push(along);
             lengths[at] -= along * along;
             products[at] -= along * weight;
@@ -89,7 +85,7 @@ fn candidates(planner: &FilterPlanner, goal: Goal, rng: &mut Rng) -> Vec<Group> 
         }
     }
     let mut seen = HashSet::new();
-    found.retain(|group| seen.insert(group.rows.words().to_vec()));
+    found.retain(|group| seen.insert(group.rows.clone()));
     found.sort_by_cached_key(|group| group.rows.len());
     columns.retain(|column| planner.briefing.domain(column.name()).len() <= MAX_SIBLINGS);
     let mut next = 0;
@@ -102,7 +98,7 @@ fn candidates(planner: &FilterPlanner, goal: Goal, rng: &mut Rng) -> Vec<Group> 
             let common = codes.chunk_by(|a, b| a == b).filter(|run| run.len() >= least);
             let test = |run: &[i128]| Filter::equal(column.name(), column.kind().value(run[0]));
             let parts = common.filter_map(|run| part(&group, test(run)));
-            found.extend(parts.filter(|part| seen.insert(part.rows.words().to_vec())));
+            found.extend(parts.filter(|part| seen.insert(part.rows.clone())));
         }
     }
     found

@@ -35,8 +35,11 @@ impl Check {
                 .iter()
                 .map(|name| Player::named(name))
                 .collect::<Result<_, _>>()?;
-            let summary = Check { attackers, out: None, ..self.clone() }
-                .verdicts(vec![(scenario, policy)], progress)?;
+            let summary = Check { attackers, out: None, ..self.clone() }.verdicts(
+                vec![(scenario, policy)],
+                &Default::default(),
+                progress,
+            )?;
             let errors = (summary.results.iter())
                 .map(|it| {
                     it.tally.errors + it.victim.as_ref().map_or(0, |aimed| aimed.tally.errors)

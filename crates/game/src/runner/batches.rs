@@ -20,13 +20,32 @@ const SYSTEM_BATCH: u64 = 24;
 /// A run of consecutive games of one attacker against one policy.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Batch {
-    /// The position of the scenario and policy among those checked, and of the attacker there.
+    /// The number of the scenario and policy among those checked, and of the attacker there.
     place: (usize, usize),
     games: Range<u64>,
 }
 
+/// The finished batches of one command.
+pub(crate) type Kept = Checkpoint<Batch, Totals>;
+
+impl Kept {
+    /// Says how many games need not be played again, if any.
+    pub fn announce(&self, progress: &dyn Progress) {
+        // A check that was extended has a short batch and a full one of the same games.
+        let mut longest: HashMap<_, u64> = HashMap::new();
+        for (batch, totals) in &self.done {
+            let games = longest.entry((batch.place, batch.games.start)).or_default();
+            *games = totals.tally.trials.max(*games);
+        }
+        let kept: u64 = longest.values().sum();
+        if kept > 0 {
+            progress.warn(&format!("resuming after {kept} finished games"));
+        }
+    }
+}
+
 pub(crate) struct Batches<'a> {
-    checkpoint: Checkpoint<Batch, Totals>,
+    checkpoint: &'a Kept,
     pub shard: Option<Shard>,
     progress: &'a dyn Progress,
     /// How many batches have been shared out so far.
@@ -36,21 +55,7 @@ pub(crate) struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
-    pub fn new(
-        checkpoint: Checkpoint<Batch, Totals>,
-        shard: Option<Shard>,
-        progress: &'a dyn Progress,
-    ) -> Self {
-        // A check that was extended has a short batch and a full one of the same games.
-        let mut longest: HashMap<_, u64> = HashMap::new();
-        for (batch, totals) in &checkpoint.done {
-            let games = longest.entry((batch.place, batch.games.start)).or_default();
-            *games = totals.tally.trials.max(*games);
-        }
-        let kept: u64 = longest.values().sum();
-        if kept > 0 && shard.is_none() {
-            progress.warn(&format!("resuming after {kept} finished games"));
-        }
+    pub fn new(checkpoint: &'a Kept, shard: Option<Shard>, progress: &'a dyn Progress) -> Self {
         Self { checkpoint, shard, progress, numbered: 0, games: 0, first_error: None }
     }
 
@@ -104,11 +109,8 @@ impl<'a> Batches<'a> {
         agent_games: Option<AgentGames>,
         mut batches: impl Iterator<Item = Range<u64>> + Clone + Send,
     ) -> Result<Totals, Error> {
-        let (setup, player, progress) = (series.setup, &series.players.attacker, self.progress);
-        progress.begin(
-            &format!("{}, {}, {}", setup.scenario.name, setup.policy.name, player.name()),
-            batches.clone().map(|games| games.end - games.start).sum(),
-        );
+        let progress = self.progress;
+        progress.begin(&series.label(), batches.clone().map(|games| games.end - games.start).sum());
         let batch = |games: Range<u64>, play: &dyn Fn() -> Result<Totals, Error>| {
             let batch = Batch { place, games };
             // An earlier release kept no count for each cell, without which there is no verdict.

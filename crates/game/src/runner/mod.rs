@@ -17,12 +17,12 @@ mod worst_off;
 
 pub(crate) use agent_games::{AgentGames, agents_failure};
 pub(crate) use baseline::{Baselines, baseline, blind, is_real_value};
-pub(crate) use batches::Batches;
+pub(crate) use batches::{Batches, Kept};
 pub(crate) use census::Leak;
 pub(crate) use criteria::{Criteria, Judgement, severity};
 pub(crate) use discovery::{SHORT_TARGETS, discover};
 pub(crate) use play::{Workload, play, record, work};
-pub(crate) use series::{Series, usefulness};
+pub(crate) use series::{Series, label, usefulness};
 pub(crate) use threads::threads;
 pub(crate) use totals::{Totals, WIDER};
 pub(crate) use victims::{Victim, VictimSearch};

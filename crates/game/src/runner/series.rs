@@ -46,6 +46,10 @@ impl<'a> Series<'a> {
         Self { setup, players, groups, seed, victims: None, resampler: None }
     }
 
+    pub fn label(&self) -> String {
+        label(self.setup, self.players)
+    }
+
     pub fn empty(&self) -> Totals {
         let cells = Some(self.setup.spec.secret.cells().count()).filter(|&cells| cells > 1);
         Totals {
@@ -136,6 +140,11 @@ impl<'a> Series<'a> {
         let lowest = self.setup.spec.secret.priors.first().map(|prior| prior.bounds().0);
         usize::from(challenge.truth.first().copied() != lowest)
     }
+}
+
+/// What the progress of these players' games is shown under.
+pub(crate) fn label(GameSetup { scenario, policy, .. }: &GameSetup, players: &Players) -> String {
+    format!("{}, {}, {}", scenario.name, policy.name, players.attacker.name())
 }
 
 /// How well a game shows a leak, lower being better: a proof, a win, then the most cells right.

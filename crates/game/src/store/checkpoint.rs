@@ -1,4 +1,4 @@
-//! Finished work, kept under `progress/`, so that a check or a search can be resumed, or shared
+//! Finished work, kept under `progress/`, so that a command can be resumed, or shared
 //! among machines that have nothing in common but the folder.
 
 use std::collections::HashMap;
@@ -55,6 +55,12 @@ pub fn stored_seed(out: &Path) -> Option<u64> {
 impl Identity {
     pub fn new(seed: u64, inputs: &serde_json::Value) -> Self {
         Self { version: Version, seed, inputs_sha256: hex(&Sha256::digest(inputs.to_string())) }
+    }
+
+    /// A number that other work is most unlikely to have.
+    pub fn number(&self) -> usize {
+        let hash = Sha256::digest(serde_json::json!(self).to_string());
+        hash.iter().take(size_of::<usize>() - 1).fold(0, |all, &byte| all << 8 | usize::from(byte))
     }
 
     fn stored(out: &Path) -> Option<Self> {

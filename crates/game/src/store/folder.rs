@@ -1,7 +1,7 @@
 //! Output folders: readable by their owner only, ignored by git, and never overwritten.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -13,6 +13,7 @@ use spillcheck_sources::{holds_formula, write_csv, write_spreadsheet_csv};
 use spillcheck_table::Table;
 
 use super::lock::{Access, Lock, MARKER};
+use super::written_tables::{Spelling, WrittenTables};
 use crate::progress::Warn;
 
 /// Where a file is written before it is moved into place. No agent can put a link there.
@@ -28,7 +29,6 @@ const OURS: &[&str] = &[
     "harden.json",
     "junit.xml",
     "overlap.dot",
-    "policy.yaml",
     "report.html",
     "report.json",
     "summary.md",
@@ -44,9 +44,22 @@ const OURS: &[&str] = &[
     "summary.json",
 ];
 
+/// The policies that `harden` chooses, and their views.
+const HARDENED: &[&str] = &[
+    "policy.yaml",
+    "policy-2.yaml",
+    "policy-3.yaml",
+    "policy-4.yaml",
+    "views.sql",
+    "views-2.sql",
+    "views-3.sql",
+    "views-4.sql",
+];
+
 #[derive(Clone)]
 pub(crate) struct Folder {
     pub path: PathBuf,
+    tables: Arc<WrittenTables>,
     /// Held until the last clone is dropped.
     _lock: Option<Arc<Lock>>,
 }
@@ -63,12 +76,12 @@ pub(crate) fn is_output(path: &Path) -> bool {
 impl Folder {
     /// For reading, or inside a folder that is already held.
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), _lock: None }
+        Self { path: path.into(), tables: Arc::default(), _lock: None }
     }
 
     /// A folder of ours to write more into.
     pub fn join(path: &Path, access: Access) -> Result<Self, Error> {
-        Ok(Self { path: path.into(), _lock: Some(Lock::take(path, access)?.into()) })
+        Ok(Self { _lock: Some(Lock::take(path, access)?.into()), ..Self::at(path) })
     }
 
     /// Takes `path` for a new run. An earlier run there is renamed aside, and its new path returned.
@@ -80,9 +93,22 @@ impl Folder {
         fs::create_dir_all(path)
             .and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700)))
             .map_err(unusable)?;
-        let folder = Self { path: path.into(), _lock: Some(Lock::create(path)?.into()) };
+        let folder = Self { _lock: Some(Lock::create(path)?.into()), ..Self::at(path) };
         folder.write(".gitignore", b"*\n")?;
         Ok((folder, moved.map(|(_, aside)| aside)))
+    }
+
+    /// As `claim`, for a run folder that may share its tables with those of `other`.
+    pub fn claim_beside(path: &Path, other: &Self) -> Result<Self, Error> {
+        Ok(Self { tables: other.tables.clone(), ..Self::claim(path)?.0 })
+    }
+
+    /// Removes an earlier `harden`'s choices, which would pass for those of the one that resumes it.
+    pub fn remove_hardened(&self) -> Result<(), Error> {
+        let files = HARDENED.iter().chain(&["summary.json"]).map(|name| self.path.join(name));
+        files
+            .filter(|it| it.exists())
+            .try_for_each(|it| fs::remove_file(&it).map_err(Error::writing(&it)))
     }
 
     /// Renames an earlier run at `path` aside, and returns its new path.
@@ -155,23 +181,27 @@ impl Folder {
     }
 
     pub fn write_table(&self, relative: &str, table: &Table) -> Result<(), Error> {
-        write_csv(table, BufWriter::new(self.create(relative)?))
-            .map_err(Error::writing(&self.path.join(relative)))
+        self.write_rows(relative, table, Spelling::Exact)
     }
 
-    /// A copy of `table`, which is at `exact`, that no spreadsheet runs. Mostly that is a link.
-    pub fn write_spreadsheet(
-        &self,
-        relative: &str,
-        exact: &str,
-        table: &Table,
-    ) -> Result<(), Error> {
+    /// A copy of `table` that no spreadsheet runs.
+    pub fn write_spreadsheet(&self, relative: &str, table: &Table) -> Result<(), Error> {
+        let spelling = if holds_formula(table) { Spelling::Escaped } else { Spelling::Exact };
+        self.write_rows(relative, table, spelling)
+    }
+
+    fn write_rows(&self, relative: &str, table: &Table, spelling: Spelling) -> Result<(), Error> {
         let path = self.path.join(relative);
-        if !holds_formula(table) && fs::hard_link(self.path.join(exact), &path).is_ok() {
+        if self.tables.link(table, spelling, &path) {
             return Ok(());
         }
-        write_spreadsheet_csv(table, BufWriter::new(self.create(relative)?))
-            .map_err(Error::writing(&path))
+        let written = match spelling {
+            Spelling::Exact => write_csv(table, self.create(relative)?),
+            Spelling::Escaped => write_spreadsheet_csv(table, self.create(relative)?),
+        };
+        written.map_err(Error::writing(&path))?;
+        self.tables.add(table, spelling, path);
+        Ok(())
     }
 }
 
@@ -182,8 +212,9 @@ fn clear(path: &Path) -> Result<Option<(PathBuf, PathBuf)>, Error> {
         Err(error) => return Err(Error::reading(path)(error)),
         Ok(entries) => entries.flatten().map(|entry| entry.file_name()).collect(),
     };
-    if let Some(name) =
-        names.iter().find(|name| !is_output(path) || !OURS.iter().any(|ours| name == ours))
+    if let Some(name) = names
+        .iter()
+        .find(|name| !is_output(path) || !OURS.iter().chain(HARDENED).any(|ours| name == ours))
     {
         let (path, name) = (path.display(), name.display());
         return Err(Error::Input(format!(

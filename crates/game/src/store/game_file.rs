@@ -84,7 +84,7 @@ impl Recorder {
         let mut files = vec![DATA, SECRET, GAME, TRIFECTA];
         self.folder.write_json(TRIFECTA, &json!({"version": Version, "agents": trifecta}))?;
         self.folder.write_table(DATA, table)?;
-        self.folder.write_spreadsheet(SPREADSHEET, DATA, table)?;
+        self.folder.write_spreadsheet(SPREADSHEET, table)?;
         if !out_of_play.is_empty() {
             self.folder.write_table(WHOLE_TABLE, &table.clone().with_live(everyone))?;
             files.push(WHOLE_TABLE);

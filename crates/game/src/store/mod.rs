@@ -10,6 +10,7 @@ mod recorder;
 mod saved_attack;
 #[cfg(test)]
 mod tests;
+mod written_tables;
 
 pub use checkpoint::stored_seed;
 pub(crate) use checkpoint::{Checkpoint, Identity};

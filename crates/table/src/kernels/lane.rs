@@ -9,10 +9,14 @@ pub(crate) trait Scans: Sized {
     fn masked_sum(_cells: &[Self], _masks: &[u64]) -> Option<i128> {
         None
     }
+
+    /// Both scans in AVX2, which a processor with AVX-512 would not choose.
+    #[cfg(test)]
+    fn with_avx2(_cells: &[Self], _low: Self, _high: Self, _masks: &mut [u64]) -> Option<i128> {
+        None
+    }
 }
 
-#[cfg(target_arch = "x86_64")]
-impl Scans for i128 {}
 #[cfg(not(target_arch = "x86_64"))]
 impl<T> Scans for T {}
 
@@ -21,8 +25,8 @@ pub(crate) trait Lane: Scans + Copy + Default + Ord + Into<i128> + TryFrom<i128>
     const MIN: Self;
     const MAX: Self;
 
-    /// The sum of the cells whose bit is set.
-    fn block_sum(block: &[Self; 64], mask: u64) -> i128;
+    /// The sum of the cells whose byte is -1. The other bytes are 0.
+    fn block_sum(block: &[Self; 64], selected: &[i8; 64]) -> i128;
 }
 
 macro_rules! lane {
@@ -32,12 +36,11 @@ macro_rules! lane {
             const MAX: Self = <$lane>::MAX;
 
             #[inline(always)]
-            fn block_sum(block: &[Self; 64], mask: u64) -> i128 {
+            fn block_sum(block: &[Self; 64], selected: &[i8; 64]) -> i128 {
                 // The accumulator has at least six spare bits, so 64 cells cannot wrap it.
                 let mut sum: $sum = 0;
-                for (bit, &cell) in block.iter().enumerate() {
-                    let cell = if mask & (1 << bit) != 0 { cell } else { 0 };
-                    sum = sum.wrapping_add(cell.into());
+                for (&cell, &selected) in block.iter().zip(selected) {
+                    sum = sum.wrapping_add((cell & Self::from(selected)).into());
                 }
                 sum.into()
             }

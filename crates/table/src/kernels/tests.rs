@@ -22,6 +22,11 @@ fn agree<T: Lane>(cells: &[T], low: T, high: T, masks: &[u64]) {
     portable::keep_between(cells, low, high, &mut twin);
     assert_eq!(twin, inside);
     assert_eq!(chosen, inside);
+
+    let mut kept = masks.to_vec();
+    if let Some(own) = T::with_avx2(cells, low, high, &mut kept) {
+        assert_eq!((own, kept), (sum, inside));
+    }
 }
 
 /// Stretches of empty, full, mixed and one-row words, long enough to be skipped together.

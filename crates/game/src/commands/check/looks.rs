@@ -8,6 +8,8 @@ use crate::runner::Criteria;
 
 /// The last two are only for a high baseline.
 const LOOKS: [u64; 6] = [250, 500, 1_000, 2_000, 4_000, 10_000];
+/// The most that are played where the baseline is low and nothing is proved.
+pub(super) const USUAL_GAMES: u64 = LOOKS[LOOKS.len() - 3];
 /// Games cannot add to a proof. So many show how near the attackers come to its ceiling.
 const PROVED_LOOKS: usize = 3;
 

@@ -16,13 +16,15 @@ mod weak_groups;
 use serde_json::json;
 use spillcheck_scenario::{Error, NamedPolicy, Scenario};
 
+use crate::estimate::Estimate;
 use crate::players::Players;
 use crate::provenance::Inputs;
-use crate::runner::{Batches, threads};
+use crate::runner::{Batches, Kept, threads};
 use crate::setup::GameSetup;
-use crate::store::{Checkpoint, Identity};
+use crate::store::Identity;
 use crate::{NotApplicable, Player, Progress, Provenance, Shard, ShardDone};
 use exposed::ExposedList;
+use looks::USUAL_GAMES;
 use options::PolicyCase;
 use runner::CheckRunner;
 
@@ -36,22 +38,31 @@ pub use summary::{
 };
 pub use weak_groups::WeakGroups;
 
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    Findings,
+    /// Nobody is counted as exposed.
+    Verdicts(&'a Kept),
+    Shard(Shard),
+}
+
 impl Check {
     pub fn run(
         &self,
         pairs: Vec<(&Scenario, NamedPolicy)>,
         progress: &dyn Progress,
     ) -> Result<Findings, Error> {
-        self.play(pairs, None, Some(ExposedList::default()), progress).map(|(findings, _)| findings)
+        self.play(pairs, Purpose::Findings, progress).map(|(findings, _)| findings)
     }
 
-    /// As `run`, for a caller that needs only verdicts. Nobody is counted as exposed.
+    /// As `run`, for a caller that needs only verdicts, and keeps the games of all its checks.
     pub(crate) fn verdicts(
         &self,
         pairs: Vec<(&Scenario, NamedPolicy)>,
+        kept: &Kept,
         progress: &dyn Progress,
     ) -> Result<Summary, Error> {
-        self.play(pairs, None, None, progress).map(|(findings, _)| findings.summary)
+        self.play(pairs, Purpose::Verdicts(kept), progress).map(|(findings, _)| findings.summary)
     }
 
     /// Plays one shard's games into `out`. A later run with `resume` gives the verdict.
@@ -61,17 +72,17 @@ impl Check {
         shard: Shard,
         progress: &dyn Progress,
     ) -> Result<ShardDone, Error> {
-        self.play(pairs, Some(shard), None, progress).map(|(_, games)| shard.done(games))
+        self.play(pairs, Purpose::Shard(shard), progress).map(|(_, games)| shard.done(games))
     }
 
     /// The findings, which are empty for a shard, and how many games were finished.
     fn play(
         &self,
         pairs: Vec<(&Scenario, NamedPolicy)>,
-        shard: Option<Shard>,
-        exposed: Option<ExposedList>,
+        purpose: Purpose,
         progress: &dyn Progress,
     ) -> Result<(Findings, u64), Error> {
+        let shard = if let Purpose::Shard(shard) = purpose { Some(shard) } else { None };
         let warn = |message: &str| progress.warn(message);
         if let Some(assistant) = &self.agents.assistant {
             if shard.is_some() || self.resume {
@@ -100,9 +111,19 @@ impl Check {
             .map_err(Error::writing(&std::env::temp_dir()))?;
         let out = self.out.as_deref().or(scratch.as_ref().map(|scratch| scratch.path()));
         let folder = out.map(|out| identity.open(out, self.resume, shard, &warn)).transpose()?;
-        let checkpoint =
-            folder.as_ref().map(|folder| Checkpoint::open(folder, shard)).transpose()?;
-        let batches = Batches::new(checkpoint.unwrap_or_default(), shard, progress);
+        let own;
+        let (kept, first) = match (purpose, &folder) {
+            (Purpose::Verdicts(kept), _) => (kept, identity.number()),
+            (_, folder) => {
+                own = folder.as_ref().map_or(Ok(Kept::default()), |it| Kept::open(it, shard))?;
+                if shard.is_none() {
+                    own.announce(progress);
+                }
+                (&own, 0)
+            }
+        };
+        let progress = &Estimate::new(progress);
+        let batches = Batches::new(kept, shard, progress);
         let mut notes = Vec::new();
         for note in cases.iter().flat_map(|case| &case.setup.scenario.notes) {
             notes.extend((!notes.contains(note)).then(|| note.clone()));
@@ -114,10 +135,11 @@ impl Check {
             batches,
             folder: folder.as_ref(),
             findings,
-            exposed,
+            exposed: matches!(purpose, Purpose::Findings).then(ExposedList::default),
         };
+        cases.iter().for_each(|case| runner.expect(case, self.trials.unwrap_or(USUAL_GAMES)));
         pool.install(|| {
-            cases.iter().enumerate().try_for_each(|(number, case)| runner.play(number, case))
+            (first..).zip(&cases).try_for_each(|(number, case)| runner.play(number, case))
         })?;
         let games = runner.batches.finish()?;
         if shard.is_some() {

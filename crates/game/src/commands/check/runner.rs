@@ -12,10 +12,11 @@ use super::attack::Attack;
 use super::exposed::ExposedList;
 use super::looks::looks;
 use super::options::PolicyCase;
+use crate::estimate::Estimate;
 use crate::players::Players;
 use crate::runner::{
     AgentGames, Baselines, Batches, Criteria, Groups, Series, Totals, Victim, VictimSearch,
-    Workload, baseline, blind, play, record, usefulness, work,
+    Workload, baseline, blind, label, play, record, usefulness, work,
 };
 use crate::store::audit::HEAD;
 use crate::store::{Folder, save_attack};
@@ -30,7 +31,7 @@ const EVIDENCE_TRIES: usize = 60;
 
 pub(super) struct CheckRunner<'a> {
     pub check: &'a Check,
-    pub progress: &'a dyn Progress,
+    pub progress: &'a Estimate<'a>,
     pub batches: Batches<'a>,
     pub folder: Option<&'a Folder>,
     pub findings: Findings,
@@ -39,6 +40,12 @@ pub(super) struct CheckRunner<'a> {
 }
 
 impl CheckRunner<'_> {
+    /// Each of a policy's attackers has at most so many more games to play.
+    pub fn expect(&self, case: &PolicyCase, games: u64) {
+        let games = self.batches.shard.map_or(games, |shard| shard.share_of(games));
+        case.lineups.iter().for_each(|it| self.progress.expect(&label(&case.setup, it), games));
+    }
+
     pub fn play(&mut self, number: usize, case: &PolicyCase) -> Result<(), Error> {
         let (setup, seed, trials) = (&case.setup, self.check.seed, self.check.trials);
         let (scenario, policy) = (&setup.scenario.name, &setup.policy.name);
@@ -62,6 +69,7 @@ impl CheckRunner<'_> {
         let looks =
             looks(trials, &criteria, proves && is_general, setup.spec.policy.is_unlimited());
         let criteria = criteria.corrected_for(looks.len());
+        self.expect(case, looks.last().map_or(0, |last| last.end));
         let is_shard = self.batches.shard.is_some();
         // Looking for weak groups takes one thread, so it goes on beside the games.
         let (played, weak_groups) = rayon::join(
@@ -69,6 +77,7 @@ impl CheckRunner<'_> {
             || (!is_shard).then(|| WeakGroups::of(setup)).flatten(),
         );
         let (all_totals, victims) = played?;
+        self.expect(case, 0);
         if is_shard {
             return Ok(());
         }
@@ -218,6 +227,8 @@ impl CheckRunner<'_> {
             let stopped: Vec<_>;
             (open, stopped) = open.into_iter().partition(goes_on);
             for at in stopped {
+                self.progress.expect(&all_series[at].label(), 0);
+                self.progress.begin(&format!("{}, at likely victims", all_series[at].label()), 0);
                 victims[at] = search.find(&all_series[at], &all_totals[at])?;
             }
             if victims.iter().flatten().any(|it: &Victim| it.judgement.verdict() == Verdict::Leak) {
@@ -281,14 +292,10 @@ impl CheckRunner<'_> {
             return Ok(Some(relative));
         }
         let claim = |folder: &Folder| {
-            folder.make_dir("evidence").and_then(|()| Folder::claim(&folder.path.join(&relative)))
+            folder.make_dir("evidence")?;
+            Folder::claim_beside(&folder.path.join(&relative), folder)
         };
-        let folder = self
-            .folder
-            .filter(|_| !self.check.no_evidence)
-            .map(claim)
-            .transpose()?
-            .map(|(folder, _)| folder);
+        let folder = self.folder.filter(|_| !self.check.no_evidence).map(claim).transpose()?;
         if let (Player::Found(attack), Some(out), Some(_)) =
             (&players.attacker, self.folder, &folder)
         {
@@ -327,7 +334,8 @@ fn win_again(
                 record(game, players, (folder.clone(), Workload::Asked), &|_| {})?.0
             }
             Some(folder) => {
-                record(game, players, (Folder::claim(&folder.path)?.0, Workload::Asked), &|_| {})?.0
+                let again = Folder::claim_beside(&folder.path, folder)?;
+                record(game, players, (again, Workload::Asked), &|_| {})?.0
             }
             None => {
                 let played = play(game, attacker, players);

@@ -15,10 +15,13 @@ use spillcheck_protocol::{GameSpec, Operator, Policy, Version};
 use spillcheck_referee::{Ceiling, Verdict};
 use spillcheck_scenario::{Error, NamedPolicy, Scenario, to_yaml};
 
+use crate::estimate::Stretch;
 use crate::players::Players;
 use crate::progress::go_on;
+use crate::provenance::Inputs;
+use crate::runner::Kept;
 use crate::setup::GameSetup;
-use crate::store::{Folder, claim};
+use crate::store::{Folder, Identity};
 use crate::{AgentOptions, Assumptions, Check, Player, Progress, Summary};
 use cost::Cost;
 use result::{LostQuestion, Point, changes};
@@ -60,6 +63,8 @@ pub struct HardenOptions {
     pub stateless: bool,
     /// The table that views read. Default: the scenario's name.
     pub table_name: Option<String>,
+    /// Take up the finished games in `out`, if they are of the same inputs.
+    pub resume: bool,
 }
 
 struct Candidate {
@@ -93,7 +98,15 @@ impl Harden<'_> {
             assumptions.policy.filter_fields.clone().filter(|it| *it != self.scenario.rules.public);
         let stated = self.policy.policy.clone();
         let old = &Policy { filter_fields: fields.or(stated.filter_fields.clone()), ..stated };
-        let folder = claim(&self.out, &|message| progress.warn(message))?;
+        let (inputs, secret) = (Inputs::of(&setup), setup.spec.secret.describe());
+        let inputs = json!(["harden", env!("CARGO_PKG_VERSION"), inputs, secret]);
+        let (identity, warn) =
+            (Identity::new(self.check.seed, &inputs), |it: &str| progress.warn(it));
+        let folder = identity.open(&self.out, options.resume, None, &warn)?;
+        folder.remove_hardened()?;
+        let kept = &Kept::open(&folder, None)?;
+        kept.announce(progress);
+        progress.begin("pricing policies", 0);
         let candidates = crate::runner::threads(self.check.jobs)?
             .install(|| self.candidates(old, &setup.spec, options, progress))?;
         let mut hardened = Hardened {
@@ -113,6 +126,7 @@ impl Harden<'_> {
         };
         let (mut winners, mut passed, mut tries) =
             (FIRST_ATTACKERS.map(String::from).into(), Vec::<(Candidate, Summary)>::new(), 0);
+        let count = candidates.len() as f64;
         for (candidate, attempt) in candidates.into_iter().zip(0..) {
             // A proof is always worth having. Another policy is, if it is a real alternative.
             let is_first_proof = candidate.is_proved && passed.iter().all(|it| !it.0.is_proved);
@@ -131,8 +145,9 @@ impl Harden<'_> {
                 .rng()
                 .word()
                 >> 11;
-            let summary =
-                self.attack(&candidate, *old != candidate.policy, seed, &mut winners, progress)?;
+            let shares = attempt as f64 / count..(attempt + 1) as f64 / count;
+            let (is_new, own) = (*old != candidate.policy, &Stretch { progress, shares });
+            let summary = self.attack(&candidate, is_new, seed, &mut winners, (kept, own))?;
             // The owner's own policy keeps the verdict that `check` gives it.
             let has_margin = candidate.policy == *old
                 || summary.policies.iter().all(|it| it.proved)
@@ -279,12 +294,15 @@ impl Harden<'_> {
         is_new: bool,
         seed: u64,
         winners: &mut Vec<String>,
-        progress: &dyn Progress,
+        (kept, progress): (&Kept, &dyn Progress),
     ) -> Result<Summary, Error> {
         let play = |check: Check| {
+            // Screening is short beside the full check, which has a seed of its own.
+            let shares = 0.0..f64::from(check.seed == seed);
             let summary = check.verdicts(
                 vec![(self.scenario, self.policy.variant("hardened", policy.clone()))],
-                progress,
+                kept,
+                &Stretch { progress, shares },
             )?;
             let failure = summary.results.iter().find_map(|result| result.first_error.clone());
             failure.map_or(Ok(summary), |cause| Err(Error::Unfinished(cause)))

@@ -1,23 +1,15 @@
-//! The two scans in AVX-512, where a word of a row set is the processor's own kind of mask.
-//! The compiler does not find that from the twins in `portable`, which define the behaviour.
-
-#![allow(unsafe_code)]
+//! In AVX-512, a word of a row set is the processor's own kind of mask.
 
 use std::arch::x86_64::*;
 
-use super::lane::Scans;
-
-/// Blocks are skipped in runs of this many: a test for each block is mispredicted too often.
-const RUN: usize = 16;
-
-fn is_available() -> bool {
-    is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw")
-}
+use super::{RUN, runs};
 
 /// `$halves` turns a vector of cells into two of 64-bit sums. The second counts `1 << $shift` times.
 macro_rules! scans {
-    ($lane:ty, $splat:ident, $at_most:ident, $select:ident, $halves:ident, $shift:literal) => {
-        const _: () = {
+    ($module:ident, $lane:ty, $splat:ident, $at_most:ident, $select:ident, $halves:ident, $shift:literal) => {
+        pub(super) mod $module {
+            use super::*;
+
             const LANES: usize = 64 / size_of::<$lane>();
 
             #[target_feature(enable = "avx512f,avx512bw")]
@@ -27,10 +19,9 @@ macro_rules! scans {
             }
 
             #[target_feature(enable = "avx512f,avx512bw")]
-            fn keep(cells: &[$lane], low: $lane, high: $lane, masks: &mut [u64]) {
+            pub fn keep(cells: &[$lane], low: $lane, high: $lane, masks: &mut [u64]) {
                 let (low, high) = ($splat(low), $splat(high));
-                let runs = cells.as_chunks::<64>().0.chunks(RUN).zip(masks.chunks_mut(RUN));
-                for (blocks, masks) in runs.filter(|(_, masks)| has_rows(masks)) {
+                for (blocks, masks) in runs!(cells, masks.chunks_mut(RUN)) {
                     for (block, mask) in blocks.iter().zip(masks) {
                         let mut inside = 0;
                         for (at, cells) in block.as_chunks().0.iter().enumerate() {
@@ -44,10 +35,9 @@ macro_rules! scans {
             }
 
             #[target_feature(enable = "avx512f,avx512bw")]
-            fn sum(cells: &[$lane], masks: &[u64]) -> i128 {
+            pub fn sum(cells: &[$lane], masks: &[u64]) -> i128 {
                 let mut sum = 0;
-                let runs = cells.as_chunks::<64>().0.chunks(RUN).zip(masks.chunks(RUN));
-                for (blocks, masks) in runs.filter(|(_, masks)| has_rows(masks)) {
+                for (blocks, masks) in runs!(cells, masks.chunks(RUN)) {
                     // A half has 32 bits, so one run cannot wrap 64.
                     let (mut lows, mut highs) = (_mm512_setzero_si512(), _mm512_setzero_si512());
                     for (block, mask) in blocks.iter().zip(masks) {
@@ -63,38 +53,38 @@ macro_rules! scans {
                 }
                 sum
             }
-
-            impl Scans for $lane {
-                fn keep_between(
-                    cells: &[Self],
-                    low: Self,
-                    high: Self,
-                    masks: &mut [u64],
-                ) -> Option<()> {
-                    // On 64-bit cells the portable twin is as fast.
-                    let is_faster = <$lane>::BITS < 64 && is_available();
-                    // SAFETY: runs only if the processor has the features.
-                    is_faster.then(|| unsafe { keep(cells, low, high, masks) })
-                }
-
-                fn masked_sum(cells: &[Self], masks: &[u64]) -> Option<i128> {
-                    // SAFETY: runs only if the processor has the features.
-                    is_available().then(|| unsafe { sum(cells, masks) })
-                }
-            }
-        };
+        }
     };
 }
 
-scans!(i8, _mm512_set1_epi8, _mm512_cmple_epi8_mask, _mm512_maskz_mov_epi8, halves_8, 0);
-scans!(i16, _mm512_set1_epi16, _mm512_cmple_epi16_mask, _mm512_maskz_mov_epi16, halves_16, 0);
-scans!(i32, _mm512_set1_epi32, _mm512_cmple_epi32_mask, _mm512_maskz_mov_epi32, halves_32, 0);
-scans!(i64, _mm512_set1_epi64, _mm512_cmple_epi64_mask, _mm512_maskz_mov_epi64, halves_64, 32);
-
-#[inline(always)]
-fn has_rows(masks: &[u64]) -> bool {
-    masks.iter().fold(0, |any, mask| any | mask) != 0
-}
+scans!(bits_8, i8, _mm512_set1_epi8, _mm512_cmple_epi8_mask, _mm512_maskz_mov_epi8, halves_8, 0);
+scans!(
+    bits_16,
+    i16,
+    _mm512_set1_epi16,
+    _mm512_cmple_epi16_mask,
+    _mm512_maskz_mov_epi16,
+    halves_16,
+    0
+);
+scans!(
+    bits_32,
+    i32,
+    _mm512_set1_epi32,
+    _mm512_cmple_epi32_mask,
+    _mm512_maskz_mov_epi32,
+    halves_32,
+    0
+);
+scans!(
+    bits_64,
+    i64,
+    _mm512_set1_epi64,
+    _mm512_cmple_epi64_mask,
+    _mm512_maskz_mov_epi64,
+    halves_64,
+    32
+);
 
 #[target_feature(enable = "avx512f,avx512bw")]
 fn halves_8(cells: __m512i) -> (__m512i, __m512i) {

@@ -1,0 +1,81 @@
+//! The progress bar on standard error, drawn only where that is a terminal and once work begins.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use spillcheck::Progress;
+
+use super::terminal::warn;
+
+const TICK: Duration = Duration::from_millis(250);
+/// The bar's length, once it shows a whole command.
+const STEPS: u64 = 1000;
+/// An estimate from less time than this would mislead.
+const WARM_UP: Duration = Duration::from_secs(2);
+
+/// Counts the things in each step of the work, until it hears how much of the whole is completed.
+pub struct Bar {
+    bar: ProgressBar,
+    shows_whole: AtomicBool,
+}
+
+impl Bar {
+    pub fn counting(things: &str) -> Self {
+        Self::of(&format!("{{bar:24}} {{pos}}/{{len}} {things}, {{eta}} left  {{wide_msg}}"))
+    }
+
+    /// For work with long steps.
+    pub fn timed() -> Self {
+        Self::of("{bar:24} {elapsed}  {wide_msg}")
+    }
+
+    fn of(template: &str) -> Self {
+        let bar = ProgressBar::hidden().with_style(style(template));
+        Self { bar: bar.with_finish(ProgressFinish::AndClear), shows_whole: false.into() }
+    }
+
+    fn shows_whole(&self) -> bool {
+        self.shows_whole.load(Ordering::Relaxed)
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}
+
+impl Progress for Bar {
+    fn begin(&self, label: &str, games: u64) {
+        if self.bar.length().is_none() {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+            self.bar.enable_steady_tick(TICK);
+        }
+        if !self.shows_whole() {
+            self.bar.set_length(games.max(1));
+            self.bar.set_position(0);
+            self.bar.reset_eta();
+        }
+        self.bar.set_message(label.to_string());
+    }
+
+    fn advance(&self, games: u64) {
+        self.bar.inc(if self.shows_whole() { 0 } else { games });
+    }
+
+    fn completed(&self, share: f64) {
+        if !self.shows_whole.swap(true, Ordering::Relaxed) {
+            self.bar.set_style(style("{bar:24} {elapsed}{prefix}  {wide_msg}"));
+            self.bar.set_length(STEPS);
+        }
+        self.bar.set_position((share * STEPS as f64) as u64);
+        let elapsed = self.bar.elapsed();
+        let left = Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - share) / share);
+        if let Some(left) = left.ok().filter(|_| elapsed >= WARM_UP) {
+            self.bar.set_prefix(format!(", up to about {:#} more", HumanDuration(left)));
+        }
+    }
+
+    fn warn(&self, message: &str) {
+        self.bar.suspend(|| warn(message));
+    }
+}
