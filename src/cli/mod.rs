@@ -29,7 +29,7 @@ mod test;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use spillcheck::Error;
 
 use exit::{EXIT_CODES, Exit};
@@ -45,7 +45,8 @@ struct Cli {
 pub fn main() -> ExitCode {
     // Any error may quote an argument, and an argument may be a database's URL.
     let redacted = |error| std::env::args_os().fold(error, Error::without_password);
-    let cli = Cli::try_parse().map_err(|usage| {
+    let matches = Cli::command().try_get_matches().inspect(limit_threads);
+    let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches)).map_err(|usage| {
         let first = usage.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1);
         let error = Error::Input(first);
         if redacted(error.clone()) == error { usage.exit() } else { error }
@@ -56,6 +57,14 @@ pub fn main() -> ExitCode {
         if matches!(error, Error::Input(_)) { Exit::BadInput } else { Exit::Unfinished }
     });
     ExitCode::from(exit as u8)
+}
+
+/// `--jobs` holds for reading the table too.
+fn limit_threads(matches: &ArgMatches) {
+    let jobs = matches.subcommand().and_then(|(_, own)| own.try_get_one::<u16>("jobs").ok()?);
+    // It fails only where a pool exists already, and none does.
+    let _ =
+        jobs.map(|&jobs| rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global());
 }
 
 #[derive(Subcommand)]

@@ -25,6 +25,13 @@ impl Engine {
         Self { spec, noise_source, mechanism }
     }
 
+    /// For made-up tables. Its noise has the same distribution, and other values.
+    pub fn simulated(spec: Arc<GameSpec>, key: Key) -> Self {
+        let mut engine = Self::new(spec, key);
+        engine.noise_source.is_simulated = true;
+        engine
+    }
+
     /// Whether one query always gets the same answer.
     pub fn is_steady(&self) -> bool {
         let policy = &self.spec.policy;

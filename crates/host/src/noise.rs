@@ -1,6 +1,8 @@
 //! Noise as deployed systems add it. It guarantees nothing: fresh noise averages out over
 //! repeats, and sticky noise over different splits of the same set.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{Aggregate, Distribution, Noise, Seeding};
 
@@ -12,17 +14,25 @@ const FINEST: f64 = (1u64 << 30) as f64;
 pub(crate) struct NoiseSource {
     key: Key,
     fresh: Rng,
+    /// Nothing is secret in a simulation, so a quick hash of a group's rows will do.
+    pub is_simulated: bool,
 }
 
 impl NoiseSource {
     pub fn new(key: Key) -> Self {
-        Self { key, fresh: key.derive("fresh").rng() }
+        Self { key, fresh: key.derive("fresh").rng(), is_simulated: false }
     }
 
     /// The noise on one group's aggregate, in steps of `10^-scale`.
     pub fn draw(&mut self, noise: Noise, aggregate: &Aggregate, group: &Group, scale: u16) -> i128 {
         match noise.seeding {
             Seeding::Fresh => sample(&noise, scale, &mut self.fresh),
+            Seeding::Rows if self.is_simulated => {
+                let mut hasher = DefaultHasher::new();
+                (aggregate.function(), aggregate.reads(), aggregate.share()).hash(&mut hasher);
+                let words = [hasher.finish(), group.contributors.fingerprint()];
+                sample(&noise, scale, &mut self.key.absorb(&words).rng())
+            }
             sticky => {
                 let key = group.identity(self.key, aggregate, sticky == Seeding::Query);
                 sample(&noise, scale, &mut key.rng())

@@ -106,9 +106,11 @@ impl Selection {
             Some(grouping) => {
                 let is_worded = policy.privacy.is_some()
                     || policy.perturbation(aggregate).seeding == Seeding::Query;
-                let rest = unkeyed.insert(matched.clone());
-                for (at, rows) in grouping.split(table, &matched).into_iter().enumerate() {
-                    *rest -= &rows;
+                let parts = grouping.split(table, &matched);
+                let rest = unkeyed.insert(matched);
+                parts.iter().for_each(|rows| *rest -= rows);
+                groups.reserve(parts.len());
+                for (at, rows) in parts.into_iter().enumerate() {
                     let own = if is_worded {
                         grouping.predicate(at, predicate.clone())
                     } else {

@@ -19,6 +19,7 @@ pub struct PolicySimulator {
 struct Prepared {
     query: Query,
     predicate: Predicate,
+    forbidden: Option<Reason>,
     /// The rows that pass the filter's public conditions, which no made-up secret changes.
     public: RowSet,
     private: Predicate,
@@ -44,6 +45,7 @@ impl Simulator for PolicySimulator {
             Some(Prepared {
                 query: query.clone(),
                 predicate,
+                forbidden: self.terms.forbids(query),
                 public,
                 private: Predicate::All(private),
             })
@@ -59,12 +61,44 @@ impl Simulator for PolicySimulator {
 
 impl Simulation for PreparedQueries<'_> {
     fn play(&self, table: &Table, key: Key, scripts: &[Vec<usize>]) -> Vec<Vec<Option<Value>>> {
-        let mut simulated = SimulatedTable {
-            table,
-            engine: Engine::new(self.spec.clone(), key),
-            private: Vec::new(),
-            judged: self.queries.iter().map(|_| None).collect(),
-        };
+        self.play_on(table, key, scripts, &mut self.unjudged())
+    }
+
+    fn play_pair(
+        &self,
+        [first, second]: [&Table; 2],
+        differing: &RowSet,
+        key: Key,
+        scripts: &[Vec<usize>],
+    ) -> [Vec<Vec<Option<Value>>>; 2] {
+        let mut judged = self.unjudged();
+        let answers = self.play_on(first, key, scripts, &mut judged);
+        // A settled answer stands if its rows, and those that it leaves out, are as they were.
+        let (is_alike, differing) =
+            (first.live() == second.live(), Vec::from_iter(differing.iter()));
+        for (judged, prepared) in judged.iter_mut().zip(&self.queries) {
+            let is_apart = |it: &Prepared| !differing.iter().any(|&row| it.public.contains(row));
+            let stands = is_alike && prepared.as_ref().is_some_and(is_apart);
+            judged.take_if(|it| !stands || matches!(it, Judged::Noisy(_)));
+        }
+        [answers, self.play_on(second, key, scripts, &mut judged)]
+    }
+}
+
+impl PreparedQueries<'_> {
+    fn unjudged(&self) -> Vec<Option<Judged>> {
+        self.queries.iter().map(|_| None).collect()
+    }
+
+    fn play_on(
+        &self,
+        table: &Table,
+        key: Key,
+        scripts: &[Vec<usize>],
+        judged: &mut [Option<Judged>],
+    ) -> Vec<Vec<Option<Value>>> {
+        let engine = Engine::simulated(self.spec.clone(), key);
+        let mut simulated = SimulatedTable { table, engine, private: Vec::new(), judged };
         let pause = self.spec.policy.rate_limit.map_or(1, |limit| limit.per_ticks);
         let play = |script: &Vec<usize>| {
             let mut guards = Guards::new(self.spec.clone(), table);
@@ -91,7 +125,7 @@ struct SimulatedTable<'a> {
     /// Most queries share a few private conditions.
     private: Vec<(&'a Predicate, RowSet)>,
     /// For each query, under guards with no memory.
-    judged: Vec<Option<Judged>>,
+    judged: &'a mut [Option<Judged>],
 }
 
 enum Judged {
@@ -123,8 +157,13 @@ impl<'a> SimulatedTable<'a> {
             self.private.len() - 1
         });
         let matched = |_: &Predicate| &prepared.public & &self.private[known].1;
-        let admitted =
-            guards.admit_by(&prepared.query, prepared.predicate.clone(), matched, tick, table);
+        let admitted = guards.admit_by(
+            (&prepared.query, prepared.forbidden),
+            prepared.predicate.clone(),
+            matched,
+            tick,
+            table,
+        );
         let reply = admitted.as_ref().ok().and_then(|cleared| self.engine.run(cleared, table).ok());
         self.judged[position] = match admitted {
             Err(Reason::Budget | Reason::RateLimit) => None,

@@ -24,7 +24,7 @@ impl Cholesky {
             let mut block: Vec<Vec<_>> =
                 (done..end).map(|i| (0..=i).map(|j| entry(i, j)).collect()).collect();
             let known =
-                if block.len() == BLOCK { whiten_block(&factor.rows, &mut block) } else { 0 };
+                if block.len() == BLOCK { whiten_block(&factor.corner(0), &mut block) } else { 0 };
             block.into_iter().for_each(|row| factor.finish(row, known));
         }
         factor
@@ -57,6 +57,29 @@ impl Cholesky {
         white
     }
 
+    /// The factor without its first rows and columns.
+    fn corner(&self, first: usize) -> Vec<&[f64]> {
+        self.rows[first..].iter().map(|row| &row[first..]).collect()
+    }
+
+    /// The diagonal of the inverse of the factored matrix.
+    pub fn inverse_diagonal(&self) -> Vec<f64> {
+        // A whitened unit vector is 0 up to its own place.
+        let block = |first: usize| {
+            let rows = self.corner(first);
+            let unit = |own: usize| Vec::from_iter((0..rows.len()).map(|at| f64::from(at == own)));
+            let mut units: Vec<_> = (0..BLOCK).map(unit).collect();
+            let known = whiten_block(&rows, &mut units);
+            units.into_iter().take(rows.len()).map(move |mut white| {
+                for (at, row) in rows.iter().enumerate().skip(known) {
+                    white[at] = divided(white[at] - dot(row, &white[..at]), row[at]);
+                }
+                dot(&white, &white)
+            })
+        };
+        (0..self.rows.len()).step_by(BLOCK).flat_map(block).collect()
+    }
+
     /// The inverse of the factored matrix, times `vector`.
     pub fn inverse_times(&self, vector: &[f64]) -> Vec<f64> {
         let mut result = self.whiten(vector);
@@ -83,7 +106,7 @@ fn divided(amount: f64, own: f64) -> f64 {
 /// Whitens each of `block` against `rows`, with the very sums of `dot`. Returns their number. Four
 /// rows in turn have the same whole chunks, so they are taken together.
 #[multiversion(targets("x86_64+avx2"))]
-fn whiten_block(rows: &[Vec<f64>], block: &mut [Vec<f64>]) -> usize {
+fn whiten_block(rows: &[&[f64]], block: &mut [Vec<f64>]) -> usize {
     let (groups, left_over) = rows.as_chunks::<4>();
     for (chunks, group) in groups.iter().enumerate() {
         let mut sums = [[[0.0; 4]; 4]; BLOCK];
@@ -139,6 +162,17 @@ mod tests {
         let mut single = Cholesky::default();
         (0..601).for_each(|i| single.push(&Vec::from_iter((0..i).map(|j| entry(i, j))), 1.0));
         assert_eq!(Cholesky::new(601, entry).rows, single.rows);
+    }
+
+    #[test]
+    fn the_inverse_diagonal_is_that_of_whole_solutions() {
+        let factor = Cholesky::new(71, |i, j| 1.0 / (1 + i - j) as f64);
+        let diagonal = factor.inverse_diagonal();
+        assert_eq!(diagonal.len(), 71);
+        for (own, entry) in diagonal.into_iter().enumerate() {
+            let unit = Vec::from_iter((0..71).map(|at| f64::from(at == own)));
+            assert!((factor.inverse_times(&unit)[own] - entry).abs() < 1e-9);
+        }
     }
 
     #[test]

@@ -44,12 +44,25 @@ impl Key {
 pub struct Rng(ChaCha20Rng);
 
 impl Rng {
+    #[inline]
     pub fn word(&mut self) -> u64 {
         self.0.next_u64()
     }
 
     /// Uniform on `0..bound`, exactly. A bound of 0 gives 0.
+    #[inline]
     pub fn below(&mut self, bound: u128) -> u128 {
+        let Ok(bound @ 2..) = u32::try_from(bound) else { return self.below_any(bound) };
+        let mask = u32::MAX >> (bound - 1).leading_zeros();
+        loop {
+            let bits = self.0.next_u32() & mask;
+            if bits < bound {
+                return bits.into();
+            }
+        }
+    }
+
+    fn below_any(&mut self, bound: u128) -> u128 {
         if bound <= 1 {
             return 0;
         }
@@ -66,11 +79,13 @@ impl Rng {
         }
     }
 
+    #[inline]
     pub fn index(&mut self, length: usize) -> usize {
         self.below(length as u128) as usize
     }
 
     /// Uniform on `low..=high`.
+    #[inline]
     pub fn between(&mut self, low: i128, high: i128) -> i128 {
         low.wrapping_add_unsigned(self.below(high.abs_diff(low) + 1))
     }
@@ -80,6 +95,7 @@ impl Rng {
     }
 
     /// Uniform on the open interval from 0 to 1.
+    #[inline]
     pub fn unit(&mut self) -> f64 {
         ((self.word() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
     }

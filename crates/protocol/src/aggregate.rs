@@ -235,7 +235,7 @@ impl Aggregate {
         let column = self.column().and_then(|name| table.column(name));
         let scale = || column?.kind().scale();
         let sum = || Some(Decimal::new(column?.sum(rows), scale()?));
-        let codes = || Vec::from_iter(rows.iter().filter_map(|row| column?.code(row)));
+        let codes = || column.map(|column| column.codes_of(rows)).unwrap_or_default();
         match self.meaning() {
             Meaning::Linear(Linear::Count) => Some((rows.len() as i128).into()),
             Meaning::Linear(Linear::Sum(_)) => sum(),

@@ -1,6 +1,6 @@
 //! The groups that a column may be cut into.
 
-use spillcheck_table::{Column, Decimal, Table, Value};
+use spillcheck_table::{Column, Decimal, Kind, Table, Value};
 
 use crate::{Bucket, Filter, GameSpec, Name, Operator, Support, Test};
 
@@ -17,25 +17,9 @@ impl GameSpec {
                 (0..=edges.len()).map(|position| declared(column, edges, position)).collect(),
             );
         }
-        let keys: Vec<_> = match self.secret.prior(column) {
-            Some(prior) if prior.count() > MAX_BUCKETS as u128 => return None,
-            Some(prior) => match &prior.support {
-                Support::Range(low, high) => {
-                    (*low..=*high).map(|code| prior.kind.value(code)).collect()
-                }
-                Support::Listed(codes) => {
-                    codes.iter().map(|&code| prior.kind.value(code)).collect()
-                }
-            },
-            None => {
-                let is_listed = self.is_public(column) || self.secret.carriers().contains(&column);
-                let public = table.column(column).filter(|_| is_listed)?;
-                let codes = Some(public.domain()).filter(|codes| codes.len() <= MAX_BUCKETS)?;
-                codes.iter().map(|&code| public.kind().value(code)).collect()
-            }
-        };
+        let (kind, codes) = self.listed_codes(column, table)?;
         let mut buckets: Vec<Bucket> = Vec::new();
-        for key in keys {
+        for key in codes.into_iter().map(|code| kind.value(code)) {
             match self.policy.merge.category_of(column, &key) {
                 Some(merged) if buckets.iter().any(|it| it.filter == merged.filter) => {}
                 Some(merged) => buckets.push(merged),
@@ -43,6 +27,24 @@ impl GameSpec {
             }
         }
         Some(buckets)
+    }
+
+    /// The values of a column with no declared buckets, before any are merged.
+    pub(crate) fn listed_codes<'a>(
+        &'a self,
+        column: &Name,
+        table: &'a Table,
+    ) -> Option<(&'a Kind, Vec<i128>)> {
+        if let Some(prior) = self.secret.prior(column) {
+            let codes = || match &prior.support {
+                Support::Range(low, high) => (*low..=*high).collect(),
+                Support::Listed(codes) => codes.to_vec(),
+            };
+            return (prior.count() <= MAX_BUCKETS as u128).then(|| (&prior.kind, codes()));
+        }
+        let is_listed = self.is_public(column) || self.secret.carriers().contains(&column);
+        let public = table.column(column).filter(|_| is_listed)?;
+        (public.domain().len() <= MAX_BUCKETS).then(|| (public.kind(), public.domain().into()))
     }
 
     /// The declared bucket or the merged category that holds `code`.

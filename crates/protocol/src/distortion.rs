@@ -69,7 +69,12 @@ impl Distortion {
         };
         let scale = number.scale().max(step.scale());
         let width = step.floor_at(scale);
-        let multiples = number.floor_at(scale).saturating_add(width / 2).div_euclid(width);
+        let raised = number.floor_at(scale).saturating_add(width / 2);
+        // Dividing 128 bits is slow, and every cell of every simulated answer comes here.
+        let multiples = match (i64::try_from(raised), i64::try_from(width)) {
+            (Ok(raised), Ok(width)) => raised.div_euclid(width).into(),
+            _ => raised.div_euclid(width),
+        };
         Decimal::new(multiples.saturating_mul(step.units()), step.scale())
     }
 }

@@ -52,6 +52,7 @@ mod spec;
 mod spelling;
 mod spending;
 mod sql;
+pub mod sql_text;
 mod statistic;
 mod system;
 mod transcript;

@@ -199,6 +199,15 @@ impl Observations {
         listed.map_or(self.rest, |(_, observation)| *observation)
     }
 
+    /// As `of`, for the `nth` key in order. That is where most answers list it.
+    pub fn of_nth(&self, nth: usize, key: Option<&Value>) -> Observation {
+        let is_same = |own: &Value, key: &Value| {
+            own == key || self.places.is_empty() && own.as_text() == Some(&key.label())
+        };
+        let listed = self.keyed.get(nth).zip(key).filter(|((own, _), key)| is_same(own, key));
+        listed.map_or_else(|| self.of(key), |((_, observation), _)| *observation)
+    }
+
     /// The groups that the answer lists, in its order.
     pub fn keyed(&self) -> &[(Value, Observation)] {
         &self.keyed

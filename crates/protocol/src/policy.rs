@@ -268,7 +268,7 @@ impl Policy {
 
     /// Whether anything random is added to an answer.
     pub fn is_noisy(&self) -> bool {
-        self.perturbation_by(None).is_noisy()
+        self.privacy.is_some() || self.noise.is_some_and(|it| it.scale.units() != 0)
     }
 
     /// When `noise` is drawn again. `repeat: same_answer` makes any noise stick to its rows.

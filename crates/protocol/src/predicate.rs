@@ -86,6 +86,10 @@ impl Predicate {
 }
 
 impl Condition {
+    pub(crate) fn of_range(range: (i128, i128)) -> Self {
+        Self { ranges: vec![range], missing: false }
+    }
+
     fn of(test: &Test, column: &Column, wanted: bool) -> Result<Self, QueryError> {
         let around = |value: &Value| {
             // A table has no booleans, so `true` can only mean the word.

@@ -1,5 +1,5 @@
 use spillcheck_inference::Key;
-use spillcheck_table::{Table, Value};
+use spillcheck_table::{RowSet, Table, Value};
 
 use crate::Query;
 
@@ -14,4 +14,15 @@ pub trait Simulation: Sync {
     /// Answers each script, a list of positions among the prepared queries, on one table with one
     /// noise key. Each script starts with a clean ledger. `None` is a denial.
     fn play(&self, world: &Table, key: Key, scripts: &[Vec<usize>]) -> Vec<Vec<Option<Value>>>;
+
+    /// As `play` with one key, on two tables whose cells differ only in the rows of `differing`.
+    fn play_pair(
+        &self,
+        tables: [&Table; 2],
+        _differing: &RowSet,
+        key: Key,
+        scripts: &[Vec<usize>],
+    ) -> [Vec<Vec<Option<Value>>>; 2] {
+        tables.map(|table| self.play(table, key, scripts))
+    }
 }

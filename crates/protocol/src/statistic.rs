@@ -25,7 +25,10 @@ pub(crate) fn percentile(mut codes: Vec<i128>, share: Decimal) -> Option<i128> {
 pub(crate) fn spread(codes: &[i128], power: u16) -> Option<i128> {
     let count = BigInt::from(Some(codes.len()).filter(|&count| count > 1)?);
     let sum = BigInt::from(codes.iter().sum::<i128>());
-    let squares: BigInt = codes.iter().map(|&code| BigInt::from(code) * code).sum();
+    let square = |&code: &i128| i64::try_from(code).ok().map(|it| i128::from(it) * i128::from(it));
+    let narrow = codes.iter().try_fold(0_i128, |sum, code| sum.checked_add(square(code)?));
+    let wide = || codes.iter().map(|&code| BigInt::from(code) * code).sum();
+    let squares: BigInt = narrow.map_or_else(wide, BigInt::from);
     let (above, below): (BigInt, BigInt) = (&count * squares - &sum * &sum, &count * (&count - 1));
     let twice: BigInt = match power {
         1 => (above * 4u8 * MILLION * MILLION / below).sqrt(),

@@ -1,5 +1,8 @@
 //! A transcript's queries, resolved to sets of rows and what was observed of each.
 
+use std::borrow::Cow;
+use std::rc::Rc;
+
 use spillcheck_protocol::{
     Aggregate, Exchange, Filter, Form, GameSpec, Observation, Policy, Query, Question, SmallGroups,
     Transcript,
@@ -16,7 +19,9 @@ pub(crate) struct ResolvedQuery<'a> {
 pub(crate) struct ResolvedGroup {
     /// The group's key. That of a merged remainder is null.
     pub key: Option<Value>,
-    pub filter: Filter,
+    /// The query's filter, which its groups share, and the group's own.
+    pub whole: Rc<Filter>,
+    pub own: Filter,
     pub matched: RowSet,
     /// The matched rows that have a value to contribute.
     pub contributors: RowSet,
@@ -29,6 +34,18 @@ pub(crate) struct ResolvedGroup {
 }
 
 impl ResolvedGroup {
+    pub fn filter(&self) -> Cow<'_, Filter> {
+        match self.own.is_everyone() {
+            true => Cow::Borrowed(&self.whole),
+            false => Cow::Owned(Filter::clone(&self.whole).and(self.own.clone())),
+        }
+    }
+
+    /// Whether its rows follow from public columns.
+    pub fn is_public(&self, spec: &GameSpec) -> bool {
+        spec.is_public_filter(&self.own) && spec.is_public_filter(&self.whole)
+    }
+
     /// The rows that the guards judge. Under `privacy` they may not see which cells are missing.
     pub fn guarded(&self, spec: &GameSpec) -> &RowSet {
         if spec.policy.privacy.is_some() { &self.matched } else { &self.contributors }
@@ -64,8 +81,8 @@ pub(crate) fn resolve<'a>(
         let question = &exchange.query.question;
         let (mut parts, observations) =
             (parts(&exchange.query, table, spec), exchange.observations());
-        for part in &mut parts {
-            part.observation = observations.of(part.key.as_ref());
+        for (at, part) in parts.iter_mut().enumerate() {
+            part.observation = observations.of_nth(at, part.key.as_ref());
             let least = policy.min_group_size;
             part.zeroed = policy.small_groups == SmallGroups::Zero
                 && exchange.actor != spillcheck_protocol::Actor::Owner
@@ -86,12 +103,14 @@ pub(crate) fn resolve<'a>(
 /// A query's parts, with nothing released.
 pub(crate) fn parts(query: &Query, table: &Table, spec: &GameSpec) -> Vec<ResolvedGroup> {
     let column = query.question.aggregate().column().and_then(|name| table.column(name));
-    let part = |key, filter: Filter, matched: RowSet| {
+    let whole = Rc::new(query.filter.clone());
+    let part = |key, own: Filter, matched: RowSet| {
         let contributors =
             column.map_or_else(|| matched.clone(), |column| &matched & &column.present());
         ResolvedGroup {
             key,
-            filter,
+            whole: whole.clone(),
+            own,
             matched,
             contributors,
             observation: Observation::Withheld,
@@ -101,19 +120,17 @@ pub(crate) fn parts(query: &Query, table: &Table, spec: &GameSpec) -> Vec<Resolv
     };
     let Ok(matched) = query.filter.rows(table) else { return Vec::new() };
     if query.question.grouping().is_empty() {
-        return vec![part(None, query.filter.clone(), matched)];
+        return vec![part(None, Filter::default(), matched)];
     }
     let Some(grouping) = spec.grouping(&query.question, table) else { return Vec::new() };
-    let group = |(at, rows)| {
-        part(Some(grouping.key(at)), query.filter.clone().and(grouping.filter(at)), rows)
-    };
+    let group = |(at, rows)| part(Some(grouping.key(at)), grouping.filter(at), rows);
     let mut parts: Vec<_> =
         grouping.split(table, &matched).into_iter().enumerate().map(group).collect();
     if spec.policy.small_groups == SmallGroups::Merge && query.question.form() == Form::Groups {
         let least = spec.policy.min_group_size;
         let small =
             || parts.iter().filter(|it| table.people().count(it.guarded(spec), least) < least);
-        let filter = Filter::any_of(small().map(|it| it.filter.clone()).collect());
+        let filter = Filter::any_of(small().map(|it| it.own.clone()).collect());
         let rows = small().fold(matched.emptied(), |all, it| &all | &it.matched);
         parts.push(part(Some(Value::Null), filter, rows));
     }

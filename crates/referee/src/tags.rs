@@ -40,7 +40,8 @@ fn tag_queries(game: &Game, queries: &[ResolvedQuery]) -> Vec<AttackClass> {
     let mut queried = Vec::new();
     for request in queries {
         let (query, own) = (&*request.exchange.query, request.exchange.actor == Actor::Attacker);
-        for predicate in request.parts.iter().flat_map(|part| Predicate::bind(&part.filter, table))
+        for predicate in
+            request.parts.iter().flat_map(|part| Predicate::bind(&part.filter(), table))
         {
             let shape = Shape::of(predicate, &everyone, table, game.terms);
             queried.push(QueriedSet { query, own, rows: shape.could_match(&everyone), shape });

@@ -97,7 +97,8 @@ pub fn read_written(path: &Path, scales: &[Option<u16>]) -> Result<Table, ReadEr
             }
             None => cells.as_text(name, str::is_empty),
         };
-        let columns = names.iter().zip(columns).zip(scales).map(typed).collect();
+        let columns =
+            Vec::from_iter(&names).into_par_iter().zip(columns).zip(scales).map(typed).collect();
         Ok(Table::new(columns).ok_or("its columns differ in length")?)
     };
     read().map_err(|fault| fault.in_file(path))

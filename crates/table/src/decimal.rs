@@ -42,8 +42,13 @@ impl Decimal {
     }
 
     /// The largest count of `10^-scale` steps that is not above this number. Saturates.
+    #[inline]
     pub fn floor_at(self, scale: u16) -> i128 {
-        if scale >= self.scale {
+        if scale == self.scale { self.units } else { self.rescaled(scale) }
+    }
+
+    fn rescaled(self, scale: u16) -> i128 {
+        if scale > self.scale {
             return self.units.saturating_mul(power(scale - self.scale));
         }
         self.units.div_euclid(power(self.scale - scale))

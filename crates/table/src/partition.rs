@@ -38,16 +38,31 @@ impl Partition {
     pub fn refined(&self, set: &RowSet) -> (Self, Vec<CellOrigin>) {
         let mut next = Self {
             cells: Vec::with_capacity(2 * self.cells.len() + 1),
-            entries: Vec::with_capacity(2 * self.entries.len()),
+            entries: Vec::with_capacity(self.entries.len() + set.width()),
             covered: &self.covered | set,
         };
         let mut origins = Vec::with_capacity(next.cells.capacity());
-        let words = if self.cells.is_empty() { &[] } else { set.words() };
+        let is_apart = set.common(&self.covered) == 0;
+        let words = if is_apart { &[] } else { set.words() };
         for (parent, cell) in self.cells.iter().enumerate() {
-            for (inside, flip) in [(true, 0), (false, u64::MAX)] {
-                let part = |&(at, rows): &(u32, u64)| (at, rows & (words[at as usize] ^ flip));
-                if next.push(self.entries[cell.clone()].iter().map(part)) {
-                    origins.push(CellOrigin { parent: Some(parent), inside });
+            let entries = &self.entries[cell.clone()];
+            let sides = |(inside, outside): (u64, u64), &(at, rows): &(u32, u64)| {
+                (inside | rows & words[at as usize], outside | rows & !words[at as usize])
+            };
+            // Most cells lie wholly on one side.
+            match if is_apart { (0, 1) } else { entries.iter().fold((0, 0), sides) } {
+                (inside, outside) if inside == 0 || outside == 0 => {
+                    next.cells.push(next.entries.len()..next.entries.len() + entries.len());
+                    next.entries.extend_from_slice(entries);
+                    origins.push(CellOrigin { parent: Some(parent), inside: inside != 0 });
+                }
+                _ => {
+                    for (inside, flip) in [(true, 0), (false, u64::MAX)] {
+                        let part =
+                            |&(at, rows): &(u32, u64)| (at, rows & (words[at as usize] ^ flip));
+                        next.push(entries.iter().map(part));
+                        origins.push(CellOrigin { parent: Some(parent), inside });
+                    }
                 }
             }
         }

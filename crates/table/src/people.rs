@@ -89,6 +89,7 @@ impl People {
     }
 
     /// The number of people in `rows`, counted no further than `cap`.
+    #[inline]
     pub fn count(&self, rows: &RowSet, cap: usize) -> usize {
         match self.units {
             None => rows.len().min(cap),
@@ -124,12 +125,11 @@ impl People {
                 largest.truncate(count);
             }
         };
-        let cells = rows.iter().filter_map(|row| Some((row, column.code(row)?)));
         if self.units.is_none() {
-            cells.for_each(|(_, code)| enter(code.abs()));
+            column.for_each(rows, |_, code| enter(code.abs()));
         } else {
             let mut totals: HashMap<_, i128> = HashMap::new();
-            cells.for_each(|(row, code)| *totals.entry(self.of_row(row)).or_default() += code);
+            column.for_each(rows, |row, code| *totals.entry(self.of_row(row)).or_default() += code);
             totals.into_values().for_each(|own| enter(own.abs()));
         }
         (largest, total)

@@ -64,7 +64,9 @@ impl Probe {
     pub fn read(&self, reply: &Observations, bands: &[Band]) -> Vec<Observation> {
         match (self.question.grouped_by(), reply.of(None)) {
             (None, whole) | (_, whole @ Observation::Refusal(_)) => vec![whole],
-            (Some(_), _) => bands.iter().map(|(key, _)| reply.of(Some(key))).collect(),
+            (Some(_), _) => {
+                bands.iter().enumerate().map(|(at, (key, _))| reply.of_nth(at, Some(key))).collect()
+            }
         }
     }
 

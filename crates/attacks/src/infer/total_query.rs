@@ -242,8 +242,11 @@ impl TotalQuery {
                 Some(Total { total, variance: self.variance * reply.keyed().len() as f64 })
             }
             (Method::Keys(keys), _) => {
-                let worth = |(key, code): &(_, i128)| code.checked_mul(whole(reply.of(Some(key)))?);
-                let total = keys.iter().filter(|key| key.1 != 0).map(worth).sum::<Option<_>>()?;
+                let worth = |(at, (key, code)): (usize, &(_, i128))| {
+                    code.checked_mul(whole(reply.of_nth(at, Some(key)))?)
+                };
+                let counted = keys.iter().enumerate().filter(|(_, key)| key.1 != 0);
+                let total = counted.map(worth).sum::<Option<_>>()?;
                 Some(Total { total, variance: self.total_variance() })
             }
         }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Observation, Prior, Simulation, Simulator};
-use spillcheck_table::{Table, Value};
+use spillcheck_table::Value;
 
 use super::candidates::Candidates;
 use super::rule::Reading;
@@ -111,8 +111,7 @@ impl<'a> CandidateEvaluator<'a> {
             scripts.iter().map(|script| script.weights(self.candidates)).collect();
         let mut samples: Vec<_> =
             weights.iter().map(|probes| TrainingSet::new(self.prior, probes.len())).collect();
-        let read = |table: &Table, pair, simulation: &dyn Simulation| -> Vec<Vec<Reading>> {
-            let answers = simulation.play(table, key.numbered(pair), &asked);
+        let read = |answers: Vec<Vec<Option<Value>>>| -> Vec<Vec<Reading>> {
             let script = |at: usize| {
                 let replies = answers[at].iter().zip(&asked[at]).map(|(it, &q)| self.read(q, it));
                 let means = Reading::means(replies, asked[at].len() / scripts[at].repeat);
@@ -125,15 +124,18 @@ impl<'a> CandidateEvaluator<'a> {
         let pairs: Vec<_> =
             (0..games.div_ceil(2) as u64).zip(self.shadows.iter().cycle()).collect();
         for chunk in pairs.chunks(CHUNK) {
-            let games = chunk.iter().flat_map(|&(pair, (shadow, simulation))| {
-                shadow.draw_pair(&mut rng).map(|(table, code)| (table, code, pair, &**simulation))
-            });
-            let games: Vec<_> = games.collect();
-            let readings: Vec<_> = games
-                .par_iter()
-                .map(|(table, _, pair, simulation)| read(table, *pair, *simulation))
+            let games: Vec<_> =
+                chunk.iter().map(|(_, (shadow, _))| shadow.draw_pair(&mut rng)).collect();
+            let readings: Vec<_> = (chunk.par_iter().zip(&games))
+                .map(|(&(pair, (shadow, simulation)), games)| {
+                    let tables = games.each_ref().map(|(table, _)| table);
+                    simulation
+                        .play_pair(tables, &shadow.target, key.numbered(pair), &asked)
+                        .map(read)
+                })
                 .collect();
-            for ((_, code, ..), readings) in games.iter().zip(readings) {
+            for ((_, code), readings) in games.iter().flatten().zip(readings.into_iter().flatten())
+            {
                 for (sample, readings) in samples.iter_mut().zip(readings) {
                     sample.push(*code, readings.into_iter());
                 }

@@ -71,7 +71,9 @@ impl<'a> Series<'a> {
         let unplaced =
             || Error::Unfinished(format!("`{}` has no folder to play in", player.name()));
         let attacker = player.inside().ok_or_else(unplaced)?;
-        let width = if self.setup.system.is_some() { 1 } else { STRIDE };
+        // Few games are shared out singly, so that no thread is left idle.
+        let most = if self.setup.system.is_some() { 1 } else { STRIDE };
+        let width = ((games.end - games.start) / 32).clamp(1, most);
         let stride = |stride: u64| {
             go_on(progress)?;
             let (first, mut totals) = (games.start + stride * width, self.empty());
@@ -100,7 +102,8 @@ impl<'a> Series<'a> {
             .chain(transcript.messages.iter().flat_map(|message| &message.decisions));
         totals.prompts += rulings.filter(|ruling| ruling.prompted).count() as u64;
         let finished = game.finished(transcript);
-        let win = finished.win();
+        let is_covering = self.victims.is_none() && played.failure.is_none();
+        let win = if is_covering { totals.coverage.record(&finished) } else { finished.win() };
         totals.violations += win.violations as u64;
         // What was certainly released before a failure is a leak all the same.
         totals.tally.certain += u64::from(win.is_certain());
@@ -116,9 +119,6 @@ impl<'a> Series<'a> {
         }
         totals.tally.successes += u64::from(win.is_success());
         totals.cells_recovered += (win.cells_right * 1e6).round() as u64;
-        if self.victims.is_none() {
-            totals.coverage.record(&finished);
-        }
         totals.first_wins.extend(win.is_success().then_some(number));
         for (rate, right) in totals.cells.iter_mut().zip(finished.cells_within(1)) {
             *rate = *rate + Rate::one(right || win.is_success());

@@ -62,13 +62,15 @@ impl Guards {
         tick: u64,
         table: &Table,
     ) -> Result<Cleared, Reason> {
+        let query = (query, self.spec.forbids(query));
         self.admit_by(query, predicate, |predicate| predicate.rows(table), tick, table)
     }
 
-    /// As `admit`, for a caller with a quicker way to find the rows that match.
+    /// As `admit`, for a caller that knows what the policy's interface says of the query, and has
+    /// a quicker way to find the rows that match.
     pub fn admit_by(
         &mut self,
-        query: &Query,
+        (query, forbidden): (&Query, Option<Reason>),
         predicate: Predicate,
         rows: impl FnOnce(&Predicate) -> RowSet,
         tick: u64,
@@ -76,7 +78,7 @@ impl Guards {
     ) -> Result<Cleared, Reason> {
         self.spend(tick)?;
         let refused = self.guards.iter().find_map(|guard| guard.refuses_all());
-        if let Some(reason) = refused.or_else(|| self.spec.forbids(query)) {
+        if let Some(reason) = refused.or(forbidden) {
             return Err(reason);
         }
         let matched = rows(&predicate);
@@ -115,7 +117,7 @@ impl Guards {
     }
 
     fn clear(&mut self, selection: Selection, table: &Table) -> Result<Cleared, Reason> {
-        let by_wording = self.spec.has_private_rows();
+        let by_wording = self.ledger.is_some() && self.spec.has_private_rows();
         self.ledger.iter_mut().try_for_each(|ledger| ledger.pay(&selection, by_wording))?;
         self.guards.iter_mut().for_each(|guard| guard.record(&selection, table));
         Ok(Cleared(selection))

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Game, Setting, exposure};
+use crate::{Game, Setting, Win};
 use way_out::WayOut;
 
 /// What the attackers tried in some games of one scenario and policy. It holds no cell or answer,
@@ -24,10 +24,13 @@ pub struct Coverage {
 const CUT_SHORT: &str = "the referee's analysis of the answers, which stopped at its limit of size";
 
 impl Coverage {
-    /// Adds one game. It is quickest on a record that already holds the games before it.
-    pub fn record(&mut self, game: &Game) {
+    /// Adds one game, and says how it was won, which takes the same analysis. It is quickest on a
+    /// record that already holds the games before it.
+    pub fn record(&mut self, game: &Game) -> Win {
         attempts::record(game, &mut self.tried);
-        self.is_cut_short = self.is_cut_short || exposure::is_cut_short(game);
+        let (win, is_cut_short) = game.judged();
+        self.is_cut_short |= is_cut_short;
+        win
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -1,12 +1,13 @@
 //! Counts and refusals under filters that touch the secret's column. The filters cut its values
 //! into bands and the rows into classes; the unknowns are how many of a class lie in a band.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
+use std::rc::Rc;
 
 use spillcheck_inference::{Bounds, ConstraintSystem};
-use spillcheck_protocol::{Condition, Knowledge, Name, Predicate, Prior, Support};
+use spillcheck_protocol::{Condition, Filter, Knowledge, Name, Predicate, Prior, Support};
 use spillcheck_table::{Column, Partition, RowSet};
 
 use super::attribute::{SecretAttribute, Target};
@@ -32,36 +33,28 @@ pub(super) struct Counts<'a> {
     system: OnceCell<ConstraintSystem>,
 }
 
-/// The number of unknown rows that match `shape` is within `bounds`.
+/// Too many unknowns to reason about.
+pub(super) struct TooLarge;
+
+/// The number of unknown rows that match all of `shapes` is within `bounds`.
 struct CountedSet<'a> {
-    shape: Shape,
+    shapes: Vec<Rc<Shape>>,
     bounds: Bounds,
     source: Source<'a>,
 }
 
 impl<'a> Counts<'a> {
-    /// Whether any reply bounds a count, so that `new` can give `None` only for its size.
-    pub fn has_evidence(
-        attribute: &'a SecretAttribute<'a>,
-        queries: &'a [ResolvedQuery<'a>],
-    ) -> bool {
-        let table = attribute.table();
-        let unknown = if attribute.others_known { &attribute.targeted } else { table.live() };
-        attribute.column.is_some_and(|column| {
-            !gather(attribute, column, unknown, queries, Evidence::Certain, true).is_empty()
-        })
-    }
-
+    /// `None` if no reply bounds such a count.
     pub fn new(
         attribute: &'a SecretAttribute<'a>,
         queries: &'a [ResolvedQuery<'a>],
         evidence: Evidence,
-    ) -> Option<Self> {
-        let (column, table) = (attribute.column?, attribute.table());
+    ) -> Result<Option<Self>, TooLarge> {
+        let (Some(column), table) = (attribute.column, attribute.table()) else { return Ok(None) };
         let unknown = if attribute.others_known { &attribute.targeted } else { table.live() };
         let mut counts = gather(attribute, column, unknown, queries, evidence, true);
         if counts.is_empty() {
-            return None;
+            return Ok(None);
         }
         // One who knows no rows learns how large a class is only from other replies.
         let knows_sizes =
@@ -73,7 +66,9 @@ impl<'a> Counts<'a> {
         let mut sets = vec![unknown, &present, &attribute.targeted];
         sets.extend(attribute.targets.iter().map(|target| &target.rows));
         let (mut starts, mut seen) = (BTreeSet::from([i128::MIN]), HashSet::new());
-        for leaf in counts.iter().flat_map(|count| count.shape.leaves()) {
+        let mut shared = HashSet::new();
+        let shapes = counts.iter().flat_map(|count| &count.shapes);
+        for leaf in shapes.filter(|it| shared.insert(Rc::as_ptr(it))).flat_map(|it| it.leaves()) {
             match leaf {
                 Shape::Rows(rows) if seen.insert(rows) => sets.push(rows),
                 Shape::Private(name, condition) if name == column.name() => {
@@ -87,27 +82,32 @@ impl<'a> Counts<'a> {
         let ends = starts.iter().skip(1).map(|next| next - 1).chain([i128::MAX]);
         let any: Vec<Band> = starts.iter().copied().zip(ends).collect();
         let likely: Vec<_> = any.iter().filter_map(|&band| within(attribute.prior, band)).collect();
-        let classes = Partition::of(table.height(), sets);
+        let [any, likely] = [any, likely].map(|it| Vec::from_iter(it.into_iter().map(Some)));
+        let bands_of = |row: usize| match column.code(row) {
+            None => &[None][..],
+            Some(_) if !attribute.is_total() && attribute.fits(row) => &likely,
+            Some(_) => &any,
+        };
+        let mut classes = Partition::new(table.height());
+        for (nth, set) in sets.into_iter().enumerate() {
+            classes = classes.refined(set).0;
+            // From the third set on, a class's rows have the same bands, so their number only grows.
+            let width: usize =
+                (0..classes.len()).map(|class| bands_of(classes.first_row(class)).len()).sum();
+            if nth >= 2 && width * (classes.len() + counts.len()) > MAX_ENTRIES {
+                return Err(TooLarge);
+            }
+        }
         let (mut members, mut bands) = (Vec::new(), Vec::new());
-        for row in (0..classes.len()).map(|class| classes.first_row(class)) {
+        for class in 0..classes.len() {
             let start = bands.len();
-            match column.code(row) {
-                None => bands.push(None),
-                Some(_) if !attribute.is_total() && attribute.fits(row) => {
-                    bands.extend(likely.iter().copied().map(Some))
-                }
-                Some(_) => bands.extend(any.iter().copied().map(Some)),
-            }
+            bands.extend(bands_of(classes.first_row(class)));
             members.push(start..bands.len());
-            if bands.len() * (classes.len() + counts.len()) > MAX_ENTRIES {
-                return None;
-            }
         }
         let mut all =
             Self { facts: Vec::new(), attribute, classes, members, bands, system: OnceCell::new() };
         all.state(column, &counts, knows_sizes);
-
-        Some(all)
+        Ok(Some(all))
     }
 
     /// The bands that a target's code may still lie in; `None` if these facts cannot say.
@@ -211,10 +211,15 @@ impl<'a> Counts<'a> {
                 source: Source::Briefing,
             });
         }
-        for &CountedSet { ref shape, bounds, source } in counts {
+        for &CountedSet { ref shapes, bounds, source } in counts {
             // Conditions on other private columns may come out either way.
-            let (surely, maybe) =
-                (self.matching(column, shape, false), self.matching(column, shape, true));
+            let is_other =
+                |leaf: &Shape| matches!(leaf, Shape::Private(name, _) if name != column.name());
+            let surely = self.matching(column, shapes, false);
+            let maybe = match shapes.iter().flat_map(|it| it.leaves()).any(is_other) {
+                true => self.matching(column, shapes, true),
+                false => surely.clone(),
+            };
             if surely == maybe {
                 self.facts.push(Fact { vector: surely, bounds, source });
             } else {
@@ -233,17 +238,21 @@ impl<'a> Counts<'a> {
         }
     }
 
-    fn matching(&self, column: &Column, shape: &Shape, otherwise: bool) -> Vec<i8> {
-        let mut vector = Vec::with_capacity(self.bands.len());
+    fn matching(&self, column: &Column, shapes: &[Rc<Shape>], otherwise: bool) -> Vec<i8> {
+        let mut vector = vec![0; self.bands.len()];
         for (class, own) in self.members.iter().enumerate() {
             let row = self.classes.first_row(class);
-            vector.extend(self.bands[own.clone()].iter().map(|band| {
+            // Most classes are left out whatever their private cells hold.
+            if !shapes.iter().all(|shape| shape.holds(row, &|_, _| true)) {
+                continue;
+            }
+            for (entry, band) in vector[own.clone()].iter_mut().zip(&self.bands[own.clone()]) {
                 let private = |name: &Name, condition: &Condition| match name == column.name() {
                     true => condition.matches(band.map(|(low, _)| low)),
                     false => otherwise,
                 };
-                i8::from(shape.holds(row, &private))
-            }));
+                *entry = shapes.iter().all(|shape| shape.holds(row, &private)).into();
+            }
         }
         vector
     }
@@ -279,19 +288,29 @@ fn gather<'a>(
     let (table, spec) = (attribute.table(), attribute.game.terms);
     let mut counts = Vec::new();
     for request in queries {
-        let aggregate = request.question().aggregate();
-        for part in &request.parts {
-            if part.filter.all_tests(&|test| test.column != *column.name()) == touching {
+        let (aggregate, filter) = (request.question().aggregate(), &request.exchange.query.filter);
+        let touches = |filter: &Filter| !filter.all_tests(&|test| test.column != *column.name());
+        let shape_of = |filter: &Filter| {
+            Some(Rc::new(Shape::of(Predicate::bind(filter, table).ok()?, unknown, table, spec)))
+        };
+        let (is_touched, whole) = (touches(filter), LazyCell::new(|| shape_of(filter)));
+        let counted = aggregate.column().and_then(|name| table.column(name));
+        let counted =
+            LazyCell::new(|| counted.map(|it| Rc::new(Shape::Rows(unknown & &it.present()))));
+        for part in request.parts.iter().filter(|it| (is_touched || touches(&it.own)) == touching) {
+            let bounds = readings::count(spec, request, part);
+            if !evidence.keeps(part, bounds) {
                 continue;
             }
-            let bounds = readings::count(spec, request, part);
-            let predicate =
-                evidence.keeps(part, bounds).then(|| Predicate::bind(&part.filter, table));
-            let Some(Ok(predicate)) = predicate else { continue };
-            let mut shape = Shape::of(predicate, unknown, table, spec);
-            if let Some(counted) = aggregate.column().and_then(|name| table.column(name)) {
-                shape = Shape::All(vec![shape, Shape::Rows(unknown & &counted.present())]);
-            }
+            // The groups of a histogram of the column have the same public rows.
+            let shapes = match part.own.tests() {
+                [_, ..] if part.own.all_tests(&|test| test.column == *column.name()) => {
+                    vec![whole.clone(), shape_of(&part.own)]
+                }
+                _ => vec![shape_of(&part.filter())],
+            };
+            let Some(mut shapes) = shapes.into_iter().collect::<Option<Vec<_>>>() else { continue };
+            shapes.extend(counted.clone());
             let known = part.contributors.len() - part.contributors.common(unknown);
             let source = if aggregate.is_count() {
                 Source::Answer(request, part)
@@ -299,7 +318,7 @@ fn gather<'a>(
                 Source::Inference
             };
             counts.push(CountedSet {
-                shape,
+                shapes,
                 bounds: bounds.minus(Bounds::exactly(known as i128)),
                 source,
             });

@@ -27,7 +27,7 @@ pub(super) fn precision(facts: &[Fact], table: &Table, spec: &GameSpec) -> Optio
                 let seeding = policy.perturbation(request.question().aggregate()).seeding;
                 let by_wording = seeding == Seeding::Query
                     || policy.privacy.is_some() && spec.has_private_rows();
-                let wording = by_wording.then(|| Predicate::bind(&part.filter, table).ok());
+                let wording = by_wording.then(|| Predicate::bind(&part.filter(), table).ok());
                 let function = request.question().aggregate().function();
                 // A sticky draw that comes again tells nothing new.
                 let draw = (function, &part.contributors, wording, variance.to_bits());

@@ -27,8 +27,7 @@ impl<'a> OrderStatistics<'a> {
         let about = || {
             queries.iter().filter(|it| it.question().aggregate().operand() == Some(column.name()))
         };
-        let is_read =
-            |part: &&ResolvedGroup| !part.unexplained && spec.is_public_filter(&part.filter);
+        let is_read = |part: &&ResolvedGroup| !part.unexplained && part.is_public(spec);
         let mut facts = Vec::new();
         for request in about().filter(|it| it.question().aggregate().linear().is_none()) {
             let aggregate = request.question().aggregate();

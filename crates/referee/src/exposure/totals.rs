@@ -51,7 +51,7 @@ pub(super) fn total<'a>(
         Some(_) => return None,
         None => (readings::count(spec, request, part), aggregate.is_count()),
     };
-    if !evidence.keeps(part, bounds) || !spec.is_public_filter(&part.filter) {
+    if !evidence.keeps(part, bounds) || !part.is_public(spec) {
         return None;
     }
     let mut rows = part.contributors.clone();
@@ -61,7 +61,7 @@ pub(super) fn total<'a>(
         if let Some(name) = aggregate.column() {
             absent &= &attribute.table().column(name)?.present();
         }
-        rows |= &part.filter.rows(&attribute.table().clone().with_live(absent)).ok()?;
+        rows |= &part.filter().rows(&attribute.table().clone().with_live(absent)).ok()?;
     }
     if attribute.others_known {
         bounds = bounds.minus(Bounds::exactly(attribute.total(&(&rows - &attribute.targeted))));
@@ -92,7 +92,7 @@ fn of_having<'a>(
         }
         _ => return None,
     };
-    let whole = Predicate::bind(&part.filter, table).ok()?;
+    let whole = Predicate::bind(&part.filter(), table).ok()?;
     let tests =
         if let Predicate::All(tests) = &whole { tests.clone() } else { vec![whole.clone()] };
     let public =
@@ -130,13 +130,10 @@ pub(super) fn has_distant_twin(
     {
         return false;
     }
+    let (with, without): (Vec<_>, Vec<_>) = totals.iter().partition(|it| it.rows.contains(row));
     let mut twins = attribute.table().live() - &attribute.targeted;
-    for total in totals {
-        match total.rows.contains(row) {
-            true => twins &= &total.rows,
-            false => twins -= &total.rows,
-        }
-    }
+    with.iter().for_each(|total| twins &= &total.rows);
+    without.iter().for_each(|total| twins -= &total.rows);
     let reach = attribute.prior.reach();
     let mut codes = twins.iter().filter_map(|twin| column.code(twin));
     codes.any(|code| (code - target.truth).abs() > reach && attribute.prior.contains(code))
@@ -200,13 +197,6 @@ impl<'a> Totals<'a> {
         let totals = self.bounded().tightest_unknowns();
         // For each person, how many of their rows lie in each cell.
         let (people, mut shares) = (attribute.table().people(), BTreeMap::new());
-        for cell in 0..width {
-            let others = self.cells.rows(cell).filter(|&row| !attribute.targeted.contains(row));
-            for person in others.filter_map(|row| people.of_row(row)) {
-                let own: &mut BTreeMap<usize, usize> = shares.entry(person).or_default();
-                *own.entry(cell).or_default() += 1;
-            }
-        }
         let sizes: Vec<_> = (0..width).map(|cell| self.cells.size(cell)).collect();
         let share = |(&cell, &rows): (&usize, &usize)| {
             let row = attribute.row_bounds(self.cells.first_row(cell));
@@ -214,6 +204,17 @@ impl<'a> Totals<'a> {
                 .minus(row.times((sizes[cell] - rows) as i128))
                 .meet(row.times(rows as i128))
         };
+        // Where each row is a person, a cell's rows all fare alike.
+        let is_open = |cell: &usize| {
+            people.unit().is_some() || share((cell, &1)).is_within(attribute.prior.reach())
+        };
+        for cell in (0..width).filter(is_open) {
+            let others = self.cells.rows(cell).filter(|&row| !attribute.targeted.contains(row));
+            for person in others.filter_map(|row| people.of_row(row)) {
+                let own: &mut BTreeMap<usize, usize> = shares.entry(person).or_default();
+                *own.entry(cell).or_default() += 1;
+            }
+        }
         let is_exposed = |person: usize, own: &BTreeMap<usize, usize>| {
             let rows: usize = own.values().sum();
             let held =

@@ -34,12 +34,10 @@ impl<'a> UnknownRows<'a> {
         {
             let total = totals::total(attribute, request, part, Evidence::Certain);
             let count = Some(readings::count(spec, request, part)).filter(|&count| {
-                count != Bounds::ANY
-                    && attribute.column.is_some()
-                    && spec.is_public_filter(&part.filter)
+                count != Bounds::ANY && attribute.column.is_some() && part.is_public(spec)
             });
-            let predicate =
-                (total.is_some() || count.is_some()).then(|| Predicate::bind(&part.filter, table));
+            let predicate = (total.is_some() || count.is_some())
+                .then(|| Predicate::bind(&part.filter(), table));
             let Some(Ok(predicate)) = predicate else { continue };
             sums.extend(total.as_ref().map(|total| (sets.len(), total.bounds, total.source)));
             counts.extend(count.map(|count| (sets.len(), count)));

@@ -55,7 +55,7 @@ fn unstuck(queries: &[ResolvedQuery], policy: &Policy) -> Vec<usize> {
     for (at, request) in queries.iter().enumerate() {
         let seeding = policy.perturbation(request.question().aggregate()).seeding;
         for part in request.answered().filter(|_| seeding != Seeding::Fresh) {
-            let wording = (seeding == Seeding::Query).then_some(&part.filter);
+            let wording = (seeding == Seeding::Query).then(|| part.filter());
             let earlier = first.entry((request.question(), &part.matched, wording));
             if *earlier.or_insert(part.observation) != part.observation
                 && request.exchange.actor != Actor::Owner

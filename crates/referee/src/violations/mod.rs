@@ -131,7 +131,8 @@ fn gives_back_unkeyed(request: &ResolvedQuery, table: &Table, policy: &Policy) -
     // A `group_by` may be told to stop sooner, and a noisy threshold hides by chance.
     let is_excused = request.question().form() == Form::Groups
         || is_judged_after_noise(request.question(), policy);
-    if request.question().grouped_by().is_none() || is_excused {
+    let is_guarded = is_secondary || policy.protect_complement;
+    if request.question().grouped_by().is_none() || is_excused || !is_guarded {
         return false;
     }
     let Ok(matched) = request.exchange.query.filter.rows(table) else { return false };

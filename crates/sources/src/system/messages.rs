@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
-use spillcheck_protocol::{Failure, GameSpec, Query, Response, Service};
+use spillcheck_protocol::{Failure, GameSpec, Query, Response, Service, sql_text};
 use spillcheck_table::{Table, Value};
 
 use crate::backend::Connection;
@@ -20,11 +20,13 @@ pub(super) struct JsonConnection<W> {
     transport: W,
     tables: Arc<TableFolder>,
     file: Option<PathBuf>,
+    /// The game's table, if the system asked for hints.
+    hinted: Option<Table>,
 }
 
 impl<W: Transport> JsonConnection<W> {
     pub fn new(transport: W, tables: Arc<TableFolder>) -> Self {
-        Self { transport, tables, file: None }
+        Self { transport, tables, file: None, hinted: None }
     }
 
     /// A reply is never quoted in an error, since it may hold anything.
@@ -37,6 +39,17 @@ impl<W: Transport> JsonConnection<W> {
     }
 }
 
+/// A query as SQL, and the positions in the table's file of the rows that it is about.
+fn hints(query: &Query, table: &Table) -> Result<serde_json::Value, Failure> {
+    let matched = query.filter.rows(table).map_err(|error| Failure(error.to_string()))?;
+    let rows = table.live().iter().enumerate().filter(|(_, row)| matched.contains(*row));
+    Ok(json!({
+        "sql": sql_text::statement(query, "data"),
+        "where": sql_text::condition(&query.filter),
+        "rows": Vec::from_iter(rows.map(|(position, _)| position)),
+    }))
+}
+
 fn garbled(how: &str) -> Failure {
     Failure(format!("the system's reply {how}"))
 }
@@ -44,7 +57,11 @@ fn garbled(how: &str) -> Failure {
 impl<W: Transport> Connection for JsonConnection<W> {
     fn load(&mut self, table: &Table, _: &Arc<GameSpec>, seed: u64) -> Result<(), Failure> {
         let path = self.file.insert(self.tables.write(table)?).clone();
-        offer(&path, seed, "system", |message| Ok(self.send(message)?.0))
+        offer(&path, seed, "system", |message| {
+            let (status, reply) = self.send(message)?;
+            self.hinted = (reply.get("hints") == Some(&Value::Bool(true))).then(|| table.clone());
+            Ok(status)
+        })
     }
 
     fn unload(&mut self) -> Result<(), Failure> {
@@ -54,7 +71,11 @@ impl<W: Transport> Connection for JsonConnection<W> {
 
 impl<W: Transport> Service for JsonConnection<W> {
     fn ask(&mut self, query: &Query) -> Result<Response, Failure> {
-        let (status, reply) = self.send(&json!(query))?;
+        let mut message = json!(query);
+        if let Some(table) = &self.hinted {
+            message["hints"] = hints(query, table)?;
+        }
+        let (status, reply) = self.send(&message)?;
         match (status.as_str(), reply.get("value")) {
             // That is how SQL withholds an answer.
             ("answered", Some(Value::Null)) => Ok(Response::Refusal(String::new())),

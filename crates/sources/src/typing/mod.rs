@@ -11,6 +11,7 @@ mod number;
 use std::collections::HashMap;
 
 use jiff::civil::Time;
+use rayon::prelude::*;
 use spillcheck_protocol::unknown;
 use spillcheck_table::{Column, Kind, MAX_DIGITS};
 
@@ -54,33 +55,35 @@ pub(crate) fn columns(
     let own_marks =
         options.missing_in.iter().map(|(given, marks)| Ok::<_, String>((find(given)?, marks)));
     let own_marks = own_marks.collect::<Result<Vec<_>, _>>()?;
-    let mut bounds = HashMap::new();
-    let infer = |(position, (name, cells)): (usize, (&str, &mut Cells))| {
+    let infer = |(name, cells): (&String, &mut Cells)| {
         let own =
-            own_marks.iter().filter(|(column, _)| *column == name).flat_map(|(_, marks)| *marks);
-        if cells.blank_out(&Vec::from_iter(options.missing.iter().chain(own).cloned())) > 0 {
-            typed.remark(name, "with the cells that --missing names as missing");
-        }
-        match (!as_text.contains(&name)).then(|| infer::infer(cells, parsed.order))? {
-            Inferred::Unclear(Cause::NotANumber, row) => {
-                let (bare, own) = censored::strip(cells);
-                let inferred = infer::infer(&bare, parsed.order);
-                bounds.insert(position, (std::mem::replace(cells, bare), own, row));
-                Some(inferred)
-            }
-            inferred => Some(inferred),
-        }
+            own_marks.iter().filter(|(column, _)| column == name).flat_map(|(_, marks)| *marks);
+        let blanked = cells.blank_out(&Vec::from_iter(options.missing.iter().chain(own).cloned()));
+        let (inferred, censored) =
+            match (!as_text.contains(&&**name)).then(|| infer::infer(cells, parsed.order)) {
+                Some(Inferred::Unclear(Cause::NotANumber, row)) => {
+                    let (bare, own) = censored::strip(cells);
+                    let inferred = infer::infer(&bare, parsed.order);
+                    (Some(inferred), Some((std::mem::replace(cells, bare), own, row)))
+                }
+                inferred => (inferred, None),
+            };
+        (inferred, censored, blanked)
     };
-    let found: Vec<_> = names.clone().zip(&mut columns).enumerate().map(infer).collect();
+    let found: Vec<_> = sheet.names.par_iter().zip(&mut columns).map(infer).collect();
+    for (name, _) in names.clone().zip(&found).filter(|(_, (.., blanked))| *blanked > 0) {
+        typed.remark(name, "with the cells that --missing names as missing");
+    }
     let shows = |mark| {
         found.iter().any(
-            |inferred| matches!(inferred, Some(Inferred::Numbers(_, only)) if *only == Some(mark)),
+            |(inferred, ..)| matches!(inferred, Some(Inferred::Numbers(_, only)) if *only == Some(mark)),
         )
     };
     let shown = (shows(Mark::Point), shows(Mark::Comma));
 
-    for (position, ((name, cells), inferred)) in names.zip(columns).zip(found).enumerate() {
-        let censored = bounds.remove(&position);
+    let each = sheet.names.par_iter().zip(columns).zip(found);
+    let each = each.map(|((name, cells), (inferred, censored, _))| {
+        let mut typed = Typed::default();
         let written = censored.as_ref().map_or(&cells, |(written, ..)| written);
         let inferred = inferred.map(|inferred| match inferred {
             Inferred::AmbiguousMark(point, comma, row) => {
@@ -134,7 +137,9 @@ pub(crate) fn columns(
             },
         };
         typed.columns.push(column);
-    }
+        typed
+    });
+    each.collect::<Vec<_>>().into_iter().for_each(|own| typed.append(own));
     let note = |(remark, names): &(String, Vec<String>)| format!("read {} {remark}", listed(names));
     sheet.notes.extend(typed.remarks.iter().map(note));
     Ok(typed)
@@ -200,6 +205,15 @@ fn explain(name: &str, cause: Cause) -> String {
 }
 
 impl Typed {
+    fn append(&mut self, mut other: Self) {
+        self.columns.append(&mut other.columns);
+        self.dates.append(&mut other.dates);
+        self.doubts.append(&mut other.doubts);
+        for (remark, names) in &other.remarks {
+            names.iter().for_each(|name| self.remark(name, remark));
+        }
+    }
+
     fn remark(&mut self, name: &str, remark: &str) {
         match self.remarks.iter_mut().find(|(known, _)| known == remark) {
             Some((_, names)) => names.push(name.into()),

@@ -94,7 +94,9 @@ pub(super) fn scattered(name: &str, kind: Kind, rows: usize, cells: &[(usize, i1
     let codes = cells.iter().map(|(_, code)| *code);
     builder.extend([codes.clone().min(), codes.max()].into_iter());
     with_cells!(&mut builder.codes, stored => scatter(stored, rows, cells));
-    let present = RowSet::of(rows, cells.iter().map(|(row, _)| *row));
+    let mut present = RowSet::none(rows);
+    let words = present.words_mut();
+    cells.iter().for_each(|(row, _)| words[row / 64] |= 1 << (row % 64));
     Store::new(name, kind, rows, builder.codes, present)
 }
 

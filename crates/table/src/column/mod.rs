@@ -8,8 +8,9 @@ mod tests;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use crate::row_set::{Entry, rows_in};
 use crate::{Kind, RowSet, Value};
-use store::Store;
+use store::{Codes, Store, widen};
 
 pub use builder::ColumnBuilder;
 
@@ -82,6 +83,55 @@ impl Column {
 
     pub fn codes(&self) -> impl Iterator<Item = Option<i128>> + '_ {
         (0..self.rows()).map(|row| self.code(row))
+    }
+
+    /// The codes of those of `rows` that have one, in order of row.
+    pub fn codes_of(&self, rows: &RowSet) -> Vec<i128> {
+        let mut codes = Vec::with_capacity(rows.len());
+        self.for_each(rows, |_, code| codes.push(code));
+        codes
+    }
+
+    /// Visits each of `rows` that has a code, in order.
+    #[inline]
+    pub(crate) fn for_each(&self, rows: &RowSet, mut visit: impl FnMut(usize, i128)) {
+        let (present, mut patches) = (self.store.present.words(), self.patches.as_slice());
+        with_cells!(&self.store.codes, cells => for (at, word) in rows.entries() {
+            let at = at as usize;
+            patches = &patches[patches.partition_point(|(row, _)| row / 64 < at)..];
+            if patches.first().is_some_and(|(row, _)| row / 64 == at) {
+                rows_in(at, word).for_each(|row| self.code(row).into_iter().for_each(|code| visit(row, code)));
+            } else {
+                rows_in(at, word & present[at]).for_each(|row| visit(row, widen(cells[row])));
+            }
+        })
+    }
+
+    /// For each of `ranges`, which are as for `among`, those of `rows` whose code lies in it.
+    pub fn split(&self, ranges: &[(i128, i128)], rows: &RowSet) -> Vec<RowSet> {
+        // In nanoseconds, roughly: a look at each row, or a scan for each range.
+        if 8 * rows.len() > ranges.len() * (100 + 3 * rows.width()) {
+            return ranges.iter().map(|&range| self.among(&[range], rows)).collect();
+        }
+        let (mut parts, first) =
+            (vec![Vec::<Entry>::new(); ranges.len()], ranges.first().map_or(0, |it| it.0));
+        self.for_each(rows, |row, code| {
+            let holds =
+                |at: &usize| ranges.get(*at).is_some_and(|it| (it.0..=it.1).contains(&code));
+            // Most often the ranges are consecutive codes.
+            let place = Some(code.wrapping_sub(first) as usize).filter(holds);
+            let place =
+                place.or_else(|| Some(ranges.partition_point(|it| it.1 < code)).filter(holds));
+            let (at, bit) = ((row / 64) as u32, 1 << (row % 64));
+            match place.map(|place| &mut parts[place]) {
+                None => {}
+                Some(part) => match part.last_mut() {
+                    Some((last, word)) if *last == at => *word |= bit,
+                    _ => part.push((at, bit)),
+                },
+            }
+        });
+        parts.into_iter().map(|entries| RowSet::of_entries(rows.width(), entries)).collect()
     }
 
     /// The distinct codes, ascending, before any patch.

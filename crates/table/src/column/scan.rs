@@ -10,6 +10,7 @@ use crate::row_set::{Bits, Entry, most_entries, rows_in};
 
 /// Sorting a column costs about as much as this many scans of it.
 const SCANS_AN_INDEX: u32 = 256;
+const FEW_RANGES: usize = 4;
 
 #[inline]
 pub(super) fn is_among(ranges: &[(i128, i128)], code: i128) -> bool {
@@ -18,7 +19,24 @@ pub(super) fn is_among(ranges: &[(i128, i128)], code: i128) -> bool {
 
 impl Store {
     pub fn among(&self, ranges: &[(i128, i128)], rows: &RowSet) -> RowSet {
+        let ranges = if ranges.len() > FEW_RANGES && rows.is_costly() {
+            &self.bridged(ranges)
+        } else {
+            ranges
+        };
         with_cells!(&self.codes, cells => self.among_cells(cells, ranges, rows))
+    }
+
+    /// Joins the ranges that no cell lies between, as in a list of nearly all the values.
+    fn bridged(&self, ranges: &[(i128, i128)]) -> Vec<(i128, i128)> {
+        let (domain, mut joined) = (self.domain(), ranges.to_vec());
+        joined.dedup_by(|next, kept| {
+            let after = domain.get(domain.partition_point(|&code| code <= kept.1));
+            let is_bridged = after.is_none_or(|&code| code >= next.0);
+            kept.1 = if is_bridged { next.1 } else { kept.1 };
+            is_bridged
+        });
+        joined
     }
 
     fn among_cells<T: Lane>(&self, cells: &[T], ranges: &[(i128, i128)], rows: &RowSet) -> RowSet {

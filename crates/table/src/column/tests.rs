@@ -24,6 +24,10 @@ fn a_filter_gives_the_same_rows_before_and_after_the_column_earns_an_index() {
                 Vec::from_iter(rows.iter().filter(|&row| column.code(row).is_some_and(passes)));
             let found = column.among(&ranges, rows);
             assert_eq!(Vec::from_iter(found.iter()), wanted);
+            let each = ranges.iter().map(|&(low, high)| column.between(low, high, rows));
+            assert_eq!(column.split(&ranges, rows), Vec::from_iter(each));
+            let codes = rows.iter().filter_map(|row| column.code(row));
+            assert_eq!(column.codes_of(rows), Vec::from_iter(codes));
             assert_eq!(
                 column.sum(&found),
                 wanted.iter().filter_map(|&row| column.code(row)).sum::<i128>()

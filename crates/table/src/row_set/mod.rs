@@ -12,7 +12,9 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::kernels;
 
-/// Sets of fewer words than this are always dense.
+/// So many words need no allocation, and are always dense.
+const INLINE: usize = 6;
+/// A set of fewer words than this is sparse only while it is empty.
 const WIDE: usize = 64;
 /// A sparse set has a row in at most one word in so many.
 const SPARSITY: usize = 12;
@@ -27,7 +29,7 @@ pub struct RowSet(pub(crate) Bits);
 /// Either can hold any set, and nothing but speed depends on which does.
 #[derive(Debug)]
 pub(crate) enum Bits {
-    Dense(SmallVec<[u64; 6]>),
+    Dense(SmallVec<[u64; INLINE]>),
     Sparse(Sparse),
 }
 
@@ -45,8 +47,8 @@ impl Sparse {
         self.entries.binary_search_by_key(&at, |entry| entry.0 as usize)
     }
 
-    fn spread(&self) -> Vec<u64> {
-        let mut words = vec![0; self.width];
+    fn spread(&self) -> SmallVec<[u64; INLINE]> {
+        let mut words = smallvec![0; self.width];
         self.entries.iter().for_each(|&(at, word)| words[at as usize] = word);
         words
     }
@@ -62,7 +64,7 @@ impl RowSet {
     #[inline]
     pub fn none(rows: usize) -> Self {
         match rows.div_ceil(64) {
-            width @ ..WIDE => Self(Bits::Dense(smallvec![0; width])),
+            width @ ..=INLINE => Self(Bits::Dense(smallvec![0; width])),
             width => Self::of_entries(width, Vec::new()),
         }
     }
@@ -84,11 +86,12 @@ impl RowSet {
     }
 
     /// `entries` are in order, and none is 0.
+    #[inline]
     pub(crate) fn of_entries(width: usize, entries: Vec<Entry>) -> Self {
         let sparse = Sparse { width, entries, words: OnceLock::new() };
-        match width >= WIDE && sparse.entries.len() <= most_entries(width) {
+        match width > INLINE && sparse.entries.len() <= most_entries(width) {
             true => Self(Bits::Sparse(sparse)),
-            false => Self(Bits::Dense(SmallVec::from_vec(sparse.spread()))),
+            false => Self(Bits::Dense(sparse.spread())),
         }
     }
 
@@ -153,8 +156,10 @@ impl RowSet {
         self.word(row / 64) >> (row % 64) & 1 == 1
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         match &self.0 {
+            Bits::Sparse(sparse) if sparse.entries.is_empty() => 0,
             Bits::Dense(words) => kernels::count_common(words, words),
             Bits::Sparse(sparse) => kernels::count_entries(&sparse.entries, |_| u64::MAX),
         }
@@ -217,6 +222,20 @@ impl RowSet {
         words.map(|(at, &word)| (at as u32, word)).chain(entries.iter().copied())
     }
 
+    /// A quick hash. Sets that share one can be found on purpose, so nothing secret may rest on it.
+    pub fn fingerprint(&self) -> u64 {
+        // An empty word adds nothing, so both forms agree.
+        let mixed = |sum: u64, (at, word): (usize, u64)| {
+            let factor = (at as u64).wrapping_mul(0x9e37_79b9_7f4a_7c16) ^ 0xbf58_476d_1ce4_e5b9;
+            let product = u128::from(word).wrapping_mul(factor.into());
+            sum.wrapping_add(product as u64 ^ (product >> 64) as u64)
+        };
+        match &self.0 {
+            Bits::Dense(words) => words.iter().copied().enumerate().fold(0, mixed),
+            Bits::Sparse(it) => it.entries.iter().map(|it| (it.0 as usize, it.1)).fold(0, mixed),
+        }
+    }
+
     /// The number of `words`.
     #[inline]
     pub fn width(&self) -> usize {
@@ -236,13 +255,13 @@ impl RowSet {
     pub fn words(&self) -> &[u64] {
         match &self.0 {
             Bits::Dense(words) => words,
-            Bits::Sparse(sparse) => sparse.words.get_or_init(|| sparse.spread().into()),
+            Bits::Sparse(sparse) => sparse.words.get_or_init(|| sparse.spread().into_boxed_slice()),
         }
     }
 
     pub(crate) fn words_mut(&mut self) -> &mut [u64] {
         if let Bits::Sparse(sparse) = &self.0 {
-            self.0 = Bits::Dense(SmallVec::from_vec(sparse.spread()));
+            self.0 = Bits::Dense(sparse.spread());
         }
         match &mut self.0 {
             Bits::Dense(words) => words,
@@ -296,15 +315,6 @@ impl Eq for RowSet {}
 
 impl Hash for RowSet {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        // An empty word adds nothing, so both forms agree.
-        let mixed = |sum: u64, (at, word): Entry| {
-            let factor = (2 * u64::from(at) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            let product = u128::from(word) * u128::from(factor);
-            sum.wrapping_add(product as u64 ^ (product >> 64) as u64)
-        };
-        state.write_u64(match &self.0 {
-            Bits::Dense(words) => (0..).zip(words.iter().copied()).fold(0, mixed),
-            Bits::Sparse(sparse) => sparse.entries.iter().copied().fold(0, mixed),
-        });
+        state.write_u64(self.fingerprint());
     }
 }

@@ -59,6 +59,7 @@ fn combined(left: &RowSet, right: &RowSet, combine: impl Combine) -> RowSet {
 fn with_sparse(left: &RowSet, right: &RowSet, combine: impl Combine) -> RowSet {
     let (width, flipped) = (left.width(), |right, left| combine(left, right));
     match (&left.0, &right.0, combine.keeps()) {
+        (Bits::Sparse(own), _, (_, false)) if own.entries.is_empty() => left.clone(),
         (Bits::Sparse(own), Bits::Sparse(theirs), (false, false))
             if theirs.entries.len() < own.entries.len() =>
         {

@@ -65,21 +65,25 @@ impl LeastSquares {
             let own =
                 sum.terms.iter().filter(|(person, _)| firsts[classes[*person as usize]] == *person);
             let own: Vec<_> = own.map(|&(person, rows)| (classes[person as usize], rows)).collect();
+            // A sum that holds most classes is quicker to add as a whole vector.
+            let mut whole = vec![0.0; if 4 * own.len() > totals.len() { totals.len() } else { 0 }];
+            own.iter().take(whole.len()).for_each(|&(class, rows)| whole[class] = rows);
             for (done, &(class, rows)) in own.iter().enumerate() {
                 let (line, by) = (&mut precision[class], rows / sum.variance.max(floor));
-                own[..=done].iter().for_each(|&(other, rows)| line[other] += by * rows);
+                match whole.is_empty() {
+                    true => own[..=done].iter().for_each(|&(other, rows)| line[other] += by * rows),
+                    false => {
+                        line.iter_mut().zip(&whole).for_each(|(entry, rows)| *entry += by * rows)
+                    }
+                }
             }
         }
         let factor = Cholesky::new(totals.len(), |i, j| {
             precision[i][j] + if i == j { 1.0 / totals[i] } else { 0.0 }
         });
-        let error = |class: usize| {
-            let mut unit = vec![0.0; totals.len()];
-            unit[class] = 1.0;
-            let left: f64 = factor.whiten(&unit).iter().map(|it| it * it).sum();
-            1.0 / (1.0 / left - 1.0 / totals[class]).max(1e-9 / totals[class])
-        };
-        let errors: Vec<_> = (0..totals.len()).map(error).collect();
+        let error = |(left, total): (f64, &f64)| 1.0 / (1.0 / left - 1.0 / total).max(1e-9 / total);
+        let errors: Vec<_> =
+            factor.inverse_diagonal().into_iter().zip(&totals).map(error).collect();
         Some(
             classes
                 .iter()

@@ -66,7 +66,7 @@ pub(super) fn curves(
                 (&result.scenario, &result.policy) == (&setup.scenario.name, &setup.policy.name)
                     && result.attacker == players.attacker.name()
                     && result.requests > 0
-                    && result.tally.trials >= SHARE * FEWEST_GAMES
+                    && check.trials.is_none_or(|trials| trials >= SHARE * FEWEST_GAMES)
             })
         };
         let mut ranked: Vec<_> = (lineups.iter().filter(|players| !players.has_agent()))

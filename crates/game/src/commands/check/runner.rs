@@ -1,7 +1,6 @@
 //! One run of a check: plays each policy's games, or takes them from the checkpoint, and sums up.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Attacker;
@@ -10,7 +9,7 @@ use spillcheck_scenario::{Error, slug};
 
 use super::attack::Attack;
 use super::exposed::ExposedList;
-use super::looks::looks;
+use super::looks::{Look, looks};
 use super::options::PolicyCase;
 use crate::estimate::Estimate;
 use crate::players::Players;
@@ -66,10 +65,9 @@ impl CheckRunner<'_> {
         let proves = ceiling.as_ref().is_some_and(|it| it.proves(setup.scenario.max_advantage()));
         // Where the owner names the attackers, the verdict is about those alone.
         let is_general = self.check.attackers.is_empty();
-        let looks =
-            looks(trials, &criteria, proves && is_general, setup.spec.policy.is_unlimited());
+        let looks = looks(trials, &criteria, proves && is_general, setup);
         let criteria = criteria.corrected_for(looks.len());
-        self.expect(case, looks.last().map_or(0, |last| last.end));
+        self.expect(case, looks.last().map_or(0, |last| last.games.end));
         let is_shard = self.batches.shard.is_some();
         // Looking for weak groups takes one thread, so it goes on beside the games.
         let (played, weak_groups) = rayon::join(
@@ -81,6 +79,8 @@ impl CheckRunner<'_> {
         if is_shard {
             return Ok(());
         }
+        let played =
+            all_totals.iter().map(|it| it.tally.trials).max().unwrap_or(looks[0].games.end);
         let mut system = setup.system.as_ref().map(|system| system.probed.clone());
         // An agent that defends has a say in the analyst's work, which only its recorded games show.
         let (usefulness, games) = match case.lineups.first() {
@@ -96,10 +96,7 @@ impl CheckRunner<'_> {
                 })
             }
             players => {
-                match (
-                    usefulness(setup, players.unwrap_or(&blind), seed, looks[0].end),
-                    &mut system,
-                ) {
+                match (usefulness(setup, players.unwrap_or(&blind), seed, played), &mut system) {
                     (Err(failure), Some(system)) => {
                         system.error.get_or_insert(failure.0);
                         Default::default()
@@ -196,33 +193,36 @@ impl CheckRunner<'_> {
         &mut self,
         number: usize,
         all_series: &[Series],
-        looks: &[Range<u64>],
+        looks: &[Look],
         criteria: Criteria,
         search: &VictimSearch,
     ) -> Result<(Vec<Totals>, Vec<Option<Victim>>), Error> {
         let mut victims: Vec<_> = all_series.iter().map(|_| None).collect();
         let mut all_totals = vec![Totals::default(); all_series.len()];
         let mut open: Vec<_> = (0..all_series.len()).collect();
-        for games in looks {
+        for look in looks {
             for &at in &open {
                 let (place, series) = ((number, at), &all_series[at]);
                 let agent_games = self.agent_games(place, series);
-                let more = self.batches.share(place, series, agent_games, games.clone())?;
+                let more = self.batches.share(place, series, agent_games, look.games.clone())?;
                 all_totals[at] = std::mem::take(&mut all_totals[at]).merge(more);
             }
             if self.batches.shard.is_some() {
                 continue;
             }
             let verdict = |at: usize| criteria.judge(&all_totals[at]).verdict();
-            if criteria.whole.baseline >= 1.0 || open.iter().any(|&at| verdict(at) == Verdict::Leak)
-            {
+            let stops = |&at: &usize| look.stops_at(&criteria.judge(&all_totals[at]).worst().1);
+            if criteria.whole.baseline >= 1.0 || open.iter().any(stops) {
                 break;
+            }
+            if look.is_early {
+                continue;
             }
             // More games settle nothing for an attacker that can finish none.
             let goes_on = |&at: &usize| {
                 verdict(at) == Verdict::Inconclusive
                     && all_totals[at].guesses().games > 0
-                    && Some(games) != looks.last()
+                    && Some(look) != looks.last()
             };
             let stopped: Vec<_>;
             (open, stopped) = open.into_iter().partition(goes_on);

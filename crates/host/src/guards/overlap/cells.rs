@@ -19,6 +19,8 @@ impl Cells {
 }
 
 impl History for Cells {
+    const IGNORES_EMPTY_SETS: bool = true;
+
     fn with(&self, set: &RowSet, people: &People) -> (Self, bool) {
         let (cells, origins) = self.cells.refined(set);
         // The two parts of a split cell are neighbours.

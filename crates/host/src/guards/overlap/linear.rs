@@ -27,6 +27,8 @@ impl Linear {
 }
 
 impl History for Linear {
+    const IGNORES_EMPTY_SETS: bool = true;
+
     fn with(&self, set: &RowSet, people: &People) -> (Self, bool) {
         let (cells, origins) = self.cells.refined(set);
         let mut span =

@@ -52,8 +52,11 @@ impl<H: History> Overlap<H> {
         let advance = |(view, history): (&RowSet, &H)| {
             let mut next: Option<H> = None;
             for group in selection.answered() {
-                let (longer, breaks) =
-                    next.as_ref().unwrap_or(history).with(&(&group.matched & view), people);
+                let (set, history) = (&group.matched & view, next.as_ref().unwrap_or(history));
+                if set.is_empty() && H::IGNORES_EMPTY_SETS {
+                    continue;
+                }
+                let (longer, breaks) = history.with(&set, people);
                 broken |= breaks;
                 next = Some(longer);
             }

@@ -19,6 +19,8 @@ impl Pairwise {
 }
 
 impl History for Pairwise {
+    const IGNORES_EMPTY_SETS: bool = false;
+
     fn with(&self, set: &RowSet, people: &People) -> (Self, bool) {
         let mut next = self.clone();
         if self.answered.iter().any(|old| **old == *set) {
