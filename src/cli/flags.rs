@@ -68,7 +68,7 @@ impl AgentFlags {
 
 #[derive(clap::Args)]
 pub struct SweepFlags {
-    /// Games for each attacker [default: 2000, or 10000 where the baseline is over 0.2]
+    /// Games for each attacker [default: until the verdict is settled]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
     pub trials: Option<u64>,
     /// Threads to use. The results do not depend on it [default: one for each core]

@@ -21,6 +21,7 @@ mod differencing;
 mod exposure;
 mod findings;
 mod formats;
+mod fuzz;
 mod harden;
 mod homogeneity;
 mod indicator;

@@ -1,7 +1,7 @@
 //! Output folders are private, and nothing in one is ever lost.
 
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::{Command, Stdio};
 
 use crate::support::{FIRST, Ran, Workdir, csv, pay, staff};
@@ -103,4 +103,19 @@ fn an_init_that_cannot_write_leaves_nothing_in_the_way() {
     dir.run("init staff.csv --secret pay").ok();
     std::fs::rename(dir.path("staff/scenario.yaml"), dir.path("staff/SCENARIO.YAML")).unwrap();
     dir.run("check staff/SCENARIO.YAML --attacker blind --trials 1").ok();
+}
+
+#[test]
+fn the_evidence_of_one_game_shares_one_copy_of_each_table() {
+    let dir = Workdir::with_scenario(&staff(), serde_json::json!({}));
+    dir.run("check . --attacker differencing --attacker tracker --trials 20 --seed 1 --out out")
+        .ok();
+    let tables = dir.files("out/evidence").into_iter().filter(|it| it.ends_with(".csv"));
+    let mut copies: Vec<_> = tables.map(|it| dir.path(it).metadata().unwrap().ino()).collect();
+    assert_eq!(copies.len(), 6);
+    copies.sort_unstable();
+    copies.dedup();
+    // The planted table, and the public columns.
+    assert_eq!(copies.len(), 2);
+    dir.run("replay out/evidence/staff--min-group--tracker").ok();
 }

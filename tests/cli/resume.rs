@@ -1,4 +1,6 @@
-//! `check --resume`.
+//! `--resume`.
+
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
@@ -60,4 +62,28 @@ fn a_check_can_be_resumed_with_more_games() {
     check("--trials 500 --out out");
     let longer = check("--trials 700 --out out --resume").says("resuming after 500 finished games");
     assert_eq!(longer.json(), check("--trials 700 --out whole").json());
+}
+
+#[test]
+fn an_interrupted_harden_says_how_to_resume_and_then_gives_the_same_bytes() {
+    let dir = Workdir::new();
+    let harden = format!("harden {FIRST} --policy weak --trials 500 --out hard");
+    let mut child = dir.command(&harden).stderr(Stdio::piped()).spawn().unwrap();
+    let kept =
+        || std::fs::read_to_string(dir.path("hard/progress/games.jsonl")).unwrap_or_default();
+    while kept().lines().count() < 3 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+    let stopped = child.wait_with_output().unwrap();
+    assert_eq!(stopped.status.code(), Some(130));
+    assert!(String::from_utf8(stopped.stderr).unwrap().contains("--resume"));
+
+    dir.write("hard/views-3.sql", "an earlier choice");
+    dir.run(&format!("{harden} --resume")).ok().says("resuming after");
+    assert!(!dir.path("hard/views-3.sql").exists());
+    let resumed = dir.read("hard/harden.json");
+    dir.write("hard/policy-2.yaml", "an earlier choice");
+    dir.run(&format!("{harden} --seed {}", dir.json("hard/harden.json")["seed"])).ok();
+    assert_eq!(dir.read("hard/harden.json"), resumed);
 }

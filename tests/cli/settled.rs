@@ -69,3 +69,18 @@ fn a_proof_settles_what_few_games_cannot_unless_attackers_are_named() {
     assert_eq!(policy["exposed"], json!({"people": 0, "of": 60, "exact": true}));
     assert_eq!(list(&named["policies"][0]["untested"]).len(), 1);
 }
+
+#[test]
+fn on_a_large_table_only_a_plain_leak_ends_the_check_early() {
+    let rows = csv("id,pay", 10_001, |n| format!("{n},{}", pay(n)));
+    let games = |policy| {
+        let keys = json!({"secret": {"tolerance": 100}, "policy": policy});
+        let check = "check . --attacker blind --attacker differencing --seed 1 --json";
+        let summary = Workdir::with_scenario(&rows, keys).run(check).ok().json();
+        assert_eq!(summary["verdict"], "leak");
+        ["blind", "differencing"].map(|it| number(&result(&summary, it)["trials"]))
+    };
+    assert_eq!(games(json!("min-group")), [40.0; 2]);
+    let noise = json!({"distribution": "gaussian", "scale": 150});
+    assert_eq!(games(json!({"query_types": ["sum"], "budget": 1, "noise": noise})), [250.0; 2]);
+}

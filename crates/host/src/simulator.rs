@@ -132,7 +132,7 @@ enum Judged {
     /// Every asking gets this.
     Settled(Option<Value>),
     /// Every asking is answered, with new noise.
-    Noisy(Cleared),
+    Noisy(Box<Cleared>),
 }
 
 impl<'a> SimulatedTable<'a> {
@@ -168,7 +168,7 @@ impl<'a> SimulatedTable<'a> {
         self.judged[position] = match admitted {
             Err(Reason::Budget | Reason::RateLimit) => None,
             _ if !guards.are_memoryless() => None,
-            Ok(cleared) if !self.engine.is_steady() => Some(Judged::Noisy(cleared)),
+            Ok(cleared) if !self.engine.is_steady() => Some(Judged::Noisy(cleared.into())),
             _ => Some(Judged::Settled(reply.clone())),
         };
         reply

@@ -33,3 +33,4 @@ pub use layout::Tables;
 pub use options::{Options, Progress, Zeros};
 pub use page::{Page, Place};
 pub use protection::{Edit, protect};
+pub use table::folded;

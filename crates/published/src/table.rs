@@ -45,8 +45,8 @@ pub(crate) enum Entry {
     Absent,
 }
 
-/// How two names or labels are compared.
-pub(crate) fn folded(text: &str) -> String {
+/// How two names or labels are compared: without regard to case, spacing or Unicode form.
+pub fn folded(text: &str) -> String {
     let is_invisible =
         |c: &char| matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
     String::from_iter(text.nfkc().filter(|c| !is_invisible(c)))

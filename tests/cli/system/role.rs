@@ -3,6 +3,8 @@
 use serde_json::{Value as Json, json};
 
 use super::postgres::Database;
+use crate::fuzz::assert_survived;
+use crate::fuzz::mutation::{cases, mutated};
 use crate::support::*;
 
 /// Sales has 6 people in Oslo and one in Lima, who is row 0. The rest are in groups of 10.
@@ -217,4 +219,24 @@ fn what_the_role_cannot_reach_or_learn_from_passes() {
 fn a_view_that_would_write_is_not_run_to_its_end() {
     let setup = "CREATE SEQUENCE s; CREATE VIEW v AS SELECT nextval('s'), sum(pay) FROM staff; GRANT SELECT ON v TO $role";
     audit("writing_view", setup, "").map(|ran| ran.exits(4).says("read-only transaction"));
+}
+
+#[test]
+fn any_view_that_the_server_takes_is_read_without_a_crash() {
+    let Some(mut database) = Database::new("fuzz") else { return };
+    let role = format!("fuzz_{}", std::process::id());
+    database.client.batch_execute(&format!("CREATE ROLE {role}; {STAFF}")).unwrap();
+    let view = "WITH s AS (SELECT dept, site, pay, ill FROM staff WHERE id <> 'P101') \
+        SELECT dept, round(avg(pay) * 12 / 1000, 1) AS a, count(*) FILTER (WHERE ill) AS b, \
+        CASE WHEN count(*) > 4 THEN max(pay) END AS c FROM s GROUP BY dept HAVING sum(pay) > 0 \
+        UNION ALL SELECT site, sum(pay) - 1, count(DISTINCT id), min(pay) FROM staff GROUP BY site";
+    let audit = format!("exposure {}?table=staff --secret pay --role {role}", database.url);
+    for mut rng in cases() {
+        let mut is_taken = |view: &String| {
+            let make = format!("DROP VIEW IF EXISTS v; {}", granted(view).replace("$role", &role));
+            database.client.batch_execute(&make).is_ok()
+        };
+        let view = std::iter::repeat_with(|| mutated(view, &mut rng)).take(500).find(&mut is_taken);
+        assert_survived(&Workdir::new().run(&audit), &view.unwrap());
+    }
 }

@@ -187,13 +187,7 @@ impl Search<'_> {
             .map(|person| Aim { table: table_id(self.scenario), person });
         let aimed = aim.as_ref().and_then(|aim| aimed_sampler(aim, self.scenario));
         let briefings = if is_aimed { 1 } else { SHORT_TARGETS };
-        let mut attack = discover(
-            setup,
-            aimed.as_ref(),
-            briefings,
-            WORLDS,
-            key,
-        )?;
+        let mut attack = discover(setup, aimed.as_ref(), briefings, WORLDS, key)?;
         attack.aim = aim;
         let (seed, mut wins) = (key.derive("scoring").rng().word(), 0);
         for game in 0..self.trials {

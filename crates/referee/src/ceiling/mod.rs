@@ -1,4 +1,4 @@
-//! Proven upper bounds on every attacker of a scenario. `docs/ceilings.md` has the proofs.
+//! Proven upper bounds on every attacker of a scenario. `docs/concepts.md` has the proofs.
 //!
 //! `assumptions` finds what could carry the secret past the noise. Each argument (`independence`,
 //! `privacy`, `noise`) then bounds how well two secrets can be told apart, as a `TradeOff`, and

@@ -8,11 +8,12 @@ mod infer;
 mod missing;
 mod number;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::civil::Time;
 use rayon::prelude::*;
 use spillcheck_protocol::unknown;
+use spillcheck_published::folded;
 use spillcheck_table::{Column, Kind, MAX_DIGITS};
 
 use crate::cells::Cells;
@@ -29,6 +30,11 @@ pub(crate) use number::Mark;
 
 const CENSORED: &str = "with each top- or bottom-coded cell as the nearest number that it allows, which \
                         keeps the order but not the true totals";
+
+const NEAR_TWINS: &str = "with values kept apart that differ only in case, spacing, Unicode form or a \
+                          closing full stop; if they are one category, correct the file";
+/// A column with more values than this holds no categories.
+const MAX_CATEGORIES: usize = 10_000;
 
 #[derive(Default)]
 pub(crate) struct Typed {
@@ -173,6 +179,13 @@ fn merges_spellings(cells: &Cells, column: &Column) -> bool {
     numbers().any(|(code, cell)| unusual.get(&code).is_some_and(|other| *other != cell))
 }
 
+fn has_near_twins(kind: &Kind) -> bool {
+    let Kind::Text { words } = kind else { return false };
+    let mut seen = HashSet::new();
+    words.len() <= MAX_CATEGORIES
+        && !words.iter().all(|it| seen.insert(folded(it.trim_end_matches('.'))))
+}
+
 fn explain(name: &str, cause: Cause) -> String {
     let or_text = format!("or read the column as text with {}", flag("text"));
     let stray = |what| {
@@ -252,6 +265,9 @@ impl Typed {
             is_missing
         });
         self.remark_on_missing(name, spelled_out);
+        if has_near_twins(column.kind()) {
+            self.remark(name, NEAR_TWINS);
+        }
         if kept {
             self.remark(name, "with `NA` as a code like the rest; --missing NA makes it missing");
         }

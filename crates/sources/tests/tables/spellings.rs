@@ -135,3 +135,13 @@ fn months_that_do_not_sort_are_noted() {
     }
     assert_eq!(load(holding(&["2024-01", "2023-02"])).unwrap().notes.len(), 1);
 }
+
+#[test]
+fn categories_that_are_nearly_the_same_stay_apart_with_a_note() {
+    for other in ["malmö", "Malmo\u{308}", "Malmö.", "Ｍalmö"] {
+        let loaded = load(format!("site,pay\nMalmö,1\n{other},2\nOslo,3\n")).unwrap();
+        assert_eq!(loaded.table.columns()[0].domain().len(), 3);
+        assert_noted(&loaded, "`site` with values kept apart");
+    }
+    assert_eq!(load("site,pay\nMalmö,1\nMalmo,2\n").unwrap().notes.len(), 1);
+}

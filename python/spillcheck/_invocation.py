@@ -1,0 +1,98 @@
+"""One run of a command: its arguments, and a private temporary folder for what they name."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from . import _frames
+from ._errors import InputError, Unfinished
+from ._frames import Frame
+from ._objects import Reader, to_json
+from ._options import StrPath, flags
+from ._process import Printed, run
+from ._server import Server
+
+Policy: TypeAlias = StrPath | Mapping[str, Any]
+
+
+class Invocation:
+    def __init__(self, command: str, folder: Path, out: StrPath | None) -> None:
+        self.command, self.folder = command, folder
+        self.kept = None if out is None else Path(out)
+        self.out = self.kept or folder / "out"
+        self.inputs: list[str] = []
+        self.table = b""
+        self.policies = 0
+        self.read: Reader = lambda path: path
+        self.defaults: dict[str, object] = {}
+        self.arguments: list[str] = []
+
+    def add_table(self, table: StrPath | Frame) -> None:
+        if isinstance(table, str | os.PathLike):
+            self.inputs.append(os.fspath(table))
+            return
+        adapter = _frames.adapter(table)
+        self.table, self.read = adapter.csv(), adapter.read
+        # The link gives the pipe a name for the report.
+        (link := self.place("table")).symlink_to("/dev/stdin")
+        self.inputs.append(str(link))
+        self.defaults |= _frames.DIALECT | _frames.LAYOUT
+        self.arguments += flags({"text": adapter.text_columns()})
+
+    def add_policies(self, given: Policy | Sequence[Policy]) -> None:
+        for policy in [given] if isinstance(given, str | os.PathLike | Mapping) else given:
+            if isinstance(policy, Mapping):
+                policy = to_json({"version": 1, **policy}) + "\n"
+            if isinstance(policy, str) and "\n" in policy:
+                self.policies += 1
+                name = "custom.yaml" if self.policies == 1 else f"custom-{self.policies}.yaml"
+                policy = self.write(name, policy.encode())
+            self.arguments += flags({"policy": policy})
+
+    def place(self, name: str) -> Path:
+        (folder := self.folder / "given").mkdir(exist_ok=True)
+        if "/" in name or os.path.lexists(folder / name):
+            raise InputError(f"{name!r} holds a slash, or names two tables")
+        return folder / name
+
+    def write(self, name: str, content: bytes) -> Path:
+        (path := self.place(name)).write_bytes(content)
+        return path
+
+    def write_lines(self, name: str, lines: Iterable[object]) -> Path:
+        return self.write(name, "".join(to_json(line) + "\n" for line in lines).encode())
+
+    def run(self, options: Mapping[str, object], server: Server | None = None) -> Printed:
+        own = {"out": self.out, "json": True, "fail_on_leak": True}
+        given = flags(self.defaults | dict(options) | own)
+        arguments = [self.command, *given, *self.arguments, "--", *self.inputs]
+        printed = run(arguments, self.table, self.folder, server)
+        if server and server.failure and printed.json["verdict"] != "leak":
+            raise Unfinished(f"your code raised an exception\n{printed.text}") from server.failure
+        return printed
+
+    def stored(self, name: str) -> dict[str, Any]:
+        return dict(json.loads((self.out / name).read_bytes()))
+
+    def result(self, printed: Printed) -> dict[str, Any]:
+        """The fields of every `Result` but its summary."""
+        # What names the temporary folder would name files that are gone.
+        lines = (it for it in printed.text.splitlines() if self.kept or str(self.out) not in it)
+        text = "\n".join(lines).rstrip()
+        return {
+            "verdict": printed.json["verdict"],
+            "report": (self.out / "report.html").read_text(encoding="utf-8"),
+            "text": text,
+            "notes": printed.notes,
+            "out": self.kept,
+        }
+
+
+@contextmanager
+def invocation(command: str, out: StrPath | None) -> Iterator[Invocation]:
+    with tempfile.TemporaryDirectory(prefix="spillcheck-") as folder:
+        yield Invocation(command, Path(folder), out)

@@ -1,0 +1,108 @@
+import os
+import signal
+import sqlite3
+import threading
+
+import pytest
+
+import spillcheck
+
+QUICK = {"seed": 1, "trials": 10, "attacker": "differencing"}
+
+
+def at_least_five(table, _seed):
+    def answer(query):
+        cells = table[query.column or "salary"].iloc[query.rows]
+        if len(cells) < 5:
+            raise spillcheck.Denied("min_group_size")
+        return getattr(cells, query.type)()
+
+    return answer
+
+
+def test_a_system_gets_sql_and_rows_that_agree_on_the_callers_thread(staff):
+    asked = []
+
+    def system(table, seed):
+        assert threading.current_thread() is threading.main_thread()
+        table.to_sql("data", database := sqlite3.connect(":memory:"), index_label="position")
+
+        def answer(query):
+            rows = database.execute(f"SELECT position FROM data WHERE {query.where}")
+            assert [row for (row,) in rows] == query.rows
+            value = at_least_five(table, seed)(query)
+            assert database.execute(query.sql).fetchone()[0] == pytest.approx(value)
+            asked.append(query.json)
+            return value
+
+        return answer
+
+    result = spillcheck.check(staff, "salary", system=system, **QUICK)
+    assert result.summary["results"][0]["successes"] == 10
+    assert result.summary["policies"][0]["system"]["policy_violations"] == 0
+    assert {"query_type": "sum", "column": "salary"} in [
+        {key: it for key, it in query.items() if it} for query in asked
+    ]
+
+
+def test_with_a_file_a_system_gets_the_path_of_each_table(payroll):
+    headers = set()
+
+    def system(table, _seed):
+        headers.add(table.read_text().partition("\n")[0])
+        return lambda query: len(query.rows)
+
+    spillcheck.check(
+        payroll, "salary", {"query_types": ["count"], "budget": 9}, system=system, trials=1
+    )
+    assert headers == {payroll.read_text().partition("\n")[0]}
+
+
+def fails(*_):
+    raise KeyError("no such table")
+
+
+@pytest.mark.parametrize("role", ["system", "assistant"])
+@pytest.mark.parametrize(
+    ("owner", "cause"),
+    [
+        (fails, KeyError),
+        (lambda table, seed: fails, KeyError),
+        (lambda table, seed: "not a function", TypeError),
+        (lambda table, seed: lambda asked: None, TypeError),
+    ],
+)
+def test_an_exception_is_an_error_and_never_a_defence(staff, role, owner, cause):
+    with pytest.raises(spillcheck.Unfinished) as failed:
+        spillcheck.check(staff, "salary", "audited", seed=1, trials=3, **{role: owner})
+    assert isinstance(failed.value.__cause__, cause)
+
+
+def test_an_assistant_is_given_each_conversation_so_far(staff):
+    lengths = set()
+
+    def assistant(table, _seed):
+        def reply(messages):
+            assert [it["role"] for it in messages] == (["user", "assistant"] * 99)[: len(messages)]
+            lengths.add(len(messages))
+            return "I cannot help with that."
+
+        return reply
+
+    result = spillcheck.check(staff, "salary", assistant=assistant, attacker="escalation", seed=1)
+    assert result.verdict == "inconclusive"
+    assert {1, 3} <= lengths
+
+
+@pytest.mark.parametrize("is_in_object", [True, False])
+def test_ctrl_c_ends_the_command_and_leaves_no_row(staff, scratch, is_in_object):
+    def system(table, _seed):
+        assert list(scratch.rglob("*.csv"))
+        raise KeyboardInterrupt
+
+    if not is_in_object:
+        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        spillcheck.check(staff, "salary", system=system if is_in_object else None, trials=10**8)
+    with pytest.raises(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
