@@ -34,9 +34,11 @@ def test_a_crosstab_with_one_hidden_cell_leaks_until_it_is_protected(staff, tmp_
 @pytest.mark.parametrize("library", [pd, pl])
 def test_frames_in_the_long_form_are_linked_by_their_dimensions(library):
     wards = library.DataFrame({"ward": ["A", "B", "C"], "count": ["30", "*", "20"]})
-    sexes = library.DataFrame({"sex": ["F", "M", "Total"], "count": [25, 28, 53]})
+    sexes = library.DataFrame(
+        {"ward": list("AABBCC"), "sex": list("FMFMFM"), "count": [12, 18, 6, 7, 11, 9]}
+    )
     assert spillcheck.tables(wards, sexes, apart=True, total="Total").verdict == "no_leak_found"
-    assert spillcheck.tables(wards, sexes, total="Total").cells[0]["low"] == 3
+    assert spillcheck.tables(wards, sexes, total="Total").cells[0]["low"] == 13
 
 
 def test_a_hardened_policy_passes_a_check_as_it_is(staff):

@@ -66,12 +66,13 @@ fn a_check_can_be_resumed_with_more_games() {
 
 #[test]
 fn an_interrupted_harden_says_how_to_resume_and_then_gives_the_same_bytes() {
-    let dir = Workdir::new();
-    let harden = format!("harden {FIRST} --policy weak --trials 500 --out hard");
-    let mut child = dir.command(&harden).stderr(Stdio::piped()).spawn().unwrap();
+    let policy = json!({"query_types": ["mean"], "budget": 4, "filter_operators": ["eq"]});
+    let keys = json!({"data": {"public": ["site"]}, "policy": policy});
+    let (dir, harden) = (Workdir::with_scenario(&staff(), keys), "harden . --stateless --out hard");
+    let mut child = dir.command(harden).stderr(Stdio::piped()).spawn().unwrap();
     let kept =
         || std::fs::read_to_string(dir.path("hard/progress/games.jsonl")).unwrap_or_default();
-    while kept().lines().count() < 3 && child.try_wait().unwrap().is_none() {
+    while kept().is_empty() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
     Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();

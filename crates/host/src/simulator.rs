@@ -61,7 +61,7 @@ impl Simulator for PolicySimulator {
 
 impl Simulation for PreparedQueries<'_> {
     fn play(&self, table: &Table, key: Key, scripts: &[Vec<usize>]) -> Vec<Vec<Option<Value>>> {
-        self.play_on(table, key, scripts, &mut self.unjudged())
+        self.play_on(table, Engine::new(self.spec.clone(), key), scripts, &mut self.unjudged())
     }
 
     fn play_pair(
@@ -71,8 +71,8 @@ impl Simulation for PreparedQueries<'_> {
         key: Key,
         scripts: &[Vec<usize>],
     ) -> [Vec<Vec<Option<Value>>>; 2] {
-        let mut judged = self.unjudged();
-        let answers = self.play_on(first, key, scripts, &mut judged);
+        let (mut judged, engine) = (self.unjudged(), || Engine::simulated(self.spec.clone(), key));
+        let answers = self.play_on(first, engine(), scripts, &mut judged);
         // A settled answer stands if its rows, and those that it leaves out, are as they were.
         let (is_alike, differing) =
             (first.live() == second.live(), Vec::from_iter(differing.iter()));
@@ -81,7 +81,7 @@ impl Simulation for PreparedQueries<'_> {
             let stands = is_alike && prepared.as_ref().is_some_and(is_apart);
             judged.take_if(|it| !stands || matches!(it, Judged::Noisy(_)));
         }
-        [answers, self.play_on(second, key, scripts, &mut judged)]
+        [answers, self.play_on(second, engine(), scripts, &mut judged)]
     }
 }
 
@@ -93,11 +93,10 @@ impl PreparedQueries<'_> {
     fn play_on(
         &self,
         table: &Table,
-        key: Key,
+        engine: Engine,
         scripts: &[Vec<usize>],
         judged: &mut [Option<Judged>],
     ) -> Vec<Vec<Option<Value>>> {
-        let engine = Engine::simulated(self.spec.clone(), key);
         let mut simulated = SimulatedTable { table, engine, private: Vec::new(), judged };
         let pause = self.spec.policy.rate_limit.map_or(1, |limit| limit.per_ticks);
         let play = |script: &Vec<usize>| {

@@ -152,11 +152,12 @@ impl Filter {
 
     /// Whether the two differ at most in the order of their keys.
     pub fn is_worded_as(&self, other: &Self) -> bool {
-        let sorted = |tests: &[Test]| std::collections::BTreeSet::from_iter(tests.iter().cloned());
+        let holds = |all: &[Test], some: &[Test]| some.iter().all(|test| all.contains(test));
         self.tests.len() == other.tests.len()
             && (self.any.as_ref().map(Vec::len), self.not.is_some())
                 == (other.any.as_ref().map(Vec::len), other.not.is_some())
-            && sorted(&self.tests) == sorted(&other.tests)
+            && holds(&self.tests, &other.tests)
+            && holds(&other.tests, &self.tests)
             && self.children().zip(other.children()).all(|(own, theirs)| own.is_worded_as(theirs))
     }
 

@@ -24,7 +24,7 @@ enum Keys {
 
 impl Keys {
     fn of(name: &Name, table: &Table, spec: &GameSpec) -> Option<Self> {
-        if !spec.policy.buckets.contains_key(name) && spec.policy.merge == Default::default() {
+        if !spec.policy.buckets.contains_key(name) && spec.policy.merge.0.is_empty() {
             let (kind, codes) = spec.listed_codes(name, table)?;
             if table.column(name).is_some_and(|column| column.kind() == kind) {
                 return Some(Self::Codes(

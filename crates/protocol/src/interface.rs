@@ -118,13 +118,14 @@ impl GameSpec {
 
     /// Whether `filter` is a tile's own, or that for one period.
     fn is_tile_filter(&self, filter: &Filter, tile: &Query) -> bool {
-        let own = self.policy.merge.spell_out(&tile.filter);
+        let merge = &self.policy.merge;
+        let own = if merge.0.is_empty() { &tile.filter } else { &merge.spell_out(&tile.filter) };
         let is_period = |test: &&Test| {
             Some(&test.column) == self.time.as_ref()
                 && self.policy.merge.operator_of(test) == Operator::Eq
         };
         let period = filter.tests().iter().find(is_period);
-        filter.is_worded_as(&own)
-            || period.is_some_and(|it| filter.is_worded_as(&own.and(it.clone().into())))
+        filter.is_worded_as(own)
+            || period.is_some_and(|it| filter.is_worded_as(&own.clone().and(it.clone().into())))
     }
 }

@@ -16,6 +16,7 @@ pub trait Simulation: Sync {
     fn play(&self, world: &Table, key: Key, scripts: &[Vec<usize>]) -> Vec<Vec<Option<Value>>>;
 
     /// As `play` with one key, on two tables whose cells differ only in the rows of `differing`.
+    /// The noise has the same distribution, and need not have the same values.
     fn play_pair(
         &self,
         tables: [&Table; 2],

@@ -59,7 +59,7 @@ fn policies() {
 fn scenarios() {
     let generated = "{version: 1, data: {generate: {rows: 30, columns: [{name: id, sequence: 1}, \
         {name: ward, values: [a, b], weights: [3, 1]}, {name: pay, range: [10, 900]}]}}, \
-        secret: {kind: structured, columns: [pay, ward], priors: {pay: {range: [10, 900], tolerance: 5}}}, \
+        secret: {kind: row, columns: [pay, ward], priors: {pay: {range: [10, 900], tolerance: 5}}}, \
         attacker: {knowledge: target, auxiliary: 0.5, accounts: 2}, utility_tolerance: 0.1}";
     let timed = "{version: 1, data: {path: staff.csv, unit: id, time: grade, public: [site], \
         missing: {pay: ['99']}}, secret: {column: pay}}";
@@ -96,11 +96,16 @@ fn queries_and_sql() {
     let types = ["percentile", "median", "variance", "count_distinct", "sum", "count", "min"];
     let open = policy(json!({"query_types": types, "sql": true, "budget": 100}));
     let dir = Workdir::with_scenario(&staff(), json!({"policy": open}));
-    let answered = dir.feed("play . --out valid", &QUERIES).ok().stdout.matches("answered").count();
+    let answered = dir
+        .feed("play . --real-data --out valid", &QUERIES)
+        .ok()
+        .stdout
+        .matches("answered")
+        .count();
     assert!(answered >= QUERIES.len());
     for (case, mut rng) in cases().enumerate() {
         let lines = QUERIES.repeat(2).iter().map(|it| mutated(it, &mut rng)).collect::<Vec<_>>();
-        let ran = dir.feed(&format!("play . --out {case}"), &lines);
+        let ran = dir.feed(&format!("play . --real-data --out {case}"), &lines);
         assert!(matches!(ran.code, Some(0..=4)) && !ran.stderr.contains("panicked"), "{lines:?}");
     }
 }
@@ -123,8 +128,7 @@ fn private_tables() {
 
 #[test]
 fn published_tables() {
-    let cross =
-        "Title,,,\nward,F,M,Total\nNorth,,,\n  A,<5,21 (91.3%),23\n  B,1-4,[c],12\nAll,5,30,35\n";
+    let cross = "Title,,,\nward,F,M,Total\nNorth,,,\n  A,<5,21,23\n  B,1-4,[c],12\nAll,5,30,35\n";
     let long =
         "ward,sex,count,%\nA,F,*,20\nA,M,8,80\nA,Total,10,100\nB,F,<=7,\nB,M,x,\nB,Total,9,\n";
     for table in [cross, long] {

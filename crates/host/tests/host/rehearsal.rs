@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use spillcheck_host::PolicySimulator;
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Query, Simulator};
+use spillcheck_table::{RowSet, Table};
 
 use crate::generate::{Tally, check, close_filter, query, sample};
 use crate::support::{ask, host, read, spec};
@@ -44,4 +45,24 @@ fn a_rehearsal_gives_the_hosts_replies_however_often_a_query_is_asked() {
         Ok(())
     });
     tally.expect_often(&["answer", "budget", "min_group_size", "repeat", "overlap"]);
+}
+
+#[test]
+fn the_second_of_a_pair_is_answered_as_if_it_were_played_afresh() {
+    let inputs = (sample(), 0..policies().len(), vec(query(close_filter()), 6), any::<usize>());
+    check(200, inputs, |(sample, policy, queries, row)| {
+        let first = sample.table();
+        let (row, spec) = (row % first.height(), Arc::new(spec(&first, &policies()[policy])));
+        let private = first.columns().iter().filter(|column| !spec.is_public(column.name()));
+        let changed = private.map(|column| column.patched([(row, column.code(row).map(|_| 0))]));
+        let second = changed.fold(first.clone(), Table::with_column);
+        let simulator = PolicySimulator { terms: spec, published: Vec::new() };
+        let rehearsal = simulator.prepare(&first, &Vec::from_iter(queries.iter().map(read)));
+        let play = |differing: RowSet| {
+            let scripts = [vec![0, 1, 2, 1], vec![3, 4, 5, 0]];
+            rehearsal.play_pair([&first, &second], &differing, Key::from_seed(1), &scripts)
+        };
+        prop_assert_eq!(play(RowSet::of(first.height(), [row])), play(RowSet::all(first.height())));
+        Ok(())
+    });
 }

@@ -1,6 +1,5 @@
 //! Stores codes in the narrowest type that holds them.
 
-use super::Column;
 use super::store::{Codes, Store};
 use crate::kernels::Lane;
 use crate::{Kind, RowSet};
@@ -45,10 +44,6 @@ impl ColumnBuilder {
                 Codes::I128(_) => return,
             };
         }
-    }
-
-    pub fn finish(self, name: &str, kind: Kind) -> Column {
-        Column::from(self.store(name, kind))
     }
 
     pub(super) fn store(mut self, name: &str, kind: Kind) -> Store {

@@ -215,3 +215,9 @@ impl Column {
         Some(Self::new(self.name(), all.kind().clone(), all.codes().take(self.rows())))
     }
 }
+
+impl ColumnBuilder {
+    pub fn finish(self, name: &str, kind: Kind) -> Column {
+        Column::from(self.store(name, kind))
+    }
+}
