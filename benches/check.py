@@ -1,7 +1,8 @@
 """Times `spillcheck check` on many small games and on one large table, beside SQLite and,
 with --previous, beside an earlier release.
 
-Where SPILLCHECK_REAL_DATA names a folder that holds `adult.csv`, it times all attackers on it.
+Where SPILLCHECK_REAL_DATA names a folder that holds `adult.csv`, it times the default check of that
+under every preset.
 """
 
 import argparse
@@ -32,10 +33,11 @@ class Case:
     peer_games: int
 
 
-def write_table(path: Path, seed: int, rows: int = ROWS) -> None:
-    """Ten columns: an id, three of text, five of numbers, and the secret."""
+def write_table(path: Path, seed: int, rows: int = ROWS, extra: int = 0) -> None:
+    """Ten columns: an id, three of text, five of numbers, and the secret. Then `extra` numbers."""
     rng = random.Random(seed)
     header = "id site department postcode grade age hired hours rating salary"
+    header += "".join(f" extra{column}" for column in range(extra))
     with path.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(header.split())
@@ -51,6 +53,7 @@ def write_table(path: Path, seed: int, rows: int = ROWS) -> None:
                 rng.randint(10, 60),
                 rng.randint(100, 500) / 100,
                 rng.randint(30_000, 200_000),
+                *(rng.randrange(2 + column) for column in range(extra)),
             )
             for person in range(1, rows + 1)
         )
@@ -83,10 +86,35 @@ def run_peer(case: Case, seed: int) -> Run:
     )
 
 
-def run_adult(table: Path, policy: str, binary: Path, seed: int, scratch: Path) -> Run:
-    flags = f"--secret hours_per_week --policy {policy} --seed {seed} --json".split()
+def run_default(inputs: Command, binary: Path, seed: int, scratch: Path) -> Run:
     with tempfile.TemporaryDirectory(dir=scratch) as out:
-        return measure([binary, "check", table, *flags, "--out", out])
+        return measure([binary, "check", *inputs, "--seed", str(seed), "--json", "--out", out])
+
+
+def extrapolated(inputs: Command, binary: Path, seed: int, scratch: Path) -> Run:
+    """What 2,000 games would take, as 91e0058 plays by default, from 20 and 80."""
+    few, more = (
+        run_default([*inputs, "--trials", it], binary, seed, scratch) for it in ("20", "80")
+    )
+    times = (2000 - 80) / (80 - 20)
+    return replace(
+        more,
+        cpu_seconds=more.cpu_seconds + times * (more.cpu_seconds - few.cpu_seconds),
+        wall_seconds=more.wall_seconds + times * (more.wall_seconds - few.wall_seconds),
+    )
+
+
+def bench_adult(adult: Path, args: argparse.Namespace, scratch: Path) -> None:
+    print("\nThe default check of Adult, in CPU seconds")
+    for preset in json.loads(measure([args.binary, "list", "--json"]).stdout)["presets"]:
+        inputs: Command = [adult, "--secret", "hours_per_week", "--policy", preset["name"]]
+        own = run_default(inputs, args.binary, args.seed, scratch).cpu_seconds
+        line = f"  {preset['name']:14}{own:8.1f}"
+        before = {"min-group": run_default, "opensafely": extrapolated}.get(preset["name"])
+        if before and args.previous:
+            previous = before(inputs, args.previous, args.seed, scratch).cpu_seconds
+            line += f"  previous: {previous:.1f} ({previous / own:.1f}x)"
+        print(line, flush=True)
 
 
 def in_turn(run: Callable[[Path], Run], binaries: dict[str, Path], repeats: int) -> dict[str, Run]:
@@ -133,14 +161,10 @@ def main() -> None:
             runs = in_turn(play, binaries, args.repeats) | {"SQLite": run_peer(case, args.seed)}
             peer = f"SQLite's from its rate over {case.peer_games:,}"
             report(f"{case.name}, {case.games:,} games; {peer}", runs)
+        play = partial(run_default, [table, "--secret", "salary"], seed=args.seed, scratch=scratch)
+        report("The default check of that table", in_turn(play, binaries, args.repeats))
         if real_data := os.environ.get("SPILLCHECK_REAL_DATA"):
-            adult = Path(real_data, "adult.csv")
-            for policy in ("min-group", "audited"):
-                play = partial(run_adult, adult, policy, seed=args.seed, scratch=scratch)
-                report(
-                    f"The default check of Adult under {policy}",
-                    in_turn(play, binaries, args.repeats),
-                )
+            bench_adult(Path(real_data, "adult.csv"), args, scratch)
         else:
             print("\nskipped: set SPILLCHECK_REAL_DATA to a folder with adult.csv")
 
