@@ -37,11 +37,24 @@ impl Error {
         if let Some(url) = game::database_url(given.as_ref()) {
             *message = message.replace(given, &url);
         }
-        if let Some(at) = given.to_ascii_lowercase().find("password=") {
-            *message = message.replace(&given[at..], "password=...");
+        let lower = given.to_ascii_lowercase();
+        let key =
+            ["password=", "pwd="].iter().filter_map(|key| Some((lower.find(key)?, key))).min();
+        if let Some((at, key)) = key {
+            *message = message.replace(&given[at..], &format!("{key}..."));
         }
-        let user = given.split_once("://").and_then(|(_, rest)| Some(rest.rsplit_once('@')?.0));
-        if let Some((user, name)) = user.and_then(|user| Some((user, user.split_once(':')?.0))) {
+        let before = &given[..key.map_or(given.len(), |(at, _)| at)];
+        let after_scheme = before.split_once("://").map_or(before, |(_, rest)| rest);
+        let user = after_scheme.rsplit_once('@').map(|(user, _)| user);
+        let login = user.and_then(|user| Some((user, user.split_once(':')?.0)));
+        // After `NAME:PORT/`, an `@` in the query belongs to a setting.
+        let is_setting = |user: &str| {
+            user.split_once('?')
+                .is_some_and(|(place, query)| place.contains('/') && query.contains('='))
+        };
+        if let Some((user, name)) =
+            login.filter(|(user, name)| !is_setting(user) && !name.contains('/') && *name != "exec")
+        {
             *message = message.replace(&format!("{user}@"), &format!("{name}@"));
         }
         self
@@ -65,4 +78,26 @@ pub(crate) fn within<T: PartialOrd + Debug>(
 ) -> Result<T, Error> {
     let cause = format!("`{field}` is {value:?}, and must be in {range:?}");
     if range.contains(&value) { Ok(value) } else { Err(Error::Input(cause)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Error;
+
+    #[test]
+    fn a_password_is_hidden_in_forms_that_are_no_postgres_url() {
+        for (given, shown) in [
+            ("Server=db;Uid=me;Pwd=hunter2;", "Server=db;Uid=me;pwd=..."),
+            ("me:hunter2@db/pay", "me@db/pay"),
+            ("mysql://me:hun@ter2@db/pay", "mysql://me@db/pay"),
+            (
+                "mysql://db:1/pay?user=me@corp&password=x",
+                "mysql://db:1/pay?user=me@corp&password=...",
+            ),
+            ("at 10:30.csv", "at 10:30.csv"),
+        ] {
+            let hidden = Error::Input(format!("no {given}")).without_password(given);
+            assert_eq!(hidden, Error::Input(format!("no {shown}")));
+        }
+    }
 }

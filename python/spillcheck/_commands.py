@@ -22,6 +22,9 @@ from ._options import (
 from ._results import Check, Exposure, Hardened, Tables
 from ._server import Server
 
+# pytest would print the arguments of these frames, and so the table.
+__tracebackhide__ = True
+
 
 def check(
     table: StrPath | Frame,
@@ -40,6 +43,8 @@ def check(
     anything kept on disk: the report, and evidence that holds real rows.
     """
     check_names("check", options, CheckOptions.__optional_keys__)
+    if isinstance(system, bool) or isinstance(assistant, bool):
+        raise TypeError("`system` and `assistant` take a function, or a string as the flags do")
     with invocation("check", out) as call:
         call.add_table(table)
         if secret is None and call.table:

@@ -8,6 +8,8 @@ from typing import Any, Protocol
 
 from ._errors import InputError
 
+__tracebackhide__ = True
+
 # How our own CSV is written, so that none of it is guessed.
 DIALECT = {"separator": ",", "quote": "double", "encoding": "utf-8"}
 LAYOUT = {"header_row": 1, "decimal": "point", "dates": "ymd"}
@@ -87,14 +89,20 @@ class Pandas(Adapter):
         return [name for name, kind in self.kinds.items() if kind in self.TEXT]
 
     def csv(self) -> bytes:
-        return str(self.frame.to_csv(index=False, lineterminator="\r\n")).encode()
+        """Booleans are spelled as in JSON and Polars."""
+        words = {True: "true", False: "false"}
+        flags = [name for name, kind in self.kinds.items() if kind == "boolean"]
+        frame = self.frame.copy(deep=False)
+        for name in flags:
+            frame[name] = frame[name].astype(object).map(words)
+        return str(frame.to_csv(index=False, lineterminator="\r\n")).encode()
 
     def read(self, path: Path) -> Any:
         table = self.pandas.read_csv(path, dtype=str, keep_default_na=False, na_values=[""])
         for name, cells in table.items():
             dtype, kind = self.frame[name].dtype, self.kinds[name]
             if kind == "boolean":
-                cells = cells.map({"True": True, "False": False})
+                cells = cells.map({"true": True, "false": False})
             elif kind in ("date", "datetime", "datetime64"):
                 has_zone = getattr(dtype, "tz", None) is not None
                 cells = self.pandas.to_datetime(cells, format="ISO8601", utc=has_zone)
@@ -111,7 +119,9 @@ class Pandas(Adapter):
             cast = cells.astype(dtype)
         except (TypeError, ValueError, OverflowError):
             return cells
-        return cast if (cast.astype(object).eq(cells) | cells.isna()).all() else cells
+        present = cells.notna()
+        is_whole = cast.notna().eq(present).all()
+        return cast if is_whole and cast[present].astype(object).eq(cells[present]).all() else cells
 
 
 class Polars(Adapter):

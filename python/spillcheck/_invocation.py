@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _frames
-from ._errors import InputError, Unfinished
+from ._errors import InputError
 from ._frames import Frame
 from ._objects import Reader, to_json
 from ._options import StrPath, flags
-from ._process import Printed, run
+from ._process import Printed, Rows, run
 from ._server import Server
+
+__tracebackhide__ = True
 
 Policy: TypeAlias = StrPath | Mapping[str, Any]
 
@@ -25,7 +27,7 @@ class Invocation:
         self.kept = None if out is None else Path(out)
         self.out = self.kept or folder / "out"
         self.inputs: list[str] = []
-        self.table = b""
+        self.table = Rows()
         self.policies = 0
         self.read: Reader = lambda path: path
         self.defaults: dict[str, object] = {}
@@ -36,7 +38,7 @@ class Invocation:
             self.inputs.append(os.fspath(table))
             return
         adapter = _frames.adapter(table)
-        self.table, self.read = adapter.csv(), adapter.read
+        self.table, self.read = Rows(adapter.csv()), adapter.read
         # The link gives the pipe a name for the report.
         (link := self.place("table")).symlink_to("/dev/stdin")
         self.inputs.append(str(link))
@@ -44,7 +46,10 @@ class Invocation:
         self.arguments += flags({"text": adapter.text_columns()})
 
     def add_policies(self, given: Policy | Sequence[Policy]) -> None:
-        for policy in [given] if isinstance(given, str | os.PathLike | Mapping) else given:
+        policies = [given] if isinstance(given, str | os.PathLike | Mapping) else list(given)
+        if not policies:
+            raise InputError("the list of policies is empty")
+        for policy in policies:
             if isinstance(policy, Mapping):
                 policy = to_json({"version": 1, **policy}) + "\n"
             if isinstance(policy, str) and "\n" in policy:
@@ -72,7 +77,7 @@ class Invocation:
         arguments = [self.command, *given, *self.arguments, "--", *self.inputs]
         printed = run(arguments, self.table, self.folder, server)
         if server and server.failure and printed.json["verdict"] != "leak":
-            raise Unfinished(f"your code raised an exception\n{printed.text}") from server.failure
+            raise server.unfinished(printed.text) from server.failure
         return printed
 
     def stored(self, name: str) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
+__tracebackhide__ = True
+
 Json: TypeAlias = dict[str, Any]
 
 
@@ -63,7 +65,7 @@ HINTS = ("sql", "where", "rows")
 def started(owner: System | Assistant, read: Reader, load: Json) -> Callable[[Any], Any]:
     answer = owner(read(Path(load["path"])), load["seed"])
     if not callable(answer):
-        raise TypeError(f"given a table and a seed, {owner!r} must return a function")
+        raise TypeError(f"given a table and a seed, your code must return a function")
     return answer
 
 
@@ -104,12 +106,17 @@ class AssistantSession:
         return {"text": text}
 
 
+def label(key: object) -> str:
+    key = key.item() if hasattr(key, "item") else key
+    return json.dumps(key) if isinstance(key, bool) else str(key)
+
+
 def to_json(value: object) -> str:
     """Also for NumPy's numbers, dates, and decimals, which keep every digit."""
     if isinstance(value, Decimal) and value.is_finite():
         return format(value, "f")
     if isinstance(value, Mapping):
-        pairs = (f"{json.dumps(str(key))}: {to_json(own)}" for key, own in value.items())
+        pairs = (f"{json.dumps(label(key))}: {to_json(own)}" for key, own in value.items())
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(to_json, value)) + "]"

@@ -27,6 +27,13 @@ class Printed:
     notes: list[str]
 
 
+class Rows(bytearray):
+    """A table's CSV. Tracebacks that list arguments, as pytest's do, show none of it."""
+
+    def __repr__(self) -> str:
+        return "<rows>"
+
+
 @cache
 def binary() -> str:
     """`SPILLCHECK_BINARY`, or else the command that came with this package."""
@@ -39,7 +46,7 @@ def binary() -> str:
     raise Error("the `spillcheck` command is missing; install the wheel, or set SPILLCHECK_BINARY")
 
 
-def run(arguments: Sequence[str], table: bytes, folder: Path, server: Server | None) -> Printed:
+def run(arguments: Sequence[str], table: Rows, folder: Path, server: Server | None) -> Printed:
     """The command's temporary files go in `folder`, so that they are removed however it ends."""
     command, pipe = [binary(), *arguments], subprocess.PIPE
     environment = os.environ | {"TMPDIR": str(folder)} | (server.environment if server else {})
@@ -67,10 +74,12 @@ def run(arguments: Sequence[str], table: bytes, folder: Path, server: Server | N
     error = text.removeprefix("error: ") or f"spillcheck ended with status {child.returncode}"
     if child.returncode == BAD_INPUT:
         raise InputError(error.partition("\n\nFor more information")[0])
-    raise Unfinished(error) from server.failure if server else None
+    if server and server.failure:
+        raise server.unfinished(error) from server.failure
+    raise Unfinished(error)
 
 
-def feed(stdin: IO[bytes], table: bytes) -> None:
+def feed(stdin: IO[bytes], table: Rows) -> None:
     # A command that has stopped reading says why.
     with suppress(BrokenPipeError), stdin:
         stdin.write(table)

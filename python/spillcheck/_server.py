@@ -14,7 +14,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from ._errors import Unfinished
 from ._objects import Session, to_json
+
+__tracebackhide__ = True
 
 
 class Server:
@@ -28,6 +31,11 @@ class Server:
         self.environment = {"PATH": f"{python.parent}:{os.environ.get('PATH', os.defpath)}"}
         relay = [python.name, "-I", "-S", Path(__file__).with_name("_relay.py"), self.address]
         self.command = "exec:" + shlex.join(map(str, relay))
+
+    def unfinished(self, printed: str) -> Unfinished:
+        return Unfinished(
+            f"your code raised an exception ({type(self.failure).__name__})\n{printed}"
+        )
 
     @contextmanager
     def listening(self, selector: selectors.BaseSelector) -> Iterator[None]:

@@ -74,3 +74,26 @@ def test_a_named_index_is_a_column_and_a_bare_one_is_not(staff):
 def test_a_column_of_something_else_is_refused_by_name(library, cell):
     with pytest.raises(spillcheck.InputError, match="`odd`"):
         spillcheck.check(library.DataFrame({"odd": [cell, cell], "pay": [1, 2]}), "pay")
+
+
+def test_nullable_columns_reach_a_system_as_they_were(staff):
+    table = staff.assign(age=[None, 30] * (len(staff) // 2), flag=[None, True] * (len(staff) // 2))
+    table, types = table.astype({"age": "Int64", "flag": "boolean"}), set()
+
+    def system(given, _seed):
+        types.add((str(given["age"].dtype), str(given["flag"].dtype)))
+        return lambda query: len(query.rows)
+
+    spillcheck.check(
+        table, "salary", {"query_types": ["count"], "budget": 2}, system=system, trials=1
+    )
+    assert types == {("Int64", "boolean")}
+
+
+def test_pytest_prints_no_row_where_the_input_is_bad(staff):
+    table = staff.assign(note="very-private")[["note", "salary"]]
+    with pytest.raises(spillcheck.InputError) as raised:
+        spillcheck.check(table, "wage")
+    frames = raised.traceback[1:].filter(raised)
+    assert frames
+    assert "very-priv" not in str([entry.frame.getargs() for entry in frames])

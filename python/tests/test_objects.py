@@ -1,4 +1,5 @@
 import os
+import random
 import signal
 import sqlite3
 import threading
@@ -106,3 +107,19 @@ def test_ctrl_c_ends_the_command_and_leaves_no_row(staff, scratch, is_in_object)
         spillcheck.check(staff, "salary", system=system if is_in_object else None, trials=10**8)
     with pytest.raises(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
+
+
+@pytest.mark.parametrize("noise", [0, 500])
+def test_a_system_that_ignores_the_table_that_it_is_given_does_not_pass(staff, noise):
+    def system(_table, seed):
+        exact, chance = at_least_five(staff, seed), random.Random(seed)
+
+        def answer(query):
+            return round(exact(query) + chance.gauss(0, noise))
+
+        return answer
+
+    claimed = {"query_types": ["sum"], "budget": 4}
+    result = spillcheck.check(staff, "salary", claimed, system=system, **QUICK | {"trials": 100})
+    assert result.verdict == "inconclusive"
+    assert "do not follow the table" in result.text

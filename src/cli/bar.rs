@@ -8,15 +8,20 @@ use spillcheck::Progress;
 
 use super::terminal::warn;
 
+const TIMED: &str = "{bar:24} {elapsed}{prefix}  {wide_msg}";
 const TICK: Duration = Duration::from_millis(250);
 /// The bar's length, once it shows a whole command.
 const STEPS: u64 = 1000;
 /// An estimate from less time than this would mislead.
 const WARM_UP: Duration = Duration::from_secs(2);
+/// So would one from less of the whole.
+const LEAST_SHARE: f64 = 0.02;
 
 /// Counts the things in each step of the work, until it hears how much of the whole is completed.
 pub struct Bar {
     bar: ProgressBar,
+    /// For a step whose length is known.
+    counted: ProgressStyle,
     shows_whole: AtomicBool,
 }
 
@@ -27,12 +32,12 @@ impl Bar {
 
     /// For work with long steps.
     pub fn timed() -> Self {
-        Self::of("{bar:24} {elapsed}  {wide_msg}")
+        Self::of(TIMED)
     }
 
     fn of(template: &str) -> Self {
-        let bar = ProgressBar::hidden().with_style(style(template));
-        Self { bar: bar.with_finish(ProgressFinish::AndClear), shows_whole: false.into() }
+        let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
+        Self { bar, counted: style(template), shows_whole: false.into() }
     }
 
     fn shows_whole(&self) -> bool {
@@ -51,6 +56,7 @@ impl Progress for Bar {
             self.bar.enable_steady_tick(TICK);
         }
         if !self.shows_whole() {
+            self.bar.set_style(if games > 0 { self.counted.clone() } else { style(TIMED) });
             self.bar.set_length(games.max(1));
             self.bar.set_position(0);
             self.bar.reset_eta();
@@ -64,13 +70,13 @@ impl Progress for Bar {
 
     fn completed(&self, share: f64) {
         if !self.shows_whole.swap(true, Ordering::Relaxed) {
-            self.bar.set_style(style("{bar:24} {elapsed}{prefix}  {wide_msg}"));
+            self.bar.set_style(style(TIMED));
             self.bar.set_length(STEPS);
         }
         self.bar.set_position((share * STEPS as f64) as u64);
         let elapsed = self.bar.elapsed();
         let left = Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - share) / share);
-        if let Some(left) = left.ok().filter(|_| elapsed >= WARM_UP) {
+        if let Some(left) = left.ok().filter(|_| elapsed >= WARM_UP && share >= LEAST_SHARE) {
             self.bar.set_prefix(format!(", up to about {:#} more", HumanDuration(left)));
         }
     }

@@ -96,6 +96,7 @@ fn unused(text: &mut Text, found: &Findings) {
             Unused::Unrelated => "they do not depend on the secret",
             Unused::Withheld => "their value, or a cell of it, was withheld",
             Unused::PrivateColumn => "they use another private column, and may give away more",
+            Unused::NoRows => "their filter matches no row of the table, yet their answer is not 0",
             Unused::NotLinear => "they are no sum over known rows, and may give away more",
         };
         text.line(format!("Lines not used, or not in full, since {why}: {}.", listed(lines)));

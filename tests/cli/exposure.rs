@@ -43,6 +43,23 @@ fn a_difference_pins_one_person_with_a_proof() {
 }
 
 #[test]
+fn an_answer_whose_filter_matches_no_row_is_no_pass() {
+    let table =
+        csv("id,active,pay", 60, |n| format!("{n},{},{}", ["False", "True"][n.min(1)], pay(n)));
+    let total: usize = (0..60).map(pay).sum();
+    let log = |active: Json, value: usize| {
+        [
+            (sum("pay", json!({})), json!(total)),
+            (sum("pay", json!({"active": active})), json!(value)),
+        ]
+    };
+    let flags = "--secret pay --public id,active --fail-on-leak";
+    expose(&table, &log(json!(true), total - pay(0)), flags).exits(1);
+    expose(&table, &log(json!("yes"), total - pay(0)), flags).exits(4).says("matches no row");
+    expose(&table, &log(json!("yes"), 0), flags).ok();
+}
+
+#[test]
 fn as_many_exact_sums_as_people_pin_every_last_digit() {
     let wealth = |n: usize| pay(n) * pay(n + 1);
     let chosen =

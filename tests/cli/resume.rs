@@ -81,7 +81,10 @@ fn an_interrupted_harden_says_how_to_resume_and_then_gives_the_same_bytes() {
     assert!(String::from_utf8(stopped.stderr).unwrap().contains("--resume"));
 
     dir.write("hard/views-3.sql", "an earlier choice");
-    dir.run(&format!("{harden} --resume")).ok().says("resuming after");
+    dir.run(&format!("{harden} --resume"))
+        .ok()
+        .says("resuming after")
+        .says("moved the earlier run");
     assert!(!dir.path("hard/views-3.sql").exists());
     let resumed = dir.read("hard/harden.json");
     dir.write("hard/policy-2.yaml", "an earlier choice");

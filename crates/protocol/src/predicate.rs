@@ -92,8 +92,17 @@ impl Condition {
 
     fn of(test: &Test, column: &Column, wanted: bool) -> Result<Self, QueryError> {
         let around = |value: &Value| {
-            // A table has no booleans, so `true` can only mean the word.
-            let word = matches!(value, Value::Bool(_)).then(|| Value::from(value.label().as_str()));
+            // A table has no booleans, so `true` can only mean the word, however it is cased.
+            let word = matches!(value, Value::Bool(_)).then(|| {
+                let label = value.label();
+                let spellings =
+                    [label.clone(), label[..1].to_uppercase() + &label[1..], label.to_uppercase()];
+                let spellings = spellings.map(|it| Value::from(it.as_str()));
+                let is_held = |word: &&Value| {
+                    column.kind().around(word).is_some_and(|(low, high)| low == high)
+                };
+                spellings.iter().find(is_held).unwrap_or(&spellings[0]).clone()
+            });
             column.kind().around(word.as_ref().unwrap_or(value)).ok_or_else(|| {
                 let (name, kind) = (column.name(), column.kind().name());
                 let quotes = if kind == "text" { "in quotes" } else { "without quotes" };

@@ -22,6 +22,7 @@ use crate::Shard;
 use crate::progress::Warn;
 
 const INPUTS: &str = "progress/inputs.json";
+const GAMES: &str = "progress/games.jsonl";
 /// How long a shard gives another to move an earlier run aside.
 const HANDOVER: Duration = Duration::from_secs(1);
 
@@ -115,6 +116,14 @@ impl Identity {
         }
     }
 
+    /// As `open` under `resume`, but the earlier run is moved aside whole, and its games copied.
+    pub fn open_after(&self, out: &Path, warn: Warn) -> Result<Folder, Error> {
+        let is_same = Self::stored(out).as_ref() == Some(self);
+        let games = fs::read(out.join(GAMES)).ok().filter(|_| is_same);
+        let folder = self.open(out, !is_same, None, warn)?;
+        games.map_or(Ok(()), |games| folder.write(GAMES, &games)).map(|()| folder)
+    }
+
     fn stamp(&self, folder: Folder) -> Result<Folder, Error> {
         folder.make_dir("progress")?;
         folder.write_json(INPUTS, self).map(|()| folder)
@@ -150,8 +159,8 @@ where
     /// appending to one is not safe on a network file system.
     pub fn open(folder: &Folder, shard: Option<Shard>) -> Result<Self, Error> {
         let place = folder.path.join("progress");
-        let own = shard.map_or("games.jsonl".into(), |shard| format!("{}.jsonl", shard.slug()));
-        let (mut file, mut done) = (folder.append(&format!("progress/{own}"))?, HashMap::new());
+        let own = shard.map_or(GAMES.into(), |shard| format!("progress/{}.jsonl", shard.slug()));
+        let (mut file, mut done) = (folder.append(&own)?, HashMap::new());
         for entry in fs::read_dir(&place).map_err(Error::reading(&place))? {
             let path = entry.map_err(Error::reading(&place))?.path();
             if path.extension().is_none_or(|ending| ending != "jsonl") {

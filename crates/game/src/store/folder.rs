@@ -73,6 +73,11 @@ pub(crate) fn is_output(path: &Path) -> bool {
     path.join(MARKER).is_file()
 }
 
+/// Whether `harden` has written any of its choices there.
+pub(crate) fn holds_hardened(path: &Path) -> bool {
+    HARDENED.iter().chain(&["harden.json"]).any(|name| path.join(name).exists())
+}
+
 impl Folder {
     /// For reading, or inside a folder that is already held.
     pub fn at(path: impl Into<PathBuf>) -> Self {
@@ -101,14 +106,6 @@ impl Folder {
     /// As `claim`, for a run folder that may share its tables with those of `other`.
     pub fn claim_beside(path: &Path, other: &Self) -> Result<Self, Error> {
         Ok(Self { tables: other.tables.clone(), ..Self::claim(path)?.0 })
-    }
-
-    /// Removes an earlier `harden`'s choices, which would pass for those of the one that resumes it.
-    pub fn remove_hardened(&self) -> Result<(), Error> {
-        let files = HARDENED.iter().chain(&["summary.json"]).map(|name| self.path.join(name));
-        files
-            .filter(|it| it.exists())
-            .try_for_each(|it| fs::remove_file(&it).map_err(Error::writing(&it)))
     }
 
     /// Renames an earlier run at `path` aside, and returns its new path.

@@ -15,7 +15,7 @@ mod written_tables;
 pub use checkpoint::stored_seed;
 pub(crate) use checkpoint::{Checkpoint, Identity};
 pub use folder::default_out;
-pub(crate) use folder::{Folder, claim, is_output, read_json, resolved};
+pub(crate) use folder::{Folder, claim, holds_hardened, is_output, read_json, resolved};
 pub(crate) use lock::Access;
 pub(crate) use recorder::{Recorder, WORKLOAD};
 pub(crate) use saved_attack::{aimed_sampler, save_attack, table_id};

@@ -8,6 +8,7 @@ use spillcheck_sources::System;
 use spillcheck_table::Table;
 
 use super::fixture::{ProbeFixture, questions};
+use super::load::ignores_load;
 use super::observed::{SAME_SPREAD, observed_policy};
 use super::probe::{Behaviour, observe, probe_other_question};
 use crate::Probed;
@@ -58,7 +59,16 @@ pub(super) fn compare(
     }
     let slips = slips && chosen.observed.overlap.is_some();
     probed.policy_violations = all.iter().map(Handling::breaches).sum();
+    let mut is_stale = false;
+    for Handling { question, .. } in &all {
+        let fixture = |system| {
+            ProbeFixture::new(table, claimed, question.clone(), system, key.derive("load"))
+        };
+        is_stale = is_stale
+            || ignores_load(&mut fixture(Some(system)))? && !ignores_load(&mut fixture(None))?;
+    }
     let doubts = [
+        (is_stale, "the system's answers do not follow the table that it is told to load"),
         (all[weakest].is_silent, "the system refused every probe, even the whole table's total"),
         (
             all.iter().any(|it| it.fixture.refusals_tell()),

@@ -209,6 +209,29 @@ impl<'a> ProbeFixture<'a> {
         )
     }
 
+    /// Asks for the total of half the people at the lowest value, and of all at the highest.
+    pub fn ask_extremes(&mut self) -> Result<Vec<ProbeReply>, Failure> {
+        let operand = self.question.aggregate().operand().and_then(|it| self.table.column(it));
+        let (operand, mut replies) = (operand.cloned(), Vec::new());
+        for (people, is_high) in [(self.population().div_ceil(2), false), (self.population(), true)]
+        {
+            let rows = self.people[..people].concat();
+            let mut table =
+                self.table.clone().with_live(RowSet::of(self.table.height(), rows.clone()));
+            if let Some(column) = &operand {
+                let codes = rows.iter().filter_map(|&row| column.code(row));
+                let code = if is_high { codes.max() } else { codes.min() };
+                table = table.with_column(column.patched(rows.iter().map(|&row| (row, code))));
+            }
+            replies.extend(self.run_session(
+                table,
+                vec![Filter::default()],
+                &self.question.clone(),
+            )?);
+        }
+        Ok(replies)
+    }
+
     /// The table with its first `few` people in the first group.
     pub fn laid_out(&self, few: usize) -> Table {
         let Some((column, codes)) = &self.marks else { return self.table.clone() };

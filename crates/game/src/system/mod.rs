@@ -3,6 +3,7 @@
 mod comparison;
 mod dependence;
 mod fixture;
+mod load;
 mod observed;
 mod probe;
 mod recorded;

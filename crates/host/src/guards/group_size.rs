@@ -43,6 +43,13 @@ impl Guard for GroupSize {
                 SmallGroups::DenyAll => return Err(Reason::MinGroupSize),
             }
         }
+        // Rows with a blank key are one more cell, which the total would give back.
+        let is_few = |rows| table.people().few(rows, self.least);
+        if self.small_groups == SmallGroups::DenyAll
+            && selection.unkeyed.as_ref().is_some_and(is_few)
+        {
+            return Err(Reason::MinGroupSize);
+        }
         if self.small_groups == SmallGroups::Merge && selection.question.form() == Form::Groups {
             let remainder = selection.add_remainder();
             if is_small(remainder) {

@@ -151,3 +151,13 @@ fn a_few_blank_keys_are_covered_by_secondary_suppression_or_by_the_complement() 
         assert_eq!(cells, shown);
     }
 }
+
+#[test]
+fn where_one_small_cell_refuses_all_so_do_a_few_blank_keys() {
+    let policy = json!({"min_group_size": 5, "small_groups": "deny_all"});
+    for (blank, is_answered) in [(0, true), (1, false), (4, false), (5, true)] {
+        let reply =
+            ask(&mut host(table_with_blanks(&[9, 7, blank]), policy.clone()), histogram("n"));
+        assert_eq!(reply.is_ok(), is_answered, "{blank}");
+    }
+}

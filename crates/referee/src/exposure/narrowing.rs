@@ -47,10 +47,9 @@ fn of_prior(attribute: &SecretAttribute, queries: &[ResolvedQuery]) -> Narrowing
         targets.iter().all(|target| analysis.possible(target).0.is_within(attribute.prior.reach()))
     };
     // Knowing the rows can only help, and is much the cheaper to work out.
-    if may_narrow && pins(&analysis) {
-        let is_narrowed = attribute.game.knowledge != Knowledge::Target
-            || pins(&analysis.limited_to_briefing(queries));
-        return Narrowing { is_narrowed, is_cut_short: false };
+    let is_pinned = may_narrow && pins(&analysis);
+    if is_pinned && attribute.game.knowledge != Knowledge::Target {
+        return Narrowing { is_narrowed: true, is_cut_short: false };
     }
     let by_totals = |totals: &Totals| {
         let is_solved = |target| {
@@ -59,10 +58,9 @@ fn of_prior(attribute: &SecretAttribute, queries: &[ResolvedQuery]) -> Narrowing
         hidden < targets.len() && !totals.unbounded.affords(2) && !targets.iter().all(is_solved)
     };
     let by_counts = |counts: &Counts| targets.iter().any(|target| counts.is_cut_short(target));
-    Narrowing {
-        is_narrowed: false,
-        is_cut_short: is_too_large
-            || analysis.totals.as_ref().is_some_and(by_totals)
-            || analysis.counts.as_ref().is_some_and(by_counts),
-    }
+    let is_cut_short = is_too_large
+        || analysis.totals.as_ref().is_some_and(by_totals)
+        || analysis.counts.as_ref().is_some_and(by_counts);
+    let is_narrowed = is_pinned && pins(&analysis.limited_to_briefing(queries));
+    Narrowing { is_narrowed, is_cut_short: is_cut_short && !is_narrowed }
 }

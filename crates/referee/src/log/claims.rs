@@ -159,4 +159,6 @@ pub enum Unused {
     PrivateColumn,
     /// The answer depends on the secret, but is no sum over known rows.
     NotLinear,
+    /// The answer is not 0, though the filter matches no row. A value may be spelled another way.
+    NoRows,
 }

@@ -90,6 +90,10 @@ impl Reader<'_> {
             if !is_known {
                 return Ok(Err(Unused::PrivateColumn));
             }
+            let is_empty = without_value.is_empty() && runs.iter().all(|(_, rows)| rows.is_empty());
+            if is_empty && observation.number().is_some_and(|number| number.to_f64() != 0.0) {
+                return Ok(Err(Unused::NoRows));
+            }
             self.statement(line, aggregate, (&runs, &without_value), observation)
         };
         cells.into_iter().map(reading).collect()

@@ -126,8 +126,9 @@ fn breaks_alone(request: &ResolvedQuery, table: &Table, spec: &GameSpec, wrong: 
 
 /// Whether a total, less the cells of a histogram, is a few people of whom some have a blank key.
 fn gives_back_unkeyed(request: &ResolvedQuery, table: &Table, policy: &Policy) -> bool {
-    let is_secondary =
-        policy.secondary_suppression != Some(false) && policy.small_groups == SmallGroups::Deny;
+    let is_secondary = policy.secondary_suppression != Some(false)
+        && policy.small_groups == SmallGroups::Deny
+        || policy.small_groups == SmallGroups::DenyAll;
     // A `group_by` may be told to stop sooner, and a noisy threshold hides by chance.
     let is_excused = request.question().form() == Form::Groups
         || is_judged_after_noise(request.question(), policy);

@@ -58,6 +58,7 @@ impl ExposedList {
         let (setup, scenario) = (leak.series.setup, leak.series.setup.scenario);
         let victims = leak.series.victims.map(|it| it.among(&scenario.sampler, &setup.spec));
         let targets = victims.as_ref().map_or(scenario.sampler.candidates(), |it| it.len().max(1));
+        progress.begin("counting the exposed", 0);
         // A sample of a large table would miss the few who are exposed.
         let is_rare = victims.is_some() || leak.assessment.advantage < RARE;
         let mut suspects =

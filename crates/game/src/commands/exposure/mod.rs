@@ -135,6 +135,10 @@ fn untested(findings: &Findings, role: Option<&RoleAccess>) -> Vec<String> {
     let unused = [
         (Unused::PrivateColumn, "another private column is used"),
         (Unused::NotLinear, "it is no sum or rank over known rows"),
+        (
+            Unused::NoRows,
+            "it has an answer, but its filter matches no row. Check how its values are spelled",
+        ),
     ];
     let unused = unused
         .iter()

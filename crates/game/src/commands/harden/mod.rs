@@ -21,7 +21,7 @@ use crate::progress::go_on;
 use crate::provenance::Inputs;
 use crate::runner::Kept;
 use crate::setup::GameSetup;
-use crate::store::{Folder, Identity};
+use crate::store::{Folder, Identity, holds_hardened};
 use crate::{AgentOptions, Assumptions, Check, Player, Progress, Summary};
 use cost::Cost;
 use result::{LostQuestion, Point, changes};
@@ -102,8 +102,11 @@ impl Harden<'_> {
         let inputs = json!(["harden", env!("CARGO_PKG_VERSION"), inputs, secret]);
         let (identity, warn) =
             (Identity::new(self.check.seed, &inputs), |it: &str| progress.warn(it));
-        let folder = identity.open(&self.out, options.resume, None, &warn)?;
-        folder.remove_hardened()?;
+        // Earlier choices would pass for this run's.
+        let folder = match options.resume && holds_hardened(&self.out) {
+            true => identity.open_after(&self.out, &warn)?,
+            false => identity.open(&self.out, options.resume, None, &warn)?,
+        };
         let kept = &Kept::open(&folder, None)?;
         kept.announce(progress);
         progress.begin("pricing policies", 0);
