@@ -102,6 +102,8 @@ def test_ctrl_c_ends_the_command_and_leaves_no_row(staff, scratch, is_in_object)
         raise KeyboardInterrupt
 
     if not is_in_object:
+        # A shell's background jobs ignore the signal.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         spillcheck.check(staff, "salary", system=system if is_in_object else None, trials=10**8)

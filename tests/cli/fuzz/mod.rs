@@ -65,7 +65,7 @@ fn scenarios() {
         missing: {pay: ['99']}}, secret: {column: pay}}";
     let has = "{version: 1, data: {path: staff.csv, join: [{path: sites.csv, on: site}], unit: id, \
         public: [country]}, secret: {has: {grade: {in: [1, 2]}}}, \
-        workload: [{query_type: count, group_by: [country]}], policy: {query_types: [count]}}";
+        workload: [{query_type: count, group_by: [country]}], policy: {query_types: [count], budget: 4}}";
     for scenario in [generated, timed, has] {
         fuzz_with(scenario, |dir, input| {
             dir.write("sites.csv", "site,country\nOslo,NO\nLima,PE\nPune,IN\n");
@@ -130,7 +130,7 @@ fn private_tables() {
 fn published_tables() {
     let cross = "Title,,,\nward,F,M,Total\nNorth,,,\n  A,<5,21,23\n  B,1-4,[c],12\nAll,5,30,35\n";
     let long =
-        "ward,sex,count,%\nA,F,*,20\nA,M,8,80\nA,Total,10,100\nB,F,<=7,\nB,M,x,\nB,Total,9,\n";
+        "ward,sex,count,%\nA,F,2,20\nA,M,8,80\nA,Total,10,100\nB,F,<=7,*\nB,M,x,*\nB,Total,9,100\n";
     for table in [cross, long] {
         fuzz("t.csv", table, "tables t.csv --protect safe");
     }

@@ -209,12 +209,14 @@ impl<'a> ProbeFixture<'a> {
         )
     }
 
-    /// Asks for the total of half the people at the lowest value, and of all at the highest.
+    /// Asks for the total with everyone at the lowest value, and then at the highest. For a count,
+    /// the first table has half the people.
     pub fn ask_extremes(&mut self) -> Result<Vec<ProbeReply>, Failure> {
         let operand = self.question.aggregate().operand().and_then(|it| self.table.column(it));
         let (operand, mut replies) = (operand.cloned(), Vec::new());
-        for (people, is_high) in [(self.population().div_ceil(2), false), (self.population(), true)]
-        {
+        for is_high in [false, true] {
+            let people =
+                self.population().div_ceil(if is_high || operand.is_some() { 1 } else { 2 });
             let rows = self.people[..people].concat();
             let mut table =
                 self.table.clone().with_live(RowSet::of(self.table.height(), rows.clone()));
