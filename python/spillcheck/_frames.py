@@ -47,12 +47,31 @@ def adapter(frame: object) -> Adapter:
 
 
 def published_csv(frame: object) -> bytes:
-    """A cross-tabulation keeps its row labels, named or not, and its rows of headers."""
+    """A cross-tabulation keeps its row labels, named or not."""
     pandas = sys.modules.get("pandas")
     if not (pandas and isinstance(frame, pandas.DataFrame)):
         return adapter(frame).csv()
+    if frame.columns.nlevels > 1:
+        return str(long_form(pandas, frame).to_csv(index=False)).encode()
     is_labelled = any(frame.index.names) or frame.index.dtype.kind not in "iu"
     return str(frame.to_csv(index=is_labelled)).encode()
+
+
+def long_form(pandas: Any, frame: Any) -> Any:
+    """One row for each cell. pandas names a margin in its first level only."""
+
+    def labels(index: Any) -> list[list[object]]:
+        keys = index.to_frame().to_numpy(dtype=object).tolist()
+        return [[key[0] if part == "" else part for part in key] for key in keys]
+
+    levels = [*frame.index.names, *frame.columns.names]
+    names = [f"level {at + 1}" if name is None else name for at, name in enumerate(levels)]
+    cells = [
+        [*row, *column, count]
+        for row, counts in zip(labels(frame.index), frame.to_numpy(dtype=object), strict=True)
+        for column, count in zip(labels(frame.columns), counts, strict=True)
+    ]
+    return pandas.DataFrame(cells, columns=[*names, "count"], dtype=object)
 
 
 def unreadable(name: object, kind: object) -> InputError:

@@ -86,11 +86,15 @@ class Invocation:
     def result(self, printed: Printed) -> dict[str, Any]:
         """The fields of every `Result` but its summary."""
         # What names the temporary folder would name files that are gone.
-        lines = (it for it in printed.text.splitlines() if self.kept or str(self.out) not in it)
+        lines, prefix = printed.text.splitlines(), f"{self.out}/"
+        if not self.kept:
+            lines = [it.replace(prefix, "") if it.startswith("Choice") else it for it in lines]
+            lines = [it for it in lines if str(self.out) not in it]
         text = "\n".join(lines).rstrip()
+        report = (self.out / "report.html").read_text(encoding="utf-8")
         return {
             "verdict": printed.json["verdict"],
-            "report": (self.out / "report.html").read_text(encoding="utf-8"),
+            "report": report.replace(f"{self.folder}/given/", ""),
             "text": text,
             "notes": printed.notes,
             "out": self.kept,

@@ -65,7 +65,7 @@ HINTS = ("sql", "where", "rows")
 def started(owner: System | Assistant, read: Reader, load: Json) -> Callable[[Any], Any]:
     answer = owner(read(Path(load["path"])), load["seed"])
     if not callable(answer):
-        raise TypeError(f"given a table and a seed, your code must return a function")
+        raise TypeError("given a table and a seed, your code must return a function")
     return answer
 
 

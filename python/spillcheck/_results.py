@@ -39,8 +39,10 @@ class Result:
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
+        # Or a link within the report would load the notebook into the frame.
+        page = self.report.replace('href="#', 'href="about:srcdoc#')
         return (
-            f'<iframe sandbox title="spillcheck report" srcdoc="{html.escape(self.report)}" '
+            f'<iframe sandbox title="spillcheck report" srcdoc="{html.escape(page)}" '
             f'style="width:100%;height:40em;border:0"></iframe><ul>{notes}</ul>'
         )
 

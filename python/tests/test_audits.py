@@ -31,6 +31,15 @@ def test_a_crosstab_with_one_hidden_cell_leaks_until_it_is_protected(staff, tmp_
     assert len(spillcheck.tables(tmp_path / "safe/table-1.csv").cells) == 4
 
 
+def test_a_crosstab_with_two_rows_of_headers_gives_its_hidden_cell_back(staff):
+    counts = pd.crosstab(staff.site, [staff.department, staff.grade > 2], margins=True)
+    published = counts.astype(object)
+    published.iloc[1, 2] = "*"
+    result = spillcheck.tables(published)
+    assert [(it["low"], it["high"]) for it in result.cells] == [(counts.iloc[1, 2],) * 2]
+    assert "/given/" not in result.report
+
+
 @pytest.mark.parametrize("library", [pd, pl])
 def test_frames_in_the_long_form_are_linked_by_their_dimensions(library):
     wards = library.DataFrame({"ward": ["A", "B", "C"], "count": ["30", "*", "20"]})
@@ -46,5 +55,6 @@ def test_a_hardened_policy_passes_a_check_as_it_is(staff):
     policy = {"query_types": ["mean"], "filter_operators": ["eq"], "budget": 4}
     hardened = spillcheck.harden(table, "salary", policy, seed=1, stateless=True, table_name="pay")
     assert hardened.verdict == "no_leak_found"
+    assert "Choice 1, " in hardened.text and "spillcheck-" not in hardened.text
     assert "CREATE VIEW" in hardened.views and '"pay"' in hardened.views
     spillcheck.check(table, "salary", hardened.policy, seed=2).assert_no_leak()

@@ -38,7 +38,8 @@ def test_the_assertion_tells_the_story_and_no_cell(staff):
     shown = str(failed.value) + result._repr_html_() + repr(result)
     assert not any(name in shown for name in staff.employee)
     assert "spillcheck-" not in str(failed.value)
-    assert html.escape(result.report) in result._repr_html_()
+    shown = html.unescape(result._repr_html_())
+    assert result.report in shown.replace('href="about:srcdoc#', 'href="#') != shown
 
 
 def test_only_a_useful_policy_with_no_leak_passes(staff):
