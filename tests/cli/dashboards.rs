@@ -140,6 +140,8 @@ fn an_unlimited_budget_leaks_by_margins_and_is_passed_only_where_all_of_it_was_r
         "leak"
     );
     assert_eq!(summary(json!({"fixed_queries": tiles}))["verdict"], "no_leak_found");
+    let misspelled = json!([sum("pay", json!({})), sum("pay", json!({"site": "nowhere"}))]);
+    assert_eq!(summary(json!({"fixed_queries": misspelled}))["verdict"], "inconclusive");
 }
 
 #[test]

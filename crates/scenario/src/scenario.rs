@@ -269,6 +269,20 @@ impl Scenario {
         self.generator.is_none()
     }
 
+    /// The numbers of the `fixed_queries` whose public filter matches none of an owner's rows.
+    pub fn empty_tiles(&self, spec: &GameSpec) -> Vec<usize> {
+        let is_empty = |tile: &Query| {
+            let filter = spec.spell_out(tile.clone()).filter;
+            spec.is_public_filter(&filter)
+                && filter.rows(&self.table).is_ok_and(|rows| rows.is_empty())
+        };
+        let tiles = spec.policy.fixed_queries.iter().flatten().zip(1..);
+        tiles
+            .filter(|(tile, _)| self.is_real() && is_empty(tile))
+            .map(|(_, number)| number)
+            .collect()
+    }
+
     /// What SQL would call the table: its file's stem, or else the scenario's name.
     pub fn table_name(&self) -> String {
         self.file

@@ -132,6 +132,7 @@ impl CheckRunner<'_> {
         let mut untested = coverage.untested(setting);
         untested.extend(case.lineups.iter().filter_map(|players| players.attacker.inside()?.gap()));
         untested.extend(setup.scenario.unstated_time.iter().map(|name| format!("taking one period from another, since the table looks stacked by `{name}` and `time` is not given")));
+        untested.extend(setup.scenario.empty_tiles(&setup.spec).iter().map(|number| format!("query {number} of `fixed_queries`, whose filter matches no row; check how its values are spelled")));
         let is_tested =
             if is_general { proved || contested && untested.is_empty() } else { contested };
         let mut verdict = if is_tested { Verdict::NoLeakFound } else { Verdict::Inconclusive };
