@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from ._errors import InputError
 from ._frames import Frame, published_csv
 from ._invocation import Policy, invocation
 from ._objects import Assistant, AssistantSession, System, SystemSession
@@ -46,11 +45,7 @@ def check(
     if isinstance(system, bool) or isinstance(assistant, bool):
         raise TypeError("`system` and `assistant` take a function, or a string as the flags do")
     with invocation("check", out) as call:
-        call.add_table(table)
-        if secret is None and call.table:
-            raise InputError("say which column to protect, with `secret`")
-        if policy is not None:
-            call.add_policies(policy)
+        call.add_game(table, secret, policy)
         given: dict[str, object] = {"secret": secret, "system": system, "assistant": assistant}
         server = None
         if callable(system):
@@ -83,11 +78,7 @@ def harden(
     """Looks for the most useful variation of `policy` in which no leak is found."""
     check_names("harden", options, HardenOptions.__optional_keys__)
     with invocation("harden", out) as call:
-        call.add_table(table)
-        if secret is None and call.table:
-            raise InputError("say which column to protect, with `secret`")
-        if policy is not None:
-            call.add_policies(policy)
+        call.add_game(table, secret, policy)
         printed = call.run(options | {"secret": secret})
         best: dict[str, Any] = next(iter(printed.json["choices"]), {})
         files = {key: best[key] for key in ("policy", "views") if best.get(key)}

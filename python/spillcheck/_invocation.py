@@ -12,7 +12,7 @@ from . import _frames
 from ._errors import InputError
 from ._frames import Frame
 from ._objects import Reader, to_json
-from ._options import StrPath, flags
+from ._options import Names, StrPath, flags
 from ._process import Printed, Rows, run
 from ._server import Server
 
@@ -44,6 +44,15 @@ class Invocation:
         self.inputs.append(str(link))
         self.defaults |= _frames.DIALECT | _frames.LAYOUT
         self.arguments += flags({"text": adapter.text_columns()})
+
+    def add_game(
+        self, table: StrPath | Frame, secret: Names | None, policy: Policy | Sequence[Policy] | None
+    ) -> None:
+        self.add_table(table)
+        if secret is None and self.table:
+            raise InputError("say which column to protect, with `secret`")
+        if policy is not None:
+            self.add_policies(policy)
 
     def add_policies(self, given: Policy | Sequence[Policy]) -> None:
         policies = [given] if isinstance(given, str | os.PathLike | Mapping) else list(given)

@@ -62,21 +62,27 @@ pub fn condition(filter: &Filter) -> String {
 fn test(test @ Test { column, operator, value }: &Test) -> String {
     let column = name(column);
     let list = || test.values().iter().map(literal).collect::<Vec<_>>().join(", ");
-    let sign = match operator {
-        Operator::Missing if *value == Value::Bool(true) => return format!("{column} IS NULL"),
-        Operator::Missing => return format!("{column} IS NOT NULL"),
-        Operator::In if test.values().is_empty() => return "1 = 0".into(),
-        Operator::NotIn if test.values().is_empty() => return format!("{column} IS NOT NULL"),
-        Operator::In => return format!("{column} IN ({})", list()),
-        Operator::NotIn => return format!("{column} NOT IN ({})", list()),
+    match operator {
+        Operator::Missing if *value == Value::Bool(true) => format!("{column} IS NULL"),
+        Operator::Missing => format!("{column} IS NOT NULL"),
+        Operator::In if test.values().is_empty() => "1 = 0".into(),
+        Operator::NotIn if test.values().is_empty() => format!("{column} IS NOT NULL"),
+        Operator::In => format!("{column} IN ({})", list()),
+        Operator::NotIn => format!("{column} NOT IN ({})", list()),
+        other => format!("{column} {} {}", comparison(other), literal(value)),
+    }
+}
+
+/// The sign of an operator that compares a cell with one value.
+pub fn comparison(operator: &Operator) -> &'static str {
+    match operator {
         Operator::Ne => "<>",
         Operator::Lt => "<",
         Operator::Le => "<=",
         Operator::Gt => ">",
         Operator::Ge => ">=",
-        Operator::Eq | Operator::Any | Operator::Not => "=",
-    };
-    format!("{column} {sign} {}", literal(value))
+        _ => "=",
+    }
 }
 
 fn literal(value: &Value) -> String {

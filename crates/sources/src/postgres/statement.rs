@@ -1,7 +1,7 @@
 //! A typed query as SQL. Names are quoted, and every value is a bound parameter.
 
 use postgres::types::{ToSql, Type};
-use spillcheck_protocol::{Aggregate, Filter, GameSpec, MEAN_PLACES, Operator, Test};
+use spillcheck_protocol::{Aggregate, Filter, GameSpec, MEAN_PLACES, Operator, Test, sql_text};
 use spillcheck_table::Value;
 
 use super::guard::Guard;
@@ -51,12 +51,7 @@ impl Statement {
             Operator::Missing => return format!("{name} IS NOT NULL"),
             Operator::In => "= ANY",
             Operator::NotIn => "<> ALL",
-            Operator::Ne => "<>",
-            Operator::Lt => "<",
-            Operator::Le => "<=",
-            Operator::Gt => ">",
-            Operator::Ge => ">=",
-            Operator::Eq | Operator::Any | Operator::Not => "=",
+            other => sql_text::comparison(other),
         };
         let number = self.values.len() + 1;
         match value {
