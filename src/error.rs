@@ -49,8 +49,8 @@ impl Error {
         let login = user.and_then(|user| Some((user, user.split_once(':')?.0)));
         // After `NAME:PORT/`, an `@` in the query belongs to a setting.
         let is_setting = |user: &str| {
-            user.split_once('?')
-                .is_some_and(|(place, query)| place.contains('/') && query.contains('='))
+            let port = user.split_once(':').and_then(|(_, rest)| rest.split_once('/'));
+            port.is_some_and(|(port, rest)| port.parse::<u16>().is_ok() && rest.contains('?'))
         };
         if let Some((user, name)) =
             login.filter(|(user, name)| !is_setting(user) && !name.contains('/') && *name != "exec")
@@ -94,6 +94,7 @@ mod tests {
                 "mysql://db:1/pay?user=me@corp&password=x",
                 "mysql://db:1/pay?user=me@corp&password=...",
             ),
+            ("mysql://me:hun/ter?x=2@db/pay", "mysql://me@db/pay"),
             ("at 10:30.csv", "at 10:30.csv"),
         ] {
             let hidden = Error::Input(format!("no {given}")).without_password(given);
