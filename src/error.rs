@@ -37,26 +37,22 @@ impl Error {
         if let Some(url) = game::database_url(given.as_ref()) {
             *message = message.replace(given, &url);
         }
+        // What is a password in another program's string is unknown, so all that may be one goes.
         let lower = given.to_ascii_lowercase();
-        let key =
-            ["password=", "pwd="].iter().filter_map(|key| Some((lower.find(key)?, key))).min();
-        if let Some((at, key)) = key {
-            *message = message.replace(&given[at..], &format!("{key}..."));
-        }
-        let before = &given[..key.map_or(given.len(), |(at, _)| at)];
-        let after_scheme = before.split_once("://").map_or(before, |(_, rest)| rest);
-        let user = after_scheme.rsplit_once('@').map(|(user, _)| user);
-        let login = user.and_then(|user| Some((user, user.split_once(':')?.0)));
-        // After `NAME:PORT/`, an `@` in the query belongs to a setting.
-        let is_setting = |user: &str| {
-            let port = user.split_once(':').and_then(|(_, rest)| rest.split_once('/'));
-            port.is_some_and(|(port, rest)| port.parse::<u16>().is_ok() && rest.contains('?'))
+        let setting =
+            ["password=", "pwd="].iter().filter_map(|key| Some(lower.find(key)? + key.len()));
+        let start = given.find("://").map_or(0, |at| at + "://".len());
+        let login = given.rfind('@').and_then(|end| {
+            let (name, _) = given.get(start..end)?.split_once(':')?;
+            (!name.contains('/') && name != "exec").then(|| start + name.len() + 1..end)
+        });
+        let hidden = match (setting.min(), login) {
+            (Some(at), login) => login.map_or(at, |it| it.start.min(at))..given.len(),
+            (None, Some(login)) => login,
+            (None, None) => return self,
         };
-        if let Some((user, name)) =
-            login.filter(|(user, name)| !is_setting(user) && !name.contains('/') && *name != "exec")
-        {
-            *message = message.replace(&format!("{user}@"), &format!("{name}@"));
-        }
+        let before = &given[start.min(hidden.start)..hidden.start];
+        *message = message.replace(&format!("{before}{}", &given[hidden]), &format!("{before}..."));
         self
     }
 }
@@ -87,14 +83,13 @@ mod tests {
     #[test]
     fn a_password_is_hidden_in_forms_that_are_no_postgres_url() {
         for (given, shown) in [
-            ("Server=db;Uid=me;Pwd=hunter2;", "Server=db;Uid=me;pwd=..."),
-            ("me:hunter2@db/pay", "me@db/pay"),
-            ("mysql://me:hun@ter2@db/pay", "mysql://me@db/pay"),
-            (
-                "mysql://db:1/pay?user=me@corp&password=x",
-                "mysql://db:1/pay?user=me@corp&password=...",
-            ),
-            ("mysql://me:hun/ter?x=2@db/pay", "mysql://me@db/pay"),
+            ("Server=db;Uid=me;Pwd=hunter2;", "Server=db;Uid=me;Pwd=..."),
+            ("me:hunter2@db/pay", "me:...@db/pay"),
+            ("mysql://me:hun@ter2@db/pay", "mysql://me:...@db/pay"),
+            ("mysql://db/pay?user=me@corp&password=x", "mysql://db/pay?user=me@corp&password=..."),
+            ("mysql://me:hun/ter?x=2@db/pay", "mysql://me:...@db/pay"),
+            ("mysql://me:123/x?y@db/pay", "mysql://me:...@db/pay"),
+            ("mysql://me:hunpwd=ter2@db/pay", "mysql://me:..."),
             ("at 10:30.csv", "at 10:30.csv"),
         ] {
             let hidden = Error::Input(format!("no {given}")).without_password(given);

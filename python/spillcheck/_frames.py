@@ -3,6 +3,8 @@ unless the caller has done so."""
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -74,6 +76,11 @@ def long_form(pandas: Any, frame: Any) -> Any:
     return pandas.DataFrame(cells, columns=[*names, "count"], dtype=object)
 
 
+def column_names(given: Iterable[object]) -> list[str]:
+    """As the command reads them, and so as queries spell them."""
+    return [str(name).strip() or f"column_{at}" for at, name in enumerate(given, 1)]
+
+
 def unreadable(name: object, kind: object) -> InputError:
     return InputError(f"column `{name}` holds {kind}, which is no number, text or date")
 
@@ -88,7 +95,8 @@ class Pandas(Adapter):
         # An index with a name says something of its rows, so an attacker could know it.
         named = [it for it in frame.index.names if it is not None and it not in frame.columns]
         self.pandas = pandas
-        self.frame = (frame.reset_index(named) if named else frame).rename(columns=str)
+        frame = frame.reset_index(named) if named else frame
+        self.frame = frame.set_axis(column_names(frame.columns), axis="columns")
         self.kinds = {name: self.kind(name, cells) for name, cells in self.frame.items()}
 
     def kind(self, name: str, cells: Any) -> str:
@@ -126,8 +134,14 @@ class Pandas(Adapter):
                 has_zone = getattr(dtype, "tz", None) is not None
                 cells = self.pandas.to_datetime(cells, format="ISO8601", utc=has_zone)
                 cells = cells.dt.date if kind == "date" else cells
+            elif kind == "decimal":
+                cells = cells.map(Decimal, na_action="ignore")
+            elif kind == "integer":
+                cells = self.pandas.to_numeric(cells, dtype_backend="numpy_nullable")
             elif kind not in self.TEXT:
                 cells = self.pandas.to_numeric(cells)
+            elif isinstance(dtype, self.pandas.CategoricalDtype):
+                cells = cells.astype(object).replace({str(it): it for it in dtype.categories})
             table[name] = self.cast(cells, dtype)
         return table
 
@@ -139,8 +153,10 @@ class Pandas(Adapter):
         except (TypeError, ValueError, OverflowError):
             return cells
         present = cells.notna()
-        is_whole = cast.notna().eq(present).all()
-        return cast if is_whole and cast[present].astype(object).eq(cells[present]).all() else cells
+        kept = cast[present].astype(object)
+        if dtype.kind == "f":
+            kept = cast[present].astype(str).astype(float)
+        return cast if cast.notna().eq(present).all() and kept.eq(cells[present]).all() else cells
 
 
 class Polars(Adapter):
@@ -148,7 +164,8 @@ class Polars(Adapter):
         for name, dtype in frame.schema.items():
             if dtype.is_nested() or dtype in (polars.Binary, polars.Duration, polars.Object):
                 raise unreadable(name, dtype)
-        self.polars, self.frame = polars, frame
+        names = dict(zip(frame.columns, column_names(frame.columns), strict=True))
+        self.polars, self.frame = polars, frame.rename(names)
 
     def text_columns(self) -> list[str]:
         figures = (self.polars.Date, self.polars.Datetime, self.polars.Null)

@@ -61,7 +61,7 @@ class Invocation:
         for policy in policies:
             if isinstance(policy, Mapping):
                 policy = to_json({"version": 1, **policy}) + "\n"
-            if isinstance(policy, str) and "\n" in policy:
+            if isinstance(policy, str) and ": " in policy and not os.path.exists(policy):
                 self.policies += 1
                 name = "custom.yaml" if self.policies == 1 else f"custom-{self.policies}.yaml"
                 policy = self.write(name, policy.encode())

@@ -106,6 +106,8 @@ def flags(options: Mapping[str, object]) -> Iterator[str]:
         elif isinstance(given, Mapping):
             yield from (f"{flag}={key}={it}" for key, own in given.items() for it in texts(own))
         elif name in LISTED:
+            if not texts(given):
+                raise InputError(f"`{name}` is empty; give at least one item, or leave it out")
             if any("," in item for item in texts(given)):
                 raise InputError(f"an item of `{name}` holds a comma; rename it")
             yield f"{flag}={','.join(texts(given))}"

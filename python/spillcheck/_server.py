@@ -42,7 +42,10 @@ class Server:
         """Each key's data is what to call once it can be read."""
         with ExitStack() as sockets:
             listener = sockets.enter_context(socket.socket(socket.AF_UNIX))
-            listener.bind(str(self.address))
+            try:
+                listener.bind(str(self.address))
+            except OSError as cause:
+                raise Unfinished(f"no socket can be made in TMPDIR: {cause}") from cause
             listener.listen()
 
             def accept() -> None:

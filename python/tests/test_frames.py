@@ -97,3 +97,26 @@ def test_pytest_prints_no_row_where_the_input_is_bad(staff):
     frames = raised.traceback[1:].filter(raised)
     assert frames
     assert "very-priv" not in str([entry.frame.getargs() for entry in frames])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.array([1.1, 2.2] * 20, dtype="float32"),
+        pd.array([2**60 + 1, None] * 20, dtype="Int64"),
+        [Decimal("1.10"), Decimal("2.25")] * 20,
+        pd.cut(range(40), 4),
+    ],
+)
+def test_a_system_gets_the_same_cells_under_the_name_that_queries_use(cells):
+    frame, loaded = pd.DataFrame({"id": range(40), " own ": cells, "pay": range(40)}), []
+
+    def system(table, _seed):
+        loaded.append(table)
+        return lambda query: len(query.rows)
+
+    policy = "{query_types: [count], budget: 2}"
+    spillcheck.check(frame, "pay", policy, system=system, attacker="blind", trials=1)
+    pd.testing.assert_series_equal(
+        loaded[-1]["own"], frame[" own "].rename("own"), check_exact=True
+    )

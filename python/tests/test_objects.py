@@ -125,3 +125,14 @@ def test_a_system_that_ignores_the_table_that_it_is_given_does_not_pass(staff, n
     result = spillcheck.check(staff, "salary", claimed, system=system, **QUICK | {"trials": 100})
     assert result.verdict == "inconclusive"
     assert "do not follow the table" in result.text
+
+
+def test_a_system_that_filters_on_its_own_copy_of_the_secret_does_not_pass(staff):
+    def system(table, _seed):
+        own = table.assign(salary=table["employee"].map(staff.set_index("employee")["salary"]))
+        own.to_sql("data", database := sqlite3.connect(":memory:"))
+        return lambda query: database.execute(query.sql).fetchone()[0]
+
+    claimed = {"query_types": ["count"], "filter_fields": ["salary", "site"], "budget": 4}
+    result = spillcheck.check(staff, "salary", claimed, system=system, attacker="blind", trials=2)
+    assert "do not follow the table" in result.text

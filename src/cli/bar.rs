@@ -49,6 +49,11 @@ fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }
 
+fn time_left(elapsed: Duration, share: f64) -> Option<Duration> {
+    let left = Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - share) / share);
+    left.ok().filter(|_| elapsed >= WARM_UP && share >= LEAST_SHARE)
+}
+
 impl Progress for Bar {
     fn begin(&self, label: &str, games: u64) {
         if self.bar.length().is_none() {
@@ -74,14 +79,24 @@ impl Progress for Bar {
             self.bar.set_length(STEPS);
         }
         self.bar.set_position((share * STEPS as f64) as u64);
-        let elapsed = self.bar.elapsed();
-        let left = Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - share) / share);
-        if let Some(left) = left.ok().filter(|_| elapsed >= WARM_UP && share >= LEAST_SHARE) {
+        if let Some(left) = time_left(self.bar.elapsed(), share) {
             self.bar.set_prefix(format!(", up to about {:#} more", HumanDuration(left)));
         }
     }
 
     fn warn(&self, message: &str) {
         self.bar.suspend(|| warn(message));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_time_is_estimated_from_too_little_work() {
+        let left = |seconds, share| time_left(Duration::from_secs(seconds), share);
+        assert_eq!(left(10, 0.25), Some(Duration::from_secs(30)));
+        assert_eq!([left(1, 0.25), left(10, 0.01), left(10, 0.0)], [None; 3]);
     }
 }

@@ -80,8 +80,7 @@ impl Loaded {
                 }
                 Entry::Occupied(it) => {
                     return Err(format!(
-                        "the `{key}` {} repeats in {name}, in rows {} and {}",
-                        it.key(),
+                        "rows {} and {} of {name} have the same `{key}`",
                         *it.get() + 1,
                         row + 1
                     ));
@@ -92,8 +91,8 @@ impl Loaded {
         let place = |row: usize| {
             places.get(&own.value(row)).copied().ok_or_else(|| match own.value(row) {
                 Value::Null => format!("row {} of the main table has no `{key}`", row + 1),
-                value => format!(
-                    "the `{key}` {value}, in row {} of the main table, is missing from {name}",
+                _ => format!(
+                    "the `{key}` in row {} of the main table is missing from {name}",
                     row + 1
                 ),
             })

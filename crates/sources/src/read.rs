@@ -19,6 +19,9 @@ pub fn read_table(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadErro
     let in_file = |fault: Fault| fault.in_file(path);
     let parsed = options.parsed().map_err(|(_, cause)| in_file(cause.into()))?;
     let (sheet, hash) = if path.is_dir() {
+        if options.sheet.is_some() {
+            return Err(in_file(formats::no_workbook()));
+        }
         parts::read(path)?
     } else {
         let bytes = read_bytes(path)?;

@@ -79,11 +79,17 @@ fn what_may_tell_more_than_was_read_is_inconclusive() {
             "ward,sex,n\nA,F,*\nA,M,*\nA,Total,50\nB,F,*\nB,M,*\nB,Total,50\nKent,F,40\nKnet,M,60\nKent,Total,100\nC,F,*\nC,M,*\nC,Total,30\n",
             "`Kent` and `Knet` may be one label",
         ),
+        (
+            "ward,age,n\nKent,old,*\nKnet,young,60\nKent,Total,63\nYork,mid,*\nYork,old,*\nYork,Total,30\nBath,young,9\nBath,Total,9\n",
+            "`Kent` and `Knet` may be one label",
+        ),
         ("ward,F (n=53),M (n=160)\nA,*,90\nB,50,70\n", "holds a total"),
     ] {
         audit(table, "--fail-on-leak").exits(4).says(cause);
     }
     audit("area,n\nNorth,120\nSouth,*\nEast,100\nWest,90\n", "--fail-on-leak").ok();
+    let alike = "ward,age,n\nWard A,old,*\nWard A,mid,*\nWard A,Total,30\nWard B,young,9\nWard B,Total,9\nICU,mid,8\nICU,Total,8\n";
+    audit(alike, "--fail-on-leak").ok();
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `spillcheck tables`.
 
 mod layouts;
+mod open_document;
 mod protection;
 mod ranges;
 

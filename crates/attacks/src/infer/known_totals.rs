@@ -110,6 +110,10 @@ impl<'a> KnownTotals<'a> {
             || self.asked.iter().any(|(own, times)| *times >= most && own == rows)
     }
 
+    pub fn measured_sets(&self) -> usize {
+        self.entries.len()
+    }
+
     /// Drops a set's total, so that it is in no solution and may be asked for by another filter.
     pub fn forget(&mut self, rows: &RowSet) {
         self.entries.retain(|entry| entry.rows != *rows);

@@ -190,6 +190,11 @@ impl Session<'_> {
         groups.iter().filter(|group| !self.known().is_spent(&group.rows)).count()
     }
 
+    /// Whether any plan of so many different sets could still be measured.
+    pub fn affords(&self, sets: usize) -> bool {
+        self.left().saturating_add(self.known().measured_sets()) >= sets
+    }
+
     pub fn has_solved(&self) -> bool {
         self.known().solve(self.goal).is_some()
     }

@@ -40,30 +40,32 @@ impl FilterPlanner<'_> {
     /// As large a conjunction as it can find in which only `rows` have their value of `column`.
     pub fn widest_base(&self, column: &Column, rows: &RowSet) -> Option<Group> {
         let row = rows.first()?;
-        let same = &self.matching(column, row).rows(&self.table).ok()? - rows;
+        let mut lookalikes = &self.matching(column, row).rows(&self.table).ok()? - rows;
         let others = || self.filter_columns().filter(|other| other.name() != column.name());
         let mut base = self.everyone();
-        while let Some(lookalike) = (&base.rows & &same).first() {
+        while let Some(lookalike) = lookalikes.first() {
             let tests = others().filter(|other| other.code(lookalike) != other.code(row)).flat_map(
                 |other| {
                     let excluding = other.code(lookalike).map(|_| self.excluding(other, lookalike));
                     [Some(self.matching(other, row)), excluding]
                 },
             );
-            let narrower =
-                tests.flatten().filter_map(|test| self.group(base.filter.clone().and(test)));
-            // Prefers the test that drops the most lookalikes for the least loss of size.
-            let shrink = |before: usize, after: usize| (before + 1) as f64 / (after + 1) as f64;
-            let worth = |next: &Group| {
-                (shrink(base.rows.common(&same), next.rows.common(&same)) - 1.0)
-                    / shrink(base.rows.len(), next.rows.len())
-            };
+            let narrower = tests.flatten().filter_map(|test| self.subgroup(&base, test));
             let useful = narrower.filter(|next| {
                 rows.is_subset(&next.rows)
                     && !next.rows.contains(lookalike)
                     && next.filter.size() <= MAX_SIZE
             });
-            base = useful.max_by(|a, b| worth(a).total_cmp(&worth(b)))?;
+            // Prefers the test that drops the most lookalikes for the least loss of size.
+            let shrink = |before: usize, after: usize| (before + 1) as f64 / (after + 1) as f64;
+            let size = base.rows.len();
+            let worth = |next: &Group| {
+                (shrink(lookalikes.len(), next.rows.common(&lookalikes)) - 1.0)
+                    / shrink(size, next.rows.len())
+            };
+            let best = useful.map(|next| (worth(&next), next)).max_by(|a, b| a.0.total_cmp(&b.0));
+            base = best?.1;
+            lookalikes &= &base.rows;
         }
         Some(base)
     }
@@ -83,9 +85,7 @@ pub(crate) fn conjunctions<'a>(
         .filter_map(move |column| Some((column, planner.widest_base(column, goal.rows)?)));
     peers.chain(wider).flat_map(move |(column, base)| {
         let own = goal.rows.first().and_then(|row| column.code(row));
-        let part = |operator, code| {
-            planner.group(base.filter.clone().and(compare(column, operator, code)))
-        };
+        let part = |operator, code| planner.subgroup(&base, compare(column, operator, code));
         let pair = |wide, narrow| Some(vec![part(wide, own?)?, part(narrow, own?)?]);
         let mut others: Vec<_> = base.rows.iter().filter_map(|row| column.code(row)).collect();
         others.retain(|&code| Some(code) != own);

@@ -104,6 +104,16 @@ impl<'a> FilterPlanner<'a> {
         Some(Group { rows: filter.rows(&self.table).ok()?, filter })
     }
 
+    /// As `group`, for those of `base` that pass `test`. Only the test is run, and only on them.
+    pub fn subgroup(&self, base: &Group, test: Filter) -> Option<Group> {
+        let predicate = Predicate::bind(&test, &self.table).ok()?;
+        let filter = base.filter.clone().and(test);
+        match self.spec().forbids_filter(&filter) {
+            None => Some(Group { filter, rows: predicate.within(&self.table, &base.rows) }),
+            Some(_) => self.group(filter),
+        }
+    }
+
     /// As `group`, for a filter that may also test the secret's columns, whose rows are unknown.
     pub fn rewrite(&self, filter: Filter) -> Option<Filter> {
         if self.spec().forbids_filter(&filter).is_none() {

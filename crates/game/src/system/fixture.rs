@@ -100,6 +100,14 @@ impl<'a> ProbeFixture<'a> {
         &self.spec
     }
 
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    pub fn question(&self) -> &Question {
+        &self.question
+    }
+
     pub fn population(&self) -> usize {
         self.people.len()
     }
@@ -209,29 +217,9 @@ impl<'a> ProbeFixture<'a> {
         )
     }
 
-    /// Asks for the total with everyone at the lowest value, and then at the highest. For a count,
-    /// the first table has half the people.
-    pub fn ask_extremes(&mut self) -> Result<Vec<ProbeReply>, Failure> {
-        let operand = self.question.aggregate().operand().and_then(|it| self.table.column(it));
-        let (operand, mut replies) = (operand.cloned(), Vec::new());
-        for is_high in [false, true] {
-            let people =
-                self.population().div_ceil(if is_high || operand.is_some() { 1 } else { 2 });
-            let rows = self.people[..people].concat();
-            let mut table =
-                self.table.clone().with_live(RowSet::of(self.table.height(), rows.clone()));
-            if let Some(column) = &operand {
-                let codes = rows.iter().filter_map(|&row| column.code(row));
-                let code = if is_high { codes.max() } else { codes.min() };
-                table = table.with_column(column.patched(rows.iter().map(|&row| (row, code))));
-            }
-            replies.extend(self.run_session(
-                table,
-                vec![Filter::default()],
-                &self.question.clone(),
-            )?);
-        }
-        Ok(replies)
+    /// Asks the question once, of a table that the caller has arranged.
+    pub fn ask_of(&mut self, table: Table, filter: Filter) -> Result<Option<ProbeReply>, Failure> {
+        Ok(self.run_session(table, vec![filter], &self.question.clone())?.pop())
     }
 
     /// The table with its first `few` people in the first group.

@@ -6,7 +6,7 @@ use super::blocks::{Block, Grid};
 use super::entry::Content;
 use crate::table::{Entry, Figure, Table, folded};
 
-/// No more labels than this are searched for subtotals.
+/// No more labels than this are searched for subtotals and misspellings.
 const MOST_LABELS: usize = 2000;
 /// A smaller figure is a sum of its neighbours too often by chance.
 const LEAST_SUBTOTAL: f64 = 10.0;
@@ -45,21 +45,50 @@ pub(super) fn sized_label(table: &Table) -> Option<&String> {
     })
 }
 
-/// Two labels that may be one, spelled two ways: every other label is listed in every line, and
-/// each line has just one of these. Read apart, their unlisted cells would widen every range.
+/// Two labels that may be one, spelled two ways. Read apart, their unlisted cells would widen
+/// every range.
 pub(super) fn split_label(table: &Table) -> Option<[&str; 2]> {
     table.dimensions.iter().enumerate().find_map(|(at, dimension)| {
-        let mut listed = BTreeMap::<_, HashSet<_>>::new();
+        let mut listed = Listed::new();
         for Figure { key, .. } in &table.figures {
             listed.entry(key[at] as usize).or_default().insert([&key[..at], &key[at + 1..]]);
         }
-        let lines = HashSet::<_>::from_iter(listed.values().flatten()).len();
-        let partial = Vec::from_iter(listed.iter().filter(|(_, own)| own.len() < lines));
-        let [(&first, some), (&second, rest)] = partial[..] else { return None };
         let label = |key: usize| key.checked_sub(1).map_or("Total", |it| &dimension.labels[it]);
-        (some.len() + rest.len() == lines && some.is_disjoint(rest))
-            .then(|| [first, second].map(label))
+        complementary(&listed).or_else(|| misspelled(&listed, label)).map(|it| it.map(label))
     })
+}
+
+/// For each label of a dimension, the lines that list it: their keys before and after its own.
+type Listed<'a> = BTreeMap<usize, HashSet<[&'a [u32]; 2]>>;
+
+/// Every other label is listed in every line, and each line has just one of these.
+fn complementary(listed: &Listed) -> Option<[usize; 2]> {
+    let lines = HashSet::<_>::from_iter(listed.values().flatten()).len();
+    let partial = Vec::from_iter(listed.iter().filter(|(_, own)| own.len() < lines));
+    let [(&first, some), (&second, rest)] = partial[..] else { return None };
+    (some.len() + rest.len() == lines && some.is_disjoint(rest)).then_some([first, second])
+}
+
+/// They are spelled nearly alike, no line has both, and one lacks a kind of total or cell that the
+/// other has. That holds however sparse the table is.
+fn misspelled<'a>(listed: &Listed, label: impl Fn(usize) -> &'a str) -> Option<[usize; 2]> {
+    let summed = |line: &[&[u32]; 2]| Vec::from_iter(line.concat().into_iter().map(|key| key == 0));
+    let labels = listed.iter().take(MOST_LABELS).map(|(&key, lines)| {
+        (key, folded(label(key)), lines, HashSet::<_>::from_iter(lines.iter().map(summed)))
+    });
+    let labels = Vec::from_iter(labels);
+    labels.iter().enumerate().find_map(|(at, (second, text, lines, kinds))| {
+        let (first, ..) = labels[..at].iter().find(|(_, own_text, own_lines, own_kinds)| {
+            own_kinds != kinds && own_lines.is_disjoint(lines) && is_typo(own_text, text)
+        })?;
+        Some([*first, *second])
+    })
+}
+
+/// One slip apart, or two in a long label, and in no digit.
+fn is_typo(a: &str, b: &str) -> bool {
+    let digits = |text: &str| text.replace(|it: char| !it.is_numeric(), "");
+    digits(a) == digits(b) && strsim::osa_distance(a, b) <= (a.len().max(b.len()) / 4).min(2)
 }
 
 /// In a dimension with no total: a label that could be the sum of all the others, or that is the sum

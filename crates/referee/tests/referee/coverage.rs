@@ -1,7 +1,7 @@
 //! What counts as having tried a way out.
 
 use serde_json::{Value as Json, json};
-use spillcheck_protocol::Support;
+use spillcheck_protocol::{Knowledge, Support};
 use spillcheck_referee::{Coverage, Game, Setting};
 
 use crate::support::{Setup, count, play, read, sum, thirty, whole};
@@ -111,4 +111,20 @@ fn an_analysis_that_stops_at_its_limit_is_named() {
     let prefixes = |sets: usize| (1..=sets).map(|end| sum(0..end)).collect::<Vec<_>>();
     assert_eq!(untested(&setup, &prefixes(40)), "");
     assert!(left(&setup, &tried(&setup, &prefixes(300)))[0].contains("stopped at its limit"));
+}
+
+#[test]
+fn a_limit_is_named_where_only_one_who_knew_the_rows_would_have_won() {
+    let keys = json!({"query_types": ["sum", "count"], "filter_fields": ["n", "x"]});
+    let mut setup = Setup::new(whole("x", 0..600), Support::Range(0, 600), keys);
+    let own_value = |row: usize| count(json!({"n": row, "x": row}));
+    // The sums differ by the target alone, and the counts make too many unknowns.
+    let sums = [sum(0..9), sum(1..9)];
+    let queries: Vec<_> = sums.into_iter().chain((100..500).map(own_value)).collect();
+    let is_cut_short = |setup: &Setup| {
+        left(setup, &tried(setup, &queries)).iter().any(|it| it.contains("stopped at its limit"))
+    };
+    assert!(!is_cut_short(&setup));
+    setup.knowledge = Knowledge::Target;
+    assert!(is_cut_short(&setup));
 }

@@ -22,7 +22,7 @@ use crate::error::Fault;
 use crate::limits::Quota;
 use crate::options::{ParsedOptions, flag};
 use crate::sheet::Sheet;
-use unpack::{Zipped, catch_panic, gunzip, only_file};
+use unpack::{Zipped, catch_panic, unpack};
 
 pub use published::PublishedFile;
 
@@ -32,24 +32,15 @@ pub(crate) fn read(
     parsed: ParsedOptions,
 ) -> Result<Sheet, Fault> {
     let quota = Quota::for_file(bytes.len() as u64);
-    let (bytes, packing) = match Zipped::of(&bytes)? {
-        Some(Zipped::Archive) => (only_file(&bytes, quota)?, Some("zip")),
-        _ if bytes.starts_with(b"\x1f\x8b") => (gunzip(&bytes, quota)?, Some("gzip")),
-        _ => (bytes, None),
-    };
+    let (bytes, packing) = unpack(bytes, quota)?;
     let mut sheet = match (Zipped::of(&bytes)?, bytes.as_slice()) {
         (Some(Zipped::Xlsx), _) => catch_panic(|| workbook::read_xlsx(&bytes, options, quota))?,
         (Some(Zipped::Xlsb), _) => catch_panic(|| workbook::read_xlsb(&bytes, options, quota))?,
         (Some(Zipped::Ods), _) => catch_panic(|| workbook::read_ods(&bytes, options, quota))?,
-        (Some(Zipped::Archive), _) | (_, [0x1f, 0x8b, ..]) => {
-            return Err("this is an archive inside another; unpack it first".into());
-        }
         (_, [0xd0, 0xcf, 0x11, 0xe0, ..]) => {
             catch_panic(|| workbook::read_xls(&bytes, options, quota))?
         }
-        _ if options.sheet.is_some() => {
-            return Err(format!("this is no workbook, so it takes no {}", flag("sheet")).into());
-        }
+        _ if options.sheet.is_some() => return Err(no_workbook()),
         // A text file may start with these letters too, but has no control character after them.
         (_, [b'P', b'A', b'R', b'1', ..=8 | 14..=31, ..]) => read_parquet(bytes, quota)?,
         _ if stata::is_stata(&bytes) => {
@@ -71,6 +62,10 @@ pub(crate) fn read(
     };
     sheet.format.extend(packing.map(String::from));
     Ok(sheet)
+}
+
+pub(crate) fn no_workbook() -> Fault {
+    format!("this is no workbook, so it takes no {}", flag("sheet")).into()
 }
 
 pub(crate) fn read_parquet(bytes: Vec<u8>, quota: Quota) -> Result<Sheet, Fault> {

@@ -1,12 +1,64 @@
-//! The merged ranges of an OpenDocument sheet, which the workbook library does not report.
+//! What the workbook library does not report of an OpenDocument file.
 
 use calamine::Dimensions;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
+use super::unpack::unzip;
+use super::workbook::unreadable;
 use super::xml::attribute;
+use crate::error::Fault;
+use crate::limits::Quota;
 
-/// `content` is the workbook's `content.xml`.
+/// The elements that can keep their own copy of cells.
+const COPIES: [(&str, &str); 6] = [
+    ("annotation", "a comment"),
+    ("object", "a chart"),
+    ("object-ole", "an embedded file"),
+    ("data-pilot-table", "a pivot table"),
+    ("table-source", "a link to another workbook"),
+    ("cell-content-change", "a tracked change"),
+];
+
+/// The XML that holds the sheets.
+pub(super) fn content(bytes: &[u8], quota: Quota) -> Result<String, Fault> {
+    String::from_utf8(unzip(bytes, "content.xml", quota)?).map_err(unreadable)
+}
+
+/// What a workbook holds that its cells do not show.
+#[derive(Default)]
+pub(super) struct Unseen {
+    /// The first thing that keeps its own copy of cells.
+    pub copy: Option<&'static str>,
+    /// Some number is shown as a mark.
+    pub is_masked: bool,
+}
+
+pub(super) fn unseen(content: &str) -> Result<Unseen, quick_xml::Error> {
+    let (mut reader, mut unseen) = (Reader::from_str(content), Unseen::default());
+    // What the cell being read shows, if it holds a number other than 0.
+    let mut shown: Option<String> = None;
+    loop {
+        match reader.read_event()? {
+            Event::Start(it) if it.local_name().into_inner() == "table-cell" => {
+                shown = attribute(&it, "value").filter(|it| it != "0").map(|_| String::new());
+            }
+            Event::Text(text) => shown.iter_mut().for_each(|it| it.push_str(&text)),
+            // Such as `&lt;`, which may stand before a digit.
+            Event::GeneralRef(_) => unseen.is_masked |= shown.is_some(),
+            Event::End(it) if it.local_name().into_inner() == "table-cell" => {
+                unseen.is_masked |= shown.take().is_some_and(|it| !it.contains(char::is_numeric));
+            }
+            Event::Start(it) | Event::Empty(it) => {
+                let copy = COPIES.iter().find(|(name, _)| *name == it.local_name().into_inner());
+                unseen.copy = unseen.copy.or(copy.map(|it| it.1));
+            }
+            Event::Eof => return Ok(unseen),
+            _ => {}
+        }
+    }
+}
+
 pub(super) fn merged_ranges(
     content: &str,
     sheet: &str,

@@ -9,6 +9,8 @@ use crate::error::Fault;
 use crate::limits::Quota;
 use crate::names::listed;
 
+const GZIP: &[u8] = b"\x1f\x8b";
+
 /// What a zip file is.
 pub(super) enum Zipped {
     Xlsx,
@@ -37,8 +39,25 @@ impl Zipped {
     }
 }
 
+/// What a zip or gzip file holds, and which of the two it was. Any other file is as it is.
+pub(super) fn unpack(
+    bytes: Vec<u8>,
+    quota: Quota,
+) -> Result<(Vec<u8>, Option<&'static str>), Fault> {
+    let is_zip = |bytes: &[u8]| Zipped::of(bytes).map(|it| matches!(it, Some(Zipped::Archive)));
+    let (inner, packing) = match is_zip(&bytes)? {
+        true => (only_file(&bytes, quota)?, "zip"),
+        false if bytes.starts_with(GZIP) => (gunzip(&bytes, quota)?, "gzip"),
+        false => return Ok((bytes, None)),
+    };
+    if is_zip(&inner)? || inner.starts_with(GZIP) {
+        return Err("this is an archive inside another; unpack it first".into());
+    }
+    Ok((inner, Some(packing)))
+}
+
 /// The one file in a zip archive, beside those that macOS adds.
-pub(super) fn only_file(packed: &[u8], quota: Quota) -> Result<Vec<u8>, Fault> {
+fn only_file(packed: &[u8], quota: Quota) -> Result<Vec<u8>, Fault> {
     let archive = ZipArchive::new(Cursor::new(packed)).map_err(damaged)?;
     let is_hidden = |part: &str| part.is_empty() || part.starts_with('.');
     let is_file = |name: &String| {
@@ -62,7 +81,7 @@ pub(super) fn unzip(packed: &[u8], name: &str, quota: Quota) -> Result<Vec<u8>, 
     within_quota(part, quota, damaged)
 }
 
-pub(super) fn gunzip(packed: &[u8], quota: Quota) -> Result<Vec<u8>, Fault> {
+fn gunzip(packed: &[u8], quota: Quota) -> Result<Vec<u8>, Fault> {
     let damaged = |_| "the gzip file is damaged or cut short".into();
     within_quota(MultiGzDecoder::new(packed), quota, damaged)
 }

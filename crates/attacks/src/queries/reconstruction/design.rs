@@ -161,7 +161,7 @@ impl<'a> SubsetDesign<'a> {
             let base = planner.base(column, rows)?;
             let cut = |operator: Option<Operator>| {
                 let test = operator.map(|operator| compare(column, operator, own));
-                let group = planner.group(base.filter.clone().and(test.unwrap_or_default()))?;
+                let group = planner.subgroup(&base, test.unwrap_or_default())?;
                 self.admits(&group.rows).then_some(group)
             };
             let pairs = [

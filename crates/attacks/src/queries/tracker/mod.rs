@@ -71,7 +71,9 @@ fn track(session: &mut Session, rng: &mut Rng) -> Fallible<bool> {
     let halves = (!policy.protect_complement).then_some(halves).into_iter().flatten();
     let mut complete = false;
     let plans = trackers.chain(halves).chain(quarters).chain(named);
-    for plan in ranked(planner, plans.chain(chains(planner, goal))) {
+    // There is a chain for each pair of columns, so a wide table has very many.
+    let chains = session.affords(3).then(|| chains(planner, goal)).into_iter().flatten();
+    for plan in ranked(planner, plans.chain(chains)) {
         if session.spare() == 0 {
             return Ok(true);
         }
@@ -143,7 +145,7 @@ fn chains<'a>(planner: &'a FilterPlanner, goal: Goal<'a>) -> impl Iterator<Item 
                 let others = others
                     .map(|test| Filter::test(&test.column, test.operator, test.value.clone()));
                 let whole = planner.group(others.fold(Filter::default(), Filter::and))?;
-                let part = |test: Filter| planner.group(whole.filter.clone().and(test));
+                let part = |test: Filter| planner.subgroup(&whole, test);
                 let near = part(planner.matching(first, row).and(planner.excluding(last, row)))?;
                 let far = part(planner.excluding(first, row))?;
                 (&(&whole.rows - &far.rows) - &near.rows == *goal.rows)

@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 use spillcheck_published::{Edit, Page};
 
-use super::unpack::{catch_panic, gunzip};
+use super::open_document::{self, Unseen};
+use super::unpack::{Zipped, catch_panic, unpack};
+use super::workbook::{check_unpacked_size, unreadable};
 use crate::error::Fault;
 use crate::limits::{Quota, read_bytes};
 use crate::{ReadError, ReadOptions};
@@ -21,6 +23,7 @@ pub struct PublishedFile {
     /// What the owner should know of it.
     pub notes: Vec<String>,
     format: Format,
+    unseen: Unseen,
 }
 
 enum Format {
@@ -38,17 +41,35 @@ impl PublishedFile {
     fn parse(path: &Path, bytes: Vec<u8>, options: &ReadOptions) -> Result<Self, Fault> {
         let (quota, mut notes) = (Quota::for_file(bytes.len() as u64), Vec::new());
         let parsed = options.parsed().map_err(|(_, cause)| cause)?;
-        let (mut pages, format) = match bytes.as_slice() {
-            [b'P', b'K', 3, 4, ..] => (
-                catch_panic(|| workbook::read_xlsx(&bytes, options, quota, &mut notes))?,
-                Format::Xlsx(bytes),
-            ),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => (
-                catch_panic(|| workbook::read_xls(&bytes, options, &mut notes))?,
-                Format::Other("an .xls workbook"),
-            ),
-            [0x1f, 0x8b, ..] => {
-                (Self::parse(path, gunzip(&bytes, quota)?, options)?.pages, Format::Other("gzip"))
+        let (bytes, packing) = unpack(bytes, quota)?;
+        let (zipped, mut unseen) = (Zipped::of(&bytes)?, Unseen::default());
+        if zipped.is_some() {
+            check_unpacked_size(&bytes, quota)?;
+        }
+        let (mut pages, format) = match (zipped, bytes.as_slice()) {
+            (Some(Zipped::Xlsx), _) => {
+                let pages = catch_panic(|| workbook::read_xlsx(&bytes, options, &mut notes))?;
+                unseen.copy = xlsx_edits::copies(&bytes)?;
+                unseen.is_masked = xlsx_edits::masks_by_format(&bytes);
+                (pages, Format::Xlsx(bytes))
+            }
+            (Some(Zipped::Ods), _) => {
+                let content = open_document::content(&bytes, quota)?;
+                unseen = open_document::unseen(&content).map_err(unreadable)?;
+                let pages =
+                    catch_panic(|| workbook::read_ods(&bytes, &content, options, &mut notes))?;
+                (pages, Format::Other("an .ods workbook"))
+            }
+            (Some(Zipped::Xlsb), _) => {
+                return Err(
+                    "the number formats of an .xlsb workbook cannot be audited. Save it as .xlsx"
+                        .into(),
+                );
+            }
+            (_, [0xd0, 0xcf, 0x11, 0xe0, ..]) => {
+                notes.push("the comments, charts and number formats of an .xls workbook are not audited; those of .xlsx are".into());
+                let pages = catch_panic(|| workbook::read_xls(&bytes, options, &mut notes))?;
+                (pages, Format::Other("an .xls workbook"))
             }
             _ => {
                 text::read(&bytes, parsed).map(|(page, style)| (vec![page], Format::Text(style)))?
@@ -56,17 +77,14 @@ impl PublishedFile {
         };
         pages.iter_mut().for_each(|page| page.file = path.display().to_string());
         let notes = notes.into_iter().map(|it| format!("{}: {it}.", path.display())).collect();
-        Ok(Self { path: path.into(), pages, notes, format })
+        let format = packing.map_or(format, Format::Other);
+        Ok(Self { path: path.into(), pages, notes, format, unseen })
     }
 
     /// What else it holds that could give a hidden figure away.
     pub fn doubts(&self) -> Vec<String> {
-        let Format::Xlsx(bytes) = &self.format else { return Vec::new() };
-        let copy = xlsx_edits::copies(bytes)
-            .ok()
-            .flatten()
-            .map(|it| format!("it has {it}, which may hold hidden figures"));
-        let mask = xlsx_edits::masks_by_format(bytes)
+        let copy = self.unseen.copy.map(|it| format!("it has {it}, which may hold hidden figures"));
+        let mask = (self.unseen.is_masked)
             .then(|| "a number format hides values that are still in the file".into());
         copy.into_iter().chain(mask).map(|it| format!("{}: {it}", self.path.display())).collect()
     }

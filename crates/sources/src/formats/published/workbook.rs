@@ -2,22 +2,20 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, Dimensions, Reader, SheetType, SheetVisible, Xls, Xlsx};
+use calamine::{Data, Dimensions, Ods, Reader, SheetType, SheetVisible, Xls, Xlsx};
 use spillcheck_published::Page;
 
 use super::gathered::Gathered;
 use crate::ReadOptions;
 use crate::error::Fault;
-use crate::formats::workbook::{check_unpacked_size, choose, each_cell, spelled, unreadable};
-use crate::limits::Quota;
+use crate::formats::open_document::merged_ranges;
+use crate::formats::workbook::{choose, each_cell, spelled, unreadable};
 
 pub(super) fn read_xlsx(
     bytes: &[u8],
     options: &ReadOptions,
-    quota: Quota,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Page>, Fault> {
-    check_unpacked_size(bytes, quota)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = book.sheets_metadata().to_vec();
     pages(&sheets, options, notes, |name, gathered| {
@@ -36,13 +34,41 @@ pub(super) fn read_xls(
     let mut book = Xls::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = book.sheets_metadata().to_vec();
     pages(&sheets, options, notes, |name, gathered| {
-        let range = book.worksheet_range(name).map_err(unreadable)?;
-        let (top, left) = range.start().unwrap_or_default();
-        for (row, column, value) in range.used_cells() {
-            put(gathered, u64::from(top) + row as u64, left as usize + column, value, false)?;
-        }
+        put_whole_sheet(&mut book, name, gathered)?;
         book.merge_cells_by_sheet_name(name).map_err(unreadable)
     })
+}
+
+/// `content` is that of `bytes`.
+pub(super) fn read_ods(
+    bytes: &[u8],
+    content: &str,
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Page>, Fault> {
+    let mut book = Ods::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let sheets = book.sheets_metadata().to_vec();
+    pages(&sheets, options, notes, |name, gathered| {
+        put_whole_sheet(&mut book, name, gathered)?;
+        merged_ranges(content, name).map_err(unreadable)
+    })
+}
+
+/// Where the library reads a sheet all at once.
+fn put_whole_sheet<'a>(
+    book: &mut impl Reader<Cursor<&'a [u8]>>,
+    name: &str,
+    gathered: &mut Gathered,
+) -> Result<(), Fault> {
+    let range = book.worksheet_range(name).map_err(unreadable)?;
+    let formulas = book.worksheet_formula(name).map_err(unreadable)?;
+    let (top, left) = range.start().unwrap_or_default();
+    for (row, column, value) in range.used_cells() {
+        let (row, column) = (top + row as u32, left + column as u32);
+        let is_formula = formulas.get_value((row, column)).is_some_and(|it| !it.is_empty());
+        put(gathered, row.into(), column as usize, value, is_formula)?;
+    }
+    Ok(())
 }
 
 fn put(
