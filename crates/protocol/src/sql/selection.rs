@@ -25,12 +25,12 @@ const FUNCTIONS: [(&str, Function); 11] = [
 ];
 
 pub(super) fn question(query: &Query, select: &Select, spec: &GameSpec) -> Read<Question> {
-    let item = |item: &'_ SelectItem| match item {
-        SelectItem::UnnamedExpr(expr) => Ok((expr.clone(), None)),
-        SelectItem::ExprWithAlias { expr, alias } => Ok((expr.clone(), Some(alias.clone()))),
+    let items = select.projection.iter().map(|item| match item {
+        SelectItem::UnnamedExpr(expr) => Ok((expr, None)),
+        SelectItem::ExprWithAlias { expr, alias } => Ok((expr, Some(alias))),
         _ => outside("SELECT *"),
-    };
-    let items = select.projection.iter().map(item).collect::<Read<Vec<_>>>()?;
+    });
+    let items = items.collect::<Read<Vec<_>>>()?;
     let keys = match &select.group_by {
         GroupByExpr::Expressions(keys, modifiers) if modifiers.is_empty() => keys.as_slice(),
         other => return outside(other),

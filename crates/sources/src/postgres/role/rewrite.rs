@@ -85,7 +85,7 @@ impl<'a> Rewriter<'a> {
                 self.materialized.extend(relation.is_materialized.then_some(relation));
                 let outer = std::mem::take(&mut self.named);
                 let mut own =
-                    self.query(parse(definition)?)?.ok_or("it reads the table in a subquery")?;
+                    self.query(definition)?.ok_or("it reads the table in a subquery")?;
                 self.named = outer;
                 own.columns
                     .iter_mut()
@@ -143,11 +143,12 @@ impl<'a> Rewriter<'a> {
         Rewritten { sql, columns, has_rows: true, is_conditional: false }
     }
 
-    fn query(&mut self, mut query: Box<Query>) -> Result<Option<Rewritten>, &'static str> {
-        let outer = self.named.len();
+    /// It takes text, since the code to clone a syntax tree is very slow to compile.
+    fn query(&mut self, sql: &str) -> Result<Option<Rewritten>, &'static str> {
+        let (mut query, outer) = (parse(sql)?, self.named.len());
         for with in query.with.iter() {
             for named in &with.cte_tables {
-                let own = self.query(named.query.clone())?;
+                let own = self.query(&named.query.to_string())?;
                 if with.recursive && own.is_some() {
                     return Err("it is recursive");
                 }
@@ -170,7 +171,7 @@ impl<'a> Rewriter<'a> {
         match body {
             SetExpr::Select(select) => self.select(select, tail),
             SetExpr::Query(query) => {
-                let found = self.query(query.clone())?;
+                let found = self.query(&query.to_string())?;
                 found.iter().try_for_each(|it| parse(&it.sql).map(|it| *query = it))?;
                 Ok(found)
             }
@@ -377,10 +378,10 @@ impl<'a> Rewriter<'a> {
                         }
                         _ => None,
                     };
-                    (found, alias.clone(), names.last().cloned())
+                    (found, alias.as_ref(), names.last().cloned())
                 }
                 TableFactor::Derived { lateral: false, subquery, alias, .. } => {
-                    (self.query(subquery.clone())?, alias.clone(), None)
+                    (self.query(&subquery.to_string())?, alias.as_ref(), None)
                 }
                 other => {
                     let sql = other.to_string();
@@ -390,8 +391,8 @@ impl<'a> Rewriter<'a> {
                     continue;
                 }
             };
-            let Some(found) = found.map(|it| renamed(it, alias.as_ref())) else { continue };
-            let name = alias.map(|it| it.name.value).or(name).ok_or(UNREADABLE)?;
+            let Some(found) = found.map(|it| renamed(it, alias)) else { continue };
+            let name = alias.map(|it| it.name.value.clone()).or(name).ok_or(UNREADABLE)?;
             let names = found.columns.iter().map(|it| quoted(&it.0)).collect::<Vec<_>>().join(", ");
             let sql = format!("({}) AS {} ({names})", found.sql, quoted(&name));
             *factor = Parser::new(&PostgreSqlDialect {})
