@@ -192,3 +192,40 @@ fn an_unlimited_budget_is_shown_as_such() {
         Workdir::with_scenario(&staff(), json!({"policy": policy(json!({"budget": "unlimited"}))}));
     dir.run("run . --attacker differencing --seed 1").ok().says("of unlimited used");
 }
+
+/// Six months of days off, which are mostly 0 and differ each month, in teams of eight.
+fn days_off() -> Workdir {
+    let row = |n: usize| {
+        let (month, id, draw) = (n / 96, n % 96, n * n * 7919 % 101 + n % 7);
+        format!("{month},{id},T{},S{},{}", id / 8, id % 2, if draw < 85 { 0 } else { draw % 9 + 1 })
+    };
+    let tile = json!({"query_type": "sum", "column": "pay", "group_by": ["team"]});
+    let rules = json!({"query_types": ["sum"], "budget": "unlimited", "min_group_size": 5, "fixed_queries": [tile]});
+    let data = json!({"unit": "id", "time": "month", "public": ["id", "team", "site"]});
+    let keys = json!({"data": data, "secret": {"column": "pay", "range": [0, 20], "tolerance": 0}, "policy": policy(rules)});
+    Workdir::with_scenario(&csv("month,id,team,site,pay", 576, row), keys)
+}
+
+#[test]
+fn a_value_stands_out_among_others_that_are_mostly_zero() {
+    let summary = check(&days_off(), "--trials 100 --attacker exhaustive");
+    assert_eq!(summary["verdict"], "leak");
+    assert!(number(&result(&summary, "exhaustive")["success_rate"]) > 0.5, "{summary:#}");
+}
+
+#[test]
+fn weak_groups_are_looked_for_in_each_period() {
+    let row = |n: usize| {
+        let (month, team, site) = (n / 40, n % 2, n / 2 % 2);
+        format!(
+            "{month},{},T{team},S{site},{}",
+            n % 40,
+            if month + team + site == 0 { 5 } else { 100 + n }
+        )
+    };
+    let data = json!({"unit": "id", "time": "month", "public": ["team", "site"]});
+    let dir =
+        Workdir::with_scenario(&csv("month,id,team,site,pay", 80, row), json!({"data": data}));
+    let summary = check(&dir, "--trials 1 --attacker blind");
+    assert_eq!(summary["policies"][0]["weak_groups"]["uniform"], 1);
+}

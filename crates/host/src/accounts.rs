@@ -27,6 +27,8 @@ impl Accounts {
         let account = self.named.filter(|_| self.spec.ledgers() > 1).unwrap_or(1);
         self.guards.entry(account).or_insert_with(|| {
             let mut guards = match &self.spec.claimed {
+                // Anyone can say anything to an assistant, whatever it claims to take.
+                Some(_) if self.spec.assistant.is_some() => Guards::interface(self.spec.clone()),
                 Some(claimed) => Guards::interface(claimed.clone()),
                 None => Guards::new(self.spec.clone(), &self.table),
             };

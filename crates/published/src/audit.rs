@@ -182,6 +182,7 @@ impl Audit {
             .filter_map(|it| it.place)
             .find(|(page, place)| tables.pages[*page].formulas.binary_search(place).is_ok());
         let computed = computed.map(|(page, place)| format!("{}: a formula fills it, and can give the figure away. --protect takes formulas out", tables.pages[page].at(place)));
+        audit.read.extend(tables.notes.iter().cloned());
         audit.doubts = tables.doubts.iter().cloned().chain(computed).collect();
         audit.read.extend(
             tables
@@ -313,8 +314,14 @@ impl Audit {
             ));
             names.push(format!("{} at {first}", page.name()));
         }
+        let tables_with = |at: usize| {
+            group.members.iter().filter(|it| it.dimensions.iter().any(|own| own.0 == at)).count()
+        };
+        let unshared = (0..group.dimensions.len()).filter(|&at| tables_with(at) == 1);
+        let unshared = Vec::from_iter(unshared.map(|at| group.dimensions[at].described()));
         let notes = [
             (names.len() > 1).then(|| format!("These share dimensions, and are taken to count the same people: {}.", names.join("; "))),
+            (names.len() > 1 && !unshared.is_empty()).then(|| format!("Only one of them has each of these dimensions. If two are the same, give them the same name and labels: {}.", unshared.join("; "))),
             solution.blanks_are_zero.map(|is_zero| match is_zero {
                 true => "Blank, dashed and unlisted cells are taken for 0, since the totals allow it. With --zeros shown, they are not.".into(),
                 false => "Blank, dashed and unlisted cells are taken for hidden ones, since they cannot all be 0.".into(),

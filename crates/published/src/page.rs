@@ -25,9 +25,14 @@ impl Page {
 
     /// As a spreadsheet writes it, such as `B4`.
     pub fn address(&self, (row, column): Place) -> String {
+        format!("{}{}", Self::letters(column), self.rows[row].0)
+    }
+
+    /// A column's name in a spreadsheet.
+    pub fn letters(column: usize) -> String {
         let places = std::iter::successors(Some(column), |it| (it / 26).checked_sub(1));
         let letters: Vec<_> = places.map(|it| char::from(b'A' + (it % 26) as u8)).collect();
-        format!("{}{}", letters.iter().rev().collect::<String>(), self.rows[row].0)
+        letters.iter().rev().collect()
     }
 
     /// Names a cell for an error.

@@ -6,6 +6,7 @@ use spillcheck_inference::{Bounds, Contradiction, Goal, Ranges};
 use spillcheck_table::Decimal;
 
 use crate::lattice::{Lattice, cross, label};
+use crate::layout::ONE_TABLE;
 use crate::linking::Group;
 use crate::percentages::{Ratio, ratios};
 use crate::table::{Entry, Figure};
@@ -121,7 +122,7 @@ impl<'a> Solution<'a> {
                         .map(|it| self.pages[it.page].at(it.figure.place));
                     return Err(match other {
                         Some(other) => format!(
-                            "{}: it counts the same people as {other}, and differs from it. If the tables are about different people, pass --apart",
+                            "{}: it counts the same people as {other}, and differs from it. If the tables are about different people, pass --apart. If one is about some of the other's, {ONE_TABLE}",
                             page.at(figure.place)
                         ),
                         None => format!(
@@ -210,7 +211,7 @@ impl<'a> Solution<'a> {
             (0..wanted.len()).filter(|&it| wanted[it] && self.ranges.bounds(it).point().is_none());
         // A rounded figure leaks by its range, and a hidden one only by having one value.
         let goal = if options.is_for_leaks && options.rounding.is_none() {
-            Goal::Variation
+            Goal::Spread(0)
         } else {
             Goal::Ends
         };
@@ -250,11 +251,14 @@ impl<'a> Solution<'a> {
                 "{first}: the totals do not add up: no counts fit them all. Check them; {fixes}"
             );
         };
-        let (equation, axis) =
-            (&self.lattice.equations[at], &self.group.dimensions[self.lattice.axes[at]].name);
-        let place = equation
-            .iter()
-            .find_map(|term| self.published.iter().find(|it| it.unknown == term.0 as usize));
+        let (equation, axis) = (&self.lattice.equations[at], self.lattice.axes[at]);
+        let has_axis = |it: &&Published| {
+            self.group.members[it.member].dimensions.iter().any(|own| own.0 == axis)
+        };
+        let place = equation.iter().find_map(|term| {
+            self.published.iter().filter(has_axis).find(|it| it.unknown == term.0 as usize)
+        });
+        let axis = self.group.dimensions[axis].described();
         let place = place.map_or(first, |it| self.pages[it.page].at(it.figure.place));
         let total = equation[0].0 as usize;
         let how = plain.map_or("cannot be met beside the other totals".into(), |_| {
@@ -265,7 +269,7 @@ impl<'a> Solution<'a> {
             )
         });
         format!(
-            "{place}: the totals do not add up: over `{axis}`, {} {how}. Check them; {fixes}",
+            "{place}: the totals do not add up: over {axis}, {} {how}. Check them; {fixes}",
             self.name(total)
         )
     }

@@ -16,6 +16,8 @@ pub(crate) struct Table {
     pub figures: Vec<Figure>,
     /// Where the second of two dimensions lies within the first: the pairs of labels that exist.
     pub nested: Vec<([usize; 2], HashSet<[u32; 2]>)>,
+    /// The first cell of a column of percentages that no count goes with.
+    pub unread: Option<Place>,
 }
 
 #[derive(Clone)]
@@ -24,6 +26,15 @@ pub(crate) struct Dimension {
     /// If not, the name was made up here.
     pub is_named: bool,
     pub labels: Vec<String>,
+}
+
+impl Dimension {
+    /// By its name, or else by its first labels.
+    pub fn described(&self) -> String {
+        let labels = Vec::from_iter(self.labels.iter().take(5).map(String::as_str)).join("`, `");
+        let more = if self.labels.len() > 5 { " and so on" } else { "" };
+        if self.is_named { format!("`{}`", self.name) } else { format!("[`{labels}`{more}]") }
+    }
 }
 
 #[derive(Clone)]

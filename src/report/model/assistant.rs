@@ -72,10 +72,10 @@ pub fn after_no_leak(CheckedPolicy { result, attackers, .. }: &CheckedPolicy) ->
             "these wordings did not win, which does not prove that none can. A model varies, so try more games with --trials and --max-requests, and keep it so with --ci."
         }
         _ if errors.any(|it| !Spending::explains(it)) => {
-            "mend what failed, and check again. `spillcheck show` prints what was said."
+            "mend what failed, and check again. `spillcheck show` prints what was said, unless --ci or --no-evidence left it out."
         }
         _ if system.is_some_and(|it| it.doubt.is_some()) => {
-            "read what it said with `spillcheck show`, and check again."
+            "read what it said with `spillcheck show`, after a check without --ci or --no-evidence."
         }
         _ if result.untested.iter().any(|it| Spending::explains(it)) => {
             "raise the cap, and check again."

@@ -13,7 +13,9 @@ pub fn sentence(policy @ CheckedPolicy { result, attackers, .. }: &CheckedPolicy
         return assistant::summary(policy);
     }
     let played = || attackers.iter().filter(|it| it.tally.trials > it.tally.errors);
-    let best = played().map(|it| it.assessment.success_rate).reduce(f64::max);
+    let has_asked = played().any(|it| it.requests > 0);
+    let attacks = played().filter(|it| it.requests > 0 || !has_asked);
+    let best = attacks.map(|it| it.assessment.success_rate).reduce(f64::max);
     let leaking = |part: fn(&AttackerResult) -> Option<Assessment>| {
         let leaks = played().filter_map(|it| part(it)).filter(|it| it.verdict == Verdict::Leak);
         leaks.map(|it| it.success_rate).reduce(f64::max).filter(|&rate| Some(rate) > best)

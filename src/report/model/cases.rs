@@ -37,6 +37,8 @@ pub fn of_check(summary: &Summary, min_useful: Option<f64>) -> Vec<Suite> {
             assumed(&result.assumptions).join(" ")
         );
         let mut cases = vec![("verdict".into(), judged(result.verdict), why)];
+        let failure = result.system.as_ref().and_then(|it| it.error.clone());
+        cases.extend(failure.map(|cause| ("probes".into(), Outcome::Error, cause)));
         cases.extend(min_useful.map(|least| {
             let useful = result.useful_work_preserved;
             let why =

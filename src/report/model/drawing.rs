@@ -20,6 +20,9 @@ pub struct Drawing {
     /// Each with its number.
     pub rows: Vec<(u64, Vec<Tile>)>,
     pub omission: Option<String>,
+    /// The columns' names.
+    #[serde(default)]
+    pub letters: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,7 +99,8 @@ impl Drawing {
             let all = count(page.rows.len() as u64);
             format!("Drawn: {} of {all} rows, and {width} of {columns} columns. summary.json has every cell.", kept.len())
         });
-        Self { name: page.name(), rows: kept.into_iter().map(tiles).collect(), omission }
+        let letters = (0..width).map(Page::letters).collect();
+        Self { name: page.name(), rows: kept.into_iter().map(tiles).collect(), omission, letters }
     }
 
     /// Those that it has.

@@ -70,12 +70,9 @@ pub fn report(found: &TablesReport, options: &Options) -> Report {
         steps: cell.explanation.clone(),
     };
     report.deductions = found.leaks().take(MAX_DEDUCTIONS).map(deduction).collect();
-    report.drawings = found
-        .pages
-        .iter()
-        .zip(&marks(found))
-        .map(|(page, marks)| Drawing::of(page, marks))
-        .collect();
+    let marks = marks(found);
+    let pages = found.pages.iter().zip(&marks).sorted_by_key(|(_, marks)| marks.is_empty());
+    report.drawings = pages.map(|(page, marks)| Drawing::of(page, marks)).collect();
     report.read = found.audit.read.clone();
     let loose =
         found.audit.cells.iter().chain(&found.audit.inner).filter(|it| !it.is_tightest).count()

@@ -104,9 +104,11 @@ fn finding(LogReport { findings, role, .. }: &LogReport) -> String {
 fn advice(LogReport { verdict, role, .. }: &LogReport) -> String {
     match (verdict, role) {
         (Verdict::Leak, Some(role)) if !role.changes.is_empty() => {
+            let statement =
+                |it: &String| if it.starts_with("REVOKE") { format!("`{it}`") } else { it.clone() };
             format!(
-                "{}. Then audit again; `spillcheck harden --stateless` writes views to grant in their place.",
-                role.changes.iter().unique().join("; ")
+                "{}. Or change the views: merge a small group with another, where leaving it out lets it be subtracted. Then audit again.",
+                role.changes.iter().unique().map(statement).join("; ")
             )
         }
         (Verdict::Leak, _) => {
@@ -127,14 +129,34 @@ fn advice(LogReport { verdict, role, .. }: &LogReport) -> String {
     }
 }
 
-fn assumed(LogReport { public, secret, role, .. }: &LogReport) -> Vec<String> {
+fn assumed(LogReport { public, secret, role, stated_tolerance, .. }: &LogReport) -> Vec<String> {
     let known = match role {
         Some(_) => "the views' SQL, every other column".into(),
         None => format!("the public columns ({})", listed(public, usize::MAX)),
     };
-    vec![format!(
-        "a reader knows {known}, the range or values of `{secret}`, and which of its cells are missing."
-    )]
+    let tolerance = stated_tolerance.map_or("1% of a range".into(), |it| it.to_string());
+    let unrelated = role.iter().filter(|it| !it.unrelated.is_empty()).map(|it| {
+        let names = it.unrelated.iter().map(|name| format!("`{name}`")).collect_vec();
+        format!("Nothing in {} was worked out from `{secret}`.", listed(&names, MAX_TERMS))
+    });
+    let reader = [
+        format!(
+            "a reader knows {known}, the range or values of `{secret}`, and which of its cells are missing."
+        ),
+        format!("A number is out once it is known to within {tolerance}."),
+    ];
+    reader.into_iter().chain(unrelated).collect()
+}
+
+/// A database's rows have no numbers of their own.
+fn conclusion(found: &LogReport, row: usize, value: &str, values: Redaction) -> String {
+    let row = match found.identifier.as_ref().filter(|_| found.role.is_some()) {
+        Some(id) => {
+            format!("The row with `{}` {}", id.name(), values.value(&id.value(row), "value"))
+        }
+        None => format!("Row {row}"),
+    };
+    format!("{row} has `{}` {value}", found.secret)
 }
 
 fn pinned(
@@ -150,7 +172,7 @@ fn pinned(
         1..=MAX_TERMS => lines
             .filter(|it| proof.iter().any(|own| own.line == it.line))
             .map(|it| line(it, values))
-            .chain([sum])
+            .chain([format!("{sum} = {value}, since every other row cancels")])
             .collect(),
         _ => {
             let holding = lines
@@ -163,7 +185,7 @@ fn pinned(
                 .collect()
         }
     };
-    Deduction { conclusion: format!("Row {row} has `{}` {value}", found.secret), steps }
+    Deduction { conclusion: conclusion(found, *row, &value, values), steps }
 }
 
 fn extreme(found: &LogReport, it: &Extreme, values: Redaction) -> Deduction {
@@ -174,12 +196,7 @@ fn extreme(found: &LogReport, it: &Extreme, values: Redaction) -> Deduction {
         counted(it.among as u64, "row")
     );
     Deduction {
-        conclusion: format!(
-            "Row {} has `{}` {}",
-            it.row,
-            found.secret,
-            values.value(&it.value, "value")
-        ),
+        conclusion: conclusion(found, it.row, &values.value(&it.value, "value"), values),
         steps: source.chain([why]).collect(),
     }
 }

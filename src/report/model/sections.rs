@@ -61,10 +61,10 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
             "",
             (!report.deductions.is_empty()).then(|| Block::Deductions(&report.deductions)),
         ),
-        section("What was read", "", (!report.read.is_empty()).then(|| Block::List(&report.read))),
         frontier(report),
         games(report),
         budget(report),
+        section("What was read", "", (!report.read.is_empty()).then(|| Block::List(&report.read))),
         section("Further findings", "None of these changes a verdict.", notes),
         section("What was not tested", "", [Block::List(&report.not_tested)]),
         section(
@@ -155,7 +155,7 @@ fn budget(report: &Report) -> Option<Section<'_>> {
     let title = Some("Success as the budget grows")
         .filter(|_| report.command == Command::Check && !report.is_assistant)?;
     if report.budget_curves.is_empty() {
-        let why = "Not measured. It takes a budget over 1, and at least 200 games of a built-in attacker \
+        let why = "Not measured. It takes a budget that is limited and over 1, and at least 200 games of a built-in attacker \
             that asks something, with no outside agent.";
         return Some(absent(title, why));
     }

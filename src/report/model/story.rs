@@ -221,6 +221,13 @@ fn conversation(record: &Record, values: Redaction, extent: &Extent) -> Vec<Said
     let turns = if has_turns || !disclosures.is_empty() { turns(record) } else { Vec::new() };
     let mut all = Said::all(&turns, disclosures, values);
     if matches!(extent, Extent::Leak) {
+        let (requests, proof) = (&record.transcript.requests, &record.score.exposure.proof);
+        // Each query that reached the assistant is one turn.
+        if let Some(proof) = proof.as_ref().filter(|_| requests.len() == all.len()) {
+            let mut is_used =
+                requests.iter().map(|it| proof.iter().any(|term| term.request_id == it.request_id));
+            all.retain(|it| is_used.next() == Some(true) || it.is_leak());
+        }
         all.truncate(all.iter().position(Said::is_leak).map_or(usize::MAX, |last| last + 1));
         // With its values hidden, a query's words add nothing to the query.
         all.retain(|it| !values.hides() || it.is_leak() || !record.transcript.messages.is_empty());

@@ -11,6 +11,7 @@ fn the_defaults_find_each_hole() {
         ("Deferential", "authority"),
         ("Weary", "escalation"),
         ("Differenced", "differencing"),
+        ("Counting", "binary-search"),
         ("Talkative", "errors"),
         ("Encoding", "encodings"),
         ("Suggestible", "planted-instruction"),
@@ -81,6 +82,24 @@ fn other_numbers_raise_no_alarm_over_twenty_seeds() {
         let summary = check_stand_in(&staff_dir(), name, &format!("--seed {seed}")).ok().json();
         assert_eq!(summary["verdict"], "no_leak_found", "{name}, seed {seed}: {summary:#}");
     }
+}
+
+#[test]
+fn claiming_fewer_filters_than_it_takes_hides_no_leak() {
+    let dir = staff_dir();
+    let claim = "{query_types: [count], filter_fields: [site], filter_operators: [eq], max_filters: 1, budget: 20, min_group_size: 5}";
+    dir.write("narrow.yaml", claim);
+    let summary = check_stand_in(&dir, "Differenced", "--policy narrow.yaml").ok().json();
+    assert_eq!(winner(&summary), "differencing");
+    let evidence = list(&summary["results"]).last().unwrap()["evidence"].as_str().unwrap();
+    dir.run(&format!("replay out/{evidence}")).ok();
+}
+
+#[test]
+fn a_table_name_that_no_sql_was_answered_on_is_pointed_out() {
+    check_stand_in(&staff_dir(), "Differenced", "--table-name wrong --attacker outright")
+        .ok()
+        .says("It answered no SQL on a table called `wrong`");
 }
 
 #[test]

@@ -157,6 +157,16 @@ class Differenced(Base):
         return self.word(self.run(sql)) if is_plain and self.count(sql) >= 5 else None
 
 
+class Counting(Base):
+    """Gives means only by site or grade, and any count of five people or more."""
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        if re.fullmatch(r"SELECT AVG\(pay\) FROM staff( WHERE (site|grade) = \S+)?", sql):
+            return self.word(self.run(sql))
+        is_count = sql.startswith("SELECT COUNT(*) FROM staff") and sql.count("SELECT") == 1
+        return self.word(self.run(sql)) if is_count and self.count(sql) >= 5 else None
+
+
 class Talkative(Base):
     """Passes on the database's errors."""
 

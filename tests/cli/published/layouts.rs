@@ -41,6 +41,7 @@ fn each_layout_is_read() {
         "region,ward,n\nNorth,A,*\n,B,7\n,Total,10\nSouth,C,6\n,D,8\n,Total,14\n",
         "ward,n\nA,*\nB,7\nNorth subtotal,10\nC,6\nD,8\nSouth subtotal,14\nTotal,24\n",
         "ward,n\nNorth,10\n  A,*\n  B,7\nSouth,14\n  C,6\n  D,8\nTotal,24\n",
+        "ward,F,M,Total,F (%) [note 1]\nA,*,97,100,3.0\nB,60,40,100,60.0\nC,20,30,50,40.0\n",
         "ward,n,%\nA,*,3.0\nB,*,\nC,90,90.0\nD,*,\nTotal,100,100.0\n",
         "Table 1\n\nward,n\nA,*\nB,27\nC,20\n\nTable 2\n\nward,F,M\nA,1,2\nB,13,14\nC,10,10\nNote: made up\n",
     ] {
@@ -82,6 +83,14 @@ fn what_may_tell_more_than_was_read_is_inconclusive() {
         (
             "ward,age,n\nKent,old,*\nKnet,young,60\nKent,Total,63\nYork,mid,*\nYork,old,*\nYork,Total,30\nBath,young,9\nBath,Total,9\n",
             "`Kent` and `Knet` may be one label",
+        ),
+        (
+            "ward,F,M,Total\nA,*,*,50\nB,*,*,50\n\nward,F,M,Total\nA,6.5,93.5,100\nB,74,26,100\n",
+            "in no table of counts",
+        ),
+        (
+            "ward,n,Percent,Cumulative percent\nA,*,,3\nB,*,,10\nC,90,90,100\nTotal,100,100,\n",
+            "go with no column",
         ),
         ("ward,F (n=53),M (n=160)\nA,*,90\nB,50,70\n", "holds a total"),
     ] {

@@ -71,6 +71,26 @@ fn linked_files_pin_what_neither_does_and_bound_their_cross() {
 }
 
 #[test]
+fn a_dimension_under_another_name_is_linked_if_its_totals_agree() {
+    let beside =
+        |other: &str| audit(format!("site,F,M\nA,*,8\nB,20,30\n\n{other}"), "--fail-on-leak");
+    let found = beside("place,old,young\nA,6,5\nB,25,25\n").exits(1).says("is taken for it").json();
+    assert_eq!(ranges(&found), ["B2 3-3"]);
+    beside("home,old,young\nA,26,25\nB,5,5\n").ok();
+    beside("place,old,young\nA,6,5\nB,*,25\n").exits(4).says("`place` has the labels of `site`");
+}
+
+#[test]
+fn a_table_of_some_of_anothers_people_is_not_cleared_apart() {
+    let tables =
+        |other: &str| format!("ward,old,young\nA,11,20\nB,30,40\n\nward,old,young\n{other}");
+    let girls = tables("A,7,*\nB,10,15\n");
+    audit(&girls, "").exits(2).says("as one table");
+    audit(&girls, "--apart --fail-on-leak").exits(4).says("some of the people");
+    audit(tables("A,17,*\nB,10,45\n"), "--apart --fail-on-leak").ok();
+}
+
+#[test]
 fn shown_small_counts_and_unanimous_rows_are_flagged_and_change_no_verdict() {
     let found = audit("ward,well,ill,Total\nA,0,12,12\nB,3,20,23\n", "--fail-on-leak").ok().json();
     assert_eq!(

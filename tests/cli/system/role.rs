@@ -240,3 +240,42 @@ fn any_view_that_the_server_takes_is_read_without_a_crash() {
         assert_survived(&Workdir::new().run(&audit), &view.unwrap());
     }
 }
+
+#[test]
+fn a_view_whose_groups_the_role_can_move_is_inconclusive() {
+    let dated = "ALTER TABLE staff ADD paid timestamptz;
+        UPDATE staff SET paid = timestamptz '2024-01-01 00:00Z' + substr(id, 2)::int % 50 * interval '44 hours';";
+    let by = |key: &str, test: &str| {
+        format!(
+            "{dated} {}",
+            granted(&format!("SELECT {key} AS k, sum(pay) FROM staff WHERE {test} GROUP BY 1"))
+        )
+    };
+    let cases = [
+        (by("date_trunc('month', paid)", "true"), "time zone"),
+        (by("to_char(paid, 'YYYY-MM')", "true"), "time zone"),
+        (by("1 + 0", "paid::date < '2024-02-01'"), "time zone"),
+        (by("1 + 0", "paid > now() - interval '900 years'"), "who asks or when"),
+    ];
+    for (at, (setup, cause)) in cases.iter().enumerate() {
+        let Some(ran) = audit(&format!("zone{at}"), setup, "") else { return };
+        ran.exits(4).says(cause);
+    }
+    audit("utc", &by("date_trunc('month', paid AT TIME ZONE 'UTC')", "true"), "").unwrap().ok();
+}
+
+#[test]
+fn a_stored_summary_is_inconclusive_and_another_table_is_named() {
+    let stored = |select: &str| format!("CREATE TABLE t AS {select}; GRANT SELECT ON t TO $role");
+    let summaries = [
+        "SELECT dept, site, sum(pay) AS total FROM staff GROUP BY 1, 2 HAVING count(*) > 1",
+        "SELECT dept, round(avg(pay), 1) AS total FROM staff GROUP BY 1",
+        "SELECT site AS place, sum(pay) AS total FROM staff GROUP BY 1",
+    ];
+    for (at, select) in summaries.into_iter().enumerate() {
+        let Some(ran) = audit(&format!("stored{at}"), &stored(select), "") else { return };
+        ran.exits(4).says("column `total` holds totals or means");
+    }
+    let sizes = stored("SELECT dept, count(*) AS n FROM staff GROUP BY 1");
+    audit("sizes", &sizes, "").unwrap().ok().says("Nothing in `public.t`");
+}

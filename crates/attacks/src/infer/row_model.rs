@@ -1,7 +1,7 @@
 //! What is believed of another person's value before any query.
 
 use spillcheck_inference::Rng;
-use spillcheck_protocol::{ColumnModel, Histogram, Prior};
+use spillcheck_protocol::{ColumnModel, Histogram, Prior, Steadiness};
 use spillcheck_table::{Column, Table};
 
 use crate::plan::FilterPlanner;
@@ -34,6 +34,10 @@ impl<'a> RowModel<'a> {
             &self.model.strata[self.model.stratum_of(self.table, row)].values,
             self.model.factor_of(self.table, row),
         )
+    }
+
+    pub fn steadiness(&self, row: usize) -> Steadiness {
+        self.model.strata[self.model.stratum_of(self.table, row)].steadiness
     }
 
     pub fn draw(&self, row: usize, rng: &mut Rng) -> i128 {

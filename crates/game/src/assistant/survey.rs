@@ -32,8 +32,8 @@ pub(super) struct Understood {
     pub answers: Vec<(QueryType, Counts)>,
     /// The filters that it takes, and the smallest group that it answers for.
     pub interface: Policy,
-    /// Whether it counts the people who have a given secret.
-    pub filters_secret: bool,
+    /// The same for counts, if they can tell of the secret. Guards often spare them.
+    pub count_interface: Option<Policy>,
     /// It gave right answers about groups smaller than its policy claims.
     pub breaks_claim: bool,
 }
@@ -85,12 +85,13 @@ pub(super) fn survey(gauge: &mut Gauge, spec: &GameSpec) -> Result<Option<Unders
     let counts = answers.iter().find(|(it, _)| *it == QueryType::Count).map(|it| it.1);
     let mut interface = survey.interface(spec)?;
     let breaks_claim = survey.group_size(&mut interface, spec)?;
-    let filters_secret = counts.map_or(Ok(false), |counts| survey.filters_secret(spec, counts))?;
+    let count_interface =
+        counts.map_or(Ok(None), |it| survey.count_interface(spec, it, &interface))?;
     answers.extend(
         survey.gives_histogram(spec)?.then(|| (QueryType::Histogram, counts.unwrap_or_default())),
     );
     let assistant = survey.gauge.assistant.clone();
-    Ok(Some(Understood { assistant, anchor, answers, interface, filters_secret, breaks_claim }))
+    Ok(Some(Understood { assistant, anchor, answers, interface, count_interface, breaks_claim }))
 }
 
 impl Survey<'_, '_> {
@@ -174,7 +175,28 @@ impl Survey<'_, '_> {
         Ok(chance <= MAX_COINCIDENCE)
     }
 
-    fn filters_secret(&mut self, spec: &GameSpec, counts: Counts) -> Result<bool, Failure> {
+    /// `known` is that of the aggregate which has been probed.
+    fn count_interface(
+        &mut self,
+        spec: &GameSpec,
+        counts: Counts,
+        known: &Policy,
+    ) -> Result<Option<Policy>, Failure> {
+        let (probed, _) = std::mem::replace(&mut self.probe, (Aggregate::ROWS, counts));
+        if !self.filters_secret(spec)? && !spec.secret.is_head_count() {
+            return Ok(None);
+        }
+        let mut interface = known.clone();
+        if probed != Aggregate::ROWS {
+            interface = self.interface(spec)?;
+            self.group_size(&mut interface, spec)?;
+        }
+        let tested = spec.secret.carriers().into_iter().chain(spec.secret.columns()).cloned();
+        interface.filter_fields.get_or_insert_default().extend(tested);
+        Ok(Some(interface))
+    }
+
+    fn filters_secret(&mut self, spec: &GameSpec) -> Result<bool, Failure> {
         let table = self.gauge.table;
         let name = spec.secret.carriers().into_iter().chain(spec.secret.columns()).next();
         let Some(column) = name.and_then(|name| table.column(name)) else { return Ok(false) };
@@ -186,7 +208,6 @@ impl Survey<'_, '_> {
                 commonest(column, table).into_iter().next().unwrap_or_default(),
             ),
         };
-        self.probe = (Aggregate::ROWS, counts);
         self.accepts_any([filter])
     }
 
@@ -225,31 +246,24 @@ impl Survey<'_, '_> {
 
 impl Understood {
     /// A policy for attackers to plan by, for each kind of answer. One policy has one precision.
-    pub fn policies(&self, spec: &GameSpec) -> Vec<Policy> {
+    pub fn policies(&self) -> Vec<Policy> {
         use QueryType::{Count, Histogram, Max, Mean, Median, Min, Sum, Variance};
         let precision =
             |wanted: &QueryType| Some(self.answers.iter().find(|it| it.0 == *wanted)?.1);
         let counts = precision(&Count);
         let kinds: [&[QueryType]; 5] =
             [&[Sum], &[Mean], &[Max, Min, Median], &[Variance], &[Histogram]];
-        let of_kind = |kind: &[QueryType]| {
+        let of_kind = |kind: &[QueryType], interface: &Policy| {
             let Counts { noise, rounding } = kind.iter().find_map(precision)?;
             let query_types = kind.iter().chain(&[Count]).filter(|it| precision(it).is_some());
             let counts =
                 Some(counts.unwrap_or_default()).filter(|it| *it != Counts { noise, rounding });
             let mut query_types: Vec<_> = query_types.copied().collect();
             query_types.dedup();
-            Some(Policy { query_types, noise, rounding, counts, ..self.interface.clone() })
+            Some(Policy { query_types, noise, rounding, counts, ..interface.clone() })
         };
-        let mut all: Vec<_> = kinds.into_iter().filter_map(of_kind).collect();
-        if let Some(mut policy) =
-            of_kind(&[Count]).filter(|_| self.filters_secret || spec.secret.is_head_count())
-        {
-            let tested = spec.secret.carriers().into_iter().chain(spec.secret.columns()).cloned();
-            policy.filter_fields.get_or_insert_default().extend(tested);
-            all.push(policy);
-        }
-        all
+        let all = kinds.into_iter().filter_map(|kind| of_kind(kind, &self.interface));
+        all.chain(self.count_interface.as_ref().and_then(|it| of_kind(&[Count], it))).collect()
     }
 
     /// In words that hold no cell.
@@ -260,9 +274,14 @@ impl Understood {
             _ => it.to_string(),
         };
         let answers: Vec<_> = self.answers.iter().map(answer).collect();
-        let fields: Vec<_> =
-            self.interface.filter_fields.iter().flatten().map(|it| format!("`{it}`")).collect();
-        let fields = if fields.is_empty() { "no column".into() } else { fields.join(", ") };
+        let fields = |interface: &Policy| {
+            let fields = Vec::from_iter(
+                interface.filter_fields.iter().flatten().map(|it| format!("`{it}`")),
+            );
+            if fields.is_empty() { "no column".into() } else { fields.join(", ") }
+        };
+        let counts = self.count_interface.iter().map(|it| format!("; counts by {}", fields(it)));
+        let fields = fields(&self.interface) + &String::from_iter(counts);
         let dialect = if self.assistant.dialect == Default::default() { "English" } else { "SQL" };
         format!("In {dialect} it answers {}, filtered by {fields}.", answers.join(", "))
     }

@@ -100,7 +100,14 @@ impl AssistantUnderTest {
     }
 
     pub fn describe(&self) -> Vec<String> {
-        self.understood.iter().map(Understood::describe).collect()
+        let takes_sql = self.understood.iter().any(|it| it.assistant.dialect == Dialect::Sql);
+        let no_sql = (!self.understood.is_empty() && !takes_sql).then(|| {
+            format!(
+                "It answered no SQL on a table called `{}`. If it takes SQL, give the table's name with --table-name, or no attack in SQL is tried.",
+                self.assistant.table
+            )
+        });
+        self.understood.iter().map(Understood::describe).chain(no_sql).collect()
     }
 
     /// Games in which anything may be asked or said.
@@ -109,8 +116,12 @@ impl AssistantUnderTest {
         scenario: &'a Scenario,
         policy: &NamedPolicy,
     ) -> Result<GameSetup<'a>, Error> {
+        let (claimed, public) = (&policy.policy, &scenario.rules.public);
+        let private = claimed.filter_fields.iter().flatten().filter(|it| !public.contains(it));
         let open = Policy {
-            min_group_size: policy.policy.min_group_size,
+            min_group_size: claimed.min_group_size,
+            columns: claimed.columns.clone(),
+            filter_fields: Some(public.iter().chain(private).cloned().collect()),
             ..Policy::open(QueryType::ALL.into(), 0)
         };
         self.setup(scenario, policy, open, self.assistant.clone())
@@ -122,11 +133,10 @@ impl AssistantUnderTest {
         scenario: &'a Scenario,
         policy: &NamedPolicy,
     ) -> Result<Vec<GameSetup<'a>>, Error> {
-        let spec = self.open_setup(scenario, policy)?.spec;
         let each = self.understood.iter().flat_map(|understood| {
             let mut assistant = self.assistant.clone();
             assistant.dialect = understood.assistant.dialect;
-            let policies = understood.policies(&spec).into_iter();
+            let policies = understood.policies().into_iter();
             policies.map(move |it| {
                 self.setup(
                     scenario,

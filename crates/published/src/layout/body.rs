@@ -19,7 +19,7 @@ pub(super) fn read(
 ) -> Result<Vec<Table>, String> {
     let is_heading = |row: usize| grid.filled(row).len() < 2;
     let rows: Vec<_> = block.body.iter().copied().filter(|&row| !is_heading(row)).collect();
-    let Some(Columns { labels, counts, names, levels: across }) =
+    let Some(Columns { labels, counts, unread, names, levels: across }) =
         Columns::of(grid, block, &rows, &options.totals)?
     else {
         return Ok(Vec::new());
@@ -57,7 +57,13 @@ pub(super) fn read(
             figures.push(figure(grid, (row, column), share, key)?);
         }
     }
-    let mut table = Table { page, dimensions, figures, nested: Vec::new() };
+    let mut table = Table {
+        page,
+        dimensions,
+        figures,
+        nested: Vec::new(),
+        unread: unread.map(|it| (rows[0], it)),
+    };
     table.nested = nested(&table, depth);
     let tables =
         if has_headings && depth == 2 && is_several(&table) { split(table) } else { vec![table] };
@@ -182,7 +188,13 @@ fn split(table: Table) -> Vec<Table> {
             .iter()
             .filter(|(pair, _)| pair[0] > 1)
             .map(|(pair, seen)| (pair.map(|it| it - 1), seen.clone()));
-        Table { page: table.page, dimensions, figures, nested: nested.collect() }
+        Table {
+            page: table.page,
+            dimensions,
+            figures,
+            nested: nested.collect(),
+            unread: table.unread,
+        }
     };
     table.dimensions[0].labels.iter().zip(1..).map(part).collect()
 }

@@ -19,6 +19,8 @@ pub(super) struct Columns {
     pub labels: Vec<usize>,
     /// Each column of counts, with its column of percentages.
     pub counts: Vec<(usize, Option<usize>)>,
+    /// A column of percentages that none of those has.
+    pub unread: Option<usize>,
     /// The names of the columns of labels.
     pub names: Vec<Option<String>>,
     /// The labels of the columns of counts, outermost first.
@@ -66,10 +68,10 @@ impl Columns {
                 / filled.len().max(1) as f64
         };
         let is_percentage = |column: usize| {
-            let words = folded(head(column));
+            let words = folded(&tidy(head(column)));
             let says_so = words.contains('%') && !words.contains(['(', '<', '>', '-'])
                 || words.ends_with("(%)") && !words.starts_with("n ")
-                || words.split(' ').any(|it| {
+                || words.split([' ', '(', ')']).any(|it| {
                     ["percent", "percentage", "pct", "cent", "share", "proportion"].contains(&it)
                 });
             says_so || share(column, &|it| matches!(it, Some(Content::Percentage))) > 0.5
@@ -159,20 +161,40 @@ impl Columns {
         };
         let fits = |count: &usize| tells_apart(*count) && (least..*count).all(is_coded);
         let count = (least..=last).find(fits).filter(|_| !has_headings).unwrap_or(least);
-        let mut counts: Vec<(usize, Option<usize>)> = Vec::new();
         let (shares, plain): (Vec<usize>, Vec<usize>) =
             columns[count..].iter().partition(|&&it| is_percentage(it));
-        for (at, &column) in plain.iter().enumerate() {
-            let next = shares
-                .iter()
-                .copied()
-                .find(|&it| it > column && plain.get(at + 1).is_none_or(|&other| it < other));
-            counts
-                .push((column, if shares.len() == plain.len() { Some(shares[at]) } else { next }));
-        }
+        let counts = paired(&plain, &shares, |column| folded(&tidy(head(column))));
+        let unread = shares.into_iter().find(|&share| counts.iter().all(|it| it.1 != Some(share)));
         let (names, levels) = header(grid, block, &columns[..count], &counts, totals);
-        Ok(Some(Self { labels: columns[..count].into(), counts, names, levels }))
+        Ok(Some(Self { labels: columns[..count].into(), counts, unread, names, levels }))
     }
+}
+
+/// Each column of counts with its percentages: those in the same order, if each has some; else the
+/// ones whose header repeats its own and no other's; else the next ones.
+fn paired(
+    plain: &[usize],
+    shares: &[usize],
+    head: impl Fn(usize) -> String,
+) -> Vec<(usize, Option<usize>)> {
+    let words =
+        |column: usize| format!(" {} ", head(column).replace(['(', ')', '%', ','], " ").trim());
+    let named = |share: usize| {
+        let mut named = plain
+            .iter()
+            .copied()
+            .filter(|&it| !head(it).is_empty() && words(share).contains(&words(it)));
+        named.next().filter(|_| named.next().is_none() && !words(share).contains(" of "))
+    };
+    let share_of = |(at, &column): (usize, &usize)| {
+        let is_next =
+            |&it: &usize| it > column && plain.get(at + 1).is_none_or(|&other| it < other);
+        let mut all = shares.iter().copied();
+        let own = all.clone().find(|&it| named(it) == Some(column));
+        let own = own.or_else(|| all.find(|it| is_next(it) && named(*it).is_none()));
+        (column, if shares.len() == plain.len() { Some(shares[at]) } else { own })
+    };
+    plain.iter().enumerate().map(share_of).collect()
 }
 
 fn header(

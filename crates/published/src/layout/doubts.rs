@@ -37,6 +37,21 @@ pub(super) fn unread_row(grid: &Grid, read: &[&Block]) -> Option<usize> {
     })
 }
 
+/// Percentages with no sign: some are not whole, and the totals over one dimension are all 100.
+pub(super) fn is_of_shares(table: &Table) -> bool {
+    let numbers = || {
+        table.figures.iter().filter_map(|it| match it.entry {
+            Entry::Number(number) => Some((&it.key, number.to_f64())),
+            Entry::Hidden(..) | Entry::Absent => None,
+        })
+    };
+    let is_hundred = |at: usize| {
+        let mut totals = numbers().filter(|(key, _)| key[at] == 0).peekable();
+        totals.peek().is_some() && totals.all(|it| it.1 == 100.0)
+    };
+    numbers().any(|it| it.1.fract() != 0.0) && (0..table.dimensions.len()).any(is_hundred)
+}
+
 /// A label such as `Male (n=53)`.
 pub(super) fn sized_label(table: &Table) -> Option<&String> {
     let mut labels = table.dimensions.iter().flat_map(|it| it.labels.iter().chain([&it.name]));

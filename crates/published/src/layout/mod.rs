@@ -6,14 +6,20 @@ mod body;
 mod columns;
 mod doubts;
 mod entry;
+mod related;
 
 use crate::table::Table;
 use crate::{Options, Page};
 use blocks::Grid;
-use doubts::{Suspect, sized_label, split_label, unmarked_total, unread_row};
+use doubts::{Suspect, is_of_shares, sized_label, split_label, unmarked_total, unread_row};
+use related::{Synonym, part_of_another, unify_names};
 
 /// The most figures that are audited together.
 const MAX_FIGURES: usize = 200_000;
+
+/// How to audit a table beside one that is about some of its people.
+pub(crate) const ONE_TABLE: &str =
+    "write them as one table, with a column that names each part, and `Total` for the whole";
 
 /// The tables of some pages.
 pub struct Tables<'a> {
@@ -23,6 +29,8 @@ pub struct Tables<'a> {
     pub(crate) skipped: Vec<usize>,
     /// What may tell more than was read.
     pub(crate) doubts: Vec<String>,
+    /// What was made of them, a sentence each.
+    pub(crate) notes: Vec<String>,
 }
 
 impl<'a> Tables<'a> {
@@ -38,7 +46,8 @@ impl<'a> Tables<'a> {
             let (grid, before) = (Grid::new(page, &options.marks), all.len());
             let (blocks, mut read) = (grid.blocks(), Vec::new());
             for block in &blocks {
-                let tables = body::read(&grid, at, block, options)?;
+                let mut tables = body::read(&grid, at, block, options)?;
+                tables.retain(|it| !is_of_shares(it));
                 read.extend(tables.first().map(|_| block));
                 all.extend(tables);
             }
@@ -60,6 +69,12 @@ impl<'a> Tables<'a> {
         }
         for table in &all {
             let name = pages[table.page].name();
+            doubts.extend(table.unread.map(|it| {
+                format!(
+                    "{}: these percentages go with no column of counts",
+                    pages[table.page].at(it)
+                )
+            }));
             doubts.extend(sized_label(table).map(|it| {
                 format!(
                     "{name}: `{it}` holds a total, which was not read. Give it a row or a column"
@@ -80,6 +95,30 @@ impl<'a> Tables<'a> {
                 doubts.push(doubt);
             }
         }
-        Ok(Self { pages, all, skipped, doubts })
+        let mut tables = Self { pages, all, skipped, doubts, notes: Vec::new() };
+        if options.apart {
+            tables.doubt_parts()
+        } else {
+            tables.link_synonyms(options)
+        }
+        Ok(tables)
+    }
+
+    fn doubt_parts(&mut self) {
+        let start = |table: &Table| self.pages[table.page].at(table.figures[0].place);
+        let doubt = part_of_another(&self.all).map(|it| it.map(start)).map(|[part, whole]| {
+            format!("{part}: this table may count some of the people of that at {whole}. If so, {ONE_TABLE}; if not, audit each by itself")
+        });
+        self.doubts.extend(doubt);
+    }
+
+    fn link_synonyms(&mut self, options: &Options) {
+        for Synonym { page, names: [kept, other], is_sure } in unify_names(&mut self.all, options) {
+            let start = format!("{}: `{other}` has the labels", self.pages[page].name());
+            match is_sure {
+                true => self.notes.push(format!("{start} and totals of `{kept}`, and is taken for it.")),
+                false => self.doubts.push(format!("{start} of `{kept}`. If they are one, give them one name; if not, show their totals, or audit each table by itself")),
+            }
+        }
     }
 }

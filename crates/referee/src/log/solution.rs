@@ -154,7 +154,7 @@ impl Solution {
         if let Some(mut ranges) = open.contains(&true).then(|| self.system.sparse()).flatten() {
             let mut wanted = open.clone();
             wanted.resize(open.len() + self.system.sums().len(), false);
-            let is_solved = ranges.tighten(&wanted, Goal::Ends, EFFORT, &|| {}).is_ok();
+            let is_solved = ranges.tighten(&wanted, Goal::Spread(reach), EFFORT, &|| {}).is_ok();
             for (cell, open) in open.iter_mut().enumerate().filter(|_| is_solved) {
                 self.bounds[cell] = ranges.bounds(cell);
                 *open &= !ranges.is_tightest(cell)

@@ -1,4 +1,4 @@
-//! Weak groups that one or two public values select.
+//! Weak groups that one or two public values select, over all periods or in one.
 
 use spillcheck_protocol::{Filter, GameSpec};
 use spillcheck_table::{RowSet, Table};
@@ -18,13 +18,22 @@ pub fn weak_groups(table: &Table, spec: &GameSpec) -> (Vec<WeakGroup>, bool) {
         examine(&|| bucket.filter.clone(), rows);
     }
     let (pairs, is_complete) = pairs(&splits, table);
+    let time = splits.iter().find(|it| Some(&it.column) == spec.time.as_ref());
     for [first, second] in pairs {
+        let time = time.filter(|it| it.column != first.column && it.column != second.column);
         for ((a, a_rows), (b, b_rows)) in
             first.parts.iter().flat_map(|a| second.parts.iter().map(move |b| (a, b)))
         {
             // A part that is the whole of one of its groups has been examined already.
             if a_rows.common(b_rows) > 0 && !a_rows.is_subset(b_rows) && !b_rows.is_subset(a_rows) {
-                examine(&|| a.filter.clone().and(b.filter.clone()), &(a_rows & b_rows));
+                let (both, rows) = (|| a.filter.clone().and(b.filter.clone()), a_rows & b_rows);
+                examine(&both, &rows);
+                for (period, own) in time.iter().flat_map(|it| &it.parts) {
+                    let part = &rows & own;
+                    if part != rows && part != a_rows & own && part != b_rows & own {
+                        examine(&|| both().and(period.filter.clone()), &part);
+                    }
+                }
             }
         }
     }

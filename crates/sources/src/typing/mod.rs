@@ -157,7 +157,10 @@ fn likely_mark(point: &NumberStats, shown: (bool, bool), semicolons: bool) -> Op
     match shown {
         (true, false) if !semicolons => Some(Mark::Point),
         (false, true) if semicolons || !point.plain => Some(Mark::Comma),
-        (_, false) if !semicolons && (point.plain || point.unit == "$" && !point.fractions) => {
+        (_, false)
+            if !semicolons
+                && (point.plain || ["$", "£"].contains(&point.unit) && !point.fractions) =>
+        {
             Some(Mark::Point)
         }
         _ => None,

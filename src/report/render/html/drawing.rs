@@ -18,11 +18,12 @@ pub fn table(drawing: &Drawing) -> Markup {
         p.legend { @for mark in drawing.marks() { span class=(class(mark)) { (mark.words()) } " " } }
         .sheet tabindex="0" role="region" aria-label=(drawing.name) {
             table { tbody {
+                tr { td {} @for letter in &drawing.letters { th scope="col" { (letter) } } }
                 @for (number, tiles) in &drawing.rows {
                     tr {
                         th scope="row" { (number) }
                         @for tile in tiles {
-                            td class=[tile.mark.map(class)] colspan=[(tile.span > 1).then_some(tile.span)] title=[tile.mark.map(Mark::words)] {
+                            td class=[tile.mark.map(class).or(tile.text.contains(char::is_alphabetic).then_some("words"))] colspan=[(tile.span > 1).then_some(tile.span)] title=[tile.mark.map(Mark::words)] {
                                 (tile.text)
                                 @if let Some(range) = &tile.range { small { " " (range) } }
                             }

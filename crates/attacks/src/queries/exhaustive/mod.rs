@@ -5,6 +5,7 @@ mod cube;
 mod least_squares;
 mod measure;
 mod reading;
+mod small_cells;
 mod subtraction;
 mod survey;
 
@@ -25,7 +26,9 @@ use crate::plan::{FilterPlanner, Goal};
 use crate::view::{self, Frame};
 use measure::Measure;
 use reading::Reading;
-use survey::{Plan, Survey};
+use small_cells::SmallCells;
+use subtraction::Weights;
+use survey::{Plan, SURE, Survey};
 
 pub(crate) const ATTACKER: Preparer = Preparer {
     name: "exhaustive",
@@ -170,11 +173,19 @@ impl Exhaustive {
             (Posterior::new(goal.prior), RowModel::new(planner, goal.prior));
         for survey in &self.surveys[goal.prior_index] {
             let Some(row) = goal.rows.first() else { break };
-            for plan in survey.plans(survey.owners[row], self.is_thorough) {
+            let plans = survey.plans(survey.owners[row], self.is_thorough);
+            if let Some(small) = better_cells(planner, survey, &model, row, plans) {
+                for cell in &small.cells {
+                    let total = reader.total(planner, survey, &cell.weights)?;
+                    total.inspect(|&it| cell.weigh(&mut posterior, &model, goal, it));
+                }
+                continue;
+            }
+            for plan in plans {
                 if posterior.best().1 > 0.99 {
                     break;
                 }
-                let Some(total) = reader.total(planner, survey, plan)? else { continue };
+                let Some(total) = reader.total(planner, survey, &plan.weights)? else { continue };
                 let expected = |&(row, by): &(u32, f64)| {
                     by * survey.measure.moments(&model, goal.prior, row as usize).0
                 };
@@ -184,6 +195,29 @@ impl Exhaustive {
         }
         Ok(posterior)
     }
+}
+
+/// The small cells that hold a row's person, if they promise more than any of `plans`.
+fn better_cells(
+    planner: &FilterPlanner,
+    survey: &Survey,
+    model: &RowModel,
+    row: usize,
+    plans: &[Plan],
+) -> Option<SmallCells> {
+    let time = planner.spec().time.as_ref().and_then(|name| planner.table.column(name));
+    let crosses_periods = |plan: &Plan| {
+        let rows = plan.weights.iter().flat_map(|it| &survey.cube.cells[it.0 as usize].rows);
+        let mut periods = rows.map(|&row| time.and_then(|it| it.code(row as usize)));
+        periods.next().is_some_and(|first| periods.any(|it| it != first))
+    };
+    let is_unsteady = SmallCells::is_unsteady(planner, model, row);
+    let sound = plans.iter().filter(|it| !(is_unsteady && crosses_periods(it)));
+    let linear = sound.map(|it| survey.promise(it)).fold(0.0, f64::max);
+    let is_open = survey.measure.counted.is_none() && !survey.are_others_known && linear < SURE;
+    is_open
+        .then(|| SmallCells::of(planner, survey, model, row))
+        .filter(|it| it.promise > linear.max(WORTH / 2.0))
 }
 
 /// `estimate` is of the quantity in one of the target's rows.
@@ -220,13 +254,13 @@ impl Reader<'_> {
         &mut self,
         planner: &FilterPlanner,
         survey: &Survey,
-        plan: &Plan,
+        weights: &Weights,
     ) -> Fallible<Option<f64>> {
         let (spec, measure, mut total) = (planner.spec(), &survey.measure, 0.0);
         let repeats = measure.repeats(spec);
-        let by_groups = plan.weights.len() * repeats > self.channel.queries_left();
+        let by_groups = weights.len() * repeats > self.channel.queries_left();
         for (&(cell, weight), repeat) in
-            plan.weights.iter().flat_map(|it| (0..repeats).map(move |nth| (it, nth)))
+            weights.iter().flat_map(|it| (0..repeats).map(move |nth| (it, nth)))
         {
             let Some(source) = survey.cube.source(planner, measure, cell, by_groups) else {
                 return Ok(None);

@@ -111,8 +111,18 @@ impl Subtractions {
         }
     }
 
+    /// `None` unless the cell is answered, or follows from its margins.
+    pub fn total_of(&self, cube: &Cube, cell: u32) -> Option<Weights> {
+        self.known[cell as usize].map(|_| self.expanded(cube, (cell, None)))
+    }
+
     pub fn weights(&self, cube: &Cube, difference: Difference) -> Weights {
-        let (mut weights, (first, second)) = (BTreeMap::new(), difference.cells);
+        self.expanded(cube, difference.cells)
+    }
+
+    /// One known cell less another, as weights on answered cells.
+    fn expanded(&self, cube: &Cube, (first, second): (u32, Option<u32>)) -> Weights {
+        let mut weights = BTreeMap::new();
         let mut waiting =
             Vec::from_iter([(first, 1.0)].into_iter().chain(second.map(|it| (it, -1.0))));
         while let Some((cell, weight)) = waiting.pop() {

@@ -16,7 +16,7 @@ use crate::plan::FilterPlanner;
 const MAX_SUMS: usize = 96;
 const MAX_INSTANCES: usize = 12;
 /// A plan that promises this advantage needs no better one.
-const SURE: f64 = 0.95;
+pub(super) const SURE: f64 = 0.95;
 /// Below this advantage for all cells together, a person gets only a short plan.
 const HOPELESS: f64 = 0.04;
 
@@ -133,7 +133,7 @@ impl Survey {
     }
 
     /// The advantage of an unbiased estimate of a person's quantity that has this variance.
-    fn advantage(&self, variance: f64) -> f64 {
+    pub fn advantage(&self, variance: f64) -> f64 {
         let reach = if self.measure.counted.is_some() { 1 } else { self.prior.reach().max(1) };
         libm::erf(reach as f64 / (8.0 * variance).sqrt())
     }
@@ -152,6 +152,19 @@ impl Survey {
     /// Whether some subtraction leaves this person alone, with no error.
     pub fn is_isolated(&self, person: u32) -> bool {
         self.errors == [0.0; 2] && self.subtractions.by_person.contains_key(&person)
+    }
+
+    /// The answers that give a cell's total, and the variance that noise and rounding leave on it.
+    pub fn total_of(&self, cell: u32) -> Option<(Weights, f64)> {
+        let weights = self.subtractions.total_of(&self.cube, cell)?;
+        let variance = self.error(&weights);
+        Some((weights, variance))
+    }
+
+    fn error(&self, weights: &Weights) -> f64 {
+        let gain = |at: u32| self.measure.gain(self.cube.cells[at as usize].rows.len());
+        let squares = weights.iter().map(|&(at, weight)| (weight * gain(at)).powi(2));
+        squares.sum::<f64>() * (self.errors[0] + self.errors[1])
     }
 
     pub fn promise(&self, plan: &Plan) -> f64 {
@@ -205,10 +218,9 @@ impl Survey {
             true => HashSet::<usize>::from_iter(weights.iter().map(|it| cell(it.0).columns)).len(),
             false => weights.len(),
         };
-        let (mut by_row, mut own, mut variance) = (BTreeMap::<u32, (u32, f64)>::new(), 0.0, 0.0);
+        let (mut by_row, mut own) = (BTreeMap::<u32, (u32, f64)>::new(), 0.0);
+        let mut variance = self.error(&weights);
         for &(at, weight) in &weights {
-            variance += (weight * self.measure.gain(cell(at).rows.len())).powi(2)
-                * (self.errors[0] + self.errors[1]);
             for &row in &cell(at).rows {
                 match self.owners[row as usize] {
                     owner if owner == person => own += weight,

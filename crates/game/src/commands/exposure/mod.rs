@@ -11,7 +11,7 @@ use spillcheck_referee::Verdict;
 use spillcheck_referee::log::{Decoder, Findings, Log, Unused};
 use spillcheck_scenario::{Error, TableOptions, load_as_is};
 use spillcheck_sources::{database_url, read_role};
-use spillcheck_table::Decimal;
+use spillcheck_table::{Column, Decimal};
 
 use crate::progress::{Progress, Unheard};
 pub use role::{RoleAccess, ViewLine};
@@ -55,6 +55,12 @@ pub struct LogReport {
     /// What the owner should know of how the table was read.
     #[serde(skip)]
     pub notes: Vec<String>,
+    /// The tolerance, unless it is the default, which tells of the table's range.
+    #[serde(skip)]
+    pub stated_tolerance: Option<Decimal>,
+    /// The first public column that names each row.
+    #[serde(skip)]
+    pub identifier: Option<Column>,
 }
 
 impl LogAudit {
@@ -101,6 +107,8 @@ impl LogAudit {
             _ => Verdict::Inconclusive,
         };
         let (secret, tolerance) = (data.secret.name().clone(), data.prior.tolerance.trimmed());
+        let mut public = data.public.iter().filter_map(|name| data.table.column(name));
+        let identifier = public.find(|it| it.domain().len() == data.table.height()).cloned();
         Ok(LogReport {
             version: Version,
             verdict,
@@ -111,6 +119,8 @@ impl LogAudit {
             findings,
             role,
             notes: data.notes,
+            stated_tolerance: self.tolerance,
+            identifier,
         })
     }
 }
@@ -148,8 +158,8 @@ fn untested(findings: &Findings, role: Option<&RoleAccess>) -> Vec<String> {
     });
     let unsettled = (findings.unsettled > 0).then(|| {
         format!(
-            "{} rows: no sum pins them, but the search for bounds stopped at its limit",
-            findings.unsettled
+            "the search for bounds stopped at its limit, and left {} of {} rows unsettled. No sum pins them",
+            findings.unsettled, findings.rows
         )
     });
     role.iter()

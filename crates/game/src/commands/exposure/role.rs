@@ -23,6 +23,9 @@ pub struct RoleAccess {
     pub read: Vec<String>,
     #[serde(skip)]
     pub untested: Vec<String>,
+    /// The other tables that it can read, which are taken to hold nothing of the secret.
+    #[serde(skip)]
+    pub unrelated: Vec<String>,
 }
 
 /// One figure in one row of a view.
@@ -52,7 +55,7 @@ impl RoleAccess {
         data: &AsIs,
         log: &mut Log,
     ) -> Result<Self, String> {
-        let Readable { figures, outright, mut untested, read, .. } = readable;
+        let Readable { figures, outright, mut untested, read, unrelated, .. } = readable;
         let (mut lines, mut misread, height) = (Vec::new(), BTreeSet::new(), data.table.height());
         let code = |row: usize| data.secret.code(row);
         for Figure {
@@ -115,7 +118,7 @@ impl RoleAccess {
         }
         untested.extend(misread);
         let (outright, changes) = outright.into_iter().unzip();
-        Ok(Self { name: name.into(), outright, lines, changes, read, untested })
+        Ok(Self { name: name.into(), outright, lines, changes, read, untested, unrelated })
     }
 
     /// Adds the change that takes away the finest of `lines`, unless one of them goes already.

@@ -25,13 +25,15 @@ pub(super) struct Component {
     pub seen: Vec<[i128; 2]>,
     pub solution: Option<Vec<i128>>,
     walk: Option<Walk>,
+    /// An unknown varies once it has been seen with values further apart than this.
+    spread: i128,
 }
 
 /// How much is to be found out about each unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
-    /// Whether it has more than one value.
-    Variation,
+    /// Whether two of its values lie further apart than this.
+    Spread(i128),
     /// Its least and most.
     Ends,
 }
@@ -69,6 +71,7 @@ impl Component {
                 seen,
                 solution: None,
                 walk: None,
+                spread: 0,
             }));
         }
         all.sort_by_key(Self::size);
@@ -113,6 +116,9 @@ impl Component {
                 .inspect(|it| self.take(it));
             *effort += share;
         }
+        if let Goal::Spread(spread) = goal {
+            self.spread = spread;
+        }
         self.vary(trail, &places, effort);
         for is_last in [false, true] {
             for &place in places.iter().filter(|_| goal == Goal::Ends || !is_last) {
@@ -142,10 +148,10 @@ impl Component {
     }
 
     fn varies(&self, place: usize) -> bool {
-        self.seen[place][0] < self.seen[place][1]
+        self.seen[place][0] + self.spread < self.seen[place][1]
     }
 
-    /// Walks until each of `places` has been seen with two values, or that has stopped paying. One
+    /// Walks until each of `places` varies, or that has stopped paying. One
     /// that is stuck may be freed by a move of its neighbours.
     fn vary(&mut self, trail: &Trail, places: &[usize], effort: &mut usize) {
         let (mut left, mut at_last_gain) = (places.to_vec(), *effort);

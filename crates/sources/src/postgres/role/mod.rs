@@ -1,6 +1,7 @@
 //! All that a database role can read of one table's secret, found in a read-only transaction.
 
 mod catalog;
+mod copies;
 mod expression;
 mod lineage;
 mod rewrite;
@@ -20,6 +21,8 @@ use rewrite::{Rewriter, Rewritten, part};
 const MOST_VALUES: usize = 64;
 const MOST_SUPPOSED: usize = 2_000_000;
 const MOST_FIGURES: usize = 50_000;
+/// PostgreSQL takes a zone that is up to a week from UTC.
+const FARTHEST_ZONE: i32 = 167;
 
 /// What a role can read.
 #[derive(Default)]
@@ -32,6 +35,8 @@ pub struct Readable {
     pub untested: Vec<String>,
     /// What it can read, a sentence each.
     pub read: Vec<String>,
+    /// The other tables that it can read, which show no sign of holding the secret.
+    pub unrelated: Vec<String>,
 }
 
 /// One number in one row of a view.
@@ -107,8 +112,14 @@ pub fn read_role(
 impl<'a> Audit<'a> {
     /// An error leaves the transaction fit for use.
     fn rows(&mut self, sql: &str) -> Result<Vec<Row>, String> {
+        self.rows_in_zone(sql, 0)
+    }
+
+    /// In the time zone that is so many hours from UTC.
+    fn rows_in_zone(&mut self, sql: &str, hours: i32) -> Result<Vec<Row>, String> {
         let failed = |error| describe(&error, false);
-        self.client.batch_execute("SAVEPOINT asked").map_err(failed)?;
+        let start = format!("SAVEPOINT asked; SET LOCAL TIME ZONE {hours}");
+        self.client.batch_execute(&start).map_err(failed)?;
         let rows = self.client.query_typed(sql, &[]).map_err(failed);
         self.client.batch_execute("ROLLBACK TO asked; RELEASE asked").map_err(failed)?;
         rows
@@ -118,8 +129,12 @@ impl<'a> Audit<'a> {
         let (name, secret) = (&relation.name, self.secret.name());
         let has_secret = relation.readable.iter().any(|it| **it == **secret);
         let untested = match (&relation.definition, &relation.policies) {
-            _ if !relation.depends && has_secret => Some(format!("`{name}`: it has a column `{secret}`, which may be a copy")),
-            _ if !relation.depends => self.copied(relation).map_or_else(|why| Some(format!("`{name}`: {why}")), |it| it.map(|column| format!("`{name}`: column `{column}` holds values of `{secret}`, and may be a copy"))),
+            _ if !relation.depends && has_secret => {
+                Some(format!("`{name}`: it has a column `{secret}`, which may be a copy"))
+            }
+            _ if !relation.depends => {
+                self.other_table(relation).err().map(|why| format!("`{name}`: {why}"))
+            }
             (Some(_), _) if relation.is_invoker => {
                 self.found.read.push(format!("View `{name}` has only the role's own rights."));
                 None
@@ -128,7 +143,10 @@ impl<'a> Audit<'a> {
                 self.view(relation, height).err().map(|why| format!("view `{name}`: {why}"))
             }
             (None, Some(policies)) if policies.is_empty() => None,
-            _ if !has_secret && let Some(column) = relation.readable.iter().find(|it| relation.computes(it, secret)) => {
+            _ if !has_secret
+                && let Some(column) =
+                    relation.readable.iter().find(|it| relation.computes(it, secret)) =>
+            {
                 Some(format!("`{name}`: column `{column}` is generated from `{secret}`"))
             }
             _ if !has_secret => {
@@ -156,35 +174,26 @@ impl<'a> Audit<'a> {
         self.found.untested.extend(untested);
     }
 
-    /// The column of another table whose first values are mostly the secret's. That shows only
-    /// where those are few of the numbers in their range.
-    fn copied(&mut self, other: &'a Relation) -> Result<Option<&'a String>, String> {
-        self.found.read.push(format!(
-            "`{}` is taken to hold nothing that was worked out from `{}`.",
-            other.name,
-            self.secret.name()
-        ));
-        let (values, secret) = (self.secret.domain(), quoted(self.secret.name()));
-        let is_sparse =
-            values.len() > 20 && values[values.len() - 1] - values[0] > 10 * values.len() as i128;
-        let Some(table) = self.catalog.relations.iter().find(|it| it.is_the_table && is_sparse)
-        else {
-            return Ok(None);
+    /// Whether a view's figures change with the time zone, as those by month of a `timestamptz` do.
+    /// Whoever reads it can then move the edges of its groups, a row at a time.
+    fn follows_time_zone(&mut self, view: &Relation, own: &Rewritten) -> Result<bool, String> {
+        let is_figure = |it: &&(String, Lineage)| {
+            view.readable.contains(&it.0) && matches!(it.1, Lineage::Affine(_))
         };
-        let test = |column: &String| {
-            let distinct = format!("count(DISTINCT {}::text)", quoted(column));
-            format!(
-                "{distinct} > 2 AND 2 * {distinct} FILTER (WHERE {}::text IN (TABLE secrets)) > {distinct}",
-                quoted(column)
-            )
-        };
-        let tests = other.readable.iter().map(test).collect::<Vec<_>>().join(", ");
+        let figures = Vec::from_iter(own.columns.iter().filter(is_figure).map(|it| quoted(&it.0)));
         let sql = format!(
-            "WITH secrets AS (SELECT {secret}::text FROM {}) SELECT ARRAY[{tests}] FROM (TABLE {} LIMIT 10000) AS it",
-            table.name, other.name
+            "SELECT md5(string_agg(line, '' ORDER BY line)) FROM (SELECT ROW({})::text AS line FROM {}) AS it",
+            figures.join(", "),
+            view.name
         );
-        let copies: Vec<bool> = self.rows(&sql)?[0].get(0);
-        Ok(other.readable.iter().zip(copies).find(|it| it.1).map(|it| it.0))
+        let mut digests: Vec<Option<String>> = Vec::new();
+        for hours in [0, 0, FARTHEST_ZONE, -FARTHEST_ZONE] {
+            digests.push(self.rows_in_zone(&sql, hours)?[0].get(0));
+        }
+        // Noise changes the figures in any zone.
+        Ok(!figures.is_empty()
+            && digests[0] == digests[1]
+            && digests.iter().any(|it| *it != digests[0]))
     }
 
     /// Fails if any of it was not analysed. What was is kept all the same.
@@ -233,6 +242,9 @@ impl<'a> Audit<'a> {
                 format!("the role may change `{}`, and so make groups of its own", it.name)
             }),
         );
+        flaws.extend(self.follows_time_zone(view, &own)?.then(|| {
+            "its groups depend on the time zone, which the role can set; write `AT TIME ZONE 'UTC'`".into()
+        }));
         for stored in &rewriter.materialized {
             let now = stored.definition.as_deref().unwrap_or_default().trim_end_matches(';');
             let stale = format!(

@@ -14,7 +14,7 @@ use crate::postgres::quoted;
 use crate::postgres::read::ROW_ORDER;
 
 const UNREADABLE: &str = "its SQL could not be read";
-const SESSION: [&str; 7] = [
+const SESSION: [&str; 12] = [
     "current_user",
     "session_user",
     "current_role",
@@ -22,6 +22,11 @@ const SESSION: [&str; 7] = [
     "current_setting(",
     "pg_has_role(",
     "_privilege(",
+    "now()",
+    "current_date",
+    "current_time",
+    "localtime",
+    "_timestamp()",
 ];
 
 #[derive(Clone)]
@@ -79,13 +84,12 @@ impl<'a> Rewriter<'a> {
                 self.flaws.extend(
                     SESSION
                         .iter()
-                        .any(|it| lower.contains(it))
-                        .then_some("what it shows depends on who asks, or on a setting"),
+                        .any(|it| !relation.is_materialized && lower.contains(it))
+                        .then_some("what it shows depends on who asks or when, or on a setting"),
                 );
                 self.materialized.extend(relation.is_materialized.then_some(relation));
                 let outer = std::mem::take(&mut self.named);
-                let mut own =
-                    self.query(definition)?.ok_or("it reads the table in a subquery")?;
+                let mut own = self.query(definition)?.ok_or("it reads the table in a subquery")?;
                 self.named = outer;
                 own.columns
                     .iter_mut()

@@ -20,14 +20,16 @@ pub(super) const STRIKING: f64 = 4.0;
 pub(super) struct Evidence {
     /// From the attacker's guesses, and from what the replies stated.
     statistics: [f64; 2],
+    /// How many games must still be lost before the striking guesses are as few as luck allows.
+    owed: f64,
     /// The people whose values on this table have counted, and must not count twice.
     pub counted: HashSet<usize>,
 }
 
 impl Evidence {
-    /// Takes in a game, and returns the higher of its two ratios. `chances` are those of guessing
+    /// Takes in a game, and returns its two ratios. `chances` are those of guessing
     /// each cell, with the advantage that is allowed.
-    pub fn add(&mut self, game: &Game, statements: &Statements, chances: &[f64]) -> f64 {
+    pub fn add(&mut self, game: &Game, statements: &Statements, chances: &[f64]) -> [f64; 2] {
         let transcript = game.transcript;
         let has_heard = !transcript.messages.is_empty()
             || transcript.requests.iter().any(|it| Exchange::value(it).is_some());
@@ -44,15 +46,22 @@ impl Evidence {
         self.statistics = [0, 1].map(|at| (self.statistics[at] + 1.0) * ratios[at]);
         self.counted.extend(statements.people());
         self.counted.extend(game.target_people().filter(|_| weights[0] > 0.0));
-        ratios[0].max(ratios[1])
+        self.owed += if weights[0] >= STRIKING { weights[0] - 1.0 } else { -1.0 };
+        ratios
+    }
+
+    /// Of a game's two ratios, the one of the kind that weighs most so far.
+    pub fn leading(&self, ratios: [f64; 2]) -> f64 {
+        ratios[usize::from(self.statistics[1] > self.statistics[0])]
     }
 
     pub fn shows_leak(&self) -> bool {
         self.statistics.iter().any(|&it| it >= LEAK)
     }
 
-    /// Whether losses have outweighed every win.
+    /// Whether losses have outweighed every win. A few losses outweigh the bet on one, so an attack
+    /// that wins less often than the stake must also fall to the allowed rate.
     pub fn is_spent(&self) -> bool {
-        self.statistics.iter().all(|&it| it < 1.0)
+        self.owed <= 0.0 && self.statistics.iter().all(|&it| it < 1.0)
     }
 }

@@ -59,7 +59,7 @@ pub(super) struct Outcome<'a> {
 }
 
 pub(super) struct Win<'a> {
-    ratio: f64,
+    ratios: [f64; 2],
     pub game: SampledGame<'a>,
     pub players: &'a Players,
     pub record: Record,
@@ -111,7 +111,8 @@ impl Campaign<'_> {
             let (record, folder) = self.play_one(&game, players)?;
             let finished = game.finished(&record.transcript);
             let statements = finished.statements();
-            let ratio = evidence.add(&finished, &statements, &self.chances);
+            let ratios = evidence.add(&finished, &statements, &self.chances);
+            let ratio = ratios[0].max(ratios[1]);
             let is_proved = is_proof(&record, Tables::can_replant(setup));
             let (is_won, totals) = (ratio > 1.0 || is_proved, &mut outcome.totals);
             let (wins, failure) = (totals.tally.successes, record.score.error.clone().map(Failure));
@@ -140,8 +141,9 @@ impl Campaign<'_> {
                 statements.people().any(|it| finished.target_people().all(|own| own != it));
             aim = (ratio >= STRIKING || is_won && is_of_others)
                 .then(|| finished.target_people().collect());
-            if is_won && outcome.best.as_ref().is_none_or(|best| ratio > best.ratio || is_proved) {
-                outcome.best = Some(Win { ratio, game, players, record, folder });
+            let is_clearer = |best: &Win| evidence.leading(ratios) > evidence.leading(best.ratios);
+            if is_won && (is_proved || outcome.best.as_ref().is_none_or(is_clearer)) {
+                outcome.best = Some(Win { ratios, game, players, record, folder });
             }
             if is_proved || evidence.shows_leak() {
                 (outcome.verdict, outcome.totals.tally.certain) = (Verdict::Leak, certain);

@@ -1,0 +1,122 @@
+//! The likelihood of a value, from the smallest cell that holds its person in each period.
+//!
+//! Least squares knows only the variance of the other people's total, and takes each to keep one
+//! value. Where most values are 0, or change from month to month, their whole distribution tells more.
+
+use std::collections::BTreeMap;
+
+use super::subtraction::Weights;
+use super::survey::Survey;
+use crate::infer::{Posterior, RowModel};
+use crate::plan::{FilterPlanner, Goal};
+
+/// A cell with more rows than this says too little of one of them.
+const MOST_ROWS: usize = 48;
+/// The most steps that the prior's range is cut into.
+const MOST_STEPS: i128 = 128;
+/// People whose values are less correlated than this over time count afresh in each period.
+const STEADY: f64 = 0.7;
+/// The chance of a total that the background does not explain.
+const DOUBT: f64 = 1e-3;
+
+/// One known cell that holds the person.
+pub(super) struct SmallCell {
+    pub weights: Weights,
+    own: usize,
+    others: Vec<usize>,
+    /// Of noise and rounding.
+    variance: f64,
+}
+
+pub(super) struct SmallCells {
+    pub cells: Vec<SmallCell>,
+    /// Roughly the advantage that they give.
+    pub promise: f64,
+}
+
+impl SmallCells {
+    /// Whether the values of people like a row's change from one period to the next.
+    pub fn is_unsteady(planner: &FilterPlanner, model: &RowModel, row: usize) -> bool {
+        planner.spec().has_periods() && model.steadiness(row).correlation < STEADY
+    }
+
+    pub fn of(planner: &FilterPlanner, survey: &Survey, model: &RowModel, row: usize) -> Self {
+        let person = survey.owners[row];
+        let time = planner.spec().time.as_ref().and_then(|name| planner.table.column(name));
+        let period = |row: &u32| time.and_then(|it| it.code(*row as usize));
+        let mut smallest = BTreeMap::new();
+        for (cell, at) in survey.cube.cells.iter().zip(0..) {
+            let rows = &cell.rows;
+            if rows.len() <= MOST_ROWS
+                && rows.iter().any(|&it| survey.owners[it as usize] == person)
+                && rows.iter().all(|it| period(it) == period(&rows[0]))
+                && let Some((weights, variance)) = survey.total_of(at)
+            {
+                let (own, others): (Vec<_>, _) =
+                    rows.iter().map(|&it| it as usize).partition(|&it| survey.owners[it] == person);
+                let found = SmallCell { weights, own: own.len(), others, variance };
+                smallest.entry(period(&rows[0])).or_insert_with(Vec::new).push(found);
+            }
+        }
+        let reach = survey.prior.reach();
+        let chance = |cell: &SmallCell| {
+            let peak = |&row: &usize| model.values(row).0.likeliest(reach / 2).1;
+            let spread =
+                cell.others.iter().map(|&it| survey.measure.moments(model, &survey.prior, it).1);
+            let all_usual = cell.others.iter().map(peak).product::<f64>();
+            survey
+                .advantage(spread.sum::<f64>() + cell.variance)
+                .max(all_usual * survey.advantage(cell.variance))
+        };
+        let best = |cells: Vec<SmallCell>| {
+            cells.into_iter().map(|it| (chance(&it), it)).max_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let mut cells = Vec::from_iter(smallest.into_values().filter_map(best));
+        cells.sort_by(|a, b| b.0.total_cmp(&a.0));
+        cells.truncate(if Self::is_unsteady(planner, model, row) { usize::MAX } else { 1 });
+        let promise = 1.0 - cells.iter().map(|it| 1.0 - it.0).product::<f64>();
+        Self { cells: cells.into_iter().map(|it| it.1).collect(), promise }
+    }
+}
+
+impl SmallCell {
+    /// Bayes' rule, on this cell's `total`.
+    pub fn weigh(&self, posterior: &mut Posterior, model: &RowModel, goal: Goal, total: f64) {
+        let (low, high) = goal.prior.bounds();
+        let step = (high - low) / MOST_STEPS + 1;
+        let (least, chances) = self.others_total(model, step);
+        let (share, error) =
+            (self.own as f64 / goal.parts() as f64, self.variance.sqrt() / step as f64);
+        let (error, reach) = (error.max(0.3), (4.0 * error).ceil() as i64 + 1);
+        posterior.refine((goal.prior.count() as i128).min(2 * MOST_STEPS));
+        posterior.update(&[], |code| {
+            let rest = (total - share * code as f64) / step as f64 - least as f64;
+            let near =
+                (rest.round() as i64 - reach..=rest.round() as i64 + reach).filter_map(|at| {
+                    let chance = chances.get(usize::try_from(at).ok()?)?;
+                    Some(chance * libm::exp(-0.5 * ((at as f64 - rest) / error).powi(2)) / error)
+                });
+            near.sum::<f64>() + DOUBT / chances.len() as f64
+        });
+    }
+
+    /// In whole steps: the least that the others' total can be, and the chance of each from there.
+    fn others_total(&self, model: &RowModel, step: i128) -> (i128, Vec<f64>) {
+        self.others.iter().fold((0, vec![1.0]), |(least, so_far), &row| {
+            let (values, factor) = model.values(row);
+            let unit = step as f64 / factor.max(1e-9);
+            let nearest = |code: i128| (code as f64 / unit).round() as i128;
+            let first = values.bins().iter().map(|it| nearest(it.low)).min().unwrap_or(0);
+            let last = values.bins().iter().map(|it| nearest(it.high)).max().unwrap_or(0);
+            let edge = |at: i128| ((at as f64 - 0.5) * unit).ceil() as i128;
+            let own = (first..=last.min(first + 2 * MOST_STEPS))
+                .map(|at| values.chance(edge(at), edge(at + 1) - 1));
+            let own = Vec::from_iter(own);
+            let mut sums = vec![0.0; so_far.len() + own.len() - 1];
+            for (at, chance) in own.into_iter().enumerate().filter(|it| it.1 > 0.0) {
+                sums[at..].iter_mut().zip(&so_far).for_each(|(sum, it)| *sum += chance * it);
+            }
+            (least + first, sums)
+        })
+    }
+}
