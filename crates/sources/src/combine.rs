@@ -80,7 +80,8 @@ impl Loaded {
                 }
                 Entry::Occupied(it) => {
                     return Err(format!(
-                        "rows {} and {} of {name} have the same `{key}`",
+                        "the `{key}` {} repeats in {name}, in rows {} and {}",
+                        it.key(),
                         *it.get() + 1,
                         row + 1
                     ));
@@ -91,8 +92,8 @@ impl Loaded {
         let place = |row: usize| {
             places.get(&own.value(row)).copied().ok_or_else(|| match own.value(row) {
                 Value::Null => format!("row {} of the main table has no `{key}`", row + 1),
-                _ => format!(
-                    "the `{key}` in row {} of the main table is missing from {name}",
+                value => format!(
+                    "the `{key}` {value}, in row {} of the main table, is missing from {name}",
                     row + 1
                 ),
             })

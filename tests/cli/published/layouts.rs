@@ -81,7 +81,7 @@ fn what_may_tell_more_than_was_read_is_inconclusive() {
             "`Kent` and `Knet` may be one label",
         ),
         (
-            "ward,age,n\nKent,old,*\nKnet,young,60\nKent,Total,63\nYork,mid,*\nYork,old,*\nYork,Total,30\nBath,young,9\nBath,Total,9\n",
+            "ward,age,n\nKent,old,*\nKent,mid,*\nKnet,young,60\nKent,Total,63\nYork,mid,*\nYork,old,*\nYork,Total,30\nBath,young,9\nBath,Total,9\n",
             "`Kent` and `Knet` may be one label",
         ),
         (

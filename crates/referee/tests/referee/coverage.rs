@@ -116,11 +116,15 @@ fn an_analysis_that_stops_at_its_limit_is_named() {
 #[test]
 fn a_limit_is_named_where_only_one_who_knew_the_rows_would_have_won() {
     let keys = json!({"query_types": ["sum", "count"], "filter_fields": ["n", "x"]});
-    let mut setup = Setup::new(whole("x", 0..600), Support::Range(0, 600), keys);
+    let mut setup = Setup::new(
+        whole("x", (0..600).map(|n| if n < 2 { 600 } else { n })),
+        Support::Range(0, 600),
+        keys,
+    );
     let own_value = |row: usize| count(json!({"n": row, "x": row}));
-    // The sums differ by the target alone, and the counts make too many unknowns.
-    let sums = [sum(0..9), sum(1..9)];
-    let queries: Vec<_> = sums.into_iter().chain((100..500).map(own_value)).collect();
+    // Only one who knows that the sum is of two rows sees both at the top of the range. The counts
+    // make too many unknowns.
+    let queries: Vec<_> = [sum(0..2)].into_iter().chain((100..500).map(own_value)).collect();
     let is_cut_short = |setup: &Setup| {
         left(setup, &tried(setup, &queries)).iter().any(|it| it.contains("stopped at its limit"))
     };

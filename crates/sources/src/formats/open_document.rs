@@ -4,11 +4,7 @@ use calamine::Dimensions;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::unpack::unzip;
-use super::workbook::unreadable;
 use super::xml::attribute;
-use crate::error::Fault;
-use crate::limits::Quota;
 
 /// The elements that can keep their own copy of cells.
 const COPIES: [(&str, &str); 6] = [
@@ -19,11 +15,6 @@ const COPIES: [(&str, &str); 6] = [
     ("table-source", "a link to another workbook"),
     ("cell-content-change", "a tracked change"),
 ];
-
-/// The XML that holds the sheets.
-pub(super) fn content(bytes: &[u8], quota: Quota) -> Result<String, Fault> {
-    String::from_utf8(unzip(bytes, "content.xml", quota)?).map_err(unreadable)
-}
 
 /// What a workbook holds that its cells do not show.
 #[derive(Default)]

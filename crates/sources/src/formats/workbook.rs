@@ -7,7 +7,7 @@ use calamine::{Data, DataRef, Dimensions, Ods, Reader, SheetType, SheetVisible, 
 use csv::StringRecord;
 use spillcheck_table::Decimal;
 
-use super::{merged, open_document};
+use super::{merged, open_document, unpack};
 use crate::error::Fault;
 use crate::grid::Grid;
 use crate::limits::{self, Quota};
@@ -82,8 +82,13 @@ pub(super) fn read_ods(bytes: &[u8], options: &ReadOptions, quota: Quota) -> Res
     check_unpacked_size(bytes, quota)?;
     let mut book = Ods::new(Cursor::new(bytes)).map_err(unreadable)?;
     let (name, rows) = whole_sheet(&mut book, "OpenDocument", options, quota)?;
-    let content = open_document::content(bytes, quota)?;
+    let content = ods_content(bytes, quota)?;
     rows.finish(&open_document::merged_ranges(&content, &name).map_err(unreadable)?)
+}
+
+/// The XML that holds an OpenDocument workbook's sheets.
+pub(super) fn ods_content(bytes: &[u8], quota: Quota) -> Result<String, Fault> {
+    String::from_utf8(unpack::unzip(bytes, "content.xml", quota)?).map_err(unreadable)
 }
 
 /// The chosen sheet's name and rows, where the library reads a sheet all at once.

@@ -32,7 +32,7 @@ pub(super) struct Component {
 /// How much is to be found out about each unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
-    /// Whether two of its values lie further apart than this.
+    /// Whether two of its values lie further apart than this. Above 0, fractions will do.
     Spread(i128),
     /// Its least and most.
     Ends,
@@ -106,7 +106,10 @@ impl Component {
         let point = relaxation.point().unwrap_or_else(|| {
             self.unknowns.iter().map(|&it| trail.end(it, Side::Low).max(0) as f64).collect()
         });
-        if !self.take_point(trail, &own, &point) {
+        if let Goal::Spread(spread) = goal {
+            self.spread = spread;
+        }
+        if !self.take_point(trail, &own, &point) && self.spread == 0 {
             if let Found::None = self.search(trail, &point, effort) {
                 return Err(Contradiction(None));
             }
@@ -116,10 +119,9 @@ impl Component {
                 .inspect(|it| self.take(it));
             *effort += share;
         }
-        if let Goal::Spread(spread) = goal {
-            self.spread = spread;
+        if self.spread == 0 || !relaxation.is_solved() {
+            self.vary(trail, &places, effort);
         }
-        self.vary(trail, &places, effort);
         for is_last in [false, true] {
             for &place in places.iter().filter(|_| goal == Goal::Ends || !is_last) {
                 for side in Side::BOTH {
@@ -231,6 +233,10 @@ impl Component {
         {
             apply(trail, unknown, proof)?;
         }
+        if self.spread > 0 {
+            self.see(point.iter().map(|it| it.round() as i128));
+            return Ok(());
+        }
         self.take_point(trail, own, &point);
         while !self.is_met(trail, place, side) && trail.end(unknown, side).abs() < OPEN / 2 {
             let (end, time) = (trail.end(unknown, side), trail.steps.len());
@@ -263,10 +269,14 @@ impl Component {
         is_solution.then(|| self.take(&whole)).is_some()
     }
 
-    fn take(&mut self, solution: &[i128]) {
-        for (seen, &value) in self.seen.iter_mut().zip(solution) {
+    fn see(&mut self, values: impl Iterator<Item = i128>) {
+        for (seen, value) in self.seen.iter_mut().zip(values) {
             *seen = [seen[0].min(value), seen[1].max(value)];
         }
+    }
+
+    fn take(&mut self, solution: &[i128]) {
+        self.see(solution.iter().copied());
         self.solution.get_or_insert_with(|| solution.into());
     }
 

@@ -11,7 +11,7 @@ use spillcheck_published::{Edit, Page};
 
 use super::open_document::{self, Unseen};
 use super::unpack::{Zipped, catch_panic, unpack};
-use super::workbook::{check_unpacked_size, unreadable};
+use super::workbook::{check_unpacked_size, ods_content, unreadable};
 use crate::error::Fault;
 use crate::limits::{Quota, read_bytes};
 use crate::{ReadError, ReadOptions};
@@ -54,7 +54,7 @@ impl PublishedFile {
                 (pages, Format::Xlsx(bytes))
             }
             (Some(Zipped::Ods), _) => {
-                let content = open_document::content(&bytes, quota)?;
+                let content = ods_content(&bytes, quota)?;
                 unseen = open_document::unseen(&content).map_err(unreadable)?;
                 let pages =
                     catch_panic(|| workbook::read_ods(&bytes, &content, options, &mut notes))?;
