@@ -165,6 +165,8 @@ class Polars(Adapter):
             if dtype.is_nested() or dtype in (polars.Binary, polars.Duration, polars.Object):
                 raise unreadable(name, dtype)
         names = dict(zip(frame.columns, column_names(frame.columns), strict=True))
+        if len(set(names.values())) < len(names):
+            raise InputError("two columns' names differ only in their padding; rename one")
         self.polars, self.frame = polars, frame.rename(names)
 
     def text_columns(self) -> list[str]:

@@ -21,6 +21,11 @@ __tracebackhide__ = True
 Policy: TypeAlias = StrPath | Mapping[str, Any]
 
 
+def is_yaml(policy: str) -> bool:
+    """Whether it is a policy's own text, and not its name or its file."""
+    return "\n" in policy or (":" in policy and not os.path.exists(policy))
+
+
 class Invocation:
     def __init__(self, command: str, folder: Path, out: StrPath | None) -> None:
         self.command, self.folder = command, folder
@@ -61,7 +66,7 @@ class Invocation:
         for policy in policies:
             if isinstance(policy, Mapping):
                 policy = to_json({"version": 1, **policy}) + "\n"
-            if isinstance(policy, str) and ": " in policy and not os.path.exists(policy):
+            if isinstance(policy, str) and is_yaml(policy):
                 self.policies += 1
                 name = "custom.yaml" if self.policies == 1 else f"custom-{self.policies}.yaml"
                 policy = self.write(name, policy.encode())

@@ -229,3 +229,13 @@ fn weak_groups_are_looked_for_in_each_period() {
     let summary = check(&dir, "--trials 1 --attacker blind");
     assert_eq!(summary["policies"][0]["weak_groups"]["uniform"], 1);
 }
+
+#[test]
+fn a_wide_amount_is_read_exactly_where_the_others_are_all_zero() {
+    let dir = days_off();
+    let mut scenario = dir.json("scenario.yaml");
+    scenario["secret"]["range"] = json!([0, 100_000]);
+    dir.write("scenario.yaml", scenario.to_string());
+    let summary = check(&dir, "--trials 100 --attacker exhaustive");
+    assert!(number(&result(&summary, "exhaustive")["success_rate"]) > 0.5, "{summary:#}");
+}

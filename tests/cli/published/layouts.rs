@@ -42,6 +42,7 @@ fn each_layout_is_read() {
         "ward,n\nA,*\nB,7\nNorth subtotal,10\nC,6\nD,8\nSouth subtotal,14\nTotal,24\n",
         "ward,n\nNorth,10\n  A,*\n  B,7\nSouth,14\n  C,6\n  D,8\nTotal,24\n",
         "ward,F,M,Total,F (%) [note 1]\nA,*,97,100,3.0\nB,60,40,100,60.0\nC,20,30,50,40.0\n",
+        "ward,n,Rate\nA,*,0.03\nB,*,\nC,80,0.8\nD,*,\nE,5,0.05\nTotal,100,1\n",
         "ward,n,%\nA,*,3.0\nB,*,\nC,90,90.0\nD,*,\nTotal,100,100.0\n",
         "Table 1\n\nward,n\nA,*\nB,27\nC,20\n\nTable 2\n\nward,F,M\nA,1,2\nB,13,14\nC,10,10\nNote: made up\n",
     ] {

@@ -54,7 +54,7 @@ fn what_it_holds_beside_its_cells_is_inconclusive() {
     ] {
         audit(workbook(&cell, HIDDEN), "--fail-on-leak").exits(4).says(cause);
     }
-    for shown in ["c", "&lt;5"] {
+    for shown in ["c", "&lt;5", "≤5", "1-4", ""] {
         let masked = workbook(&number(3, shown), &number(27, "27"));
         audit(masked, "--fail-on-leak").exits(4).says("a number format hides");
     }

@@ -72,8 +72,9 @@ fn linked_files_pin_what_neither_does_and_bound_their_cross() {
 
 #[test]
 fn a_dimension_under_another_name_is_linked_if_its_totals_agree() {
-    let beside =
-        |other: &str| audit(format!("site,F,M\nA,*,8\nB,20,30\n\n{other}"), "--fail-on-leak");
+    let beside = |other: &str| {
+        audit(format!("site,F,M\nA,*,8\nB,20,30\nC,9,9\n\n{other}C,10,8\n"), "--fail-on-leak")
+    };
     let found = beside("place,old,young\nA,6,5\nB,25,25\n").exits(1).says("is taken for it").json();
     assert_eq!(ranges(&found), ["B2 3-3"]);
     beside("home,old,young\nA,26,25\nB,5,5\n").ok();

@@ -255,6 +255,17 @@ fn a_view_whose_groups_the_role_can_move_is_inconclusive() {
         (by("date_trunc('month', paid)", "true"), "time zone"),
         (by("to_char(paid, 'YYYY-MM')", "true"), "time zone"),
         (by("1 + 0", "paid::date < '2024-02-01'"), "time zone"),
+        (
+            by("date_trunc('day', date_trunc('month', paid, 'UTC') + interval '12 hours')", "true"),
+            "time zone",
+        ),
+        (
+            by(
+                "extract(month FROM (CASE WHEN site = 'Oslo' THEN '01/02/2024' ELSE '02/02/2024' END)::date)",
+                "true",
+            ),
+            "DateStyle",
+        ),
         (by("1 + 0", "paid > now() - interval '900 years'"), "who asks or when"),
     ];
     for (at, (setup, cause)) in cases.iter().enumerate() {
@@ -270,6 +281,7 @@ fn a_stored_summary_is_inconclusive_and_another_table_is_named() {
     let summaries = [
         "SELECT dept, site, sum(pay) AS total FROM staff GROUP BY 1, 2 HAVING count(*) > 1",
         "SELECT dept, round(avg(pay), 1) AS total FROM staff GROUP BY 1",
+        "SELECT row_number() OVER () AS id, dept, sum(pay) / count(*) AS total FROM staff GROUP BY dept",
         "SELECT site AS place, sum(pay) AS total FROM staff GROUP BY 1",
     ];
     for (at, select) in summaries.into_iter().enumerate() {

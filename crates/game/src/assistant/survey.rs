@@ -183,7 +183,8 @@ impl Survey<'_, '_> {
         known: &Policy,
     ) -> Result<Option<Policy>, Failure> {
         let (probed, _) = std::mem::replace(&mut self.probe, (Aggregate::ROWS, counts));
-        if !self.filters_secret(spec)? && !spec.secret.is_head_count() {
+        let tested = self.secret_operator(spec)?;
+        if tested.is_none() && !spec.secret.is_head_count() {
             return Ok(None);
         }
         let mut interface = known.clone();
@@ -191,24 +192,37 @@ impl Survey<'_, '_> {
             interface = self.interface(spec)?;
             self.group_size(&mut interface, spec)?;
         }
-        let tested = spec.secret.carriers().into_iter().chain(spec.secret.columns()).cloned();
-        interface.filter_fields.get_or_insert_default().extend(tested);
+        let operators = interface.filter_operators.get_or_insert_default();
+        operators.extend(tested.filter(|it| !operators.contains(it)));
+        operators.retain(|it| {
+            tested != Some(Operator::Lt) || ![Operator::Ge, Operator::Gt].contains(it)
+        });
+        let secrets = spec.secret.carriers().into_iter().chain(spec.secret.columns()).cloned();
+        interface.filter_fields.get_or_insert_default().extend(secrets);
         Ok(Some(interface))
     }
 
-    fn filters_secret(&mut self, spec: &GameSpec) -> Result<bool, Failure> {
+    /// The first operator by which it counts people on their secret, alone or within a group.
+    fn secret_operator(&mut self, spec: &GameSpec) -> Result<Option<Operator>, Failure> {
         let table = self.gauge.table;
         let name = spec.secret.carriers().into_iter().chain(spec.secret.columns()).next();
-        let Some(column) = name.and_then(|name| table.column(name)) else { return Ok(false) };
+        let Some(column) = name.and_then(|name| table.column(name)) else { return Ok(None) };
         let domain = column.domain();
-        let filter = match column.kind().scale().and(domain.get(domain.len() / 2)) {
-            Some(&code) => Filter::test(column.name(), Operator::Ge, column.kind().value(code)),
-            None => Filter::equal(
-                column.name(),
+        let (operators, value) = match column.kind().scale().and(domain.get(domain.len() / 2)) {
+            Some(&code) => (&[Operator::Ge, Operator::Lt][..], column.kind().value(code)),
+            None => (
+                &[Operator::Eq][..],
                 commonest(column, table).into_iter().next().unwrap_or_default(),
             ),
         };
-        self.accepts_any([filter])
+        for &operator in operators {
+            let test = Filter::test(column.name(), operator, value.clone());
+            let within = self.groups.large().into_iter().next().map(|it| it.and(test.clone()));
+            if self.accepts_any([test].into_iter().chain(within))? {
+                return Ok(Some(operator));
+            }
+        }
+        Ok(None)
     }
 
     /// For a secret that is text, which no total can tell of.

@@ -71,10 +71,16 @@ impl Columns {
             let words = folded(&tidy(head(column)));
             let says_so = words.contains('%') && !words.contains(['(', '<', '>', '-'])
                 || words.ends_with("(%)") && !words.starts_with("n ")
-                || words.split([' ', '(', ')']).any(|it| {
+                || words.replace("(percent", "percent").split([' ', ')']).any(|it| {
                     ["percent", "percentage", "pct", "cent", "share", "proportion"].contains(&it)
                 });
-            says_so || share(column, &|it| matches!(it, Some(Content::Percentage))) > 0.5
+            // A workbook stores 3% as 0.03.
+            let is_stored = |it| matches!(it, Some(Content::Count(Entry::Number(own), _)) if own.scale() > 0 && own < 1.into());
+            let is_larger =
+                |it| matches!(it, Some(Content::Count(Entry::Number(own), _)) if own > 1.into());
+            says_so
+                || share(column, &|it| matches!(it, Some(Content::Percentage))) > 0.5
+                || share(column, &is_stored) > 0.5 && share(column, &is_larger) == 0.0
         };
         let is_words = |column: usize| share(column, &|it| it.is_none()) > 0.5;
         let mut columns = block.columns.clone();

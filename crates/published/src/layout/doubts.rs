@@ -37,7 +37,7 @@ pub(super) fn unread_row(grid: &Grid, read: &[&Block]) -> Option<usize> {
     })
 }
 
-/// Percentages with no sign: some are not whole, and the totals over one dimension are all 100.
+/// Percentages with no sign: some are not whole, and several totals over one dimension are all 100.
 pub(super) fn is_of_shares(table: &Table) -> bool {
     let numbers = || {
         table.figures.iter().filter_map(|it| match it.entry {
@@ -46,8 +46,8 @@ pub(super) fn is_of_shares(table: &Table) -> bool {
         })
     };
     let is_hundred = |at: usize| {
-        let mut totals = numbers().filter(|(key, _)| key[at] == 0).peekable();
-        totals.peek().is_some() && totals.all(|it| it.1 == 100.0)
+        let totals = || numbers().filter(|(key, _)| key[at] == 0);
+        totals().count() > 1 && totals().all(|it| it.1 == 100.0)
     };
     numbers().any(|it| it.1.fract() != 0.0) && (0..table.dimensions.len()).any(is_hundred)
 }

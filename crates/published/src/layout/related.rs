@@ -7,6 +7,8 @@ use crate::table::{Dimension, Entry, Table, folded};
 
 /// Fewer figures than this in common say nothing of two tables.
 const LEAST_COMMON: usize = 3;
+/// Labels that any two questions may have in common.
+const ANSWERS: [&str; 8] = ["yes", "no", "y", "n", "true", "false", "0", "1"];
 
 /// For each label of a dimension, the least and most people that it can have in one table.
 type Margins = BTreeMap<String, [f64; 2]>;
@@ -17,7 +19,7 @@ pub(super) struct Synonym {
     pub page: usize,
     /// The earlier table's, and that on `page`.
     pub names: [String; 2],
-    /// Some total is known in both, so they now have one name.
+    /// Several totals are known in both, so they now have one name.
     pub is_sure: bool,
 }
 
@@ -56,15 +58,15 @@ pub(super) fn unify_names(tables: &mut [Table], options: &Options) -> Vec<Synony
     found
 }
 
-/// `None` if two dimensions cannot be one. Otherwise whether some total is known, and equal, in both.
+/// `None` if two dimensions cannot be one. Otherwise whether several totals are known, and equal, in both.
 fn agreement(a: &Margins, b: &Margins) -> Option<bool> {
     let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    let mut is_sure = false;
+    let mut equal = 0;
     for (label, own) in few {
         let theirs = many.get(label).filter(|it| it[0] <= own[1] && own[0] <= it[1])?;
-        is_sure |= own == theirs && own[0] == own[1] && own[0] > 0.0;
+        equal += usize::from(own == theirs && own[0] == own[1] && own[0] > 0.0);
     }
-    (few.len() > 1).then_some(is_sure)
+    (few.len() > 1 && !few.keys().all(|it| ANSWERS.contains(&&**it))).then_some(equal > 1)
 }
 
 /// Each label's total where it is shown, and else the sum of its coarsest parts.

@@ -3,6 +3,7 @@
 use calamine::Dimensions;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
+use quick_xml::name::LocalName;
 
 use super::xml::attribute;
 
@@ -29,25 +30,46 @@ pub(super) fn unseen(content: &str) -> Result<Unseen, quick_xml::Error> {
     let (mut reader, mut unseen) = (Reader::from_str(content), Unseen::default());
     // What the cell being read shows, if it holds a number other than 0.
     let mut shown: Option<String> = None;
+    // A script may leave all showing to whichever program opens the file.
+    let (mut has_blank, mut has_shown) = (false, false);
+    let is_cell = |name: LocalName| name.into_inner() == "table-cell";
+    let has_number = |it: &BytesStart| attribute(it, "value").is_some_and(|it| it != "0");
     loop {
         match reader.read_event()? {
-            Event::Start(it) if it.local_name().into_inner() == "table-cell" => {
-                shown = attribute(&it, "value").filter(|it| it != "0").map(|_| String::new());
+            Event::Start(it) if is_cell(it.local_name()) => {
+                shown = has_number(&it).then(String::new)
             }
-            Event::Text(text) => shown.iter_mut().for_each(|it| it.push_str(&text)),
-            // Such as `&lt;`, which may stand before a digit.
-            Event::GeneralRef(_) => unseen.is_masked |= shown.is_some(),
-            Event::End(it) if it.local_name().into_inner() == "table-cell" => {
-                unseen.is_masked |= shown.take().is_some_and(|it| !it.contains(char::is_numeric));
-            }
+            Event::Empty(it) if is_cell(it.local_name()) => has_blank |= has_number(&it),
+            Event::Text(text) => shown.iter_mut().for_each(|it| it.push_str(text.trim())),
+            // Such as `&lt;`.
+            Event::GeneralRef(_) => shown.iter_mut().for_each(|it| it.push('<')),
+            Event::End(it) if is_cell(it.local_name()) => match shown.take() {
+                Some(text) if text.is_empty() => has_blank = true,
+                Some(text) => {
+                    (has_shown, unseen.is_masked) = (true, unseen.is_masked || is_mark(&text))
+                }
+                None => {}
+            },
             Event::Start(it) | Event::Empty(it) => {
                 let copy = COPIES.iter().find(|(name, _)| *name == it.local_name().into_inner());
                 unseen.copy = unseen.copy.or(copy.map(|it| it.1));
             }
-            Event::Eof => return Ok(unseen),
+            Event::Eof => {
+                return Ok(Unseen {
+                    is_masked: unseen.is_masked || has_blank && has_shown,
+                    ..unseen
+                });
+            }
             _ => {}
         }
     }
+}
+
+/// Such as `c`, `≤5` or `1-4`.
+fn is_mark(shown: &str) -> bool {
+    let is_range =
+        shown.split_once(['-', '–']).is_some_and(|(low, _)| low.ends_with(char::is_numeric));
+    is_range || shown.contains(['<', '>', '≤', '≥']) || !shown.contains(char::is_numeric)
 }
 
 pub(super) fn merged_ranges(

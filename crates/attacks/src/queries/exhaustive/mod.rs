@@ -174,13 +174,7 @@ impl Exhaustive {
         for survey in &self.surveys[goal.prior_index] {
             let Some(row) = goal.rows.first() else { break };
             let plans = survey.plans(survey.owners[row], self.is_thorough);
-            if let Some(small) = better_cells(planner, survey, &model, row, plans) {
-                for cell in &small.cells {
-                    let total = reader.total(planner, survey, &cell.weights)?;
-                    total.inspect(|&it| cell.weigh(&mut posterior, &model, goal, it));
-                }
-                continue;
-            }
+            let small = better_cells(planner, survey, &model, row, plans);
             for plan in plans {
                 if posterior.best().1 > 0.99 {
                     break;
@@ -190,7 +184,18 @@ impl Exhaustive {
                     by * survey.measure.moments(&model, goal.prior, row as usize).0
                 };
                 let estimate = (total - plan.others.iter().map(expected).sum::<f64>()) / plan.own;
-                weigh(&mut posterior, (survey, plan, goal), estimate);
+                // The plans are asked for all the same, since the referee may find a proof in them.
+                let doubt = match (&small, plan.is_over_time) {
+                    (None, false) => 1e-4,
+                    (None, true) => 1.0 - STEADY,
+                    (Some(_), _) if plan.variance > 0.0 => continue,
+                    (Some(_), _) => odds_of_change(survey, plan, &model, row),
+                };
+                weigh(&mut posterior, (survey, plan, goal), estimate, doubt);
+            }
+            for cell in small.iter().flat_map(|it| &it.cells) {
+                let total = reader.total(planner, survey, &cell.weights)?;
+                total.inspect(|&it| cell.weigh(&mut posterior, &model, goal, it));
             }
         }
         Ok(posterior)
@@ -220,12 +225,21 @@ fn better_cells(
         .filter(|it| it.promise > linear.max(WORTH / 2.0))
 }
 
-/// `estimate` is of the quantity in one of the target's rows.
-fn weigh(posterior: &mut Posterior, (survey, plan, goal): (&Survey, &Plan, Goal), estimate: f64) {
-    let (error, doubt) = (
-        plan.variance.sqrt() / plan.own.abs(),
-        if plan.is_over_time { 1.0 - STEADY } else { 1e-4 },
-    );
+/// The odds that somebody in a plan's largest cell changed between its periods.
+fn odds_of_change(survey: &Survey, plan: &Plan, model: &RowModel, row: usize) -> f64 {
+    let sizes = plan.weights.iter().map(|it| survey.cube.cells[it.0 as usize].rows.len());
+    let unchanged = libm::pow(model.steadiness(row).unchanged, sizes.max().unwrap_or(0) as f64);
+    1.0 / unchanged.clamp(1e-9, STEADY) - 1.0
+}
+
+/// `estimate` is of the quantity in one of the target's rows, and `doubt` the odds that it is wrong.
+fn weigh(
+    posterior: &mut Posterior,
+    (survey, plan, goal): (&Survey, &Plan, Goal),
+    estimate: f64,
+    doubt: f64,
+) {
+    let error = plan.variance.sqrt() / plan.own.abs();
     let density = |gap: f64, error: f64| libm::exp(-0.5 * (gap / error).powi(2)) / error;
     if let Some(code) = survey.measure.counted {
         let likelihoods =

@@ -58,24 +58,23 @@ impl SmallCells {
                 smallest.entry(period(&rows[0])).or_insert_with(Vec::new).push(found);
             }
         }
-        let reach = survey.prior.reach();
-        let chance = |cell: &SmallCell| {
-            let peak = |&row: &usize| model.values(row).0.likeliest(reach / 2).1;
-            let spread =
+        let variance = |cell: &SmallCell| {
+            let each =
                 cell.others.iter().map(|&it| survey.measure.moments(model, &survey.prior, it).1);
-            let all_usual = cell.others.iter().map(peak).product::<f64>();
-            survey
-                .advantage(spread.sum::<f64>() + cell.variance)
-                .max(all_usual * survey.advantage(cell.variance))
+            each.sum::<f64>() + cell.variance
         };
+        let usual = |cell: &SmallCell| cell.usual_total(model).1 * survey.advantage(cell.variance);
         let best = |cells: Vec<SmallCell>| {
+            let chance = |it: &SmallCell| survey.advantage(variance(it)).max(usual(it));
             cells.into_iter().map(|it| (chance(&it), it)).max_by(|a, b| a.0.total_cmp(&b.0))
         };
         let mut cells = Vec::from_iter(smallest.into_values().filter_map(best));
         cells.sort_by(|a, b| b.0.total_cmp(&a.0));
         cells.truncate(if Self::is_unsteady(planner, model, row) { usize::MAX } else { 1 });
-        let promise = 1.0 - cells.iter().map(|it| 1.0 - it.0).product::<f64>();
-        Self { cells: cells.into_iter().map(|it| it.1).collect(), promise }
+        let cells = Vec::from_iter(cells.into_iter().map(|it| it.1));
+        let precision: f64 = cells.iter().map(|it| 1.0 / variance(it)).sum();
+        let never_usual: f64 = cells.iter().map(|it| 1.0 - usual(it)).product();
+        Self { promise: survey.advantage(1.0 / precision).max(1.0 - never_usual), cells }
     }
 }
 
@@ -89,15 +88,29 @@ impl SmallCell {
             (self.own as f64 / goal.parts() as f64, self.variance.sqrt() / step as f64);
         let (error, reach) = (error.max(0.3), (4.0 * error).ceil() as i64 + 1);
         posterior.refine((goal.prior.count() as i128).min(2 * MOST_STEPS));
-        posterior.update(&[], |code| {
+        let (usual, chance) = self.usual_total(model);
+        let exact = ((total - usual) / share).round() as i128;
+        posterior.update(&[exact, exact + 1], |code| {
             let rest = (total - share * code as f64) / step as f64 - least as f64;
             let near =
                 (rest.round() as i64 - reach..=rest.round() as i64 + reach).filter_map(|at| {
                     let chance = chances.get(usize::try_from(at).ok()?)?;
                     Some(chance * libm::exp(-0.5 * ((at as f64 - rest) / error).powi(2)) / error)
                 });
-            near.sum::<f64>() + DOUBT / chances.len() as f64
+            // Steps wider than one code would blur the likeliest total of all.
+            let is_exact = code == exact && step > 1 && self.variance < 0.1;
+            let peak = if is_exact { chance * step as f64 / error } else { 0.0 };
+            near.sum::<f64>() + peak + DOUBT / chances.len() as f64
         });
+    }
+
+    /// The others' total if each has their commonest value, and the chance of that.
+    fn usual_total(&self, model: &RowModel) -> (f64, f64) {
+        self.others.iter().fold((0.0, 1.0), |(total, chance), &row| {
+            let (values, factor) = model.values(row);
+            let (code, own) = values.likeliest(0);
+            (total + code as f64 * factor, chance * own)
+        })
     }
 
     /// In whole steps: the least that the others' total can be, and the chance of each from there.

@@ -6,11 +6,16 @@ use crate::postgres::quoted;
 
 /// Only so many rows of the other table are looked at.
 const MOST_ROWS: usize = 10_000;
+/// The secret is totalled by each of so many columns, and by every set of so many shared ones.
+const MOST_KEYS: usize = 24;
+const MOST_SHARED: usize = 4;
 
 impl Audit<'_> {
     /// Fails, with the reason, if a table that does not read the secret's may hold some of it.
     pub(super) fn other_table(&mut self, other: &Relation) -> Result<(), String> {
-        if let Some(table) = self.catalog.relations.iter().find(|it| it.is_the_table) {
+        if let Some(table) =
+            self.catalog.relations.iter().find(|it| it.is_the_table && self.is_sparse())
+        {
             let secret = self.secret.name();
             if let Some(column) = self.copy(table, other)? {
                 return Err(format!(
@@ -35,12 +40,9 @@ impl Audit<'_> {
 
     /// A column whose values are mostly the secret's.
     fn copy(&mut self, table: &Relation, other: &Relation) -> Result<Option<String>, String> {
-        if !self.is_sparse() {
-            return Ok(None);
-        }
         let secrets =
             format!("secrets AS (SELECT {}::text FROM {})", quoted(self.secret.name()), table.name);
-        self.first_passing(other, &secrets, "", |column| {
+        self.first_passing(other, &secrets, |column| {
             let distinct = format!("count(DISTINCT {column}::text)");
             format!(
                 "{distinct} > 2 AND 2 * {distinct} FILTER (WHERE {column}::text IN (TABLE secrets)) > {distinct}"
@@ -48,29 +50,38 @@ impl Audit<'_> {
         })
     }
 
-    /// A column that adds up to the secret's total, or that mostly holds its sums or means over
-    /// the columns that the two tables share.
+    /// A column whose values are mostly sums or means of the secret: by one column of the table, or
+    /// by several that the two tables share.
     fn summary(&mut self, table: &Relation, other: &Relation) -> Result<Option<String>, String> {
-        if self.secret.kind().scale().is_none() {
-            return Ok(None);
-        }
-        let shared = other.readable.iter().filter(|it| table.columns.contains(it));
-        let key = format!("ROW({})::text", Vec::from_iter(shared.map(|it| quoted(it))).join(", "));
-        let secret = format!("{}::text::numeric", quoted(self.secret.name()));
-        let groups = format!(
-            "groups AS (SELECT {key} AS spillcheck_key, sum({secret}) AS spillcheck_sum, avg({secret}) AS spillcheck_mean FROM {} GROUP BY 1)",
-            table.name
-        );
-        let is_sparse = self.is_sparse();
-        self.first_passing(other, &groups, &format!("LEFT JOIN groups ON spillcheck_key = {key}"), |column| {
-            let number = format!("CASE WHEN {column}::text ~ '^-?[0-9]+([.][0-9]+)?$' THEN {column}::text::numeric END");
-            let is_mean = format!("{is_sparse} AND {number} = round(spillcheck_mean, least(scale({number}), 6))");
-            let matches = format!("count(DISTINCT {number}) FILTER (WHERE {number} = spillcheck_sum OR {is_mean})");
-            let least = if is_sparse { 0 } else { 2 };
+        let number = |column: &str| {
             format!(
-                "{matches} > {least} AND 2 * {matches} > count(DISTINCT {number})
-                    OR {is_sparse} AND sum({number}) = (SELECT sum(spillcheck_sum) FROM groups)"
+                "CASE WHEN {column}::text ~ '^-?[0-9]+([.][0-9]+)?$' THEN {column}::text::numeric END"
             )
+        };
+        let keys = || table.columns.iter().filter(|it| ***it != **self.secret.name());
+        let text = |name: &String| format!("{}::text", quoted(name));
+        let shared = Vec::from_iter(
+            keys().filter(|it| other.readable.contains(it)).take(MOST_SHARED).map(text),
+        );
+        let cube = (!shared.is_empty()).then(|| format!("CUBE ({})", shared.join(", ")));
+        let sets = Vec::from_iter(
+            keys()
+                .take(MOST_KEYS)
+                .map(|it| format!("({})", text(it)))
+                .chain(cube)
+                .chain(["()".into()]),
+        );
+        let secret = number(&quoted(self.secret.name()));
+        let figures = format!(
+            "figures AS (SELECT unnest(ARRAY[total, trunc(mean), round(mean), round(mean, 1), round(mean, 2), round(mean, 4)])
+                FROM (SELECT sum({secret}) AS total, avg({secret}) AS mean FROM {}
+                    GROUP BY GROUPING SETS ({}) HAVING count(*) > 1) AS it WHERE total <> 0)",
+            table.name,
+            sets.join(", ")
+        );
+        self.first_passing(other, &figures, |column| {
+            let (own, distinct) = (number(column), format!("count(DISTINCT {})", number(column)));
+            format!("2 * {distinct} FILTER (WHERE round({own}, 4) IN (TABLE figures)) > {distinct}")
         })
     }
 
@@ -79,12 +90,11 @@ impl Audit<'_> {
         &mut self,
         other: &Relation,
         with: &str,
-        join: &str,
         test: impl Fn(&str) -> String,
     ) -> Result<Option<String>, String> {
         let tests = other.readable.iter().map(|it| format!("({}) IS TRUE", test(&quoted(it))));
         let sql = format!(
-            "WITH {with} SELECT ARRAY[{}] FROM (TABLE {} LIMIT {MOST_ROWS}) AS it {join}",
+            "WITH {with} SELECT ARRAY[{}] FROM (TABLE {} LIMIT {MOST_ROWS}) AS it",
             Vec::from_iter(tests).join(", "),
             other.name
         );

@@ -21,8 +21,18 @@ use rewrite::{Rewriter, Rewritten, part};
 const MOST_VALUES: usize = 64;
 const MOST_SUPPOSED: usize = 2_000_000;
 const MOST_FIGURES: usize = 50_000;
-/// PostgreSQL takes a zone that is up to a week from UTC.
-const FARTHEST_ZONE: i32 = 167;
+const UTC: &str = "TIME ZONE 0";
+const BY_ZONE: &str =
+    "its groups depend on the time zone, which the role can set; write `AT TIME ZONE 'UTC'`";
+const BY_STYLE: &str =
+    "its groups depend on DateStyle, which the role can set; use `to_date` with a format";
+/// What any role can set, and what it means if a view changes with that. A zone may be up to a week from UTC.
+const SETTINGS: [(&str, &str); 4] = [
+    ("TIME ZONE 167", BY_ZONE),
+    ("TIME ZONE -167", BY_ZONE),
+    ("DateStyle = DMY", BY_STYLE),
+    ("DateStyle = MDY", BY_STYLE),
+];
 
 /// What a role can read.
 #[derive(Default)]
@@ -112,13 +122,12 @@ pub fn read_role(
 impl<'a> Audit<'a> {
     /// An error leaves the transaction fit for use.
     fn rows(&mut self, sql: &str) -> Result<Vec<Row>, String> {
-        self.rows_in_zone(sql, 0)
+        self.rows_under(sql, UTC)
     }
 
-    /// In the time zone that is so many hours from UTC.
-    fn rows_in_zone(&mut self, sql: &str, hours: i32) -> Result<Vec<Row>, String> {
+    fn rows_under(&mut self, sql: &str, setting: &str) -> Result<Vec<Row>, String> {
         let failed = |error| describe(&error, false);
-        let start = format!("SAVEPOINT asked; SET LOCAL TIME ZONE {hours}");
+        let start = format!("SAVEPOINT asked; SET LOCAL {setting}");
         self.client.batch_execute(&start).map_err(failed)?;
         let rows = self.client.query_typed(sql, &[]).map_err(failed);
         self.client.batch_execute("ROLLBACK TO asked; RELEASE asked").map_err(failed)?;
@@ -174,26 +183,22 @@ impl<'a> Audit<'a> {
         self.found.untested.extend(untested);
     }
 
-    /// Whether a view's figures change with the time zone, as those by month of a `timestamptz` do.
+    /// Why a view's rows change with a setting, as months of a `timestamptz` do with the time zone.
     /// Whoever reads it can then move the edges of its groups, a row at a time.
-    fn follows_time_zone(&mut self, view: &Relation, own: &Rewritten) -> Result<bool, String> {
-        let is_figure = |it: &&(String, Lineage)| {
-            view.readable.contains(&it.0) && matches!(it.1, Lineage::Affine(_))
-        };
-        let figures = Vec::from_iter(own.columns.iter().filter(is_figure).map(|it| quoted(&it.0)));
+    fn follows_setting(&mut self, view: &Relation) -> Result<Option<&'static str>, String> {
+        // The binary form of a value is the same under every setting.
         let sql = format!(
-            "SELECT md5(string_agg(line, '' ORDER BY line)) FROM (SELECT ROW({})::text AS line FROM {}) AS it",
-            figures.join(", "),
+            "SELECT md5(string_agg(line, '' ORDER BY line)) FROM (SELECT record_send(ROW({})) AS line FROM {}) AS it",
+            Vec::from_iter(view.readable.iter().map(|it| quoted(it))).join(", "),
             view.name
         );
-        let mut digests: Vec<Option<String>> = Vec::new();
-        for hours in [0, 0, FARTHEST_ZONE, -FARTHEST_ZONE] {
-            digests.push(self.rows_in_zone(&sql, hours)?[0].get(0));
-        }
-        // Noise changes the figures in any zone.
-        Ok(!figures.is_empty()
-            && digests[0] == digests[1]
-            && digests.iter().any(|it| *it != digests[0]))
+        let mut digest = |setting| {
+            self.rows_under(&sql, setting).map(|rows| rows[0].get::<_, Option<String>>(0))
+        };
+        let usual = Ok(digest(UTC)?);
+        // Noise changes it under any setting.
+        let is_steady = digest(UTC) == usual;
+        Ok(SETTINGS.into_iter().find(|it| is_steady && digest(it.0) != usual).map(|it| it.1))
     }
 
     /// Fails if any of it was not analysed. What was is kept all the same.
@@ -242,9 +247,9 @@ impl<'a> Audit<'a> {
                 format!("the role may change `{}`, and so make groups of its own", it.name)
             }),
         );
-        flaws.extend(self.follows_time_zone(view, &own)?.then(|| {
-            "its groups depend on the time zone, which the role can set; write `AT TIME ZONE 'UTC'`".into()
-        }));
+        if has_figure {
+            flaws.extend(self.follows_setting(view)?.map(String::from));
+        }
         for stored in &rewriter.materialized {
             let now = stored.definition.as_deref().unwrap_or_default().trim_end_matches(';');
             let stale = format!(

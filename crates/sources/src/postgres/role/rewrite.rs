@@ -14,7 +14,7 @@ use crate::postgres::quoted;
 use crate::postgres::read::ROW_ORDER;
 
 const UNREADABLE: &str = "its SQL could not be read";
-const SESSION: [&str; 12] = [
+const SESSION: [&str; 7] = [
     "current_user",
     "session_user",
     "current_role",
@@ -22,12 +22,9 @@ const SESSION: [&str; 12] = [
     "current_setting(",
     "pg_has_role(",
     "_privilege(",
-    "now()",
-    "current_date",
-    "current_time",
-    "localtime",
-    "_timestamp()",
 ];
+/// As PostgreSQL writes them in a view's definition.
+const CLOCK: [&str; 5] = ["now()", "_timestamp()", "CURRENT_DATE", "CURRENT_TIME", "LOCALTIME"];
 
 #[derive(Clone)]
 pub(super) struct Rewritten {
@@ -81,11 +78,10 @@ impl<'a> Rewriter<'a> {
             }
             Some(definition) => {
                 let lower = definition.to_lowercase();
+                let varies = SESSION.iter().any(|it| lower.contains(it))
+                    || !relation.is_materialized && CLOCK.iter().any(|it| definition.contains(it));
                 self.flaws.extend(
-                    SESSION
-                        .iter()
-                        .any(|it| !relation.is_materialized && lower.contains(it))
-                        .then_some("what it shows depends on who asks or when, or on a setting"),
+                    varies.then_some("what it shows depends on who asks or when, or on a setting"),
                 );
                 self.materialized.extend(relation.is_materialized.then_some(relation));
                 let outer = std::mem::take(&mut self.named);
