@@ -84,7 +84,8 @@ def main() -> None:
         if not table and (real_data := os.environ.get("SPILLCHECK_REAL_DATA")):
             names = ["education", "occupation", "race", "sex"]
             with Path(real_data, "adult.csv").open(newline="") as file:
-                people = ([row[it] or "?" for it in names] for row in csv.DictReader(file))
+                rows = csv.DictReader(file, skipinitialspace=True)
+                people = ([row[it] or "?" for it in names] for row in rows)
                 table = tabulate(names, people, scratch / "adult.csv")
         table = table or generated([12, 10, 5, 2], 8, args.seed, scratch / "small.csv")
         compare(args.binary, table, scratch)

@@ -53,6 +53,8 @@ const WORTH: f64 = 0.1;
 const CHECKED: usize = 8;
 /// The chance that nobody else in two periods' cells had a raise.
 const STEADY: f64 = 0.8;
+/// A value that this share of people have makes their total far from normal.
+const USUAL: f64 = 0.2;
 
 struct Exhaustive {
     start: StartGuards,
@@ -217,6 +219,8 @@ fn better_cells(
         periods.next().is_some_and(|first| periods.any(|it| it != first))
     };
     let is_unsteady = SmallCells::is_unsteady(planner, model, row);
+    // Steady values that are spread out are as least squares takes them to be.
+    (is_unsteady || model.values(row).0.likeliest(0).1 >= USUAL).then_some(())?;
     let sound = plans.iter().filter(|it| !(is_unsteady && crosses_periods(it)));
     let linear = sound.map(|it| survey.promise(it)).fold(0.0, f64::max);
     let is_open = survey.measure.counted.is_none() && !survey.are_others_known && linear < SURE;
