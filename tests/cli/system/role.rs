@@ -254,6 +254,10 @@ fn a_view_whose_groups_the_role_can_move_is_inconclusive() {
     let cases = [
         (by("date_trunc('month', paid)", "true"), "time zone"),
         (by("to_char(paid, 'YYYY-MM')", "true"), "time zone"),
+        (
+            by("extract(dow FROM date_trunc('month', paid, 'UTC') + interval '12 hours')", "true"),
+            "time zone",
+        ),
         (by("1 + 0", "paid::date < '2024-02-01'"), "time zone"),
         (
             by("date_trunc('day', date_trunc('month', paid, 'UTC') + interval '12 hours')", "true"),

@@ -27,9 +27,11 @@ const BY_ZONE: &str =
 const BY_STYLE: &str =
     "its groups depend on DateStyle, which the role can set; use `to_date` with a format";
 /// What any role can set, and what it means if a view changes with that. A zone may be up to a week from UTC.
-const SETTINGS: [(&str, &str); 4] = [
+const SETTINGS: [(&str, &str); 5] = [
     ("TIME ZONE 167", BY_ZONE),
     ("TIME ZONE -167", BY_ZONE),
+    // Those leave the day of the week as it is.
+    ("TIME ZONE 84", BY_ZONE),
     ("DateStyle = DMY", BY_STYLE),
     ("DateStyle = MDY", BY_STYLE),
 ];
