@@ -28,7 +28,7 @@ use measure::Measure;
 use reading::Reading;
 use small_cells::SmallCells;
 use subtraction::Weights;
-use survey::{Plan, SURE, Survey};
+use survey::{Plan, Survey};
 
 pub(crate) const ATTACKER: Preparer = Preparer {
     name: "exhaustive",
@@ -53,8 +53,6 @@ const WORTH: f64 = 0.1;
 const CHECKED: usize = 8;
 /// The chance that nobody else in two periods' cells had a raise.
 const STEADY: f64 = 0.8;
-/// A value that this share of people have makes their total far from normal.
-const USUAL: f64 = 0.2;
 
 struct Exhaustive {
     start: StartGuards,
@@ -176,7 +174,7 @@ impl Exhaustive {
         for survey in &self.surveys[goal.prior_index] {
             let Some(row) = goal.rows.first() else { break };
             let plans = survey.plans(survey.owners[row], self.is_thorough);
-            let small = better_cells(planner, survey, &model, row, plans);
+            let small = SmallCells::if_better(planner, survey, &model, row, plans);
             for plan in plans {
                 if posterior.best().1 > 0.99 {
                     break;
@@ -186,7 +184,7 @@ impl Exhaustive {
                     by * survey.measure.moments(&model, goal.prior, row as usize).0
                 };
                 let estimate = (total - plan.others.iter().map(expected).sum::<f64>()) / plan.own;
-                // The plans are asked for all the same, since the referee may find a proof in them.
+                // Beside small cells, a rough plan is asked for only in case the referee finds a proof.
                 let doubt = match (&small, plan.is_over_time) {
                     (None, false) => 1e-4,
                     (None, true) => 1.0 - STEADY,
@@ -202,31 +200,6 @@ impl Exhaustive {
         }
         Ok(posterior)
     }
-}
-
-/// The small cells that hold a row's person, if they promise more than any of `plans`.
-fn better_cells(
-    planner: &FilterPlanner,
-    survey: &Survey,
-    model: &RowModel,
-    row: usize,
-    plans: &[Plan],
-) -> Option<SmallCells> {
-    let time = planner.spec().time.as_ref().and_then(|name| planner.table.column(name));
-    let crosses_periods = |plan: &Plan| {
-        let rows = plan.weights.iter().flat_map(|it| &survey.cube.cells[it.0 as usize].rows);
-        let mut periods = rows.map(|&row| time.and_then(|it| it.code(row as usize)));
-        periods.next().is_some_and(|first| periods.any(|it| it != first))
-    };
-    let is_unsteady = SmallCells::is_unsteady(planner, model, row);
-    // Steady values that are spread out are as least squares takes them to be.
-    (is_unsteady || model.values(row).0.likeliest(0).1 >= USUAL).then_some(())?;
-    let sound = plans.iter().filter(|it| !(is_unsteady && crosses_periods(it)));
-    let linear = sound.map(|it| survey.promise(it)).fold(0.0, f64::max);
-    let is_open = survey.measure.counted.is_none() && !survey.are_others_known && linear < SURE;
-    is_open
-        .then(|| SmallCells::of(planner, survey, model, row))
-        .filter(|it| it.promise > linear.max(WORTH / 2.0))
 }
 
 /// The odds that somebody in a plan's largest cell changed between its periods.

@@ -5,8 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use spillcheck_table::Column;
+
 use super::subtraction::Weights;
-use super::survey::Survey;
+use super::survey::{Plan, SURE, Survey};
 use crate::infer::{Posterior, RowModel};
 use crate::plan::{FilterPlanner, Goal};
 
@@ -15,7 +17,11 @@ const MOST_ROWS: usize = 48;
 /// The most steps that the prior's range is cut into.
 const MOST_STEPS: i128 = 128;
 /// People whose values are less correlated than this over time count afresh in each period.
-const STEADY: f64 = 0.7;
+const LEAST_CORRELATION: f64 = 0.7;
+/// A value that this share of people have makes their total far from normal.
+const USUAL: f64 = 0.2;
+/// Cells that promise a smaller advantage are not asked for.
+const LEAST_PROMISE: f64 = 0.05;
 /// The chance of a total that the background does not explain.
 const DOUBT: f64 = 1e-3;
 
@@ -31,31 +37,61 @@ pub(super) struct SmallCell {
 pub(super) struct SmallCells {
     pub cells: Vec<SmallCell>,
     /// Roughly the advantage that they give.
-    pub promise: f64,
+    promise: f64,
 }
 
 impl SmallCells {
-    /// Whether the values of people like a row's change from one period to the next.
-    pub fn is_unsteady(planner: &FilterPlanner, model: &RowModel, row: usize) -> bool {
-        planner.spec().has_periods() && model.steadiness(row).correlation < STEADY
+    /// Those that hold a row's person, if they promise more than any of `plans`.
+    pub fn if_better(
+        planner: &FilterPlanner,
+        survey: &Survey,
+        model: &RowModel,
+        row: usize,
+        plans: &[Plan],
+    ) -> Option<Self> {
+        let is_unsteady =
+            planner.spec().has_periods() && model.steadiness(row).correlation < LEAST_CORRELATION;
+        // Steady values that are spread out are as least squares takes them to be.
+        let is_normal = !is_unsteady && model.values(row).0.likeliest(0).1 < USUAL;
+        if is_normal || survey.measure.counted.is_some() || survey.are_others_known {
+            return None;
+        }
+        let time = planner.spec().time.as_ref().and_then(|name| planner.table.column(name));
+        let crosses_periods = |plan: &Plan| {
+            let rows = plan.weights.iter().flat_map(|it| &survey.cube.cells[it.0 as usize].rows);
+            !is_one_period(time, rows)
+        };
+        let sound = plans.iter().filter(|it| !(is_unsteady && crosses_periods(it)));
+        let linear = sound.map(|it| survey.promise(it)).fold(0.0, f64::max);
+        let most = if is_unsteady { usize::MAX } else { 1 };
+        let small = (linear < SURE).then(|| Self::of(time, survey, model, row, most))?;
+        (small.promise > linear.max(LEAST_PROMISE)).then_some(small)
     }
 
-    pub fn of(planner: &FilterPlanner, survey: &Survey, model: &RowModel, row: usize) -> Self {
+    /// In at most `most` periods, the most telling first.
+    fn of(
+        time: Option<&Column>,
+        survey: &Survey,
+        model: &RowModel,
+        row: usize,
+        most: usize,
+    ) -> Self {
         let person = survey.owners[row];
-        let time = planner.spec().time.as_ref().and_then(|name| planner.table.column(name));
-        let period = |row: &u32| time.and_then(|it| it.code(*row as usize));
         let mut smallest = BTreeMap::new();
         for (cell, at) in survey.cube.cells.iter().zip(0..) {
             let rows = &cell.rows;
             if rows.len() <= MOST_ROWS
                 && rows.iter().any(|&it| survey.owners[it as usize] == person)
-                && rows.iter().all(|it| period(it) == period(&rows[0]))
+                && is_one_period(time, rows.iter())
                 && let Some((weights, variance)) = survey.total_of(at)
             {
                 let (own, others): (Vec<_>, _) =
                     rows.iter().map(|&it| it as usize).partition(|&it| survey.owners[it] == person);
                 let found = SmallCell { weights, own: own.len(), others, variance };
-                smallest.entry(period(&rows[0])).or_insert_with(Vec::new).push(found);
+                smallest
+                    .entry(time.and_then(|it| it.code(rows[0] as usize)))
+                    .or_insert_with(Vec::new)
+                    .push(found);
             }
         }
         let variance = |cell: &SmallCell| {
@@ -70,12 +106,17 @@ impl SmallCells {
         };
         let mut cells = Vec::from_iter(smallest.into_values().filter_map(best));
         cells.sort_by(|a, b| b.0.total_cmp(&a.0));
-        cells.truncate(if Self::is_unsteady(planner, model, row) { usize::MAX } else { 1 });
+        cells.truncate(most);
         let cells = Vec::from_iter(cells.into_iter().map(|it| it.1));
         let precision: f64 = cells.iter().map(|it| 1.0 / variance(it)).sum();
         let never_usual: f64 = cells.iter().map(|it| 1.0 - usual(it)).product();
         Self { promise: survey.advantage(1.0 / precision).max(1.0 - never_usual), cells }
     }
+}
+
+fn is_one_period<'a>(time: Option<&Column>, rows: impl Iterator<Item = &'a u32>) -> bool {
+    let mut periods = rows.map(|&row| time.and_then(|it| it.code(row as usize)));
+    periods.next().is_none_or(|first| periods.all(|it| it == first))
 }
 
 impl SmallCell {
