@@ -23,7 +23,7 @@ Policy: TypeAlias = StrPath | Mapping[str, Any]
 
 def is_yaml(policy: str) -> bool:
     """Whether it is a policy's own text, and not its name or its file."""
-    return "\n" in policy or (":" in policy and not os.path.exists(policy))
+    return "\n" in policy or ": " in policy or policy.startswith("{")
 
 
 class Invocation:
