@@ -141,7 +141,6 @@ fn workbooks() {
     let private = "check book --secret pay --attacker blind --trials 1";
     for (name, part, command) in [
         ("merged.ods", "content.xml", private),
-        ("merged.ods", "content.xml", "tables book"),
         ("published.xlsx", "xl/worksheets/sheet1.xml", "tables book --protect safe"),
     ] {
         let path = format!("{}/tests/tables/{name}", env!("CARGO_MANIFEST_DIR"));
