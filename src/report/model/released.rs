@@ -148,9 +148,8 @@ fn assumed(LogReport { public, secret, role, stated_tolerance, .. }: &LogReport)
     reader.into_iter().chain(unrelated).collect()
 }
 
-/// A database's rows have no numbers of their own.
 fn conclusion(found: &LogReport, row: usize, value: &str, values: Redaction) -> String {
-    let row = match found.identifier.as_ref().filter(|_| found.role.is_some()) {
+    let row = match &found.identifier {
         Some(id) => {
             format!("The row with `{}` {}", id.name(), values.value(&id.value(row), "value"))
         }

@@ -58,7 +58,7 @@ pub struct LogReport {
     /// The tolerance, unless it is the default, which tells of the table's range.
     #[serde(skip)]
     pub stated_tolerance: Option<Decimal>,
-    /// The first public column that names each row.
+    /// For a role, whose table's rows have no numbers: the first public column that names each.
     #[serde(skip)]
     pub identifier: Option<Column>,
 }
@@ -108,7 +108,8 @@ impl LogAudit {
         };
         let (secret, tolerance) = (data.secret.name().clone(), data.prior.tolerance.trimmed());
         let mut public = data.public.iter().filter_map(|name| data.table.column(name));
-        let identifier = public.find(|it| it.domain().len() == data.table.height()).cloned();
+        let is_key = |it: &&Column| it.domain().len() == data.table.height();
+        let identifier = role.as_ref().and_then(|_| public.find(is_key)).cloned();
         Ok(LogReport {
             version: Version,
             verdict,
