@@ -271,12 +271,20 @@ fn a_view_whose_groups_the_role_can_move_is_inconclusive() {
             "DateStyle",
         ),
         (by("1 + 0", "paid > now() - interval '900 years'"), "who asks or when"),
+        (
+            by("gen_random_uuid() AS tag, date_trunc('month', paid)", "true")
+                .replace("BY 1", "BY 2"),
+            "time zone",
+        ),
+        (by("1 + 0", "random() < 0.7"), "from one reading to the next"),
     ];
     for (at, (setup, cause)) in cases.iter().enumerate() {
         let Some(ran) = audit(&format!("zone{at}"), setup, "") else { return };
         ran.exits(4).says(cause);
     }
-    audit("utc", &by("date_trunc('month', paid AT TIME ZONE 'UTC')", "true"), "").unwrap().ok();
+    let fixed =
+        by("gen_random_uuid() AS tag, date_trunc('month', paid AT TIME ZONE 'UTC')", "true");
+    audit("utc", &fixed.replace("BY 1", "BY 2"), "").unwrap().ok();
 }
 
 #[test]
@@ -294,4 +302,50 @@ fn a_stored_summary_is_inconclusive_and_another_table_is_named() {
     }
     let sizes = stored("SELECT dept, count(*) AS n FROM staff GROUP BY 1");
     audit("sizes", &sizes, "").unwrap().ok().says("Nothing in `public.t`");
+}
+
+#[test]
+fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
+    let stored = |select: &str| {
+        format!(
+            "UPDATE staff SET ill = (substr(id, 2)::int - 100) ^ 2 > pay % 4000;
+            CREATE TABLE t AS {select}; GRANT SELECT ON t TO $role"
+        )
+    };
+    let ways = [
+        "SELECT dept, site, sum(ill::int) AS it FROM staff GROUP BY 1, 2",
+        "SELECT site AS place, count(*) AS n, count(*) FILTER (WHERE NOT ill) AS it FROM staff GROUP BY 1",
+        "SELECT dept, site, round(100 * avg(ill::int)) || '%' AS it FROM staff GROUP BY 1, 2",
+        "SELECT dept, ill AS status, count(*) AS it FROM staff GROUP BY 1, 2",
+        "SELECT id AS person, CASE WHEN ill THEN 'Y' ELSE 'N' END AS it FROM staff",
+    ];
+    for (at, select) in ways.into_iter().enumerate() {
+        let Some(ran) = audit(&format!("few{at}"), &stored(select), "--secret ill") else { return };
+        ran.exits(4).says("column `it` follows `ill`");
+    }
+    let harmless = [
+        "SELECT dept, site, count(*) AS n, min(id) AS head, row_number() OVER () AS room FROM staff GROUP BY 1, 2",
+        "SELECT id, site = 'Oslo' AS remote, pay % 5 AS floor FROM staff",
+    ];
+    for (at, select) in harmless.into_iter().enumerate() {
+        audit(&format!("apart{at}"), &stored(select), "--secret ill").unwrap().ok();
+    }
+}
+
+#[test]
+fn ordinary_views_that_cross_each_other_are_settled() {
+    let by = |name: &str, keys: &str| {
+        format!(
+            "CREATE VIEW {name} AS SELECT {keys}, count(*) AS n, round(avg(pay), 2) AS mean FROM staff
+                GROUP BY {keys} HAVING count(*) >= 5; GRANT SELECT ON {name} TO $role;"
+        )
+    };
+    let people = "DELETE FROM staff; ALTER TABLE staff ADD grade int, ADD hired int;
+        INSERT INTO staff SELECT 'P' || n, 'd' || abs(hashtext('d' || n)) % 12, 's' || abs(hashtext('s' || n)) % 6,
+            40001 + n * 7919 % 60000, false, abs(hashtext('g' || n)) % 8, abs(hashtext('h' || n)) % 20
+        FROM generate_series(1, 2000) AS n;";
+    let views = [by("a", "dept, site"), by("b", "grade, site"), by("c", "hired")].concat();
+    let Some(ran) = audit("ordinary", &format!("{people} {views}"), "") else { return };
+    let found = ran.ok().json();
+    assert_eq!((&found["answers"], &found["unsettled"]), (&json!(152), &json!(0)));
 }

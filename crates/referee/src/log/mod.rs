@@ -7,6 +7,7 @@
 mod claims;
 mod findings;
 mod reader;
+mod restatement;
 mod rows;
 mod solution;
 mod statistics;
@@ -27,6 +28,7 @@ use withheld::Withheld;
 pub use crate::compat::log::Step;
 pub use claims::Unused;
 pub use findings::{Basis, Findings, Matching, Pinned, SingledOut};
+pub use restatement::restating_column;
 pub use solution::ProofLine;
 pub use spillcheck_inference::Decoder;
 pub use statistics::Extreme;

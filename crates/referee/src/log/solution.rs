@@ -152,6 +152,11 @@ impl Solution {
         };
         let mut open: Vec<_> = (0..self.sizes.len()).map(is_open).collect();
         if let Some(mut ranges) = open.contains(&true).then(|| self.system.sparse()).flatten() {
+            let sum = |terms: &[(u32, i8)]| {
+                terms.iter().map(|&(at, sign)| i128::from(sign) * true_totals[at as usize]).sum()
+            };
+            let sums = self.system.sums().into_iter().map(|it| sum(it.0));
+            ranges.start_from(true_totals.iter().copied().chain(sums).collect());
             let mut wanted = open.clone();
             wanted.resize(open.len() + self.system.sums().len(), false);
             let is_solved = ranges.tighten(&wanted, Goal::Spread(reach), EFFORT, &|| {}).is_ok();

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use spillcheck_protocol::{Name, Version};
 use spillcheck_referee::Verdict;
-use spillcheck_referee::log::{Decoder, Findings, Log, Unused};
+use spillcheck_referee::log::{Decoder, Findings, Log, Unused, restating_column};
 use spillcheck_scenario::{Error, TableOptions, load_as_is};
 use spillcheck_sources::{database_url, read_role};
 use spillcheck_table::{Column, Decimal};
@@ -83,7 +83,10 @@ impl LogAudit {
         let (mut role, name) = match releases.role.as_ref().zip(url) {
             Some((role, (url, shown))) => {
                 progress.begin("reading the role's views", 0);
-                let readable = read_role(url, role, &data.secret, data.table.height());
+                let restates = |names: &[_], cells: &[_]| {
+                    restating_column(&data.table, &data.secret, names, cells)
+                };
+                let readable = read_role(url, role, &data.secret, data.table.height(), &restates);
                 let entered = readable.and_then(|it| RoleAccess::enter(role, it, &data, &mut log));
                 (Some(entered.map_err(|cause| Error::Input(format!("{shown}: {cause}")))?), shown)
             }

@@ -82,6 +82,11 @@ impl Component {
         self.unknowns.len() + self.equations.len()
     }
 
+    pub fn start_from(&mut self, trail: &Trail, values: &[i128]) {
+        let point = Vec::from_iter(self.unknowns.iter().map(|&it| values[it as usize] as f64));
+        self.take_point(trail, &self.unknowns.iter().copied().zip(0..).collect(), &point);
+    }
+
     /// Those that might have one value come first, in case `effort` runs out.
     pub fn tighten(
         &mut self,
@@ -96,8 +101,16 @@ impl Component {
         }
         let places: Vec<_> =
             (0..self.unknowns.len()).filter(|&at| wanted[self.unknowns[at] as usize]).collect();
-        if self.solution.is_some() || *effort == 0 {
+        if self.equations.is_empty() || *effort == 0 {
             places.iter().for_each(|_| done());
+            return Ok(());
+        }
+        if let Goal::Spread(spread) = goal {
+            self.spread = spread;
+        }
+        self.vary(trail, &places, effort);
+        if goal != Goal::Ends && self.solution.is_some() && places.iter().all(|&it| self.varies(it))
+        {
             return Ok(());
         }
         let mut relaxation = Relaxation::new(trail, &self.unknowns, &self.equations)?;
@@ -106,10 +119,7 @@ impl Component {
         let point = relaxation.point().unwrap_or_else(|| {
             self.unknowns.iter().map(|&it| trail.end(it, Side::Low).max(0) as f64).collect()
         });
-        if let Goal::Spread(spread) = goal {
-            self.spread = spread;
-        }
-        if !self.take_point(trail, &own, &point) && self.spread == 0 {
+        if !self.take_point(trail, &own, &point) && self.solution.is_none() && self.spread == 0 {
             if let Found::None = self.search(trail, &point, effort) {
                 return Err(Contradiction(None));
             }

@@ -37,6 +37,7 @@ pub struct Ranges {
     /// For each unknown that was open: whether both ends are met, how far apart the values that it was
     /// seen to have lie, and its value in one solution.
     found: Vec<Option<(bool, i128, Option<i128>)>>,
+    start: Option<Vec<i128>>,
 }
 
 /// How one end of a range follows from other ends.
@@ -70,7 +71,12 @@ impl Ranges {
     pub fn new(given: &[Bounds], equations: Vec<Vec<(u32, i8)>>) -> Result<Self, Contradiction> {
         let mut trail = Trail::new(given, equations);
         trail.propagate()?;
-        Ok(Self { trail, found: vec![None; given.len()] })
+        Ok(Self { trail, found: vec![None; given.len()], start: None })
+    }
+
+    /// Walks may start from these values, one for each unknown, wherever they are a solution.
+    pub fn start_from(&mut self, values: Vec<i128>) {
+        self.start = Some(values);
     }
 
     /// Tightens the `wanted` unknowns, and calls `done` for each that was open. `effort` is
@@ -83,6 +89,7 @@ impl Ranges {
         done: &dyn Fn(),
     ) -> Result<(), Contradiction> {
         for mut part in Component::all(&self.trail) {
+            self.start.iter().for_each(|values| part.start_from(&self.trail, values));
             part.tighten(&mut self.trail, (wanted, goal), &mut effort, done)?;
             for (place, &unknown) in part.unknowns.iter().enumerate() {
                 let is_met = Side::BOTH.iter().all(|&side| part.is_met(&self.trail, place, side));

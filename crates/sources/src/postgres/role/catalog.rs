@@ -86,11 +86,13 @@ pub(super) struct Relation {
 }
 
 impl Catalog {
-    /// Leaves the session with no search path, so that every name has its schema.
+    /// Leaves the session with no search path, so that every name has its schema, and with one order
+    /// of scanning, so that floating-point sums come out the same each time.
     pub fn read(client: &mut Client, role: &str, table: &str) -> Result<Self, String> {
         let failed = |error| describe(&error, false);
         let settle = "SELECT $1::regclass::oid::text, set_config('search_path', '', true), set_config('row_security', 'off', true),
-            set_config('standard_conforming_strings', 'on', true), set_config('statement_timeout', '10min', true)";
+            set_config('standard_conforming_strings', 'on', true), set_config('statement_timeout', '10min', true),
+            set_config('max_parallel_workers_per_gather', '0', true), set_config('synchronize_seqscans', 'off', true)";
         let oid: String =
             client.query_typed(settle, &[(&table, Type::TEXT)]).map_err(failed)?[0].get(0);
         let mut query = |text: &str| {

@@ -6,6 +6,7 @@ use crate::postgres::quoted;
 
 /// Only so many rows of the other table are looked at.
 const MOST_ROWS: usize = 10_000;
+const MOST_CHARACTERS: usize = 200;
 /// The secret is totalled by each of so many columns, and by every set of so many shared ones.
 const MOST_KEYS: usize = 24;
 const MOST_SHARED: usize = 4;
@@ -13,10 +14,9 @@ const MOST_SHARED: usize = 4;
 impl Audit<'_> {
     /// Fails, with the reason, if a table that does not read the secret's may hold some of it.
     pub(super) fn other_table(&mut self, other: &Relation) -> Result<(), String> {
-        if let Some(table) =
-            self.catalog.relations.iter().find(|it| it.is_the_table && self.is_sparse())
-        {
-            let secret = self.secret.name();
+        let secret = self.secret.name();
+        let table = self.catalog.relations.iter().find(|it| it.is_the_table);
+        if let Some(table) = table.filter(|_| self.is_sparse()) {
             if let Some(column) = self.copy(table, other)? {
                 return Err(format!(
                     "column `{column}` holds values of `{secret}`, and may be a copy"
@@ -27,6 +27,11 @@ impl Audit<'_> {
                     "column `{column}` holds totals or means of `{secret}`; only those of a view can be audited"
                 ));
             }
+        } else if let Some(at) = (self.restates)(&other.readable, &self.cells(other)?) {
+            return Err(format!(
+                "column `{}` follows `{secret}`, and may be a copy or a summary; only those of a view can be audited",
+                other.readable[at]
+            ));
         }
         self.found.unrelated.push(other.name.clone());
         Ok(())
@@ -36,6 +41,25 @@ impl Audit<'_> {
     fn is_sparse(&self) -> bool {
         let values = self.secret.domain();
         values.len() > 20 && values[values.len() - 1] - values[0] > 10 * values.len() as i128
+    }
+
+    /// Each readable column, as the server prints it.
+    fn cells(&mut self, other: &Relation) -> Result<Vec<Vec<String>>, String> {
+        let each = other
+            .readable
+            .iter()
+            .map(|it| format!("left(concat({}), {MOST_CHARACTERS})", quoted(it)));
+        let each = Vec::from_iter(each).join(", ");
+        let rows =
+            self.rows(&format!("SELECT ARRAY[{each}] FROM {} LIMIT {MOST_ROWS}", other.name))?;
+        let mut columns = vec![Vec::new(); other.readable.len()];
+        for row in rows {
+            columns
+                .iter_mut()
+                .zip(row.get::<_, Vec<String>>(0))
+                .for_each(|(column, cell)| column.push(cell));
+        }
+        Ok(columns)
     }
 
     /// A column whose values are mostly the secret's.

@@ -26,6 +26,8 @@ const BY_ZONE: &str =
     "its groups depend on the time zone, which the role can set; write `AT TIME ZONE 'UTC'`";
 const BY_STYLE: &str =
     "its groups depend on DateStyle, which the role can set; use `to_date` with a format";
+const BY_CHANCE: &str =
+    "its figures differ from one reading to the next, and readings can be compared";
 /// What any role can set, and what it means if a view changes with that. A zone may be up to a week from UTC.
 const SETTINGS: [(&str, &str); 5] = [
     ("TIME ZONE 167", BY_ZONE),
@@ -71,10 +73,14 @@ pub struct Figure {
     pub is_supposed: bool,
 }
 
+/// Which column of another table, given by names and cells, tells of the secret.
+type Restates<'a> = &'a dyn Fn(&[String], &[Vec<String>]) -> Option<usize>;
+
 struct Audit<'a> {
     client: Client,
     catalog: &'a Catalog,
     secret: &'a Column,
+    restates: Restates<'a>,
     found: Readable,
 }
 
@@ -84,6 +90,7 @@ pub fn read_role(
     role: &str,
     secret: &Column,
     height: usize,
+    restates: Restates,
 ) -> Result<Readable, String> {
     let (mut client, _, table) = begin(url)?;
     let role = if role.eq_ignore_ascii_case("public") { "public" } else { role };
@@ -91,7 +98,8 @@ pub fn read_role(
     let table = catalog.relations.iter().find(|it| it.is_the_table && it.definition.is_none());
     let table = table
         .ok_or("with --role, `table=` names the table that holds the secret, and not a view")?;
-    let mut audit = Audit { client, catalog: &catalog, secret, found: Readable::default() };
+    let mut audit =
+        Audit { client, catalog: &catalog, secret, restates, found: Readable::default() };
     if audit.rows(&format!("SELECT count(*) FROM {}", table.name))?[0].get::<_, i64>(0)
         != height as i64
     {
@@ -185,22 +193,36 @@ impl<'a> Audit<'a> {
         self.found.untested.extend(untested);
     }
 
-    /// Why a view's rows change with a setting, as months of a `timestamptz` do with the time zone.
-    /// Whoever reads it can then move the edges of its groups, a row at a time.
-    fn follows_setting(&mut self, view: &Relation) -> Result<Option<&'static str>, String> {
+    /// Why the role can get other figures out of a view than those that were read. Months of a
+    /// `timestamptz` change with the time zone, which moves their edges a row at a time.
+    fn instability(
+        &mut self,
+        view: &Relation,
+        own: &Rewritten,
+    ) -> Result<Option<&'static str>, String> {
+        let columns = Vec::from_iter(own.columns.iter().filter(|it| view.readable.contains(&it.0)));
         // The binary form of a value is the same under every setting.
-        let sql = format!(
-            "SELECT md5(string_agg(line, '' ORDER BY line)) FROM (SELECT record_send(ROW({})) AS line FROM {}) AS it",
-            Vec::from_iter(view.readable.iter().map(|it| quoted(it))).join(", "),
-            view.name
-        );
-        let mut digest = |setting| {
-            self.rows_under(&sql, setting).map(|rows| rows[0].get::<_, Option<String>>(0))
+        let digests = columns.iter().map(|(name, _)| {
+            format!(
+                "md5(string_agg(record_send(ROW({0})), '' ORDER BY record_send(ROW({0}))))",
+                quoted(name)
+            )
+        });
+        let sql =
+            format!("SELECT ARRAY[{}] FROM {}", Vec::from_iter(digests).join(", "), view.name);
+        let mut digests = |setting| {
+            self.rows_under(&sql, setting).map(|rows| rows[0].get::<_, Vec<Option<String>>>(0))
         };
-        let usual = Ok(digest(UTC)?);
-        // Noise changes it under any setting.
-        let is_steady = digest(UTC) == usual;
-        Ok(SETTINGS.into_iter().find(|it| is_steady && digest(it.0) != usual).map(|it| it.1))
+        let (first, second) = (digests(UTC)?, digests(UTC)?);
+        let (steady, unsteady): (Vec<_>, Vec<_>) =
+            (0..columns.len()).partition(|&at| first[at] == second[at]);
+        if unsteady.iter().any(|&at| columns[at].1.level().is_some()) {
+            return Ok(Some(BY_CHANCE));
+        }
+        let mut is_kept = |setting| {
+            digests(setting).is_ok_and(|own| steady.iter().all(|&at| own[at] == first[at]))
+        };
+        Ok(SETTINGS.into_iter().find(|it| !is_kept(it.0)).map(|it| it.1))
     }
 
     /// Fails if any of it was not analysed. What was is kept all the same.
@@ -250,7 +272,7 @@ impl<'a> Audit<'a> {
             }),
         );
         if has_figure {
-            flaws.extend(self.follows_setting(view)?.map(String::from));
+            flaws.extend(self.instability(view, &own)?.map(String::from));
         }
         for stored in &rewriter.materialized {
             let now = stored.definition.as_deref().unwrap_or_default().trim_end_matches(';');
