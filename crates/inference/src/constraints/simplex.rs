@@ -6,6 +6,8 @@ use super::constraint::{self, Sum};
 use crate::Bounds;
 
 const SMALLEST_PIVOT: f64 = 1e-7;
+/// Values are updated with each pivot, and worked out afresh after so many, to shed rounding errors.
+const REFRESH: usize = 32;
 /// Weights are multiples of one over this, which makes the usual fractions exact.
 const DENOMINATOR: i128 = 720_720 << 20;
 
@@ -45,11 +47,17 @@ fn weights(unknowns: &[Bounds], sums: &[Sum], goal: &[i8]) -> Vec<(usize, f64)> 
     let mut basic: Vec<_> = (width..width + height).collect();
     // For each column, its variable and whether that sits at its upper end.
     let mut resting: Vec<_> = (0..width).map(|at| (at, goal[at] > 0)).collect();
-    for _ in 0..20 + 8 * width.min(height) {
-        let values: Vec<_> = resting.iter().map(|&(at, up)| limits[at][usize::from(up)]).collect();
+    // The value of each row's variable.
+    let mut values = Vec::new();
+    for step in 0..20 + 8 * width.min(height) {
+        let end = |&(at, up): &(usize, bool)| limits[at][usize::from(up)];
+        if step % REFRESH == 0 {
+            let ends = Vec::from_iter(resting.iter().map(end));
+            let value = |row: &Vec<f64>| row.iter().zip(&ends).map(|(a, b)| a * b).sum::<f64>();
+            values = rows[..height].iter().map(value).collect();
+        }
         let excess = |row: usize| {
-            let value: f64 = rows[row].iter().zip(&values).map(|(a, b)| a * b).sum();
-            let [low, high] = limits[basic[row]];
+            let (value, [low, high]) = (values[row], limits[basic[row]]);
             (row, (low - value).max(value - high), value > high)
         };
         let worst = (0..height).map(excess).max_by(|a, b| a.1.total_cmp(&b.1));
@@ -63,6 +71,9 @@ fn weights(unknowns: &[Bounds], sums: &[Sum], goal: &[i8]) -> Vec<(usize, f64)> 
         let ratio = |&column: &usize| (rows[height][column] / rows[row][column]).abs();
         let entering = (0..width).filter(helps).min_by(|a, b| ratio(a).total_cmp(&ratio(b)));
         let Some(column) = entering else { break };
+        let change = (end(&(basic[row], over)) - values[row]) / rows[row][column];
+        values.iter_mut().zip(&rows).for_each(|(value, own)| *value += own[column] * change);
+        values[row] = end(&resting[column]) + change;
         pivot(&mut rows, row, column);
         resting[column] = (std::mem::replace(&mut basic[row], resting[column].0), over);
     }
