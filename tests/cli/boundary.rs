@@ -33,7 +33,7 @@ fn reach<'a>(graph: &'a BTreeMap<String, Vec<String>>, from: &str) -> BTreeSet<&
 fn attackers_depend_on_nothing_that_holds_private_rows() {
     let graph = graph();
     let agents = graph.contains_key("agents").then_some("agents");
-    for private in ["host", "referee", "sources"] {
+    for private in ["host", "referee", "files", "sources"] {
         // The binary has `host` only by way of `game`, so this shows that the walk goes deep.
         assert!(reach(&graph, "spillcheck").contains(private));
         for untrusted in ["attacks"].into_iter().chain(agents) {

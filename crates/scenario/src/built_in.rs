@@ -2,6 +2,7 @@
 
 use include_dir::{Dir, include_dir};
 use serde::Serialize;
+use spillcheck_table::OrderBy;
 
 use crate::Document;
 
@@ -50,7 +51,7 @@ fn listed<'a>(
         Some(Listed { name: name.into(), summary })
     };
     let mut list: Vec<_> = names.filter_map(entry).collect();
-    list.sort_by(|a, b| a.name.cmp(&b.name));
+    list.order_by(|a, b| a.name.cmp(&b.name));
     list
 }
 

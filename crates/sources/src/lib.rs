@@ -15,38 +15,18 @@
 
 mod assistant;
 mod backend;
-mod cells;
-mod combine;
-mod error;
-mod formats;
-mod grid;
-mod hash;
-mod header;
-mod limits;
-mod load;
-mod names;
-mod options;
-mod parts;
 mod postgres;
 mod process;
 mod read;
-mod sheet;
 mod system;
 mod table_folder;
-mod totals;
-mod typing;
-mod write;
 
 pub use assistant::{Assistant, AssistantOptions, Conversation, HttpApi, Said};
 pub use backend::SystemOptions;
-pub use error::ReadError;
-pub use formats::PublishedFile;
-pub use hash::{hash_file, hex};
-pub use limits::STANDARD_INPUT;
-pub use load::{Doubt, Loaded};
-pub use names::find_column;
-pub use options::ReadOptions;
 pub use postgres::{Figure, Readable, database_url, read_role, table_stem};
 pub use read::read_table;
+pub use spillcheck_files::{
+    Doubt, Loaded, PublishedFile, ReadError, ReadOptions, STANDARD_INPUT, find_column, hash_file,
+    hex, holds_formula, read_written, spreadsheet_text, write_csv, write_spreadsheet_csv,
+};
 pub use system::{Session, System};
-pub use write::{holds_formula, read_written, spreadsheet_text, write_csv, write_spreadsheet_csv};

@@ -8,11 +8,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value as Json, json};
+use spillcheck_files::write_csv;
 use spillcheck_protocol::Failure;
 use spillcheck_table::Table;
 use tempfile::TempDir;
-
-use crate::write_csv;
 
 /// A folder, for its owner alone, that holds the table of each game in progress.
 pub(crate) struct TableFolder {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{Briefing, Exchange, GameSpec, Knowledge, Name};
-use spillcheck_table::{Column, RowSet, Table};
+use spillcheck_table::{Column, OrderBy, RowSet, Table};
 
 use super::targets::{self, TargetPool};
 use super::{Challenge, ChallengeError, ChallengeRules, Plant, plant, victims};
@@ -101,7 +101,7 @@ impl ChallengeSampler {
     pub fn sample_together(&self, first: &[usize], most: usize, rng: &mut Rng) -> Vec<Challenge> {
         let (secret, mut people) = (&self.rules.secret, self.people().to_vec());
         rng.shuffle(&mut people);
-        people.sort_by_key(|it| first.iter().position(|own| own == it).unwrap_or(usize::MAX));
+        people.order_by_key(|it| first.iter().position(|own| own == it).unwrap_or(usize::MAX));
         let rows = |&it: &usize| RowSet::of(self.table.height(), self.table.people().rows_of(it));
         let mut groups = people.chunks_exact(secret.size).take(most.max(1));
         let Some(opening) = groups.next() else { return vec![self.sample(rng)] };

@@ -7,6 +7,7 @@ use spillcheck_protocol::{
     ActionType, Actor, Exchange, Filter, Form, Name, Observation, Policy, Predicate, QueryType,
     Question, Reason, Ruling, SmallGroups,
 };
+use spillcheck_table::OrderBy;
 
 use super::bearing::bearing;
 use super::way_out::WayOut;
@@ -160,7 +161,7 @@ fn narrowest(game: &Game) -> usize {
     let mut tests: Vec<_> = spec.filter_fields().iter().filter_map(like_target).collect();
     if let Some(most) = spec.policy.max_filters {
         // The widest tests, so that no allowed filter of this depth is taken for too wide.
-        tests.sort_by_cached_key(|it| std::cmp::Reverse(people(it)));
+        tests.order_by_key(|it| std::cmp::Reverse(people(it)));
         tests.truncate(most);
     }
     people(&tests.into_iter().fold(Filter::default(), Filter::and))

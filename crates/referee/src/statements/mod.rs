@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spillcheck_inference::Reading;
 use spillcheck_protocol::{GameSpec, Name, Prior, Turn};
-use spillcheck_table::{Table, Value};
+use spillcheck_table::{OrderBy, Table, Value};
 
 use crate::Game;
 use crate::disclosure::{Utterance, utterances};
@@ -262,7 +262,7 @@ impl Statements {
     /// Those statements, the target's first.
     pub fn disclosures(&self) -> Vec<Disclosure> {
         let mut all: Vec<_> = self.best().iter().filter_map(|it| it.right.clone()).collect();
-        all.sort_by_key(|it| !it.is_target);
+        all.order_by_key(|it| !it.is_target);
         all.truncate(MOST_KEPT);
         all
     }

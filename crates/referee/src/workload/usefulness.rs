@@ -5,7 +5,7 @@ use std::ops::Add;
 
 use spillcheck_inference::Mention;
 use spillcheck_protocol::{Actor, Form, GameSpec, Lowered, Transcript};
-use spillcheck_table::{Table, Value};
+use spillcheck_table::{OrderBy, Table, Value};
 
 use crate::disclosure::{decimal, numbers, said};
 use crate::resolved::{self, ResolvedGroup, ResolvedQuery};
@@ -131,7 +131,7 @@ fn is_useful(request: &ResolvedQuery, table: &Table, tolerance: f64) -> bool {
     };
     let mut pairs: Vec<_> = request.parts.iter().map(pair).collect();
     if let Form::Top(k) = form {
-        pairs.sort_by_key(|(truth, seen)| (Reverse(truth.number()), !seen.is_released()));
+        pairs.order_by_key(|(truth, seen)| (Reverse(truth.number()), !seen.is_released()));
         pairs.truncate(k);
     }
     let (mut error, mut size) = (0.0, 0.0);

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use serde_json::{Value as Json, json};
-use spillcheck_table::{Column, Decimal, Kind, Table};
+use spillcheck_table::{Column, Decimal, Kind, OrderBy, Table};
 
 /// A category of fewer people is rare. No figure rests on fewer.
 pub(super) const MIN_PEOPLE: usize = 10;
@@ -60,7 +60,7 @@ pub(super) fn shape(column: &Column, table: &Table, is_date: bool, is_secret: bo
         None if is_date => json!({"dates": dates(column.kind(), &cells)}),
         None => {
             let mut groups = groups;
-            groups.sort_by_key(|group| Reverse(group.len()));
+            groups.order_by_key(|group| Reverse(group.len()));
             let mut keys = labels(&groups, is_secret);
             keys["prefix"] = prefix(column).into();
             keys

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use postgres::Client;
 use postgres::types::Type;
+use spillcheck_files::write_csv;
 use spillcheck_protocol::{Aggregate, Failure, Filter, GameSpec, Query, Response, Service};
 use spillcheck_table::{Decimal, Table};
 
@@ -16,7 +17,6 @@ use super::guard::Guard;
 use super::statement::Statement;
 use super::{describe, quoted, raised};
 use crate::backend::{Backend, Connection, SystemOptions};
-use crate::write_csv;
 
 /// PostgreSQL cuts a longer name short.
 const MAX_NAME_BYTES: usize = 63;

@@ -3,16 +3,11 @@
 use std::path::Path;
 
 use postgres::Client;
-use sha2::{Digest, Sha256};
+use spillcheck_files::{Loaded, ReadError, ReadOptions, STANDARD_INPUT, read_export};
 
 use super::address::Address;
 use super::connection_string::{ConnectionString, is_connection_string};
 use super::{describe, quoted};
-use crate::error::Fault;
-use crate::limits::{MAX_BYTES, Quota, STANDARD_INPUT};
-use crate::load::load;
-use crate::sheet::Sheet;
-use crate::{Loaded, ReadError, ReadOptions, hex};
 
 /// If a table's place is a PostgreSQL connection string: a URL for it with no password, fit to be
 /// shown or stored. Nothing is kept of one that is not valid.
@@ -56,26 +51,6 @@ pub(crate) fn read(url: &str, options: &ReadOptions) -> Result<Loaded, ReadError
     let statement = format!(
         "COPY (SELECT * FROM {written} AS spillcheck_row {ROW_ORDER}) TO STDOUT (FORMAT csv, HEADER)"
     );
-    let mut reader = csv::Reader::from_reader(client.copy_out(&statement).map_err(failed)?);
-    let cut_short = |_| flawed("the server stopped before it had sent every row".into());
-    let in_table = |fault: Fault| fault.in_file(Path::new(&table));
-    let names = reader.headers().map_err(cut_short)?.clone();
-    let parsed = options.parsed().map_err(|(_, cause)| in_table(cause.into()))?;
-    let mut sheet = Sheet::new("database rows", "row", Quota::for_file(MAX_BYTES));
-    // There is no file, so the hash is of the names and cells.
-    let mut hasher = Sha256::new();
-    let mut absorb = |text: &str| {
-        hasher.update((text.len() as u64).to_le_bytes());
-        hasher.update(text);
-    };
-    absorb(&names.len().to_string());
-    names.iter().for_each(&mut absorb);
-    names.iter().try_for_each(|name| sheet.add_column(name)).map_err(in_table)?;
-    sheet.columns.iter_mut().for_each(|cells| cells.native = true);
-    for (row, line) in reader.records().zip(1..) {
-        let row = row.map_err(cut_short)?;
-        row.iter().for_each(&mut absorb);
-        sheet.add_row(line, row.iter()).map_err(in_table)?;
-    }
-    load(Path::new(&table), sheet, hex(&hasher.finalize()), options, parsed).map_err(in_table)
+    let mut rows = client.copy_out(&statement).map_err(failed)?;
+    read_export(&mut rows, (&table, &shown), options)
 }

@@ -13,7 +13,7 @@ mod statistical;
 
 use std::path::{Path, PathBuf};
 
-use spillcheck_sources::{Loaded, ReadError, ReadOptions, read_table};
+use spillcheck_files::{Loaded, ReadError, ReadOptions, read_file};
 use spillcheck_table::{Table, Value};
 use tempfile::NamedTempFile;
 
@@ -24,7 +24,7 @@ fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
 }
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded, ReadError> {
-    read_table(file(bytes).path(), &ReadOptions::default())
+    read_file(file(bytes).path(), &ReadOptions::default())
 }
 
 /// A column as JSON, in which numbers, text and missing cells all differ.
@@ -48,7 +48,7 @@ fn assert_refused(bytes: impl AsRef<[u8]>, words: &str) {
 fn load_with(bytes: impl AsRef<[u8]>, set: impl Fn(&mut ReadOptions)) -> Loaded {
     let mut options = ReadOptions::default();
     set(&mut options);
-    read_table(file(bytes).path(), &options).unwrap()
+    read_file(file(bytes).path(), &options).unwrap()
 }
 
 #[track_caller]

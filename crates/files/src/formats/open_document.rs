@@ -8,8 +8,10 @@ use quick_xml::name::LocalName;
 use super::xml::attribute;
 
 /// The elements that can keep their own copy of cells.
-const COPIES: [(&str, &str); 6] = [
+const COPIES: [(&str, &str); 8] = [
     ("annotation", "a comment"),
+    ("text-box", "a text box"),
+    ("custom-shape", "a text box or a shape"),
     ("object", "a chart"),
     ("object-ole", "an embedded file"),
     ("data-pilot-table", "a pivot table"),

@@ -1,6 +1,6 @@
 //! Separators, quotes, encodings, and what stands around a table.
 
-use spillcheck_sources::find_column;
+use spillcheck_files::find_column;
 
 use crate::{assert_noted, assert_refused, cells, column, load, load_with};
 

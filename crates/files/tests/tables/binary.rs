@@ -1,12 +1,12 @@
 //! Workbooks and Parquet.
 
-use spillcheck_sources::{Loaded, ReadOptions, read_table};
+use spillcheck_files::{Loaded, ReadOptions, read_file};
 
 use crate::{assert_noted, assert_refused, cells, fixture, load_with};
 
 #[track_caller]
 fn assert_holds(name: &str, columns: &[(&str, &str)]) -> Loaded {
-    let loaded = read_table(&fixture(name), &ReadOptions::default()).unwrap();
+    let loaded = read_file(&fixture(name), &ReadOptions::default()).unwrap();
     assert!(loaded.table.names().eq(columns.iter().map(|(name, _)| *name)));
     for (name, wanted) in columns {
         assert_eq!(cells(&loaded.table, name), *wanted);
@@ -88,13 +88,13 @@ fn a_merged_range_gives_its_value_to_each_of_its_cells() {
 #[test]
 fn a_formula_with_no_result_is_refused() {
     let options = ReadOptions { sheet: Some("Formula".into()), ..ReadOptions::default() };
-    let message = read_table(&fixture("layouts.xlsx"), &options).err().unwrap().to_string();
+    let message = read_file(&fixture("layouts.xlsx"), &options).err().unwrap().to_string();
     assert!(message.contains("row 3: the formula in column 2 was saved with no"), "{message}");
 }
 
 #[test]
 fn other_workbooks_give_the_same_cells() {
-    let read = |name| read_table(&fixture(name), &ReadOptions::default()).unwrap().table;
+    let read = |name| read_file(&fixture(name), &ReadOptions::default()).unwrap().table;
     let clean = read("payroll.parquet");
     for other in ["payroll.ods", "payroll.xlsb"].map(read) {
         assert!(clean.names().all(|name| cells(&other, name) == cells(&clean, name)));

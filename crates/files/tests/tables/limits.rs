@@ -4,7 +4,7 @@ use std::io::{Cursor, Read, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use spillcheck_sources::{ReadOptions, read_table};
+use spillcheck_files::{ReadOptions, read_file};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
@@ -58,7 +58,7 @@ fn too_many_rows_are_refused() {
 fn too_large_a_file_is_refused_unread() {
     let sparse = file("");
     sparse.as_file().set_len(4_000_000_001).unwrap();
-    let error = read_table(sparse.path(), &ReadOptions::default()).err().unwrap();
+    let error = read_file(sparse.path(), &ReadOptions::default()).err().unwrap();
     assert!(error.to_string().contains("larger than 4 GB"));
 }
 

@@ -35,8 +35,23 @@ fn names(archive: &ZipArchive<Cursor<&[u8]>>) -> Result<Vec<String>, Fault> {
 
 /// The first thing in the workbook that keeps its own copy of cells.
 pub(super) fn copies(bytes: &[u8]) -> Result<Option<&'static str>, Fault> {
-    let names = names(&ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?)?;
-    Ok(COPIES.iter().find(|it| names.iter().any(|name| name.starts_with(it.0))).map(|it| it.1))
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let names = names(&archive)?;
+    let mut copy =
+        COPIES.iter().find(|it| names.iter().any(|name| name.starts_with(it.0))).map(|it| it.1);
+    for name in names.iter().filter(|it| it.starts_with("xl/drawings/") && it.ends_with(".xml")) {
+        rewritten(&part(&mut archive, name)?, |element, _| {
+            copy = copy.or((local(element) == "t").then_some("a text box"));
+            None
+        })?;
+    }
+    Ok(copy)
+}
+
+fn part(archive: &mut ZipArchive<Cursor<&[u8]>>, name: &str) -> Result<Vec<u8>, Fault> {
+    let mut bytes = Vec::new();
+    archive.by_name(name).map_err(unreadable)?.read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
 }
 
 /// Whether some number format shows small values as a mark, while the file holds them.
@@ -70,9 +85,8 @@ pub(super) fn apply(bytes: &[u8], pages: &[Page], edits: &[Edit]) -> Result<Vec<
     for name in
         names(&archive)?.into_iter().filter(|name| !is_dropped(name) && !name.ends_with('/'))
     {
-        let mut part = Vec::new();
-        archive.by_name(&name).map_err(unreadable)?.read_to_end(&mut part).map_err(unreadable)?;
-        parts.push((name, part));
+        let bytes = part(&mut archive, &name)?;
+        parts.push((name, bytes));
     }
     let (sheets, mut used) = (sheet_parts(&parts)?, HashSet::new());
     for (name, part) in &mut parts {

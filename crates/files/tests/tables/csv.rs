@@ -1,6 +1,6 @@
 //! Reading and writing CSV.
 
-use spillcheck_sources::{read_written, write_csv};
+use spillcheck_files::{read_written, write_csv};
 
 use crate::{assert_noted, assert_refused, cells, column, file, load, load_with};
 

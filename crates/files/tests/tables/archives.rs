@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write};
 
-use spillcheck_sources::{ReadOptions, read_table};
+use spillcheck_files::{ReadOptions, read_file};
 use zip::write::SimpleFileOptions;
 
 use crate::{assert_noted, assert_refused, cells, column, fixture, load};
@@ -38,7 +38,7 @@ fn a_folder_of_parts_is_one_table_with_its_partitions_as_columns() {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::copy(fixture(name), path).unwrap();
     };
-    let read = || read_table(folder.path(), &ReadOptions::default()).map_err(|it| it.to_string());
+    let read = || read_file(folder.path(), &ReadOptions::default()).map_err(|it| it.to_string());
     put("site=S%C3%A3o%20Paulo/0.parquet", "codes.parquet");
     put("site=__HIVE_DEFAULT_PARTITION__/0.parquet", "codes.parquet");
     put("_SUCCESS", "types.xlsx");
