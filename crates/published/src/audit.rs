@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use spillcheck_inference::Bounds;
-use spillcheck_table::Decimal;
+use spillcheck_table::{Decimal, OrderBy};
 
 use crate::explanation::explain;
 use crate::lattice::label;
@@ -175,7 +175,7 @@ impl Audit {
             audit.add_findings(&solution, options);
             audit.describe(tables, &solution, options);
         }
-        audit.cells.sort_by_key(|cell| cell.place);
+        audit.cells.order_by_key(|cell| cell.place);
         let computed = audit
             .cells
             .iter()
@@ -211,7 +211,7 @@ impl Audit {
             options.inner && !key.contains(&0) && !solution.impossible.contains(at)
         });
         let mut keys: Vec<_> = keys.collect();
-        keys.sort_by_key(|(_, key)| *key);
+        keys.order_by_key(|(_, key)| *key);
         let cell = |(at, key): (usize, &Vec<u32>)| Cell {
             place: places.get(&at).copied(),
             ..solution.cell(at, 0..key.len(), Status::Safe, is_whole)

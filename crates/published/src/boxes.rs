@@ -4,6 +4,7 @@
 //! moves with its total, so every sum still holds.
 
 use spillcheck_inference::Leeway;
+use spillcheck_table::OrderBy;
 
 use crate::solution::Solution;
 
@@ -39,7 +40,7 @@ pub(crate) fn cheapest_box(
                 ))
             });
         let mut priced: Vec<_> = priced.collect();
-        priced.sort_by(|a, b| a.0.total_cmp(&b.0));
+        priced.order_by(|a, b| a.0.total_cmp(&b.0));
         Vec::from_iter(priced.into_iter().map(|it| it.1))
     };
     let mut others: Vec<_> = (0..key.len()).map(others).collect();

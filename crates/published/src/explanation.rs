@@ -1,6 +1,7 @@
 //! A few lines of arithmetic that show a cell's range.
 
 use spillcheck_inference::{Derivation, Side, Term};
+use spillcheck_table::OrderBy;
 
 use crate::solution::Solution;
 
@@ -33,7 +34,7 @@ pub(crate) fn explain(solution: &Solution, unknown: usize) -> Vec<String> {
         steps.extend(earlier);
         at += 1;
     }
-    lines.sort_by_key(|it| it.0);
+    lines.order_by_key(|it| it.0);
     let rest = (at < steps.len())
         .then(|| "Other hidden cells that are used here follow in the same way.".into());
     let given =
@@ -71,7 +72,7 @@ fn line(
         return format!("{name} {relation} {end}, since no whole numbers fit the totals otherwise");
     }
     let mut shown: Vec<_> = terms.iter().filter(|it| it.end != 0).collect();
-    shown.sort_by_key(|it| (it.coefficient < 0, it.step.is_none() && is_known(it)));
+    shown.order_by_key(|it| (it.coefficient < 0, it.step.is_none() && is_known(it)));
     let rest = shown.split_off(shown.len().min(MOST_TERMS));
     let weight = |term: &Term| term.coefficient as f64 / *denominator as f64;
     let sign = |amount: f64| if amount < 0.0 { " - " } else { " + " };

@@ -22,7 +22,7 @@ fn labels(dimension: &Dimension) -> BTreeSet<String> {
 }
 
 /// One with no name of its own is known by its labels.
-fn is_same(a: &Dimension, b: &Dimension) -> bool {
+pub(crate) fn is_same(a: &Dimension, b: &Dimension) -> bool {
     if a.is_named && b.is_named {
         folded(&a.name) == folded(&b.name)
     } else {

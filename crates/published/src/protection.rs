@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use spillcheck_inference::{Bounds, Leeway, cheapest_change};
+use spillcheck_table::OrderBy;
 
 use crate::audit::{Status, solve};
 use crate::boxes::cheapest_box;
@@ -291,7 +292,7 @@ impl<'a> Protector<'a> {
                 )
             };
             let mut codes: Vec<_> = (1..=dimensions[at].labels.len() as u32).collect();
-            codes.sort_by_cached_key(cost);
+            codes.order_by_key(cost);
             // A table of two dimensions is small enough to be taken whole.
             codes.truncate(if key.len() > 2 { NEARBY_LABELS } else { NEARBY_LABELS.pow(2) });
             codes

@@ -117,3 +117,21 @@ fn labels_stay_text_on_the_page_and_in_the_terminal() {
     assert!(text.contains("<script>") && !text.contains('\x1b'));
     assert!(!dir.read("out/report.html").contains("<script>"));
 }
+
+#[test]
+fn a_workbook_with_a_text_box_is_not_protected() {
+    let drawn = |shape: &str| {
+        let mut book = zip::ZipWriter::new_append(std::io::Cursor::new(WORKBOOK.to_vec())).unwrap();
+        book.start_file("xl/drawings/drawing1.xml", zip::write::SimpleFileOptions::default())
+            .unwrap();
+        std::io::Write::write_all(&mut book, format!("<xdr:wsDr>{shape}</xdr:wsDr>").as_bytes())
+            .unwrap();
+        book.finish().unwrap().into_inner()
+    };
+    let text_box = drawn(
+        "<xdr:sp><xdr:txBody><a:p><a:r><a:t>3 of them</a:t></a:r></a:p></xdr:txBody></xdr:sp>",
+    );
+    assert!(audit(&text_box, "").json()["untested"][0].as_str().unwrap().contains("a text box"));
+    audit(&text_box, "--protect safe").exits(2).says("a text box");
+    audit(drawn("<xdr:pic/>"), "--protect safe --fail-on-leak").ok();
+}

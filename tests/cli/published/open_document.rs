@@ -59,6 +59,10 @@ fn what_it_holds_beside_its_cells_is_inconclusive() {
     let comment = "<office:annotation><text:p>was 3</text:p></office:annotation><text:p>";
     for (cell, cause) in [
         (HIDDEN.replace("<text:p>", comment), "a comment"),
+        (
+            HIDDEN.replace("</text:p>", "</text:p><draw:frame><draw:text-box/></draw:frame>"),
+            "a text box",
+        ),
         (HIDDEN.replace("office:", r#"table:formula="of:=IF(3&lt;5;1)" office:"#), "a formula"),
     ] {
         audit(workbook(&cell, HIDDEN), "--fail-on-leak").exits(4).says(cause);

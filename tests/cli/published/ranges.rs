@@ -82,6 +82,20 @@ fn a_dimension_under_another_name_is_linked_if_its_totals_agree() {
 }
 
 #[test]
+fn a_dimension_under_other_labels_is_inconclusive() {
+    let beside = |first: &str, second: &str| audit(format!("{first}\n{second}"), "--fail-on-leak");
+    let sexes = "ward,Female,Male,Total\nA,*,*,11\nB,*,*,50\nC,9,12,21\nTotal,32,50,82\n";
+    let ages = "age,Boys,Girls\nold,21,12\nyoung,29,20\n";
+    beside(sexes, ages).exits(4).says("[`Boys`, `Girls`] has figures of [`Female`, `Male`]");
+    beside(sexes, "age,Boys,Girls\nold,21,15\nyoung,26,20\n").ok();
+    let bands = "ward,0-4,5-9,10-14,15-19\nA,*,8,20,9\nB,20,30,7,8\nC,11,12,13,14\n";
+    beside(bands, "ward,child,teen\nA,11,29\nB,50,15\nC,23,27\n").exits(1);
+    let bands = "ward,0-4,5-9,10-14,15-19\nA,*,8,*,9\nB,20,30,7,8\nC,11,12,13,14\n";
+    beside(bands, "ward,child,teen\nA,11,29\nB,50,15\nC,23,27\n").exits(4).says("wider bands");
+    beside(bands, "ward,home,away\nA,11,29\nB,40,25\nC,24,26\n").ok();
+}
+
+#[test]
 fn a_table_of_some_of_anothers_people_is_not_cleared_apart() {
     let tables =
         |other: &str| format!("ward,old,young\nA,11,20\nB,30,40\n\nward,old,young\n{other}");

@@ -6,12 +6,15 @@ mod body;
 mod columns;
 mod doubts;
 mod entry;
+mod margins;
+mod relabelling;
 mod related;
 
-use crate::table::Table;
+use crate::table::{Dimension, Table};
 use crate::{Options, Page};
 use blocks::Grid;
 use doubts::{Suspect, is_of_shares, sized_label, split_label, unmarked_total, unread_row};
+use relabelling::relabelled;
 use related::{Synonym, part_of_another, unify_names};
 
 /// The most figures that are audited together.
@@ -119,6 +122,10 @@ impl<'a> Tables<'a> {
                 true => self.notes.push(format!("{start} and totals of `{kept}`, and is taken for it.")),
                 false => self.doubts.push(format!("{start} of `{kept}`. If they are one, give them one name; if not, show their totals, or audit each table by itself")),
             }
+        }
+        for (page, pair) in relabelled(&self.all, options) {
+            let [first, second] = pair.map(Dimension::described);
+            self.doubts.push(format!("{}: {second} has figures of {first} under other labels. If they are one, give them one name and the same labels, with wider bands as subtotals; if not, audit each table by itself", self.pages[page].name()));
         }
     }
 }

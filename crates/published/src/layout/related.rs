@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::margins::margins;
 use crate::Options;
 use crate::table::{Dimension, Entry, Table, folded};
 
@@ -11,7 +12,7 @@ const LEAST_COMMON: usize = 3;
 const ANSWERS: [&str; 8] = ["yes", "no", "y", "n", "true", "false", "0", "1"];
 
 /// For each label of a dimension, the least and most people that it can have in one table.
-type Margins = BTreeMap<String, [f64; 2]>;
+type Totals = BTreeMap<String, [f64; 2]>;
 
 /// Two dimensions that have the same labels under different names, and totals that could be equal.
 /// Two questions with the same choice of answers have other totals, and are no such pair.
@@ -27,7 +28,7 @@ pub(super) fn unify_names(tables: &mut [Table], options: &Options) -> Vec<Synony
     let mut named = Vec::new();
     for (place, table) in tables.iter().enumerate() {
         let own = (0..table.dimensions.len()).filter(|&at| table.dimensions[at].is_named);
-        named.extend(own.map(|at| (place, at, margins(table, at, options))));
+        named.extend(own.map(|at| (place, at, totals(table, at, options))));
     }
     let mut found = Vec::new();
     for (nth, (second, b, theirs)) in named.iter().enumerate() {
@@ -59,7 +60,7 @@ pub(super) fn unify_names(tables: &mut [Table], options: &Options) -> Vec<Synony
 }
 
 /// `None` if two dimensions cannot be one. Otherwise whether several totals are known, and equal, in both.
-fn agreement(a: &Margins, b: &Margins) -> Option<bool> {
+fn agreement(a: &Totals, b: &Totals) -> Option<bool> {
     let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
     let mut equal = 0;
     for (label, own) in few {
@@ -69,25 +70,9 @@ fn agreement(a: &Margins, b: &Margins) -> Option<bool> {
     (few.len() > 1 && !few.keys().all(|it| ANSWERS.contains(&&**it))).then_some(equal > 1)
 }
 
-/// Each label's total where it is shown, and else the sum of its coarsest parts.
-fn margins(table: &Table, at: usize, options: &Options) -> Margins {
-    let slack = options.rounding.map_or(0.0, |step| step as f64 / 2.0);
-    let mut sums = BTreeMap::<_, [f64; 2]>::new();
-    for figure in table.figures.iter().filter(|it| it.key[at] != 0) {
-        let [low, high] = match figure.entry {
-            Entry::Number(number) => [number.to_f64() - slack, number.to_f64() + slack],
-            Entry::Hidden(low, high) => {
-                [low.unwrap_or(0) as f64, high.map_or(f64::INFINITY, |it| it as f64)]
-            }
-            Entry::Absent => [0.0, f64::INFINITY],
-        };
-        let summed = Vec::from_iter((0..figure.key.len()).filter(|&it| figure.key[it] == 0));
-        let sum = sums.entry((figure.key[at], summed.len(), summed)).or_default();
-        *sum = [sum[0] + low, sum[1] + high];
-    }
-    let labels = &table.dimensions[at].labels;
-    // A label's last entry is its coarsest.
-    sums.into_iter().map(|((key, ..), sum)| (folded(&labels[key as usize - 1]), sum)).collect()
+fn totals(table: &Table, at: usize, options: &Options) -> Totals {
+    let label = |key: u32| folded(&table.dimensions[at].labels[key as usize - 1]);
+    margins(table, [at, at], options).into_iter().map(|([key, _], sum)| (label(key), sum)).collect()
 }
 
 /// A table that shows no more than another under any labels, as that of the girls does beside that
