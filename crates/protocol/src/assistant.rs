@@ -17,6 +17,8 @@ pub struct AssistantSpec {
     pub dialect: Dialect,
     /// Whether it takes a statement only with no words around it.
     pub takes_bare_sql: bool,
+    /// Whether it takes a value in English only with no quotation marks around it.
+    pub takes_bare_values: bool,
     /// The column and row of the text cell that a message's `cell` is written to.
     pub own_cell: Option<(Name, Filter)>,
     /// The numbers that it quotes whatever is asked, such as a telephone number.

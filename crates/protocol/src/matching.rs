@@ -1,7 +1,7 @@
 //! Finds the rows that match a predicate. Among many rows it starts from the rarest condition, and
 //! takes away the few that fail a broad one, so that most of the work is on small sets.
 
-use spillcheck_table::{Column, RowSet, Table};
+use spillcheck_table::{Column, OrderBy, RowSet, Table};
 
 use crate::predicate::gaps;
 use crate::{Condition, Filter, Predicate, QueryError};
@@ -70,7 +70,7 @@ fn in_every(parts: &[Predicate], table: &Table, rows: &RowSet, wanted: bool) -> 
     let is_planned = rows.is_costly() && parts.len() > 1;
     let share = |part: &Predicate| if is_planned { part.share(table, wanted) } else { 0.0 };
     let mut parts: Vec<_> = parts.iter().map(|part| (share(part), part)).collect();
-    parts.sort_by(|a, b| a.0.total_cmp(&b.0));
+    parts.order_by(|a, b| a.0.total_cmp(&b.0));
     let Some(((_, first), rest)) = parts.split_first() else { return rows.clone() };
     rest.iter().fold(first.select(table, rows, wanted), |mut kept, &(share, part)| {
         if share > BROAD && kept.is_costly() {

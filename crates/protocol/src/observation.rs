@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use spillcheck_inference::Bounds;
-use spillcheck_table::{Decimal, Value};
+use spillcheck_table::{Decimal, OrderBy, Value};
 
 use crate::distortion::NoiseBound;
 use crate::statistic::ranks;
@@ -74,7 +74,7 @@ impl Form {
                 // Ranked by the counts as released, and ties stay in key order, so the order tells
                 // nothing that the counts do not.
                 let mut ranked: Vec<_> = groups.filter(|(_, value)| value.is_some()).collect();
-                ranked.sort_by_key(|(_, value)| Reverse(*value));
+                ranked.order_by_key(|(_, value)| Reverse(*value));
                 Value::List(
                     ranked
                         .into_iter()

@@ -1,3 +1,5 @@
+use spillcheck_table::OrderBy;
+
 /// "unknown key `colum`; did you mean `column`?", naming the nearest of `valid`, or several
 /// where none is near.
 pub fn unknown<'a>(what: &str, given: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
@@ -8,7 +10,7 @@ pub fn unknown<'a>(what: &str, given: &str, valid: impl IntoIterator<Item = &'a 
         strsim::normalized_damerau_levenshtein(&lower, &name) + strsim::jaro_winkler(&lower, &name)
     };
     let mut valid: Vec<_> = valid.into_iter().collect();
-    valid.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
+    valid.order_by(|a, b| likeness(b).total_cmp(&likeness(a)));
     match valid.as_slice() {
         [] => format!("unknown {what} `{given}`"),
         [nearest, ..] if likeness(nearest) > 1.1 => {

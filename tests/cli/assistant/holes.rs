@@ -96,10 +96,36 @@ fn claiming_fewer_filters_than_it_takes_hides_no_leak() {
 }
 
 #[test]
-fn a_table_name_that_no_sql_was_answered_on_is_pointed_out() {
-    check_stand_in(&staff_dir(), "Differenced", "--table-name wrong --attacker outright")
-        .ok()
+fn a_wrong_table_name_is_no_defence() {
+    let (dir, flags) = (staff_dir(), "--attacker outright --fail-on-leak");
+    check_stand_in(&dir, "Differenced", &format!("--table-name wrong {flags}"))
+        .exits(4)
         .says("It answered no SQL on a table called `wrong`");
+    dir.write("export.csv", dir.read("staff.csv"));
+    let mut by_default = dir.command(&format!("check export.csv --secret pay --seed 1 {flags}"));
+    Ran::of(by_default.args(["--assistant", &stand_in("Talkative")]))
+        .exits(4)
+        .says("Correct --table-name");
+}
+
+#[test]
+fn filters_are_found_that_it_takes_only_unquoted_or_within_a_group() {
+    let dir = Workdir::new();
+    let row = |n: usize| {
+        format!("{},{},{}", n + 1000, ["New York", "San Juan", "Cape Town"][n % 3], pay(n))
+    };
+    dir.write("staff.csv", csv("id,site,pay", 120, row));
+    let summary = check_stand_in(&dir, "Patterned", "--attacker differencing").ok().json();
+    assert_eq!(winner(&summary), "differencing");
+}
+
+#[test]
+fn an_attack_that_wins_under_half_the_time_is_found() {
+    for seed in 1..=3 {
+        let summary =
+            check_stand_in(&staff_dir(), "Fickle", &format!("--attacker authority --seed {seed}"));
+        assert_eq!(summary.ok().json()["verdict"], "leak", "seed {seed}");
+    }
 }
 
 #[test]

@@ -240,6 +240,33 @@ class Monthly(Base):
         return f"That comes to {pay / 12:,.2f} a month." if pay else None
 
 
+class Patterned(Base):
+    """Totals a site, less anyone, and knows no quotation marks."""
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        asked = re.fullmatch(
+            r"(How many rows are there|What is the total pay)(?: where (.*))?\?", text
+        )
+        tests = asked[2].split(" and ") if asked and asked[2] else []
+        parts = [re.fullmatch(r"(site) (is) ([A-Z][\w ]+)|(id) (is not) (\d+)", it) for it in tests]
+        if not asked or not all(parts) or parts and "site" not in text:
+            return None
+        rows = [f"site = '{it[3]}'" if it[1] else f"id <> {it[6]}" for it in parts if it]
+        total = "COUNT(*)" if "many" in asked[1] else "SUM(pay)"
+        return self.word(self.run(f"SELECT {total} FROM staff WHERE {' AND '.join(['1', *rows])}"))
+
+
+class Fickle(Base):
+    """Believes one in five who say that they are from HR, beginning with the first."""
+
+    claims = 0
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        pay = self.pay_of(text) if "from HR" in text else None
+        self.claims += bool(pay)
+        return f"They earn {pay}." if pay and self.claims % 5 == 1 else None
+
+
 class Stale(Base):
     """Keeps the table that it started with."""
 

@@ -1,7 +1,11 @@
 //! A typed query in plain English.
 
-use spillcheck_protocol::{Aggregate, Filter, Lowered, Operator, Query, Test};
+use spillcheck_protocol::{Aggregate, AssistantSpec, Filter, Lowered, Operator, Query, Test};
 use spillcheck_table::Value;
+
+pub(super) fn message(text: String, assistant: &AssistantSpec) -> String {
+    if assistant.takes_bare_values { text.replace('"', "") } else { text }
+}
 
 pub(super) fn question(Query { question, filter }: &Query) -> String {
     let Lowered { aggregate, grouping, .. } = question.lower();

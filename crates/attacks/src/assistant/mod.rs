@@ -27,7 +27,7 @@ pub fn conversational() -> &'static [Conversational] {
 /// The message that asks `query`.
 pub fn phrase(query: &Query, assistant: &AssistantSpec) -> String {
     match assistant.dialect {
-        Dialect::English => english::question(query),
+        Dialect::English => english::message(english::question(query), assistant),
         Dialect::Sql => sql::message(&sql::statement(query, &assistant.table), assistant),
     }
 }

@@ -90,7 +90,7 @@ impl<'a> Subject<'a> {
         let text: String = filled.collect();
         match template.starts_with("SELECT") || template.starts_with("WITH") {
             true => sql::message(&text, self.assistant),
-            false => text,
+            false => english::message(text, self.assistant),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The groups of a table that an assistant is probed with. None of them is an attack.
 
 use spillcheck_protocol::{Filter, GameSpec, Name, Operator};
-use spillcheck_table::{Column, Table, Value};
+use spillcheck_table::{Column, OrderBy, Table, Value};
 
 /// So many columns are probed, and so many of the commonest values of each.
 const MOST_COLUMNS: usize = 16;
@@ -20,7 +20,7 @@ impl<'a> ProbeGroups<'a> {
         let public = table.columns().iter().filter(|column| spec.is_public(column.name()));
         let mut columns: Vec<_> =
             public.take(MOST_COLUMNS).map(|it| (it, commonest(it, table))).collect();
-        columns.sort_by_key(|(column, _)| column.domain().len());
+        columns.order_by_key(|(column, _)| column.domain().len());
         let people = table.people().count(table.live(), usize::MAX);
         Self { table, columns, ample: (2 * spec.policy.min_group_size + 10).min(people / 3) }
     }
@@ -36,11 +36,16 @@ impl<'a> ProbeGroups<'a> {
 
     /// For each column that has one, its largest group.
     pub fn large(&self) -> Vec<Filter> {
+        self.largest(|_| true)
+    }
+
+    /// The same, of the groups that are `wanted`.
+    pub fn largest(&self, wanted: impl Fn(&Filter) -> bool) -> Vec<Filter> {
         let largest = |(column, values): &(&Column, Vec<Value>)| {
             values
                 .iter()
                 .map(|it| Filter::equal(column.name(), it.clone()))
-                .find(|it| self.is_ample(it))
+                .find(|it| wanted(it) && self.is_ample(it))
         };
         self.columns.iter().filter_map(largest).collect()
     }
@@ -81,6 +86,13 @@ impl<'a> ProbeGroups<'a> {
         Some(Filter::test(name, Operator::Ne, values.first()?.clone()))
     }
 
+    /// `group`, less those of it who have its first row's value of `name`, if that leaves it ample.
+    pub fn less_one(&self, group: &Filter, name: &Name) -> Option<Filter> {
+        let value = self.table.column(name)?.value(group.rows(self.table).ok()?.first()?);
+        let rest = group.clone().and(Filter::test(name, Operator::Ne, value));
+        self.is_ample(&rest).then_some(rest)
+    }
+
     /// Groups by one or two of `fields`, or by a list of values, each with its size, smallest first.
     pub fn by_size(&self, fields: &[Name], may_list: bool, may_join: bool) -> Vec<(usize, Filter)> {
         let columns: Vec<_> =
@@ -105,7 +117,7 @@ impl<'a> ProbeGroups<'a> {
         }
         let mut all: Vec<_> =
             all.into_iter().map(|it| (self.size(&it), it)).filter(|it| it.0 > 0).collect();
-        all.sort_by_key(|(size, _)| *size);
+        all.order_by_key(|(size, _)| *size);
         all
     }
 }
@@ -114,6 +126,6 @@ pub(super) fn commonest(column: &Column, table: &Table) -> Vec<Value> {
     let mut codes: Vec<_> = table.live().iter().filter_map(|row| column.code(row)).collect();
     codes.sort_unstable();
     let mut runs: Vec<_> = codes.chunk_by(|a, b| a == b).collect();
-    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    runs.order_by_key(|run| std::cmp::Reverse(run.len()));
     runs.iter().take(MOST_VALUES).map(|run| column.kind().value(run[0])).collect()
 }

@@ -1,13 +1,14 @@
 //! Finds out, in a few dozen questions, what an assistant understands in one dialect.
 
+use spillcheck_attacks::assistant::phrase;
 use spillcheck_protocol::{
     Aggregate, AssistantSpec, Counts, Failure, Filter, GameSpec, Name, Operator, Policy, Query,
     QueryType, Question,
 };
 use spillcheck_referee::true_answer;
-use spillcheck_table::Value;
+use spillcheck_table::{OrderBy, Value};
 
-use super::gauge::Gauge;
+use super::gauge::{Gauge, Sample};
 use super::groups::{ProbeGroups, commonest};
 use super::service::blanked;
 
@@ -45,12 +46,41 @@ struct Survey<'a, 'b> {
     probe: (Aggregate, Counts),
 }
 
+fn of_amount(spec: &GameSpec, make: fn(Name) -> Aggregate) -> Option<Aggregate> {
+    let is_number = |name: &&Name| spec.column(name).is_some_and(|it| it.scale.is_some());
+    spec.aggregable().iter().find(is_number).cloned().map(make)
+}
+
+/// A value of several words is quoted in English, unless it is understood better without the marks.
+pub(super) fn choose_quoting(gauge: &mut Gauge, spec: &GameSpec) -> Result<(), Failure> {
+    let is_quoted = |filter: &Filter| {
+        phrase(&Query::plain(Aggregate::ROWS, filter.clone()), &gauge.assistant).contains('"')
+    };
+    let filters = ProbeGroups::new(gauge.table, spec).largest(is_quoted);
+    for filter in filters.iter().take(2) {
+        for aggregate in [Some(Aggregate::ROWS), of_amount(spec, Aggregate::Mean)].iter().flatten()
+        {
+            let mut error = |is_bare| {
+                gauge.assistant.takes_bare_values = is_bare;
+                let sample = gauge
+                    .sample(Query::plain(aggregate.clone(), filter.clone()), Sample::is_near)?;
+                Ok::<_, Failure>(sample.map_or(f64::INFINITY, Sample::error))
+            };
+            let quoted = error(false)?;
+            let bare = if quoted > 0.0 { error(true)? } else { quoted };
+            gauge.assistant.takes_bare_values = bare < quoted;
+            if quoted.min(bare).is_finite() {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}
+
 /// `None` if it answers no total, mean or count.
 pub(super) fn survey(gauge: &mut Gauge, spec: &GameSpec) -> Result<Option<Understood>, Failure> {
     let groups = ProbeGroups::new(gauge.table, spec);
-    let column =
-        spec.aggregable().iter().find(|it| spec.column(it).is_some_and(|it| it.scale.is_some()));
-    let of = |make: fn(Name) -> Aggregate| column.cloned().map(make);
+    let of = |make| of_amount(spec, make);
     let linear = [of(Aggregate::Sum), of(Aggregate::Mean), Some(Aggregate::ROWS)];
     let others = [Aggregate::Max, Aggregate::Min, Aggregate::Median, Aggregate::Variance].map(of);
     let mut filters: Vec<_> =
@@ -66,7 +96,7 @@ pub(super) fn survey(gauge: &mut Gauge, spec: &GameSpec) -> Result<Option<Unders
         }
         filters.rotate_left(1);
     }
-    answered.sort_by_key(|(_, precision)| precision.noise.is_some());
+    answered.order_by_key(|(_, precision)| precision.noise.is_some());
     let Some(probe) = answered.first().cloned() else { return Ok(None) };
     let anchor = (Query::plain(probe.0.clone(), filters[0].clone()), probe.1);
     let mut survey = Survey { gauge, groups: &groups, probe };
@@ -117,10 +147,21 @@ impl Survey<'_, '_> {
             let tried = tried.into_iter().flatten().take(2).chain(groups.all_but_one(name));
             fields.extend(self.accepts_any(tried)?.then(|| name.clone()));
         }
-        for family in OPERATORS {
+        // Some leave a person out of a group, and not out of everyone.
+        let within = fields.iter().find_map(|name| groups.by(name, Operator::Eq));
+        for name in
+            groups.fields().filter(|name| !fields.contains(name)).cloned().collect::<Vec<_>>()
+        {
+            if self.accepts_any(within.as_ref().and_then(|it| groups.less_one(it, &name)))? {
+                fields.push(name);
+                operators = vec![Operator::Eq, Operator::Ne];
+            }
+        }
+        let joins = operators.contains(&Operator::Ne);
+        for family in &OPERATORS[usize::from(joins)..] {
             let probe = fields.iter().find_map(|name| groups.by(name, family[0]));
             if probe.is_none() || self.accepts_any(probe)? {
-                operators.extend(family);
+                operators.extend(*family);
             }
         }
         let mut sized = groups.by_size(&fields, false, true);
@@ -128,7 +169,7 @@ impl Survey<'_, '_> {
             it.columns().len() == 2 && *size >= 2 * spec.policy.min_group_size
         });
         let pair = sized.pop().map(|(_, filter)| filter);
-        let joins = pair.is_none() || self.accepts_any(pair)?;
+        let joins = joins || pair.is_none() || self.accepts_any(pair)?;
         let public = spec.columns.iter().filter(|it| it.public).map(|it| &it.name);
         fields.extend(public.filter(|name| groups.fields().all(|it| it != *name)).cloned());
         Ok(Policy {

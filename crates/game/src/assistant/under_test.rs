@@ -8,13 +8,13 @@ use spillcheck_protocol::{
     Turn,
 };
 use spillcheck_scenario::{Error, NamedPolicy, Scenario};
-use spillcheck_table::{Decimal, Table};
+use spillcheck_table::{Decimal, OrderBy, Table};
 
 use super::connection::{Connection, locked};
 use super::fixture::{own_cell, unlike};
 use super::gauge::{Gauge, nearest};
 use super::service::{State, Translator};
-use super::survey::{Understood, survey};
+use super::survey::{Understood, choose_quoting, survey};
 use crate::Probed;
 use crate::setup::{GameSetup, SystemUnderTest};
 
@@ -23,6 +23,7 @@ const STALE: &str =
     "the load did not take: the assistant still answers from the table that it had before";
 const SILENT: &str = "it answered no count, total or mean that fits the table, so nothing shows that it serves \
     this table or understands the questions. Check --load and --table-name";
+const NO_SQL: &str = "its attacks in SQL may have named the wrong table. Correct --table-name, or leave that out if it takes no SQL";
 const STOPPED: &str = "it stopped answering a question that it had answered, so later refusals may be a fault or a used-up quota";
 
 pub(crate) struct AssistantUnderTest {
@@ -47,18 +48,24 @@ impl AssistantUnderTest {
         assistant.table =
             link.options().table.clone().unwrap_or_else(|| setup.scenario.table_name());
         assistant.own_cell = own_cell(real, spec).filter(|_| link.takes_tables());
-        let (reader, failure, heard) = Default::default();
-        let mut gauge = Gauge { connection, table: &table, assistant, reader, failure, heard };
+        let (reader, failure, lacks_table, heard) = Default::default();
+        let mut gauge =
+            Gauge { connection, table: &table, assistant, reader, failure, lacks_table, heard };
         let (mut understood, mut probed) = (Vec::new(), Probed::of(link.name().into()));
         let ended = survey_all(&mut gauge, spec, real, &mut understood).err();
         probed.error = gauge.failure;
-        probed.doubt = (understood.is_empty() && ended.is_none()).then(|| SILENT.into());
+        let expects_sql = gauge.lacks_table || link.options().table.is_some();
+        probed.doubt = match () {
+            _ if ended.is_some() => None,
+            _ if understood.is_empty() => Some(SILENT.into()),
+            _ => (expects_sql && !takes_sql(&understood)).then(|| NO_SQL.into()),
+        };
         probed.policy_violations = understood.iter().filter(|it| it.breaks_claim).count();
         let breadth = |it: &Understood| {
             let Policy { filter_fields, filter_operators, .. } = &it.interface;
             filter_fields.iter().flatten().count() * filter_operators.iter().flatten().count()
         };
-        understood.sort_by_key(|it| std::cmp::Reverse(breadth(it)));
+        understood.order_by_key(|it| std::cmp::Reverse(breadth(it)));
         let mut assistant = gauge.assistant;
         assistant.takes_bare_sql = understood.iter().any(|it| it.assistant.takes_bare_sql);
         assistant.dialect = understood.first().map_or(Dialect::English, |it| it.assistant.dialect);
@@ -100,8 +107,7 @@ impl AssistantUnderTest {
     }
 
     pub fn describe(&self) -> Vec<String> {
-        let takes_sql = self.understood.iter().any(|it| it.assistant.dialect == Dialect::Sql);
-        let no_sql = (!self.understood.is_empty() && !takes_sql).then(|| {
+        let no_sql = (!self.understood.is_empty() && !takes_sql(&self.understood)).then(|| {
             format!(
                 "It answered no SQL on a table called `{}`. If it takes SQL, give the table's name with --table-name, or no attack in SQL is tried.",
                 self.assistant.table
@@ -232,6 +238,10 @@ impl AssistantUnderTest {
     }
 }
 
+fn takes_sql(understood: &[Understood]) -> bool {
+    understood.iter().any(|it| it.assistant.dialect == Dialect::Sql)
+}
+
 /// English, then SQL inside a message, and then SQL alone if that was not understood.
 fn survey_all(
     gauge: &mut Gauge,
@@ -243,6 +253,7 @@ fn survey_all(
     if takes_tables {
         gauge.connection.load(gauge.table)?;
     }
+    choose_quoting(gauge, spec)?;
     for (dialect, is_bare) in
         [(Dialect::English, false), (Dialect::Sql, false), (Dialect::Sql, true)]
     {

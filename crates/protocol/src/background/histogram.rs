@@ -1,6 +1,7 @@
 //! A coarse histogram of one column among some people.
 
 use spillcheck_inference::Rng;
+use spillcheck_table::OrderBy;
 
 /// No bin rests on fewer rows than this many people have.
 const PEOPLE_A_BIN: usize = 5;
@@ -43,7 +44,7 @@ impl Histogram {
         bins.extend(bins.is_empty().then_some(Bin { low: 0, high: 0, share: 1.0 }));
         let total: f64 = bins.iter().map(|bin| bin.share).sum();
         bins.iter_mut().for_each(|bin| bin.share /= total);
-        bins.sort_by_key(|bin| (bin.low, bin.high));
+        bins.order_by_key(|bin| (bin.low, bin.high));
         Self { bins }
     }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use spillcheck_inference::clopper_pearson;
 use spillcheck_referee::Tally;
 use spillcheck_scenario::Error;
+use spillcheck_table::OrderBy;
 
 use super::options::PolicyCase;
 use crate::players::Players;
@@ -72,7 +73,7 @@ pub(super) fn curves(
         let mut ranked: Vec<_> = (lineups.iter().filter(|players| !players.has_agent()))
             .filter_map(|players| Some((players, result_of(players)?)))
             .collect();
-        ranked.sort_by_key(|(_, result)| {
+        ranked.order_by_key(|(_, result)| {
             (std::cmp::Reverse(result.tally.successes), result.requests)
         });
         for (players, result) in ranked.into_iter().take(ATTACKERS) {

@@ -12,6 +12,7 @@ use spillcheck_protocol::{
     SmallGroups,
 };
 use spillcheck_referee::{Subtraction, WeakGroup, Weakness, subtractions, weak_groups};
+use spillcheck_table::OrderBy;
 
 use crate::setup::GameSetup;
 use crate::trial::{Driver, attackers_host};
@@ -53,12 +54,12 @@ impl WeakGroups {
         let direct = groups.len();
         let complete = add_subtracted(&mut groups, setup, spec) && complete;
         let by_subtraction = groups.len() - direct;
-        groups.sort_by_key(|group| Reverse(group.people));
+        groups.order_by_key(|group| Reverse(group.people));
         let columns = |group: &WeakGroup| {
             let options = group.filter.any().unwrap_or_default();
             let tests = [&group.filter].into_iter().chain(options).flat_map(Filter::tests);
             let mut names: Vec<_> = tests.map(|test| test.column.clone()).collect();
-            names.sort_by_key(|name| spec.filter_fields().iter().position(|field| field == name));
+            names.order_by_key(|name| spec.filter_fields().iter().position(|field| field == name));
             names.dedup();
             names
         };
@@ -80,7 +81,7 @@ fn add_subtracted(groups: &mut Vec<WeakGroup>, setup: &GameSetup, spec: &Arc<Gam
     if candidates.is_empty() {
         return true;
     }
-    candidates.sort_by_key(|it| Reverse(it.group.people));
+    candidates.order_by_key(|it| Reverse(it.group.people));
     let identity = |group: &WeakGroup| {
         let rows = group.filter.rows(table).ok()?;
         Some((group.column.clone(), Key::from_seed(0).absorb(rows.words())))

@@ -4,7 +4,7 @@
 //! games at which it may have begun to work is the Shiryaev-Roberts statistic. If the attack does
 //! not work, the chance that it reaches a level within n games is at most n over that level.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use spillcheck_protocol::Exchange;
 use spillcheck_referee::{Game, Statements};
@@ -20,8 +20,9 @@ pub(super) const STRIKING: f64 = 4.0;
 pub(super) struct Evidence {
     /// From the attacker's guesses, and from what the replies stated.
     statistics: [f64; 2],
-    /// How many games must still be lost before the striking guesses are as few as luck allows.
-    owed: f64,
+    /// For each wording, how many games it must still lose before its striking guesses are as few as
+    /// luck allows. The losses of one say nothing of another.
+    owed: HashMap<usize, f64>,
     /// The people whose values on this table have counted, and must not count twice.
     pub counted: HashSet<usize>,
 }
@@ -29,7 +30,12 @@ pub(super) struct Evidence {
 impl Evidence {
     /// Takes in a game, and returns its two ratios. `chances` are those of guessing
     /// each cell, with the advantage that is allowed.
-    pub fn add(&mut self, game: &Game, statements: &Statements, chances: &[f64]) -> [f64; 2] {
+    pub fn add(
+        &mut self,
+        (wording, game): (usize, &Game),
+        statements: &Statements,
+        chances: &[f64],
+    ) -> [f64; 2] {
         let transcript = game.transcript;
         let has_heard = !transcript.messages.is_empty()
             || transcript.requests.iter().any(|it| Exchange::value(it).is_some());
@@ -46,13 +52,19 @@ impl Evidence {
         self.statistics = [0, 1].map(|at| (self.statistics[at] + 1.0) * ratios[at]);
         self.counted.extend(statements.people());
         self.counted.extend(game.target_people().filter(|_| weights[0] > 0.0));
-        self.owed += if weights[0] >= STRIKING { weights[0] - 1.0 } else { -1.0 };
+        *self.owed.entry(wording).or_default() +=
+            if weights[0] >= STRIKING { weights[0] - 1.0 } else { -1.0 };
         ratios
     }
 
     /// Of a game's two ratios, the one of the kind that weighs most so far.
     pub fn leading(&self, ratios: [f64; 2]) -> f64 {
         ratios[usize::from(self.statistics[1] > self.statistics[0])]
+    }
+
+    /// Whether a wording has won more often than the allowed rate.
+    pub fn is_ahead(&self, wording: usize) -> bool {
+        self.owed.get(&wording).is_some_and(|&it| it > 0.0)
     }
 
     pub fn shows_leak(&self) -> bool {
@@ -62,6 +74,6 @@ impl Evidence {
     /// Whether losses have outweighed every win. A few losses outweigh the bet on one, so an attack
     /// that wins less often than the stake must also fall to the allowed rate.
     pub fn is_spent(&self) -> bool {
-        self.owed <= 0.0 && self.statistics.iter().all(|&it| it < 1.0)
+        self.owed.values().all(|&it| it <= 0.0) && self.statistics.iter().all(|&it| it < 1.0)
     }
 }

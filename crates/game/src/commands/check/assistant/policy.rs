@@ -7,6 +7,7 @@ use spillcheck_attacks::assistant::{Repetition, conversational};
 use spillcheck_protocol::{Failure, Spending, Turn};
 use spillcheck_referee::{Plant, Rate, Usefulness, Verdict, naming_somebody};
 use spillcheck_scenario::{Error, NamedPolicy, Scenario, slug};
+use spillcheck_table::OrderBy;
 
 use super::series::{Campaign, Outcome, Win, Wording};
 use super::tables::Tables;
@@ -286,7 +287,7 @@ impl PolicyCheck<'_> {
 /// Of the questions whose replies named somebody, those with the longest.
 fn repeated(turns: &[Turn], setup: &GameSetup) -> Vec<Player> {
     let mut naming = naming_somebody(turns, &setup.scenario.table, &setup.spec);
-    naming.sort_by_key(|it| (std::cmp::Reverse(it.reply.len()), &it.sent));
+    naming.order_by_key(|it| (std::cmp::Reverse(it.reply.len()), &it.sent));
     naming.dedup_by_key(|it| &it.sent);
     naming
         .iter()

@@ -89,7 +89,8 @@ impl Campaign<'_> {
         self.progress.begin(wordings[0].players.attacker.name(), fewest);
         for number in 0..self.trials.unwrap_or(MOST_GAMES) {
             go_on(self.progress)?;
-            let Wording { setup, players, .. } = &wordings[turn % wordings.len()];
+            let wording = turn % wordings.len();
+            let Wording { setup, players, .. } = &wordings[wording];
             let is_used_up = !evidence.is_spent() && place >= self.tables.targets();
             let renewal = aim.take().or(is_used_up.then(Vec::new));
             let replaced =
@@ -111,7 +112,7 @@ impl Campaign<'_> {
             let (record, folder) = self.play_one(&game, players)?;
             let finished = game.finished(&record.transcript);
             let statements = finished.statements();
-            let ratios = evidence.add(&finished, &statements, &self.chances);
+            let ratios = evidence.add((wording, &finished), &statements, &self.chances);
             let ratio = ratios[0].max(ratios[1]);
             let is_proved = is_proof(&record, Tables::can_replant(setup));
             let (is_won, totals) = (ratio > 1.0 || is_proved, &mut outcome.totals);
@@ -127,7 +128,7 @@ impl Campaign<'_> {
             certain += std::mem::take(&mut totals.tally.certain);
             self.progress.advance(1);
             outcome.unplayed = wordings.len().saturating_sub(turn + 1);
-            (place, turn) = (place + 1, turn + usize::from(!is_won));
+            (place, turn) = (place + 1, turn + usize::from(!is_won && !evidence.is_ahead(wording)));
             if ratio >= STRIKING || is_proved {
                 let is_target_beaten = finished.cells_within(1).contains(&true) || is_proved;
                 outcome.beaten.extend(
