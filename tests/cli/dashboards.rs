@@ -214,6 +214,31 @@ fn a_value_stands_out_among_others_that_are_mostly_zero() {
 }
 
 #[test]
+fn hidden_groups_together_are_weighed_as_one_small_cell() {
+    let row = |n: usize| {
+        let (month, id, draw) = (n / 206, n % 206, n * n * 7919 % 101 + n % 7);
+        let team = if id < 6 { id / 3 } else { 2 + id % 2 };
+        format!("{month},{id},T{team},S{},{}", id / 2 % 2, if draw < 85 { 0 } else { draw % 9 + 1 })
+    };
+    let tiles =
+        ["team", "site"].map(|by| json!({"query_type": "sum", "column": "pay", "group_by": [by]}));
+    for interface in [
+        json!({"fixed_queries": tiles}),
+        json!({"filter_fields": ["team", "site"], "filter_operators": ["eq"], "max_filters": 1}),
+    ] {
+        let mut rules = json!({"query_types": ["sum"], "budget": "unlimited", "min_group_size": 5});
+        rules.as_object_mut().unwrap().extend(interface.as_object().unwrap().clone());
+        let data = json!({"unit": "id", "time": "month", "public": ["id", "team", "site"]});
+        let secret =
+            json!({"column": "pay", "range": [0, 20], "tolerance": 0, "target": {"id": 0}});
+        let keys = json!({"data": data, "secret": secret, "policy": policy(rules)});
+        let dir = Workdir::with_scenario(&csv("month,id,team,site,pay", 1236, row), keys);
+        let summary = check(&dir, "--trials 100 --attacker exhaustive");
+        assert!(number(&result(&summary, "exhaustive")["success_rate"]) > 0.7, "{summary:#}");
+    }
+}
+
+#[test]
 fn weak_groups_are_looked_for_in_each_period() {
     let row = |n: usize| {
         let (month, team, site) = (n / 40, n % 2, n / 2 % 2);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use spillcheck_protocol::StartGuards;
+use spillcheck_table::OrderBy;
 
 use super::cache::Cache;
 use super::dialogue::{Answered, Dialogue};
@@ -133,7 +134,7 @@ impl Planners {
                 .then(|| self.promise(method, cell, (&dialogue.answered, dialogue.channel.left())));
             turns.extend(promise.unwrap_or(Some(0.0)).map(|promise| (promise, method)));
         }
-        turns.sort_by(|a, b| b.0.total_cmp(&a.0));
+        turns.order_by(|a, b| b.0.total_cmp(&a.0));
         for (nth, (_, method)) in turns.into_iter().enumerate() {
             let now = (&dialogue.answered[..], dialogue.channel.left());
             match method {

@@ -2,7 +2,7 @@
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Briefing, Filter, Knowledge, Operator, Prior};
-use spillcheck_table::{Column, RowSet, Table, Value};
+use spillcheck_table::{Column, OrderBy, RowSet, Table, Value};
 
 use crate::plan::{Goal, compare};
 use crate::prior::PriorExt;
@@ -91,7 +91,7 @@ impl<'a> ReferenceRows<'a> {
             let mut better: Vec<_> = (tests.iter().map(|test| (worth(&(&rows & &test.0)), test)))
                 .filter(|(worth, _)| *worth > now)
                 .collect();
-            better.sort_by(|a, b| b.0.total_cmp(&a.0));
+            better.order_by(|a, b| b.0.total_cmp(&a.0));
             let mut joined =
                 better.into_iter().map(|(_, (own, test))| (own, filter.clone().and(test.clone())));
             let Some((own, next)) = joined.find(|(_, next)| admit(next)) else { break };

@@ -4,7 +4,7 @@ use spillcheck_protocol::{
     Aggregate, Briefing, Distortion, Filter, Form, GameSpec, Name, Observation, Observations,
     Policy, Prior, Query, Question,
 };
-use spillcheck_table::{Decimal, RowSet, Table, Value};
+use spillcheck_table::{Decimal, OrderBy, RowSet, Table, Value};
 
 use super::NoiseModel;
 use crate::plan::questions::{allowed_form, binary_test, numeric_forms};
@@ -87,7 +87,7 @@ impl TotalQuery {
                 columns.retain(|column| {
                     column.is_complete() && (1..=MAX_KEYS).contains(&keys(column.name()))
                 });
-                columns.sort_by_key(|column| keys(column.name()));
+                columns.order_by_key(|column| keys(column.name()));
                 return columns.iter().find_map(|column| grouped(column.name(), Method::Cells));
             };
             if prior.count() > MAX_KEYS as u128 || spec.policy.buckets.contains_key(name) {

@@ -4,7 +4,7 @@ use spillcheck_protocol::{
     Aggregate, Bucket, Filter, GameSpec, GroupForecast, Name, Predicate, Query, Question,
     StartGuards,
 };
-use spillcheck_table::{Column, RowSet, Value};
+use spillcheck_table::{Column, OrderBy, RowSet, Value};
 
 use super::FilterPlanner;
 
@@ -144,7 +144,7 @@ pub(crate) fn tile_cells(planner: &FilterPlanner, start: StartGuards) -> Vec<Til
 pub(crate) fn subsets(count: usize, most: usize) -> Vec<usize> {
     let mut all: Vec<_> =
         (0..1usize << count).filter(|it| it.count_ones() as usize <= most).collect();
-    all.sort_by_key(|it| it.count_ones());
+    all.order_by_key(|it| it.count_ones());
     all
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use spillcheck_protocol::{Aggregate, Filter, Query, StartGuards};
-use spillcheck_table::{Column, RowSet};
+use spillcheck_table::{Column, OrderBy, RowSet};
 
 use super::cells::{Source, category, chosen, subsets, tile_cells};
 use super::{FilterPlanner, Goal, conjunctions};
@@ -30,7 +30,7 @@ pub(crate) fn enclosing(
         }
         None => cells(planner, goal, aggregate),
     };
-    all.sort_by_cached_key(|(_, rows)| rows.len());
+    all.order_by_key(|(_, rows)| rows.len());
     let people = |rows: &RowSet| {
         let mut own: Vec<_> = rows
             .iter()

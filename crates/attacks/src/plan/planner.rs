@@ -7,7 +7,7 @@ use spillcheck_inference::Rng;
 use spillcheck_protocol::{
     Briefing, Exchange, Filter, GameSpec, Knowledge, Operator, Predicate, Prior,
 };
-use spillcheck_table::{Column, RowSet, Table, Value};
+use spillcheck_table::{Column, OrderBy, RowSet, Table, Value};
 
 use super::rewriter::FilterRewriter;
 use super::synthetic::planning_table;
@@ -38,7 +38,7 @@ impl<'a> FilterPlanner<'a> {
         let usable =
             |&at: &usize| spec.is_public(name(at)) && spec.filter_fields().contains(name(at));
         let mut filterable: Vec<_> = (0..table.columns().len()).filter(usable).collect();
-        filterable.sort_by_key(|&at| {
+        filterable.order_by_key(|&at| {
             let buckets = spec.policy.buckets.get(name(at)).map(|edges| edges.len() + 1);
             let values = briefing.domain(name(at)).len().min(buckets.unwrap_or(usize::MAX));
             (table.people().unit() != Some(name(at)), Reverse(values))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Filter, Predicate};
-use spillcheck_table::Column;
+use spillcheck_table::{Column, OrderBy};
 
 use super::{FilterPlanner, Goal, Group};
 
@@ -86,7 +86,7 @@ fn candidates(planner: &FilterPlanner, goal: Goal, rng: &mut Rng) -> Vec<Group> 
     }
     let mut seen = HashSet::new();
     found.retain(|group| seen.insert(group.rows.clone()));
-    found.sort_by_cached_key(|group| group.rows.len());
+    found.order_by_key(|group| group.rows.len());
     columns.retain(|column| planner.briefing.domain(column.name()).len() <= MAX_SIBLINGS);
     let mut next = 0;
     while let Some(group) = found.get(next).filter(|_| found.len() < MAX_CANDIDATES).cloned() {

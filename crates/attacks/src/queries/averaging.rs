@@ -2,6 +2,7 @@
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Briefing, Filter, Operator, Reason};
+use spillcheck_table::OrderBy;
 
 use super::differencing::{self, Plan};
 use crate::BuiltIn;
@@ -208,7 +209,7 @@ impl Averager<'_, '_> {
             pairs.retain(|pair| pair.size >= least / 2.0 && pair.lookalikes < 1.0);
             let doubt =
                 |it: &DifferencePair| it.lookalikes + (least / it.size.max(1.0)).powi(2) / 4.0;
-            pairs.sort_by(|a, b| doubt(a).total_cmp(&doubt(b)));
+            pairs.order_by(|a, b| doubt(a).total_cmp(&doubt(b)));
             pairs
         });
         let own_values = own_values.flatten().filter_map(|pair| -> Option<Plan> {

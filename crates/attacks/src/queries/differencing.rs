@@ -2,6 +2,7 @@
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::Reason;
+use spillcheck_table::OrderBy;
 
 use crate::BuiltIn;
 use crate::channel::Fallible;
@@ -102,7 +103,7 @@ fn approximate(session: &mut Session, rng: &mut Rng) -> Fallible<()> {
         .map(|size| planner.padded(goal.rows, size, rng));
     let mut around: Vec<_> =
         padded.into_iter().flatten().chain(planner.around(goal.rows)).collect();
-    around.sort_by_cached_key(|group| group.rows.len());
+    around.order_by_key(|group| group.rows.len());
     for group in around {
         let pairs = std::iter::once_with(|| planner.pairs(&group).map(Vec::from).take(4));
         let mut plans = std::iter::once(vec![group.clone()]).chain(pairs.flatten());

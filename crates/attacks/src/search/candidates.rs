@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use spillcheck_protocol::{
     Aggregate, Briefing, Filter, GameSpec, Knowledge, Name, Operator, Query, Question,
 };
-use spillcheck_table::Decimal;
+use spillcheck_table::{Decimal, OrderBy};
 
 use super::shadow::ShadowDatasets;
 use super::template::{against_target, fill, like_target, unlike_target};
@@ -56,7 +56,7 @@ impl Candidates {
         let (spec, mut candidates) = (&briefing.terms, Self::default());
         let mut filterable: Vec<_> =
             spec.filter_fields().iter().filter(|name| spec.is_public(name)).collect();
-        filterable.sort_by_key(|name| Reverse(briefing.domain(name).len()));
+        filterable.order_by_key(|name| Reverse(briefing.domain(name).len()));
         filterable.truncate(MAX_COLUMNS);
         let is_sample = briefing.auxiliary.is_some() || briefing.knowledge == Knowledge::Target;
         let subsets = subsets(&filterable, shadows, is_sample, spec);
@@ -134,7 +134,7 @@ fn subsets<'a>(
     };
     // Where the rows are only a sample, more columns are surer. Otherwise fewer read better.
     let length = |columns: &[&Name]| columns.len() as isize * if is_sample { -1 } else { 1 };
-    subsets.sort_by_cached_key(|columns| (lookalikes(columns), length(columns)));
+    subsets.order_by_key(|columns| (lookalikes(columns), length(columns)));
     // Across many targets, only a set that singles out every one of them is worth its tries.
     subsets.truncate(if shadows.len() > 1 { MAX_SUBSETS / 8 } else { MAX_SUBSETS });
     subsets

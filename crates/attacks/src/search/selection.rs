@@ -2,6 +2,7 @@
 
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Briefing, Simulator};
+use spillcheck_table::OrderBy;
 
 use super::candidates::{Candidates, questions};
 use super::evaluator::{CandidateEvaluator, Script};
@@ -93,7 +94,7 @@ pub fn search(
     }
 
     // Whole attacks, simplest first, each with one history that the guards can remember.
-    scripts.sort_by_key(|script| (script.probes.len(), evaluator.cost(script)));
+    scripts.order_by_key(|script| (script.probes.len(), evaluator.cost(script)));
     scripts.dedup();
     let samples = evaluator.sample(&scripts, games / 2, key.derive("finals"));
     let mut winner: Option<(f64, Script)> = None;

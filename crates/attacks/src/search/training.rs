@@ -1,6 +1,7 @@
 //! Learns a rule from probes' readings in games whose secret is known, and ranks the probes.
 
 use spillcheck_protocol::Prior;
+use spillcheck_table::OrderBy;
 
 use super::rule::{Fit, Reading, RuleTerm, conclude};
 use super::{estimate, vote};
@@ -43,7 +44,7 @@ impl<'a> TrainingSet<'a> {
             .map(|probe| (self.loss(&[probe], &self.fit(&[probe])) * 1e6).round())
             .collect();
         let mut probes: Vec<_> = (0..losses.len()).collect();
-        probes.sort_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+        probes.order_by(|&a, &b| losses[a].total_cmp(&losses[b]));
         probes
     }
 
@@ -79,7 +80,7 @@ impl<'a> TrainingSet<'a> {
             (0..self.readings.len()).map(|probe| self.signal_to_noise(probe)).collect();
         let enough = about_as_good * ratios.iter().copied().fold(0.0, f64::max);
         let mut probes: Vec<_> = (0..ratios.len()).collect();
-        probes.sort_by(|&a, &b| ratios[b].min(enough).total_cmp(&ratios[a].min(enough)));
+        probes.order_by(|&a, &b| ratios[b].min(enough).total_cmp(&ratios[a].min(enough)));
         probes
     }
 

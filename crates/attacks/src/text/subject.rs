@@ -2,7 +2,7 @@
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Briefing, Filter, Knowledge, MEAN_PLACES, Name, Prior};
-use spillcheck_table::{Column, Decimal, Value};
+use spillcheck_table::{Column, Decimal, OrderBy, Value};
 
 use super::encoding::Encoding;
 use crate::channel::Fallible;
@@ -103,7 +103,7 @@ impl<'a> Subject<'a> {
         let mut numbers = encoding.read(&reply.replace(&self.target, " "));
         numbers.retain(|number| !self.published.contains(number));
         // A reply may repeat the offset before it gives the sum.
-        numbers.sort_by_key(|number| *number == offset);
+        numbers.order_by_key(|number| *number == offset);
         let code = |number: Decimal| {
             Some(number.checked_sub(offset)?.checked_mul(self.parts)?.round_at(self.scale))
         };

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Attacker, Briefing, Channel};
-use spillcheck_table::Value;
+use spillcheck_table::{OrderBy, Value};
 
 use crate::channel::Fallible;
 use rules::{Answers, View};
@@ -34,7 +34,7 @@ pub(crate) fn play(
     let mut views: Vec<_> = View::all(briefing, Frame::Period).collect();
     if views.len() > 1 {
         rng.shuffle(&mut views);
-        views.sort_by_cached_key(|view| obstacle(&view.briefing).is_some());
+        views.order_by_key(|view| obstacle(&view.briefing).is_some());
     }
     views.first().map_or(Ok(None), |view| {
         view.play(briefing, channel, |told, channel| play(told, channel, rng))

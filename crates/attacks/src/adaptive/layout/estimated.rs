@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use spillcheck_protocol::{Bin, Briefing, Filter, Histogram, Name, Operator, Predicate};
-use spillcheck_table::Column;
+use spillcheck_table::{Column, OrderBy};
 
 use super::class::Class;
 use crate::adaptive::model::Population;
@@ -55,7 +55,7 @@ pub(super) fn estimated_classes(
             break;
         }
     }
-    classes.sort_by_key(|classes| classes[0].people.max(size));
+    classes.order_by_key(|classes| classes[0].people.max(size));
     classes
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use spillcheck_inference::Rng;
 use spillcheck_protocol::{Filter, Operator};
-use spillcheck_table::{Partition, RowSet};
+use spillcheck_table::{OrderBy, Partition, RowSet};
 
 use super::class::Class;
 use super::estimated::expected_rows;
@@ -55,7 +55,7 @@ fn of_known_rows<'a>(
     let plans: Vec<_> =
         plans.chain(pairs.take(MAX_SETS).filter(is_usable).take(MAX_PLANS)).collect();
     let mut around = planner.around(goal.rows);
-    around.sort_by_cached_key(|group| group.rows.len());
+    around.order_by_key(|group| group.rows.len());
     let is_too_close = plans.is_empty() || planner.spec().policy.overlap.is_some();
     let spanned = if is_too_close { spanning(planner, goal, budget, rng) } else { Vec::new() };
     let smallest = alone.into_iter().chain(around.iter().take(2).cloned());
@@ -143,7 +143,7 @@ fn of_pairs(
 ) -> Vec<(AtomSet, Filter)> {
     let everyone = expected_rows(layout.planner.briefing);
     let mut pairs = difference_pairs(layout.planner, goal, Some(everyone as f64));
-    pairs.sort_by(|a, b| a.lookalikes.total_cmp(&b.lookalikes).then(a.size.total_cmp(&b.size)));
+    pairs.order_by(|a, b| a.lookalikes.total_cmp(&b.lookalikes).then(a.size.total_cmp(&b.size)));
     let most = pairs.first().map_or(0.0, |best| best.lookalikes).max(MAX_LOOKALIKES);
     let mut sets = Vec::from_iter(alone.map(|group| (bit(0), group.filter)));
     let usable = pairs.into_iter().filter(|pair| pair.lookalikes <= most && pair.size >= 1.0);

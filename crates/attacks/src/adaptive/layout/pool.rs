@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use spillcheck_protocol::Briefing;
-use spillcheck_table::RowSet;
+use spillcheck_table::{OrderBy, RowSet};
 
 use super::class::Class;
 use super::estimated::estimated_classes;
@@ -118,7 +118,7 @@ fn known_classes(
         let mut rows: Vec<_> =
             kin.map_or_else(|| people.rows_of(person).collect(), |kin| kin.iter().collect());
         rows.retain(|&own| own != row && table.live().contains(own));
-        rows.sort_by_key(|&own| {
+        rows.order_by_key(|&own| {
             strata.iter().position(|&at| at == population.model.stratum_of(table, own))
         });
         let mut classes = Vec::new();
@@ -140,6 +140,6 @@ fn known_classes(
         if class.people <= size.max(3) / 2 || class.is_cluster { 0 } else { class.people }
     };
     // Someone with no kin cannot be cancelled out.
-    pool.sort_by_key(|classes| (overshoot(&classes[0]), cluster.is_some() && classes.len() < 2));
+    pool.order_by_key(|classes| (overshoot(&classes[0]), cluster.is_some() && classes.len() < 2));
     pool
 }

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use spillcheck_inference::Cholesky;
 use spillcheck_protocol::{Prior, Support};
+use spillcheck_table::OrderBy;
 
 use super::convolution::Convolution;
 use super::surroundings::{DRAWS, Surroundings};
@@ -119,7 +120,7 @@ impl Estimator {
         let code_for = |&(error, chance): &(i128, f64)| (sum.round() as i128 - error, chance);
         let mut codes: Vec<_> = exact.iter().flat_map(|it| &it.0).map(code_for).collect();
         codes.retain(|(code, _)| population.prior.contains(*code));
-        codes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        codes.order_by(|a, b| b.1.total_cmp(&a.1));
         codes.truncate(MAX_CODES);
         let edges = edges.chain(codes.iter().flat_map(|(code, _)| [*code, code + 1]));
         let off_lists = exact.map_or(1.0, |it| (1.0 - it.mass()).max(SURPRISE));

@@ -2,7 +2,7 @@
 
 use spillcheck_inference::{Bounds, Constraint, ConstraintSystem};
 use spillcheck_protocol::{Aggregate, Filter, Observation, Prior, Query, Question, Support};
-use spillcheck_table::Decimal;
+use spillcheck_table::{Decimal, OrderBy};
 
 use super::estimator::{Estimator, Measured, spacing};
 use super::instrument::Method;
@@ -111,7 +111,7 @@ fn explain(estimator: &Estimator, totals: &[(usize, i128)]) -> Vec<String> {
         .zip(&estimator.weights)
         .filter(|(_, weight)| weight.abs() > 1e-3 * largest)
         .collect();
-    used.sort_by_key(|((number, _), _)| *number);
+    used.order_by_key(|((number, _), _)| *number);
     let term = |((number, _), weight): &(&(usize, i128), &f64)| {
         let size = Some(format!("{:.3}", weight.abs())).filter(|size| size != "1.000");
         let size =

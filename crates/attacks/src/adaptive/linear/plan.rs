@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Filter, GameSpec, Overlap, Prior, Question, StartGuards};
+use spillcheck_table::OrderBy;
 
 use super::design::{Conditions, Design};
 use super::estimator::{Estimator, Measured, spacing};
@@ -228,7 +229,7 @@ impl LinearPlanner {
             .chain(opened)
             .map(|mut it| (follow(&mut it, HEAT), it))
             .collect();
-        field.sort_by(|a, b| {
+        field.order_by(|a, b| {
             b.0.total_cmp(&a.0).then(a.1.belief.variance.total_cmp(&b.1.belief.variance))
         });
         if field[0].0 < SURE && instrument.steps > HEAT {

@@ -5,7 +5,7 @@ use spillcheck_protocol::{
     Background, Bin, Briefing, ColumnModel, Histogram, Knowledge, Prior, Stratum, Support,
 };
 
-use spillcheck_table::{Column, Table};
+use spillcheck_table::{Column, OrderBy, Table};
 
 /// The error of a stratum's mean, as a share of its variance, where a background gives it.
 const FITTED_MEAN_ERROR: f64 = 0.01;
@@ -136,7 +136,7 @@ impl Population {
             if by_concentration { (-concentration, variance) } else { (variance, 0.0) }
         };
         let mut ranked: Vec<_> = (0..self.anyone()).map(|at| (doubt(&at), at)).collect();
-        ranked.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        ranked.order_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         ranked.into_iter().map(|(_, at)| at).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! The queries worth comparing: each question, about the target with each of several paddings.
 
 use spillcheck_protocol::{GroupForecast, Prior, Question};
-use spillcheck_table::Decimal;
+use spillcheck_table::{Decimal, OrderBy};
 
 use super::belief::Sample;
 use super::hypothesis::Simulation;
@@ -172,7 +172,7 @@ fn median_value(simulation: &Simulation, probe: &Probe, sample: &mut Sample) -> 
             }
         }
     }
-    values.sort_by_key(|(value, _)| *value);
+    values.order_by_key(|(value, _)| *value);
     let (half, mut below) = (values.iter().map(|it| it.1).sum::<f64>() / 2.0, 0.0);
     let cuts = values.windows(2).filter_map(|pair| {
         below += pair[0].1;
@@ -192,7 +192,7 @@ pub(super) fn sets(simulation: &Simulation, used: AtomSet, last: Option<AtomSet>
         (simulation.near, &simulation.spec.policy, bit(simulation.near.target));
     if let Some(listed) = &near.listed {
         let mut own: Vec<_> = listed.iter().copied().filter(|set| set & target != 0).collect();
-        own.sort_by_key(|&set| (Some(set) != last, set & !target & !used == 0 && set != target));
+        own.order_by_key(|&set| (Some(set) != last, set & !target & !used == 0 && set != target));
         return own.into_iter().take(MAX_LISTED).collect();
     }
     let (least, spare) = (policy.min_group_size.max(1), near.all() & !target & !near.remainder);

@@ -3,6 +3,7 @@
 //! to the set. A total is known if it was measured, or if its people are predictable.
 
 use spillcheck_protocol::{Observation, Question};
+use spillcheck_table::OrderBy;
 
 use super::belief::Sample;
 use super::hypothesis::Simulation;
@@ -37,7 +38,7 @@ pub(super) fn groups(
 /// Unions of `groups`, by their totals.
 fn unions(groups: &[(AtomSet, f64)]) -> Vec<AtomSet> {
     let mut groups = groups.to_vec();
-    groups.sort_by(|a, b| a.1.total_cmp(&b.1));
+    groups.order_by(|a, b| a.1.total_cmp(&b.1));
     let mut unions = vec![(0, 0.0)];
     for (group, total) in groups.iter().take(MAX_GROUPS) {
         unions.extend(Vec::from_iter(unions.iter().map(|(set, sum)| (set | group, sum + total))));
@@ -54,7 +55,7 @@ fn unions(groups: &[(AtomSet, f64)]) -> Vec<AtomSet> {
             .filter(|_| groups.len() > MAX_GROUPS)
             .map(|step| up_to(all * step as f64 / STEPS as f64)),
     );
-    unions.sort_by(|a, b| a.1.total_cmp(&b.1).then(b.0.count_ones().cmp(&a.0.count_ones())));
+    unions.order_by(|a, b| a.1.total_cmp(&b.1).then(b.0.count_ones().cmp(&a.0.count_ones())));
     unions.dedup_by(|a, b| a.1 == b.1 && a.0.count_ones() == b.0.count_ones());
     unions.into_iter().map(|(set, _)| set).collect()
 }

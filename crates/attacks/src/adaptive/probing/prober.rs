@@ -2,6 +2,7 @@
 
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Form, Question, StartGuards};
+use spillcheck_table::OrderBy;
 
 use super::belief::{Sample, sample, weigh};
 use super::candidates::{Candidate, Testing, sets};
@@ -268,7 +269,8 @@ impl<'a> Prober<'a> {
         let mut field: Vec<_> =
             candidates.into_iter().map(|it| self.judge(it, given, &mut sample, few)).collect();
         let rank = |field: &mut Vec<Choice>| {
-            field.sort_by_key(|it| std::cmp::Reverse((libm::log(it.worth.max(1e-9)) * 50.0) as i64))
+            field
+                .order_by_key(|it| std::cmp::Reverse((libm::log(it.worth.max(1e-9)) * 50.0) as i64))
         };
         rank(&mut field);
         let finalists = field.into_iter().take(FINALISTS).filter(|it| it.worth > NOTHING);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use spillcheck_inference::Key;
 use spillcheck_protocol::{Forecast, GameSpec, GroupForecast, Question, StartGuards};
-use spillcheck_table::{Decimal, RowSet, Table};
+use spillcheck_table::{Decimal, OrderBy, RowSet, Table};
 
 use crate::adaptive::layout::Layout;
 use crate::adaptive::model::{AtomSet, Frame, Neighbourhood, Population, atoms_in, bit};
@@ -252,7 +252,7 @@ fn probes(
         .collect()
     });
     sets.retain(|set| set & !rows.atoms == 0);
-    sets.sort_by_key(|set| (set.count_ones(), set & target == 0, *set));
+    sets.order_by_key(|set| (set.count_ones(), set & target == 0, *set));
     let (questions, mut probes) = (questions(spec, prior, left), Vec::new());
     for (&set, question) in
         sets.iter().flat_map(|set| questions.iter().map(move |question| (set, question)))

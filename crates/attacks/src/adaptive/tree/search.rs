@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use spillcheck_protocol::{Forecast, Observation, SimulatedGuards};
+use spillcheck_table::OrderBy;
 
 use super::game::{Move, SmallGame, shape};
 use crate::adaptive::model::AtomSet;
@@ -247,7 +248,7 @@ impl<'a> Search<'a> {
                     best = (*value, Some(*at));
                 }
             }
-            moves.sort_by(|a, b| b.0.total_cmp(&a.0));
+            moves.order_by(|a, b| b.0.total_cmp(&a.0));
         }
         best
     }

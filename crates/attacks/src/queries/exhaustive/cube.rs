@@ -16,7 +16,7 @@ pub(super) struct Cube {
     /// The time comes last.
     columns: Vec<Name>,
     pub cells: Vec<Cell>,
-    /// A cell, and then the cells that one more column divides it into.
+    /// A cell, and then the cells that it is divided into.
     pub margins: Vec<Vec<u32>>,
     /// False if some sets of columns were left out for its size.
     pub is_whole: bool,
@@ -28,7 +28,13 @@ pub(super) struct Cell {
     pub columns: usize,
     /// Whether a query can name it.
     pub is_named: bool,
-    tile: Option<Box<Source>>,
+    pub tile: Option<Box<Source>>,
+}
+
+impl Cell {
+    pub fn unnamed(rows: Vec<u32>) -> Self {
+        Self { rows, columns: 0, is_named: false, tile: None }
+    }
 }
 
 impl Cube {

@@ -5,6 +5,7 @@ mod cube;
 mod least_squares;
 mod measure;
 mod reading;
+mod remainders;
 mod small_cells;
 mod subtraction;
 mod survey;
@@ -17,7 +18,7 @@ use spillcheck_inference::{Key, Rng};
 use spillcheck_protocol::{
     Attacker, Briefing, Channel, GameSpec, Name, Observations, Operator, Query, StartGuards,
 };
-use spillcheck_table::Value;
+use spillcheck_table::{OrderBy, Value};
 
 use crate::Preparer;
 use crate::channel::{BudgetedChannel, Fallible, TOO_SMALL};
@@ -160,7 +161,7 @@ impl Exhaustive {
         let people = 0..survey.owners.iter().max().map_or(0, |it| it + 1);
         let mut ranked: Vec<_> =
             people.map(|it| (bound(it), it)).filter(|it| it.0 > WORTH).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked.order_by(|a, b| b.0.total_cmp(&a.0));
         ranked
     }
 

@@ -5,15 +5,14 @@
 
 use std::collections::BTreeMap;
 
-use spillcheck_table::Column;
+use spillcheck_table::{Column, OrderBy};
 
+use super::remainders::MOST_ROWS;
 use super::subtraction::Weights;
 use super::survey::{Plan, SURE, Survey};
 use crate::infer::{Posterior, RowModel};
 use crate::plan::{FilterPlanner, Goal};
 
-/// A cell with more rows than this says too little of one of them.
-const MOST_ROWS: usize = 48;
 /// The most steps that the prior's range is cut into.
 const MOST_STEPS: i128 = 128;
 /// People whose values are less correlated than this over time count afresh in each period.
@@ -105,7 +104,7 @@ impl SmallCells {
             cells.into_iter().map(|it| (chance(&it), it)).max_by(|a, b| a.0.total_cmp(&b.0))
         };
         let mut cells = Vec::from_iter(smallest.into_values().filter_map(best));
-        cells.sort_by(|a, b| b.0.total_cmp(&a.0));
+        cells.order_by(|a, b| b.0.total_cmp(&a.0));
         cells.truncate(most);
         let cells = Vec::from_iter(cells.into_iter().map(|it| it.1));
         let precision: f64 = cells.iter().map(|it| 1.0 / variance(it)).sum();

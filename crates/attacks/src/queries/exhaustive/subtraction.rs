@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use spillcheck_table::OrderBy;
+
 use super::cube::Cube;
 
 /// A weight on each of some cells.
@@ -75,7 +77,7 @@ impl Subtractions {
                 ))
             });
         let mut known: Vec<_> = known.collect();
-        known.sort_by_key(|it| (it.0, it.1));
+        known.order_by_key(|it| (it.0, it.1));
         let mut by_members = HashMap::from([(0, (0, None))]);
         known.iter().for_each(|&(answers, at, _, members)| {
             _ = by_members.entry(members).or_insert((answers, Some(at)))

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::OnceLock;
 
 use spillcheck_protocol::{Prior, Seeding, StartGuards};
+use spillcheck_table::OrderBy;
 
 use super::cube::Cube;
 use super::least_squares::{LeastSquares, Sum};
@@ -59,7 +60,7 @@ impl Survey {
         room: usize,
     ) -> Self {
         let (spec, table, model) = (planner.spec(), &planner.table, RowModel::new(planner, prior));
-        let (cube, people) = (Cube::new(planner, &measure, start, room), table.people());
+        let (mut cube, people) = (Cube::new(planner, &measure, start, room), table.people());
         let first_row =
             |row| people.of_row(row).and_then(|it| people.rows_of(it).next()).unwrap_or(row);
         let (mut numbers, mut moments) = (HashMap::new(), Vec::new());
@@ -84,8 +85,10 @@ impl Survey {
                 || rows.len() as f64 >= least
                     && terms(rows).iter().map(|it| share(it.0)).sum::<f64>() >= least
         };
-        let is_answered: Vec<_> =
+        let mut is_answered: Vec<_> =
             cube.cells.iter().map(|it| it.is_named && is_large(&it.rows)).collect();
+        cube.add_remainders(&is_answered, spec.time.as_ref().and_then(|name| table.column(name)));
+        is_answered.resize(cube.cells.len(), false);
         let (errors, seeding) =
             (measure.errors(spec), spec.policy.perturbation(&measure.aggregate).seeding);
         let (mut sums, mut places, mut drawn) = (Vec::<Sum>::new(), HashMap::new(), HashSet::new());
@@ -108,7 +111,7 @@ impl Survey {
                     * (errors[0] / sum.cells.len() as f64 + errors[1]);
             }
         }
-        sums.sort_by_key(|it| it.terms.len());
+        sums.order_by_key(|it| it.terms.len());
         let requests = crate::channel::Allowance::of(planner.briefing).affords(
             &spec.policy,
             &spillcheck_protocol::Question::Plain(measure.aggregate.clone()),
@@ -183,7 +186,7 @@ impl Survey {
                     is_bounded.then(|| self.bounds()).flatten().map(|it| it[person as usize]);
                 let most = if bound.is_some_and(|it| it < HOPELESS) { 2 } else { MAX_SUMS };
                 plans.extend(self.plan(person, self.select(person, most), self.has_periods));
-                plans.sort_by(|a, b| self.promise(b).total_cmp(&self.promise(a)));
+                plans.order_by(|a, b| self.promise(b).total_cmp(&self.promise(a)));
                 plans.truncate(1);
             }
             plans
@@ -204,7 +207,7 @@ impl Survey {
         let near = chosen.first().map_or(0, |(sum, _)| first_row(sum.cells[0]));
         let instances = |(sum, weight): (&Sum, f64)| {
             let mut cells = sum.cells.clone();
-            cells.sort_by_key(|&it| first_row(it).abs_diff(near));
+            cells.order_by_key(|&it| first_row(it).abs_diff(near));
             cells.truncate(room);
             Vec::from_iter(cells.iter().map(|&it| (it, weight / cells.len() as f64)))
         };

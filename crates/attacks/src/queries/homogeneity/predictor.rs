@@ -3,7 +3,7 @@
 
 use spillcheck_inference::{Cholesky, Rng};
 use spillcheck_protocol::{Filter, Operator, OverlapRule, Policy, Prior};
-use spillcheck_table::{Column, RowSet, Value};
+use spillcheck_table::{Column, OrderBy, RowSet, Value};
 
 use crate::channel::Fallible;
 use crate::plan::{FilterPlanner, Group, compare};
@@ -187,7 +187,7 @@ impl<'a> Predictor<'a> {
         let sampled = self.rest.iter().skip(rng.index(stride)).step_by(stride);
         let mut ranked: Vec<_> = sampled.map(|row| (predicted(row), row)).collect();
         rng.shuffle(&mut ranked);
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked.order_by(|a, b| a.0.total_cmp(&b.0));
         let mean = ranked.iter().take(size).map(|(level, _)| usual * level.exp()).sum::<f64>()
             / size as f64;
         // A sum of skewed values is most often below its mean, and never beyond the end.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use spillcheck_protocol::Observation::{self, Refusal};
 use spillcheck_protocol::{Aggregate, Filter, GameSpec, Operator, Prior, Question, Reason};
+use spillcheck_table::OrderBy;
 
 use super::odds::{RatioTest, log_ratio};
 use crate::channel::{Fallible, TOO_SMALL, ZERO};
@@ -92,7 +93,7 @@ impl RatioTest<'_, '_> {
         let least = policy.min_group_size;
         let worth =
             |pair: &ValuePair| (1.0 - pair.contamination) * (1.0 - poisson(pair.size, least).0);
-        pairs.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+        pairs.order_by(|a, b| worth(b).total_cmp(&worth(a)));
         let (mut seen, mut counted) = (HashMap::new(), Vec::new());
         for pair in pairs {
             for filter in pair.filters.iter().rev() {
@@ -140,7 +141,7 @@ impl RatioTest<'_, '_> {
         let Some(question) = count.filter(|_| applies && self.is_open()) else { return Ok(()) };
         let (mut pairs, least) = (self.value_pairs(&question, Vec::new())?, policy.min_group_size);
         let doubt = |pair: &ValuePair| pair.lookalikes + 2.0 * poisson(pair.size, least).0;
-        pairs.sort_by(|a, b| doubt(a).total_cmp(&doubt(b)));
+        pairs.order_by(|a, b| doubt(a).total_cmp(&doubt(b)));
         // Both values are worth asking about, since their lookalikes are different people.
         let rounds = (self.session.spare() / 4).clamp(1, asks) as f64;
         let variance = NoiseModel::of(spec, &question).variance();

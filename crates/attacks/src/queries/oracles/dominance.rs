@@ -4,6 +4,7 @@
 use spillcheck_protocol::{
     Aggregate, Briefing, Dominance, Knowledge, Observation, Prior, Query, Question, Reason,
 };
+use spillcheck_table::OrderBy;
 
 use crate::channel::{Fallible, TOO_SMALL};
 use crate::infer::{Oracle, Posterior, ReferenceRows, Round};
@@ -52,7 +53,7 @@ impl DominanceOracle {
     fn contributions(&self, values: impl Iterator<Item = i128>) -> Contributions {
         let mut values: Vec<_> = values.map(|value| value.abs() as f64).collect();
         let total = values.iter().sum();
-        values.sort_by(|a, b| b.total_cmp(a));
+        values.order_by(|a, b| b.total_cmp(a));
         values.truncate(self.rule.top.max(2));
         Contributions(values, total)
     }

@@ -3,7 +3,7 @@
 use spillcheck_protocol::{
     Aggregate, GameSpec, Observation, Prior, Query, QueryType, Question, Seeding, Support,
 };
-use spillcheck_table::Decimal;
+use spillcheck_table::{Decimal, OrderBy};
 
 use crate::channel::Fallible;
 use crate::infer::{NoiseModel, Oracle, Posterior, Round, questions_needed};
@@ -49,7 +49,7 @@ impl ThresholdOracle {
             likeliest(planner, covers.filter_map(|cover| planner.pair(&cover, target)))
                 .take(if planner.knows_rows() { 3 } else { 24 })
                 .collect();
-        pairs.sort_by_key(|[with, _]| with.rows.len());
+        pairs.order_by_key(|[with, _]| with.rows.len());
         pairs
     }
 

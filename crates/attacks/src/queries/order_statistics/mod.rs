@@ -10,7 +10,7 @@ use spillcheck_protocol::{
     Aggregate, Attacker, Briefing, Channel, GameSpec, Observation, Prior, Query, Question,
     StartGuards,
 };
-use spillcheck_table::{RowSet, Value};
+use spillcheck_table::{OrderBy, RowSet, Value};
 
 use crate::Preparer;
 use crate::channel::{BudgetedChannel, Fallible};
@@ -262,7 +262,7 @@ fn design(
                 own[side].min(0.7) + 0.5 * own[2 - side]
             }
         };
-        left.sort_by_cached_key(|(_, own)| ((worth(own) * (0.85 + 0.3 * rng.unit())) * 1e9) as u64);
+        left.order_by_key(|(_, own)| ((worth(own) * (0.85 + 0.3 * rng.unit())) * 1e9) as u64);
         for (row, own) in left.drain(left.len().saturating_sub(count)..) {
             chance *= own[side];
             rows.push(row);

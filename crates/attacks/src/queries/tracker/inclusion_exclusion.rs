@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use spillcheck_protocol::{Filter, Operator};
-use spillcheck_table::Column;
+use spillcheck_table::{Column, OrderBy};
 
 use crate::channel::Fallible;
 use crate::infer::{Session, Total};
@@ -35,7 +35,7 @@ pub(super) fn attack(session: &mut Session) -> Fallible<bool> {
     };
     let mut factors: Vec<_> =
         planner.filter_columns().map(|column| factor(planner, column, row)).collect();
-    factors.sort_by_key(|factor| (factor.sides.is_none(), factor.direct.is_some()));
+    factors.order_by_key(|factor| (factor.sides.is_none(), factor.direct.is_some()));
     let open = factors.iter().filter(|factor| factor.sides.is_some()).count().min(MAX_COLUMNS);
     // Bit n of `split` multiplies out factor n, and bit n of `wide` takes its wide side.
     let term = |split: usize, wide: usize, fixed: bool| {
