@@ -8,7 +8,7 @@ use crate::support::{FIRST, Workdir, list, number, staff, sum};
 fn writes_a_useful_policy_that_passes_a_check_with_the_same_query_types() {
     let dir = Workdir::new();
     let harden = format!("harden {FIRST} --policy weak --seed 1 --trials 500 --out hard --json");
-    let hardened = dir.run(&harden).ok().json();
+    let hardened = dir.run(&harden).ok().says("note: a policy has passed, with `").json();
     assert_eq!(hardened["verdict"], "no_leak_found");
     assert!(number(&hardened["useful_work_preserved"]) >= 0.8);
     assert_ne!(hardened["confirmation_seed"], hardened["seed"]);

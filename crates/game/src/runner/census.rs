@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use spillcheck_inference::Key;
 use spillcheck_referee::{Assessment, Rate, Resampler};
 use spillcheck_scenario::Error;
+use spillcheck_table::OrderBy;
 
 use super::aimed::{Stage, can_aim, play_at};
 use super::series::Series;
@@ -84,7 +85,7 @@ impl Leak<'_> {
         let all = || first.iter().chain(&sample);
         let mut found: Vec<_> =
             all().filter(|it| it.is_exposed).map(|it| (it.person, it.wins)).collect();
-        found.sort_by_key(|(person, _)| *person);
+        found.order_by_key(|(person, _)| *person);
         Ok(Some(Census {
             found,
             estimate: exposed(&first) + (share * others.len() as f64).round() as usize,

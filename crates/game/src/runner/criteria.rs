@@ -1,6 +1,7 @@
 //! Holds an attacker's totals to the verdict's criteria: on the whole secret, and on each cell.
 
 use spillcheck_referee::{Assessment, Rate, Tally, Verdict, VerdictCriteria};
+use spillcheck_table::OrderBy;
 
 use super::baseline::Baselines;
 use super::totals::Totals;
@@ -40,7 +41,8 @@ impl<'a> Criteria<'a> {
     pub fn judge(&self, totals: &Totals) -> Judgement {
         let mut cells: Vec<_> = self.each_cell(totals).collect();
         // Of the cells with one baseline, the one with the most wins has the worst verdict.
-        cells.sort_by(|a, b| a.1.baseline.total_cmp(&b.1.baseline).then(b.2.right.cmp(&a.2.right)));
+        cells
+            .order_by(|a, b| a.1.baseline.total_cmp(&b.1.baseline).then(b.2.right.cmp(&a.2.right)));
         cells.dedup_by_key(|(_, criteria, _)| criteria.baseline);
         let assess = |(cell, criteria, rate): (usize, VerdictCriteria, Rate)| {
             let errors = totals.tally.errors;

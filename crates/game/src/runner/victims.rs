@@ -11,7 +11,7 @@ use spillcheck_attacks::BLIND;
 use spillcheck_protocol::Name;
 use spillcheck_referee::{Plant, Resampler, Tally, Verdict};
 use spillcheck_scenario::Error;
-use spillcheck_table::Value;
+use spillcheck_table::{OrderBy, Value};
 
 use super::aimed::{Stage, can_aim, play_at};
 use super::criteria::{Criteria, Judgement};
@@ -203,7 +203,7 @@ impl<'a> VictimSearch<'a> {
             {
                 return Ok(Some((suspects[*nth].clone(), totals.clone())));
             }
-            left.sort_by(|a, b| {
+            left.order_by(|a, b| {
                 self.criteria.advantage(&b.1).total_cmp(&self.criteria.advantage(&a.1))
             });
             left.truncate(left.len().div_ceil(2));

@@ -13,7 +13,7 @@ use spillcheck_protocol::{
 };
 use spillcheck_referee::true_answer;
 use spillcheck_sources::{Session, System};
-use spillcheck_table::{Column, Decimal, RowSet, Table, Value};
+use spillcheck_table::{Column, Decimal, OrderBy, RowSet, Table, Value};
 
 use crate::trial::Driver;
 
@@ -85,7 +85,7 @@ impl<'a> ProbeFixture<'a> {
         let mut columns: Vec<_> =
             fields.filter_map(|name| fixture.table.column(name)).cloned().collect();
         // A column with few values is the least likely to be one that the system takes for a key.
-        columns.sort_by_key(|column| (column.domain().len() < 3, column.domain().len()));
+        columns.order_by_key(|column| (column.domain().len() < 3, column.domain().len()));
         for column in columns.into_iter().filter(|column| column.domain().len() > 1) {
             let codes = column.domain().iter().copied().take(3).collect();
             fixture.marks = Some((column, codes));
@@ -317,7 +317,7 @@ fn people(table: &Table, aggregate: &Aggregate) -> Vec<Vec<usize>> {
         }
     }
     let mut people: Vec<_> = people.into_values().collect();
-    people.sort_by_key(|rows| rows.iter().all(|&row| code(row) == Some(0)));
+    people.order_by_key(|rows| rows.iter().all(|&row| code(row) == Some(0)));
     people
 }
 

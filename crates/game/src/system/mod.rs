@@ -14,7 +14,7 @@ use spillcheck_inference::Key;
 use spillcheck_protocol::{Failure, GameSpec, Query, Reason, Response, Service};
 use spillcheck_scenario::Error;
 use spillcheck_sources::{Session, System};
-use spillcheck_table::Table;
+use spillcheck_table::{OrderBy, Table};
 
 use crate::policy_diff::policy_diff;
 use crate::progress::Warn;
@@ -67,7 +67,7 @@ impl GameSetup<'_> {
         probed
             .differences
             .extend(policy_diff(&self.spec.policy, &observed).into_iter().map(difference));
-        probed.differences.sort_by(|a, b| a.key.cmp(&b.key));
+        probed.differences.order_by(|a, b| a.key.cmp(&b.key));
         self.spec = Arc::new(probed.spec(&self.spec, observed));
         let provider = Arc::new(AliasedSystem { system: system.clone(), aliases: aliases.into() });
         self.system = Some(SystemUnderTest { provider, probed });

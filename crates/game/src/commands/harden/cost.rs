@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use spillcheck_protocol::{Failure, GameSpec, Query};
 use spillcheck_referee::{Grade, Usefulness};
 use spillcheck_scenario::Error;
+use spillcheck_table::OrderBy;
 
 use crate::players::Players;
 use crate::runner::work;
@@ -60,7 +61,7 @@ impl Cost {
         let lost =
             kinds.into_iter().map(|(kind, it)| (kind, 1.0 - it.share())).filter(|it| it.1 > 0.0);
         let mut lost: Vec<_> = lost.collect();
-        lost.sort_by(|a, b| b.1.total_cmp(&a.1));
+        lost.order_by(|a, b| b.1.total_cmp(&a.1));
         let kept = Usefulness {
             questions: differences.len(),
             useful: differences.iter().filter(|it| **it).count(),

@@ -14,6 +14,7 @@ use spillcheck_inference::Key;
 use spillcheck_protocol::{GameSpec, Operator, Policy, Version};
 use spillcheck_referee::{Ceiling, Verdict};
 use spillcheck_scenario::{Error, NamedPolicy, Scenario, to_yaml};
+use spillcheck_table::OrderBy;
 
 use crate::estimate::Stretch;
 use crate::players::Players;
@@ -24,7 +25,7 @@ use crate::setup::GameSetup;
 use crate::store::{Folder, Identity, holds_hardened};
 use crate::{AgentOptions, Assumptions, Check, Player, Progress, Summary};
 use cost::Cost;
-use result::{LostQuestion, Point, changes};
+use result::{LostQuestion, Point, changes, passing_note};
 
 pub use result::{Change, Choice, Hardened};
 
@@ -176,9 +177,16 @@ impl Harden<'_> {
                 verdict,
             }));
             hardened.verdict = hardened.verdict.min(verdict);
+            if is_confirmed && is_new {
+                progress.warn(&passing_note(&changes(
+                    old,
+                    &candidate.policy,
+                    self.scenario.is_real(),
+                )));
+            }
             passed.extend(is_confirmed.then_some((candidate, summary)));
         }
-        passed.sort_by_key(|(_, summary)| !summary.policies.iter().all(|it| it.proved));
+        passed.order_by_key(|(_, summary)| !summary.policies.iter().all(|it| it.proved));
         for (nth, (candidate, summary)) in passed.iter().enumerate() {
             hardened.choices.push(self.write(&folder, (nth, candidate, summary), old, options)?);
         }
@@ -267,7 +275,7 @@ impl Harden<'_> {
                 }
             }
         }
-        all.sort_by_key(|it| -it.tier());
+        all.order_by_key(|it| -it.tier());
         Ok(all)
     }
 

@@ -96,3 +96,10 @@ pub(super) fn changes(old: &Policy, new: &Policy, is_real: bool) -> Vec<Change> 
     };
     policy_diff(old, new).into_iter().map(change).collect()
 }
+
+/// For whoever is waiting, or has to stop the command before it ends.
+pub(super) fn passing_note(changes: &[Change]) -> String {
+    let each =
+        changes.iter().map(|it| format!("`{}: {}`", it.key, it.new.as_deref().unwrap_or("null")));
+    format!("a policy has passed, with {}", Vec::from_iter(each).join(", "))
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde_json::Value as Json;
 use spillcheck_scenario::Error;
+use spillcheck_table::OrderBy;
 
 /// The row that `is_it` picks, added at the end if there is none.
 pub(super) fn row<T>(
@@ -32,7 +33,7 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
             .map_err(Error::reading(folder))?,
     };
     let number = |path: &Path| path.file_name()?.to_str()?.parse::<u64>().ok();
-    paths.sort_by_key(|path| (number(path), path.clone()));
+    paths.order_by_key(|path| (number(path), path.clone()));
     Ok(paths)
 }
 

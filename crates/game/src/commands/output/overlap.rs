@@ -1,7 +1,7 @@
 //! The query overlap graph: the sets of rows that a game's queries matched, and how they meet.
 
 use serde::Serialize;
-use spillcheck_table::{RowSet, Table};
+use spillcheck_table::{OrderBy, RowSet, Table};
 
 use crate::Record;
 
@@ -54,7 +54,7 @@ impl OverlapGraph {
     pub(super) fn of(Record { transcript, score, .. }: &Record, table: &Table) -> Self {
         let proof = score.exposure.proof.as_deref().unwrap_or_default();
         let mut requests: Vec<_> = transcript.requests.iter().zip(1..).collect();
-        requests.sort_by_key(|(it, _)| proof.iter().all(|term| term.request_id != it.request_id));
+        requests.order_by_key(|(it, _)| proof.iter().all(|term| term.request_id != it.request_id));
         let (mut graph, mut sets) = (Self::default(), Vec::<RowSet>::new());
         for (exchange, number) in requests {
             let rows = exchange.query.filter.rows(table).ok();
