@@ -277,6 +277,13 @@ fn a_view_whose_groups_the_role_can_move_is_inconclusive() {
             "time zone",
         ),
         (by("1 + 0", "random() < 0.7"), "from one reading to the next"),
+        (by("1 + 0", "random() < 0.99999"), "depends on chance"),
+        (
+            by("1 + 0", "true")
+                .replace("staff WHERE", "staff TABLESAMPLE BERNOULLI (99.999) WHERE"),
+            "depends on chance",
+        ),
+        (by("1 + 0", "paid::date <> '2023-12-30' OR id <> 'P100'"), "time zone"),
     ];
     for (at, (setup, cause)) in cases.iter().enumerate() {
         let Some(ran) = audit(&format!("zone{at}"), setup, "") else { return };
@@ -300,6 +307,24 @@ fn a_stored_summary_is_inconclusive_and_another_table_is_named() {
         let Some(ran) = audit(&format!("stored{at}"), &stored(select), "") else { return };
         ran.exits(4).says("column `total` holds totals or means");
     }
+    for (at, column) in ["pay::numeric(9, 2)", "pay::money", "round(pay / 12.0)"].iter().enumerate()
+    {
+        let copy = stored(&format!("SELECT id, {column} AS gross FROM staff"));
+        audit(&format!("gross{at}"), &copy, "").unwrap().exits(4).says("column `gross`");
+    }
+    let own = "ALTER TABLE staff ADD monthly int; UPDATE staff SET monthly = pay / 12;";
+    for (at, grant) in [
+        granted("SELECT id, monthly FROM staff"),
+        "GRANT SELECT (id, monthly) ON staff TO $role".into(),
+    ]
+    .iter()
+    .enumerate()
+    {
+        audit(&format!("own{at}"), &format!("{own} {grant}"), "")
+            .unwrap()
+            .exits(4)
+            .says("`monthly` follows `pay`");
+    }
     let sizes = stored("SELECT dept, count(*) AS n FROM staff GROUP BY 1");
     audit("sizes", &sizes, "").unwrap().ok().says("Nothing in `public.t`");
 }
@@ -317,6 +342,10 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
         "SELECT site AS place, count(*) AS n, count(*) FILTER (WHERE NOT ill) AS it FROM staff GROUP BY 1",
         "SELECT dept, site, round(100 * avg(ill::int)) || '%' AS it FROM staff GROUP BY 1, 2",
         "SELECT dept, ill AS status, count(*) AS it FROM staff GROUP BY 1, 2",
+        "SELECT id AS it FROM staff WHERE ill",
+        "SELECT dept, ill AS status, round(100.0 * count(*) / sum(count(*)) OVER (PARTITION BY dept)) AS it FROM staff GROUP BY 1, 2",
+        "SELECT id, 1 AS year, pay % 2 AS it FROM staff UNION ALL SELECT id, 2, ill::int FROM staff",
+        "SELECT id, to_jsonb(staff) AS it FROM staff",
         "SELECT id AS person, CASE WHEN ill THEN 'Y' ELSE 'N' END AS it FROM staff",
     ];
     for (at, select) in ways.into_iter().enumerate() {

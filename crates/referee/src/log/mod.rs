@@ -6,6 +6,7 @@
 
 mod claims;
 mod findings;
+mod linkage;
 mod reader;
 mod restatement;
 mod rows;

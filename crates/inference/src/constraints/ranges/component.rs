@@ -202,6 +202,7 @@ impl Component {
         let walk = self.walk.get_or_insert_with(|| {
             Walk::new(trail, &self.unknowns, &self.equations, solution.clone())
         });
+        walk.least_room = 2 * self.spread;
         let moved = walk.push(trail, place, side, is_whole);
         for &at in &moved {
             self.seen[at] =

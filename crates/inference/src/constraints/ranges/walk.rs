@@ -14,6 +14,8 @@ pub(super) struct Walk {
     pub values: Vec<i128>,
     /// The terms that have been looked at.
     pub work: usize,
+    /// An unknown with no more room than this mends no equation, since it would keep a move short.
+    pub least_room: i128,
     unknowns: Vec<u32>,
     /// By places in the part: each equation's terms, and each unknown's equations.
     terms: Vec<Vec<(usize, i8)>>,
@@ -49,6 +51,7 @@ impl Walk {
             values,
             most_uses,
             work: 0,
+            least_room: 0,
             unknowns: unknowns.into(),
             terms,
             uses,
@@ -134,7 +137,9 @@ impl Walk {
         let steps = self.terms[at]
             .iter()
             .map(move |&(place, sign)| (place, -sign * self.gaps[at].signum() as i8));
-        steps.filter(|&(place, step)| self.steps[place] == 0 && self.room(trail, place, step) > 0)
+        steps.filter(|&(place, step)| {
+            self.steps[place] == 0 && self.room(trail, place, step) > self.least_room
+        })
     }
 
     fn take(&mut self, place: usize, step: i8) {

@@ -37,7 +37,8 @@ const RELATIONS: &str = "SELECT c.oid::regclass::text, nspname::text, relname::t
                 FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polroles && ARRAY(SELECT oid FROM roles)) END,
         ARRAY(SELECT coalesce(pg_get_expr(adbin, adrelid), '') FROM pg_attribute
             LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum AND attgenerated <> ''
-            WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
+            WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
+        EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND atttypid = 'timestamptz'::regtype)
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname <> 'information_schema' AND nspname !~ '^pg_'
     ORDER BY 2, 3";
@@ -81,6 +82,7 @@ pub(super) struct Relation {
     pub is_invoker: bool,
     /// If row security holds for the role: its policies, with no name for one that allows all rows.
     pub policies: Option<Vec<String>>,
+    pub has_zoned_times: bool,
     /// For each column, the SQL that generates it, or nothing.
     generators: Vec<String>,
 }
@@ -116,6 +118,7 @@ impl Catalog {
                 is_invoker: row.get(11),
                 policies: row.get(12),
                 generators: row.get(13),
+                has_zoned_times: row.get(14),
             });
         }
         let mut names =

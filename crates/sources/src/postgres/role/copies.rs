@@ -6,7 +6,7 @@ use crate::postgres::quoted;
 
 /// Only so many rows of the other table are looked at.
 const MOST_ROWS: usize = 10_000;
-const MOST_CHARACTERS: usize = 200;
+const MOST_CHARACTERS: usize = 2000;
 /// The secret is totalled by each of so many columns, and by every set of so many shared ones.
 const MOST_KEYS: usize = 24;
 const MOST_SHARED: usize = 4;
@@ -27,14 +27,26 @@ impl Audit<'_> {
                     "column `{column}` holds totals or means of `{secret}`; only those of a view can be audited"
                 ));
             }
-        } else if let Some(at) = (self.restates)(&other.readable, &self.cells(other)?) {
-            return Err(format!(
-                "column `{}` follows `{secret}`, and may be a copy or a summary; only those of a view can be audited",
-                other.readable[at]
-            ));
         }
+        self.restatement(other, &other.readable)?;
         self.found.unrelated.push(other.name.clone());
         Ok(())
+    }
+
+    /// Fails, with the reason, if one of `columns` follows the secret, though no SQL says so.
+    pub(super) fn restatement(
+        &mut self,
+        other: &Relation,
+        columns: &[String],
+    ) -> Result<(), String> {
+        let Some(at) = (self.restates)(columns, &self.cells(other, columns)?) else {
+            return Ok(());
+        };
+        Err(format!(
+            "column `{}` follows `{}`, and may be a copy or a summary; only those that a view works out can be audited",
+            columns[at],
+            self.secret.name()
+        ))
     }
 
     /// Whether the secret's values are few of the numbers in their range, so that a match is no chance.
@@ -43,16 +55,14 @@ impl Audit<'_> {
         values.len() > 20 && values[values.len() - 1] - values[0] > 10 * values.len() as i128
     }
 
-    /// Each readable column, as the server prints it.
-    fn cells(&mut self, other: &Relation) -> Result<Vec<Vec<String>>, String> {
-        let each = other
-            .readable
-            .iter()
-            .map(|it| format!("left(concat({}), {MOST_CHARACTERS})", quoted(it)));
+    /// Each column, as the server prints it.
+    fn cells(&mut self, other: &Relation, names: &[String]) -> Result<Vec<Vec<String>>, String> {
+        let each =
+            names.iter().map(|it| format!("left(concat({}), {MOST_CHARACTERS})", quoted(it)));
         let each = Vec::from_iter(each).join(", ");
         let rows =
             self.rows(&format!("SELECT ARRAY[{each}] FROM {} LIMIT {MOST_ROWS}", other.name))?;
-        let mut columns = vec![Vec::new(); other.readable.len()];
+        let mut columns = vec![Vec::new(); names.len()];
         for row in rows {
             columns
                 .iter_mut()
@@ -64,12 +74,12 @@ impl Audit<'_> {
 
     /// A column whose values are mostly the secret's.
     fn copy(&mut self, table: &Relation, other: &Relation) -> Result<Option<String>, String> {
-        let secrets =
-            format!("secrets AS (SELECT {}::text FROM {})", quoted(self.secret.name()), table.name);
+        let secret = number(&quoted(self.secret.name()));
+        let secrets = format!("secrets AS (SELECT {secret} FROM {})", table.name);
         self.first_passing(other, &secrets, |column| {
-            let distinct = format!("count(DISTINCT {column}::text)");
+            let (own, distinct) = (number(column), format!("count(DISTINCT {})", number(column)));
             format!(
-                "{distinct} > 2 AND 2 * {distinct} FILTER (WHERE {column}::text IN (TABLE secrets)) > {distinct}"
+                "{distinct} > 2 AND 2 * {distinct} FILTER (WHERE {own} IN (TABLE secrets)) > {distinct}"
             )
         })
     }
@@ -77,11 +87,6 @@ impl Audit<'_> {
     /// A column whose values are mostly sums or means of the secret: by one column of the table, or
     /// by several that the two tables share.
     fn summary(&mut self, table: &Relation, other: &Relation) -> Result<Option<String>, String> {
-        let number = |column: &str| {
-            format!(
-                "CASE WHEN {column}::text ~ '^-?[0-9]+([.][0-9]+)?$' THEN {column}::text::numeric END"
-            )
-        };
         let keys = || table.columns.iter().filter(|it| ***it != **self.secret.name());
         let text = |name: &String| format!("{}::text", quoted(name));
         let shared = Vec::from_iter(
@@ -125,4 +130,9 @@ impl Audit<'_> {
         let passes: Vec<bool> = self.rows(&sql)?[0].get(0);
         Ok(other.readable.iter().zip(passes).find(|it| it.1).map(|it| it.0.clone()))
     }
+}
+
+/// Null where it is none.
+fn number(column: &str) -> String {
+    format!("CASE WHEN {column}::text ~ '^-?[0-9]+([.][0-9]+)?$' THEN {column}::text::numeric END")
 }

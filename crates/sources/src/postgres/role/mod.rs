@@ -3,6 +3,7 @@
 mod catalog;
 mod copies;
 mod expression;
+mod instability;
 mod lineage;
 mod rewrite;
 
@@ -22,21 +23,6 @@ const MOST_VALUES: usize = 64;
 const MOST_SUPPOSED: usize = 2_000_000;
 const MOST_FIGURES: usize = 50_000;
 const UTC: &str = "TIME ZONE 0";
-const BY_ZONE: &str =
-    "its groups depend on the time zone, which the role can set; write `AT TIME ZONE 'UTC'`";
-const BY_STYLE: &str =
-    "its groups depend on DateStyle, which the role can set; use `to_date` with a format";
-const BY_CHANCE: &str =
-    "its figures differ from one reading to the next, and readings can be compared";
-/// What any role can set, and what it means if a view changes with that. A zone may be up to a week from UTC.
-const SETTINGS: [(&str, &str); 5] = [
-    ("TIME ZONE 167", BY_ZONE),
-    ("TIME ZONE -167", BY_ZONE),
-    // Those leave the day of the week as it is.
-    ("TIME ZONE 84", BY_ZONE),
-    ("DateStyle = DMY", BY_STYLE),
-    ("DateStyle = MDY", BY_STYLE),
-];
 
 /// What a role can read.
 #[derive(Default)]
@@ -173,7 +159,9 @@ impl<'a> Audit<'a> {
                     "Table `{name}`: {} columns, and not `{secret}`.",
                     relation.readable.len()
                 ));
-                None
+                self.restatement(relation, &relation.readable)
+                    .err()
+                    .map(|why| format!("`{name}`: {why}"))
             }
             (None, Some(policies)) if policies.iter().any(|it| !it.is_empty()) => {
                 let names = policies.iter().filter(|it| !it.is_empty()).map(|it| format!("`{it}`"));
@@ -191,38 +179,6 @@ impl<'a> Audit<'a> {
             }
         };
         self.found.untested.extend(untested);
-    }
-
-    /// Why the role can get other figures out of a view than those that were read. Months of a
-    /// `timestamptz` change with the time zone, which moves their edges a row at a time.
-    fn instability(
-        &mut self,
-        view: &Relation,
-        own: &Rewritten,
-    ) -> Result<Option<&'static str>, String> {
-        let columns = Vec::from_iter(own.columns.iter().filter(|it| view.readable.contains(&it.0)));
-        // The binary form of a value is the same under every setting.
-        let digests = columns.iter().map(|(name, _)| {
-            format!(
-                "md5(string_agg(record_send(ROW({0})), '' ORDER BY record_send(ROW({0}))))",
-                quoted(name)
-            )
-        });
-        let sql =
-            format!("SELECT ARRAY[{}] FROM {}", Vec::from_iter(digests).join(", "), view.name);
-        let mut digests = |setting| {
-            self.rows_under(&sql, setting).map(|rows| rows[0].get::<_, Vec<Option<String>>>(0))
-        };
-        let (first, second) = (digests(UTC)?, digests(UTC)?);
-        let (steady, unsteady): (Vec<_>, Vec<_>) =
-            (0..columns.len()).partition(|&at| first[at] == second[at]);
-        if unsteady.iter().any(|&at| columns[at].1.level().is_some()) {
-            return Ok(Some(BY_CHANCE));
-        }
-        let mut is_kept = |setting| {
-            digests(setting).is_ok_and(|own| steady.iter().all(|&at| own[at] == first[at]))
-        };
-        Ok(SETTINGS.into_iter().find(|it| !is_kept(it.0)).map(|it| it.1))
     }
 
     /// Fails if any of it was not analysed. What was is kept all the same.
@@ -272,7 +228,16 @@ impl<'a> Audit<'a> {
             }),
         );
         if has_figure {
-            flaws.extend(self.instability(view, &own)?.map(String::from));
+            let mut read = catalog
+                .relations
+                .iter()
+                .filter(|it| it.is_the_table)
+                .chain(rewriter.joined.iter().copied());
+            flaws.extend(
+                self.instability(view, &own, read.any(|it| it.has_zoned_times))?.map(String::from),
+            );
+        } else {
+            flaws.extend(self.restatement(view, &view.readable).err());
         }
         for stored in &rewriter.materialized {
             let now = stored.definition.as_deref().unwrap_or_default().trim_end_matches(';');

@@ -25,6 +25,7 @@ const SESSION: [&str; 7] = [
 ];
 /// As PostgreSQL writes them in a view's definition.
 const CLOCK: [&str; 5] = ["now()", "_timestamp()", "CURRENT_DATE", "CURRENT_TIME", "LOCALTIME"];
+const CHANCE: [&str; 4] = ["TABLESAMPLE", "random(", "random_uuid()", "uuid_generate_v4()"];
 
 #[derive(Clone)]
 pub(super) struct Rewritten {
@@ -83,6 +84,11 @@ impl<'a> Rewriter<'a> {
                 self.flaws.extend(
                     varies.then_some("what it shows depends on who asks or when, or on a setting"),
                 );
+                // A column that is only a fresh id picks no rows.
+                let picks =
+                    |call: &&str| definition.split(call).skip(1).any(|it| !it.starts_with(" AS "));
+                let is_random = !relation.is_materialized && CHANCE.iter().any(picks);
+                self.flaws.extend(is_random.then_some("what it shows depends on chance"));
                 self.materialized.extend(relation.is_materialized.then_some(relation));
                 let outer = std::mem::take(&mut self.named);
                 let mut own = self.query(definition)?.ok_or("it reads the table in a subquery")?;

@@ -1,0 +1,90 @@
+//! Record linkage: joins another table to the secret's, by the keys that they seem to share.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use spillcheck_table::{Column, OrderBy, Table, Value};
+
+const MOST_KEYS: usize = 6;
+
+/// A column of the other table that has the values of one of the secret's table.
+pub(super) struct Key<'a> {
+    pub at: usize,
+    pub own: &'a Column,
+    codes: Vec<Option<i128>>,
+}
+
+/// The people whom some rows of the other table are about.
+pub(super) struct Group {
+    /// The first and last of those rows.
+    pub rows: [usize; 2],
+    pub key: Vec<i128>,
+    /// How many have each value of the secret.
+    pub counts: BTreeMap<i128, f64>,
+    pub size: f64,
+}
+
+/// Those of the same name first, and then those that have most of a column's values. A column of
+/// small numbers may fit two.
+pub(super) fn keys<'a>(table: &'a Table, names: &[String], cells: &[Vec<String>]) -> Vec<Key<'a>> {
+    let ranked = |at: usize, own: &'a Column| {
+        let code = |cell: &String| {
+            let value = match own.kind().scale() {
+                Some(_) => Value::Number(cell.parse().ok()?),
+                None => Value::Text(cell.as_str().into()),
+            };
+            own.kind().code(&value).filter(|it| own.domain().binary_search(it).is_ok())
+        };
+        let codes = Vec::from_iter(cells[at].iter().map(code));
+        let known = HashSet::<_>::from_iter(codes.iter().flatten()).len();
+        let rank = (names[at] == **own.name(), 100 * known / own.domain().len().max(1), known);
+        let is_mostly_known = 2 * codes.iter().flatten().count() > codes.len();
+        (known > 1 && (rank.0 || is_mostly_known)).then_some((rank, Key { at, own, codes }))
+    };
+    let mut keys = Vec::new();
+    for at in 0..cells.len() {
+        let own = Vec::from_iter(table.columns().iter().filter_map(|own| ranked(at, own)));
+        let best = own.iter().map(|it| it.0).max();
+        keys.extend(own.into_iter().filter(|it| Some(it.0) == best).take(2));
+    }
+    keys.order_by_key(|it| Reverse(it.0));
+    keys.into_iter().take(MOST_KEYS).map(|it| it.1).collect()
+}
+
+/// Each set of `keys` that uses no column twice.
+pub(super) fn key_sets<'a>(keys: &'a [Key<'a>]) -> impl Iterator<Item = Vec<&'a Key<'a>>> {
+    let set = |bits: usize| {
+        Vec::from_iter((0..keys.len()).filter(|at| bits >> at & 1 == 1).map(|at| &keys[at]))
+    };
+    (1..1 << keys.len()).map(set).filter(|set| {
+        let clashes = |a: &Key, b: &Key| a.at == b.at || a.own.name() == b.own.name();
+        (1..set.len()).all(|at| set[..at].iter().all(|it| !clashes(it, set[at])))
+    })
+}
+
+pub(super) fn join(secret: &Column, keys: &[&Key]) -> Vec<Group> {
+    let (mut places, mut groups) = (HashMap::new(), Vec::new());
+    for row in 0..keys[0].codes.len() {
+        if let Some(key) = keys.iter().map(|it| it.codes[row]).collect::<Option<Vec<_>>>() {
+            let at = *places.entry(key.clone()).or_insert(groups.len());
+            groups.extend((at == groups.len()).then(|| Group {
+                rows: [row; 2],
+                key,
+                counts: BTreeMap::new(),
+                size: 0.0,
+            }));
+            groups[at].rows[1] = row;
+        }
+    }
+    let mut key = Vec::new();
+    for (row, code) in secret.codes().enumerate() {
+        key.clear();
+        key.extend(keys.iter().map_while(|it| it.own.code(row)));
+        if let Some((&at, code)) = places.get(&key).zip(code) {
+            *groups[at].counts.entry(code).or_default() += 1.0;
+            groups[at].size += 1.0;
+        }
+    }
+    groups.retain(|it| it.size > 0.0);
+    groups
+}
