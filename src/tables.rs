@@ -32,6 +32,8 @@ pub struct TableAudit {
     pub marks: Vec<String>,
     /// Each table is about other people, whatever its dimensions are called.
     pub apart: bool,
+    /// Dimensions, each by its name or a label, that are no other under new labels.
+    pub distinct: Vec<String>,
     /// List every cell of the full cross of linked tables, in place of the hidden ones.
     pub inner: bool,
     /// A folder for copies with more cells hidden. The result is then about those.
@@ -68,6 +70,7 @@ impl Default for TableAudit {
             totals,
             marks,
             apart,
+            distinct: Vec::new(),
             inner,
             protect,
             read,
@@ -108,6 +111,7 @@ impl TableAudit {
         options.zeros = self.shows_zeros.map(|it| if it { Zeros::Shown } else { Zeros::Hidden });
         (options.totals, options.marks) = (self.totals.clone(), self.marks.clone());
         (options.apart, options.inner) = (self.apart, self.inner);
+        options.distinct = self.distinct.clone();
         Ok(options)
     }
 }

@@ -85,6 +85,7 @@ class TablesOptions(FileOptions, total=False):
     total: Names
     mark: Names
     apart: bool
+    distinct: Names
     junit: StrPath
 
 

@@ -42,6 +42,9 @@ pub struct Args {
     /// Each table is about other people, whatever its dimensions are called
     #[arg(long, help_heading = READING)]
     apart: bool,
+    /// A dimension, by its name or a label, that is no other under new labels (repeatable)
+    #[arg(long, value_name = "NAME", help_heading = READING)]
+    distinct: Vec<String>,
     /// Only this sheet of a workbook, by name or number
     #[arg(long, value_name = "NAME", help_heading = READING)]
     sheet: Option<String>,
@@ -70,7 +73,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut audit = TableAudit::default();
     (audit.rounding, audit.min_count) = (args.rounding, args.min_count);
     audit.shows_zeros = args.zeros.map(|it| it == Zeros::Shown);
-    (audit.totals, audit.marks) = (args.total, args.mark);
+    (audit.totals, audit.marks, audit.distinct) = (args.total, args.mark, args.distinct);
     (audit.apart, audit.inner, audit.protect) = (args.apart, args.inner, args.protect);
     (audit.read.sheet, audit.read.separator) = (args.sheet, args.separator);
     (audit.read.quote, audit.read.encoding) = (args.quote, args.encoding);

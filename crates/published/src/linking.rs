@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::Tables;
-use crate::table::{Dimension, folded};
+use crate::table::{Dimension, folded, is_same, labels};
 
 /// Tables that shared dimensions join, directly or through others.
 pub(crate) struct Group {
@@ -15,19 +15,6 @@ pub(crate) struct Member {
     pub table: usize,
     /// For each of its dimensions: that of the group, and the group's code for each of its own.
     pub dimensions: Vec<(usize, Vec<u32>)>,
-}
-
-fn labels(dimension: &Dimension) -> BTreeSet<String> {
-    dimension.labels.iter().map(|it| folded(it)).collect()
-}
-
-/// One with no name of its own is known by its labels.
-pub(crate) fn is_same(a: &Dimension, b: &Dimension) -> bool {
-    if a.is_named && b.is_named {
-        folded(&a.name) == folded(&b.name)
-    } else {
-        labels(a) == labels(b)
-    }
 }
 
 pub(crate) fn link(tables: &Tables, apart: bool) -> Result<Vec<Group>, String> {

@@ -14,6 +14,8 @@ pub struct Options {
     pub marks: Vec<String>,
     /// Each table is about other people, whatever its dimensions are called.
     pub apart: bool,
+    /// Dimensions, each by its name or a label, that are no other under new labels.
+    pub distinct: Vec<String>,
     /// List every cell of the full cross of linked tables, in place of the hidden ones.
     pub inner: bool,
     /// Find only which cells leak, and not every range.
@@ -22,8 +24,18 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (rounding, zeros, totals, marks, apart, inner) = Default::default();
-        Self { rounding, min_count: 5, zeros, totals, marks, apart, inner, is_for_leaks: false }
+        let (rounding, zeros, totals, marks, apart, distinct, inner) = Default::default();
+        Self {
+            rounding,
+            min_count: 5,
+            zeros,
+            totals,
+            marks,
+            apart,
+            distinct,
+            inner,
+            is_for_leaks: false,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! One published table, once its layout is known.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use spillcheck_table::Decimal;
 use unicode_normalization::UnicodeNormalization;
@@ -67,4 +67,17 @@ pub fn folded(text: &str) -> String {
         .collect::<Vec<_>>()
         .join(" ")
         .to_lowercase()
+}
+
+pub(crate) fn labels(dimension: &Dimension) -> BTreeSet<String> {
+    dimension.labels.iter().map(|it| folded(it)).collect()
+}
+
+/// One with no name of its own is known by its labels.
+pub(crate) fn is_same(a: &Dimension, b: &Dimension) -> bool {
+    if a.is_named && b.is_named {
+        folded(&a.name) == folded(&b.name)
+    } else {
+        labels(a) == labels(b)
+    }
 }

@@ -83,16 +83,31 @@ fn a_dimension_under_another_name_is_linked_if_its_totals_agree() {
 
 #[test]
 fn a_dimension_under_other_labels_is_inconclusive() {
-    let beside = |first: &str, second: &str| audit(format!("{first}\n{second}"), "--fail-on-leak");
+    let beside = |first: &str, second: &str, flags: &str| {
+        audit(format!("{first}\n{second}"), &format!("--fail-on-leak {flags}"))
+    };
     let sexes = "ward,Female,Male,Total\nA,*,*,11\nB,*,*,50\nC,9,12,21\nTotal,32,50,82\n";
-    let ages = "age,Boys,Girls\nold,21,12\nyoung,29,20\n";
-    beside(sexes, ages).exits(4).says("[`Boys`, `Girls`] has figures of [`Female`, `Male`]");
-    beside(sexes, "age,Boys,Girls\nold,21,15\nyoung,26,20\n").ok();
-    let bands = "ward,0-4,5-9,10-14,15-19\nA,*,8,20,9\nB,20,30,7,8\nC,11,12,13,14\n";
-    beside(bands, "ward,child,teen\nA,11,29\nB,50,15\nC,23,27\n").exits(1);
-    let bands = "ward,0-4,5-9,10-14,15-19\nA,*,8,*,9\nB,20,30,7,8\nC,11,12,13,14\n";
-    beside(bands, "ward,child,teen\nA,11,29\nB,50,15\nC,23,27\n").exits(4).says("wider bands");
-    beside(bands, "ward,home,away\nA,11,29\nB,40,25\nC,24,26\n").ok();
+    let girls = "age,Boys,Girls\nold,21,*\nyoung,29,20\n";
+    beside(sexes, girls, "").exits(4).says("[`Boys`, `Girls`] has figures of [`Female`, `Male`]");
+    beside(sexes, girls, "--distinct girls").ok();
+    beside(sexes, "age,Boys,Girls\nold,21,*\nyoung,26,20\n", "").ok();
+    let ages =
+        "age,F,M,Total\n0-15,*,*,23\n16-24,14,17,31\n25-44,*,*,33\n45+,22,19,41\nTotal,51,77,128\n";
+    let wider = |rows: &str| format!("band,F,M,Total\n{rows}Total,51,77,128\n");
+    for rows in [
+        "young,17,37,54\nold,34,40,74\n",
+        "old,34,40,74\nyoung,17,37,54\n",
+        "odd,25,39,64\neven,26,38,64\n",
+    ] {
+        beside(ages, &wider(rows), "").exits(4).says("`band` has figures of `age`");
+    }
+    beside(ages, &wider("home,20,40,60\naway,31,37,68\n"), "").ok();
+    let relabelled = wider("young,17,37,54\nold,34,40,74\n").replace("F,M", "Girls,Boys");
+    beside(ages, &relabelled, "").exits(4).says("has figures of [`F`, `M`]");
+    let nested = "band,age,F,M,Total\nyoung,0-15,*,*,23\nyoung,16-24,14,17,31\nold,25-44,*,*,33\nold,45+,22,19,41\n";
+    beside(nested, &wider("young,17,37,54\nold,34,40,74\n"), "").exits(1);
+    let shown = "age,F,M\n0-15,3,20\n16-24,14,17\n25-44,12,21\n45+,22,19\n";
+    beside(shown, &wider("young,17,37,54\nold,34,40,74\n"), "").ok();
 }
 
 #[test]

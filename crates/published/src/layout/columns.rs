@@ -165,7 +165,9 @@ impl Columns {
             rows.iter().map(|&row| grid.text((row, columns[at]))).collect::<HashSet<_>>().len() * 2
                 <= rows.len()
         };
-        let fits = |count: &usize| tells_apart(*count) && (least..*count).all(is_coded);
+        let is_range = |it| matches!(it, Some(Content::Count(Entry::Hidden(Some(_), Some(_)), _)));
+        let is_label = |at: usize| is_coded(at) || share(columns[at], &is_range) > 0.5;
+        let fits = |count: &usize| tells_apart(*count) && (least..*count).all(is_label);
         let count = (least..=last).find(fits).filter(|_| !has_headings).unwrap_or(least);
         let (shares, plain): (Vec<usize>, Vec<usize>) =
             columns[count..].iter().partition(|&&it| is_percentage(it));

@@ -125,7 +125,7 @@ impl<'a> Tables<'a> {
         }
         for (page, pair) in relabelled(&self.all, options) {
             let [first, second] = pair.map(Dimension::described);
-            self.doubts.push(format!("{}: {second} has figures of {first} under other labels. If they are one, give them one name and the same labels, with wider bands as subtotals; if not, audit each table by itself", self.pages[page].name()));
+            self.doubts.push(format!("{}: {second} has figures of {first}, and may be that in other labels or wider bands. If so, give them one name and the same labels, or give the finer table a column for the wider ones; if not, name either with --distinct", self.pages[page].name()));
         }
     }
 }

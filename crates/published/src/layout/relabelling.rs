@@ -1,27 +1,41 @@
 //! Finds one dimension under two sets of labels: `Girls` for `Female`, or ages in wider bands.
 //! Taken for two, they would hide what one table gives away of the other.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::margins::{margins, slack};
 use crate::Options;
-use crate::linking::is_same;
-use crate::table::{Dimension, Table, folded};
+use crate::table::{Dimension, Entry, Table, folded, is_same, labels};
 
-/// Dimensions with more labels than this are not compared.
-const MOST_LABELS: usize = 500;
-/// So many equal figures are no chance for all of a dimension's labels, and so many for one label.
-const LEAST_EQUAL: [usize; 2] = [2, 3];
+/// Dimensions with more labels than the first are not compared. With no more than the second, any
+/// set of labels may be one of another dimension; otherwise only neighbours may.
+const MOST_LABELS: [usize; 2] = [200, 8];
+/// The most chance that figures agree by luck: where one table shows what the other hides, and
+/// where that may be so only of cells that could not be compared.
+const MAX_COINCIDENCE: [f64; 2] = [0.15, 0.02];
+/// One label that agrees, where the others do not, must be so many times less likely.
+const ALONE: f64 = 100.0;
 
-/// The least and most people with one label: in all, and with each label of another dimension.
+/// The least and most people with some labels: in all, and with each label of another dimension.
 type Profile = HashMap<Option<(String, String)>, [f64; 2]>;
 
 struct Profiles<'a> {
     table: &'a Table,
     dimension: &'a Dimension,
     each: Vec<Profile>,
-    /// Of the first label, the first two and so on, short of all.
+    /// Of the first label, the first two and so on, short of all; and then the same from the last.
     cumulative: Vec<Profile>,
+    sets: Vec<Profile>,
+    people: f64,
+    hides: bool,
+}
+
+/// How well one profile fits another, with which it does not conflict.
+#[derive(Clone, Copy)]
+struct Fit {
+    coincidence: f64,
+    /// One has a figure that the other lacks.
+    is_telling: bool,
 }
 
 /// Each such pair, with the later one's page.
@@ -30,16 +44,23 @@ pub(super) fn relabelled<'a>(
     options: &Options,
 ) -> Vec<(usize, [&'a Dimension; 2])> {
     let (mut all, mut found) = (Vec::new(), Vec::<(usize, [&Dimension; 2])>::new());
+    let is_compared = |own: &Dimension| {
+        let is_called = |given: &String| {
+            own.labels.iter().chain([&own.name]).any(|it| folded(it) == folded(given))
+        };
+        own.labels.len() <= MOST_LABELS[0] && !options.distinct.iter().any(is_called)
+    };
     for table in tables.iter().filter(|_| tables.len() > 1) {
-        let own = (0..table.dimensions.len())
-            .filter(|&at| table.dimensions[at].labels.len() <= MOST_LABELS);
+        let own = (0..table.dimensions.len()).filter(|&at| is_compared(&table.dimensions[at]));
         all.extend(own.map(|at| Profiles::of(table, at, options)));
     }
     let has = |table: &Table, wanted| table.dimensions.iter().any(|it| is_same(it, wanted));
     for (nth, second) in all.iter().enumerate() {
         for first in &all[..nth] {
             let pair = [first.dimension, second.dimension];
-            if !has(first.table, pair[1])
+            // With the same labels, each has been held against its namesake already.
+            if (pair[0].labels.len() <= 2 || labels(pair[0]) != labels(pair[1]))
+                && !has(first.table, pair[1])
                 && !has(second.table, pair[0])
                 && first.resembles(second, slack(options))
                 && !tables.iter().any(|table| pair.iter().all(|it| has(table, it)))
@@ -54,10 +75,15 @@ pub(super) fn relabelled<'a>(
     found
 }
 
+fn sum(a: &Profile, b: &Profile) -> Profile {
+    let both = a.iter().filter_map(|(within, own)| Some((within, own, b.get(within)?)));
+    both.map(|(within, a, b)| (within.clone(), [a[0] + b[0], a[1] + b[1]])).collect()
+}
+
 impl<'a> Profiles<'a> {
     fn of(table: &'a Table, at: usize, options: &Options) -> Self {
-        let dimension = &table.dimensions[at];
-        let mut each = vec![Profile::new(); dimension.labels.len()];
+        let (dimension, count) = (&table.dimensions[at], table.dimensions[at].labels.len());
+        let mut each = vec![Profile::new(); count];
         for (by, other) in table.dimensions.iter().enumerate() {
             let name = if other.is_named { folded(&other.name) } else { String::new() };
             for ([own, theirs], sum) in margins(table, [at, by], options) {
@@ -66,45 +92,81 @@ impl<'a> Profiles<'a> {
                 each[own as usize - 1].insert(within, sum);
             }
         }
-        let mut cumulative = Vec::<Profile>::new();
-        for own in each.iter().take(each.len().saturating_sub(1)) {
-            let mut sums = own.clone();
-            if let Some(before) = cumulative.last() {
-                sums.retain(|within, sum| {
-                    before.get(within).map(|it| *sum = [sum[0] + it[0], sum[1] + it[1]]).is_some()
-                });
+        let (mut cumulative, mut sets) = (Vec::<Profile>::new(), Vec::new());
+        for is_reversed in [false, true] {
+            for nth in 1..count {
+                let own = &each[if is_reversed { count - nth } else { nth - 1 }];
+                cumulative.push(
+                    cumulative.last().filter(|_| nth > 1).map_or(own.clone(), |it| sum(it, own)),
+                );
             }
-            cumulative.push(sums);
         }
-        Self { table, dimension, each, cumulative }
+        for own in each.iter().filter(|_| count <= MOST_LABELS[1]) {
+            let wider = Vec::from_iter(sets.iter().map(|it| sum(it, own)));
+            sets.extend([own.clone()].into_iter().chain(wider));
+        }
+        sets.pop();
+        let people = each.iter().filter_map(|it| it.get(&None)).map(|it| it[0]).sum();
+        let hides = table.figures.iter().any(|it| matches!(it.entry, Entry::Hidden(..)));
+        Self { table, dimension, each, cumulative, sets, people, hides }
     }
 
     fn resembles(&self, other: &Self, slack: f64) -> bool {
         let (few, many) =
             if self.each.len() < other.each.len() { (self, other) } else { (other, self) };
-        let equal = |few: &[Profile], many: &[Profile]| {
-            Vec::from_iter(
-                few.iter()
-                    .map(|own| many.iter().filter_map(|it| equal_figures(own, it, slack)).max()),
-            )
+        let [own, theirs] = [self, other].map(|it| &it.table.dimensions);
+        let is_linked = own.iter().any(|a| theirs.iter().any(|b| is_same(a, b)));
+        let is_fine =
+            own.len().max(theirs.len()) > 2 || own.len().min(theirs.len()) > 1 && !is_linked;
+        let is_fine = is_fine && (self.hides || other.hides);
+        let is_enough = |Fit { coincidence, is_telling }| {
+            (is_telling || is_fine) && coincidence < MAX_COINCIDENCE[usize::from(!is_telling)]
         };
-        let each = equal(&few.each, &many.each);
-        let in_all = |counts: &[Option<usize>]| counts.iter().copied().sum::<Option<usize>>();
-        each.iter().any(|it| *it >= Some(LEAST_EQUAL[1]))
-            || in_all(&each).max(in_all(&equal(&few.cumulative, &many.cumulative)))
-                >= Some(LEAST_EQUAL[0])
+        let leading = &few.cumulative[..few.cumulative.len() / 2];
+        let ways = [(&*few.each, &many.each), (&few.each, &many.sets), (leading, &many.cumulative)];
+        ways.into_iter().any(|(own, choices)| {
+            let luck = choices.len() as f64 * (1.0 + 2.0 * slack) / few.people.max(many.people);
+            let best = |own| {
+                let fits = choices.iter().filter_map(|it| Fit::of(own, it, luck, slack));
+                fits.min_by(|a, b| a.coincidence.total_cmp(&b.coincidence))
+            };
+            let fits = Vec::from_iter(own.iter().filter_map(best));
+            let mut whole = Fit {
+                coincidence: fits.iter().map(|it| it.coincidence).product(),
+                is_telling: fits.iter().any(|it| it.is_telling),
+            };
+            if own.len() == few.each.len() && own.len() > 1 {
+                // One label follows from the others, and is no evidence.
+                whole.coincidence /=
+                    fits.iter().map(|it| it.coincidence).fold(f64::MIN_POSITIVE, f64::max);
+            }
+            fits.len() == own.len() && is_enough(whole)
+                || fits
+                    .iter()
+                    .any(|&it| is_enough(Fit { coincidence: it.coincidence * ALONE, ..it }))
+        })
     }
 }
 
-/// How many distinct figures are known and equal in both. `None` if any cannot be equal.
-fn equal_figures(a: &Profile, b: &Profile, slack: f64) -> Option<usize> {
-    let mut equal = HashSet::new();
-    for (own, theirs) in a.iter().filter_map(|(within, own)| Some((own, b.get(within)?))) {
-        if own[1] < theirs[0] || theirs[1] < own[0] {
-            return None;
+impl Fit {
+    /// `luck` is the chance that a first figure is met. Each further one lies within about its
+    /// square root of where it would be expected.
+    fn of(a: &Profile, b: &Profile, luck: f64, slack: f64) -> Option<Self> {
+        let (mut equal, mut is_telling) = (Vec::new(), false);
+        let is_known = |it: &[f64; 2]| it[1] - it[0] <= 2.0 * slack;
+        for (own, theirs) in a.iter().filter_map(|(within, own)| Some((own, b.get(within)?))) {
+            if own[1] < theirs[0] || theirs[1] < own[0] {
+                return None;
+            }
+            is_telling |= is_known(own) != is_known(theirs);
+            equal.extend((is_known(own) && own[0] > 0.0 && own == theirs).then_some(own[0]));
         }
-        let is_known = own[0] > 0.0 && own[1] - own[0] <= 2.0 * slack;
-        equal.extend((is_known && own == theirs).then_some(own[0].to_bits()));
+        equal.sort_by(f64::total_cmp);
+        equal.dedup();
+        // The largest is the first; of three or more, another is what the rest leave of it.
+        let further = equal.iter().rev().skip(1 + usize::from(equal.len() > 2));
+        let chance =
+            further.fold(luck, |all, it| all * ((1.0 + 2.0 * slack) / (1.0 + it.sqrt())).min(1.0));
+        Some(Self { coincidence: if equal.is_empty() { 1.0 } else { chance.min(1.0) }, is_telling })
     }
-    Some(equal.len())
 }

@@ -18,10 +18,11 @@ use crate::error::Fault;
 use crate::formats::workbook::unreadable;
 
 /// How the names of parts begin that can keep their own copy of cells.
-const COPIES: [(&str, &str); 6] = [
+const COPIES: [(&str, &str); 7] = [
     ("xl/comments", "a comment"),
     ("xl/threadedComments", "a comment"),
     ("xl/charts/", "a chart"),
+    ("xl/diagrams/", "a diagram"),
     ("xl/pivotCache/", "a pivot table"),
     ("xl/externalLinks/", "a link to another workbook"),
     ("xl/embeddings/", "an embedded file"),
