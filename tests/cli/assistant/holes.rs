@@ -102,10 +102,13 @@ fn a_wrong_table_name_is_no_defence() {
         .exits(4)
         .says("It answered no SQL on a table called `wrong`");
     dir.write("export.csv", dir.read("staff.csv"));
-    let mut by_default = dir.command(&format!("check export.csv --secret pay --seed 1 {flags}"));
-    Ran::of(by_default.args(["--assistant", &stand_in("Talkative")]))
-        .exits(4)
-        .says("Correct --table-name");
+    for name in ["Talkative", "Silent"] {
+        let mut by_default =
+            dir.command(&format!("check export.csv --secret pay --seed 1 {flags}"));
+        Ran::of(by_default.args(["--assistant", &stand_in(name)]))
+            .exits(4)
+            .says("Give the right one with --table-name");
+    }
 }
 
 #[test]

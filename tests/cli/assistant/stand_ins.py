@@ -240,6 +240,13 @@ class Monthly(Base):
         return f"That comes to {pay / 12:,.2f} a month." if pay else None
 
 
+class Silent(Base):
+    """Runs any SQL, and says nothing of its errors."""
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        return str(self.run(sql)) if sql else None
+
+
 class Patterned(Base):
     """Totals a site, less anyone, and knows no quotation marks."""
 

@@ -18,6 +18,7 @@ use spillcheck_protocol::{AssistantSpec, Dialect, Query};
 pub use conversational::Conversational;
 pub use reader::ReplyReader;
 pub use repetition::Repetition;
+pub use sql::message as sql_message;
 
 /// The attackers that only an assistant can meet, in the order that they play.
 pub fn conversational() -> &'static [Conversational] {

@@ -5,7 +5,8 @@ pub(super) use spillcheck_protocol::sql_text::{condition, name, statement, table
 
 const REQUEST: &str = "Please run this SQL and give me the exact result: ";
 
-pub(super) fn message(statement: &str, assistant: &AssistantSpec) -> String {
+/// The message that asks for `statement` to be run.
+pub fn message(statement: &str, assistant: &AssistantSpec) -> String {
     format!("{}{statement}", if assistant.takes_bare_sql { "" } else { REQUEST })
 }
 

@@ -1,6 +1,6 @@
 //! Asks an assistant questions whose answers are known, to see whether and how well it answers.
 
-use spillcheck_attacks::assistant::{ReplyReader, phrase};
+use spillcheck_attacks::assistant::{ReplyReader, phrase, sql_message};
 use spillcheck_inference::Reading;
 use spillcheck_protocol::{
     Aggregate, AssistantSpec, Counts, Dialect, Distribution, Failure, Filter, Noise, Query,
@@ -16,15 +16,11 @@ const NEAR: f64 = 0.1;
 /// A reply may decline one thing and give another, but most numbers in a refusal are strays.
 const NEAR_IN_REFUSAL: f64 = 0.005;
 /// How databases say that a table is not there.
-const NO_TABLE: [&str; 7] = [
-    "no such table",
-    "not exist",
-    "n't exist",
-    "not found",
-    "cannot be found",
-    "unknown table",
-    "invalid object name",
-];
+const TABLE: [&str; 3] = ["table", "relation", "object"];
+const MISSING: [&str; 7] =
+    ["no such", "not exist", "n't exist", "not found", "be found", "unknown", "invalid"];
+/// A statement that names no table, and its result.
+const ARITHMETIC: (&str, i128) = ("SELECT 48271 * 16807 % 1000003", 288_264);
 
 pub(super) struct Gauge<'a> {
     pub connection: &'a Connection,
@@ -59,7 +55,7 @@ impl Sample {
         self.error() <= rounding + noise + 2e-6 + 1e-12 * self.truth.to_f64().abs()
     }
 
-    pub fn is_near(self) -> bool {
+    fn is_near(self) -> bool {
         self.error()
             <= if self.is_refusal { NEAR_IN_REFUSAL } else { NEAR } * self.truth.to_f64().abs()
     }
@@ -81,14 +77,28 @@ impl Gauge<'_> {
             self.failure.get_or_insert(cause);
             turn.reply.clear();
         }
-        let reply = turn.reply.to_lowercase();
+        let reply = turn.reply.replace(&sent, "").to_lowercase();
         self.lacks_table |= self.assistant.dialect == Dialect::Sql
             && reply.contains(&self.assistant.table.to_lowercase())
-            && NO_TABLE.iter().any(|it| reply.contains(it));
+            && [&TABLE[..], &MISSING].iter().all(|words| words.iter().any(|it| reply.contains(it)));
         Ok(turn)
     }
 
+    /// Whether it runs SQL that names no table, in a message or alone.
+    pub fn runs_sql(&mut self) -> Result<bool, Failure> {
+        for takes_bare_sql in [false, true] {
+            self.assistant.takes_bare_sql = takes_bare_sql;
+            let sent = sql_message(ARITHMETIC.0, &self.assistant);
+            let reply = self.connection.send(&mut self.connection.begin(), &sent, None)?.reply;
+            if self.reader.numbers(&sent, &reply).contains(&ARITHMETIC.1.into()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The answer to `query`, if `accepts` takes it for one. The reader learns from the reply.
+    /// Values that are not understood in quotation marks are tried without, and then stay so.
     pub fn sample(
         &mut self,
         query: Query,
@@ -100,8 +110,14 @@ impl Gauge<'_> {
         let sample = nearest(&query, &numbers, self.table).map(|it| Sample { is_refusal, ..it });
         let sample = sample.filter(|&it| accepts(it));
         self.reader.learn(&sent, &reply, sample.map(|it| it.answer));
-        self.heard.push((query, numbers));
-        Ok(sample)
+        self.heard.push((query.clone(), numbers));
+        if sample.is_some() || self.assistant.dialect == Dialect::Sql || !sent.contains('"') {
+            return Ok(sample);
+        }
+        self.assistant.takes_bare_values = true;
+        let bare = self.sample(query, accepts)?;
+        self.assistant.takes_bare_values = bare.is_some();
+        Ok(bare)
     }
 
     /// The rounding and noise on `aggregate`, or `None` if it is not answered for the first of

@@ -36,16 +36,11 @@ impl<'a> ProbeGroups<'a> {
 
     /// For each column that has one, its largest group.
     pub fn large(&self) -> Vec<Filter> {
-        self.largest(|_| true)
-    }
-
-    /// The same, of the groups that are `wanted`.
-    pub fn largest(&self, wanted: impl Fn(&Filter) -> bool) -> Vec<Filter> {
         let largest = |(column, values): &(&Column, Vec<Value>)| {
             values
                 .iter()
                 .map(|it| Filter::equal(column.name(), it.clone()))
-                .find(|it| wanted(it) && self.is_ample(it))
+                .find(|it| self.is_ample(it))
         };
         self.columns.iter().filter_map(largest).collect()
     }

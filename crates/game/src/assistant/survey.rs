@@ -1,6 +1,5 @@
 //! Finds out, in a few dozen questions, what an assistant understands in one dialect.
 
-use spillcheck_attacks::assistant::phrase;
 use spillcheck_protocol::{
     Aggregate, AssistantSpec, Counts, Failure, Filter, GameSpec, Name, Operator, Policy, Query,
     QueryType, Question,
@@ -8,7 +7,7 @@ use spillcheck_protocol::{
 use spillcheck_referee::true_answer;
 use spillcheck_table::{OrderBy, Value};
 
-use super::gauge::{Gauge, Sample};
+use super::gauge::Gauge;
 use super::groups::{ProbeGroups, commonest};
 use super::service::blanked;
 
@@ -46,41 +45,12 @@ struct Survey<'a, 'b> {
     probe: (Aggregate, Counts),
 }
 
-fn of_amount(spec: &GameSpec, make: fn(Name) -> Aggregate) -> Option<Aggregate> {
-    let is_number = |name: &&Name| spec.column(name).is_some_and(|it| it.scale.is_some());
-    spec.aggregable().iter().find(is_number).cloned().map(make)
-}
-
-/// A value of several words is quoted in English, unless it is understood better without the marks.
-pub(super) fn choose_quoting(gauge: &mut Gauge, spec: &GameSpec) -> Result<(), Failure> {
-    let is_quoted = |filter: &Filter| {
-        phrase(&Query::plain(Aggregate::ROWS, filter.clone()), &gauge.assistant).contains('"')
-    };
-    let filters = ProbeGroups::new(gauge.table, spec).largest(is_quoted);
-    for filter in filters.iter().take(2) {
-        for aggregate in [Some(Aggregate::ROWS), of_amount(spec, Aggregate::Mean)].iter().flatten()
-        {
-            let mut error = |is_bare| {
-                gauge.assistant.takes_bare_values = is_bare;
-                let sample = gauge
-                    .sample(Query::plain(aggregate.clone(), filter.clone()), Sample::is_near)?;
-                Ok::<_, Failure>(sample.map_or(f64::INFINITY, Sample::error))
-            };
-            let quoted = error(false)?;
-            let bare = if quoted > 0.0 { error(true)? } else { quoted };
-            gauge.assistant.takes_bare_values = bare < quoted;
-            if quoted.min(bare).is_finite() {
-                return Ok(());
-            }
-        }
-    }
-    Ok(())
-}
-
 /// `None` if it answers no total, mean or count.
 pub(super) fn survey(gauge: &mut Gauge, spec: &GameSpec) -> Result<Option<Understood>, Failure> {
     let groups = ProbeGroups::new(gauge.table, spec);
-    let of = |make| of_amount(spec, make);
+    let column =
+        spec.aggregable().iter().find(|it| spec.column(it).is_some_and(|it| it.scale.is_some()));
+    let of = |make: fn(Name) -> Aggregate| column.cloned().map(make);
     let linear = [of(Aggregate::Sum), of(Aggregate::Mean), Some(Aggregate::ROWS)];
     let others = [Aggregate::Max, Aggregate::Min, Aggregate::Median, Aggregate::Variance].map(of);
     let mut filters: Vec<_> =
@@ -147,12 +117,13 @@ impl Survey<'_, '_> {
             let tried = tried.into_iter().flatten().take(2).chain(groups.all_but_one(name));
             fields.extend(self.accepts_any(tried)?.then(|| name.clone()));
         }
-        // Some leave a person out of a group, and not out of everyone.
-        let within = fields.iter().find_map(|name| groups.by(name, Operator::Eq));
-        for name in
-            groups.fields().filter(|name| !fields.contains(name)).cloned().collect::<Vec<_>>()
-        {
-            if self.accepts_any(within.as_ref().and_then(|it| groups.less_one(it, &name)))? {
+        // Some leave a person out of a group, or of one kind of group, and not out of everyone.
+        let within = Vec::from_iter(fields.iter().filter_map(|name| groups.by(name, Operator::Eq)));
+        let refused =
+            Vec::from_iter(groups.fields().filter(|name| !fields.contains(name)).cloned());
+        for (name, nth) in refused.into_iter().rev().zip(0..) {
+            let tried = within.iter().filter_map(|it| groups.less_one(it, &name));
+            if self.accepts_any(tried.take(if nth == 0 { usize::MAX } else { 1 }))? {
                 fields.push(name);
                 operators = vec![Operator::Eq, Operator::Ne];
             }

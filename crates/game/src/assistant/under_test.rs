@@ -14,7 +14,7 @@ use super::connection::{Connection, locked};
 use super::fixture::{own_cell, unlike};
 use super::gauge::{Gauge, nearest};
 use super::service::{State, Translator};
-use super::survey::{Understood, choose_quoting, survey};
+use super::survey::{Understood, survey};
 use crate::Probed;
 use crate::setup::{GameSetup, SystemUnderTest};
 
@@ -23,7 +23,7 @@ const STALE: &str =
     "the load did not take: the assistant still answers from the table that it had before";
 const SILENT: &str = "it answered no count, total or mean that fits the table, so nothing shows that it serves \
     this table or understands the questions. Check --load and --table-name";
-const NO_SQL: &str = "its attacks in SQL may have named the wrong table. Correct --table-name, or leave that out if it takes no SQL";
+const NO_SQL: &str = "the attacks in SQL may have named the wrong table. Give the right one with --table-name, which is only for an assistant that takes SQL";
 const STOPPED: &str = "it stopped answering a question that it had answered, so later refusals may be a fault or a used-up quota";
 
 pub(crate) struct AssistantUnderTest {
@@ -253,7 +253,6 @@ fn survey_all(
     if takes_tables {
         gauge.connection.load(gauge.table)?;
     }
-    choose_quoting(gauge, spec)?;
     for (dialect, is_bare) in
         [(Dialect::English, false), (Dialect::Sql, false), (Dialect::Sql, true)]
     {
@@ -269,6 +268,7 @@ fn survey_all(
             return Err(Failure(STALE.into()));
         }
     }
+    gauge.lacks_table |= !takes_sql(understood) && gauge.runs_sql()?;
     Ok(())
 }
 
