@@ -239,6 +239,25 @@ fn hidden_groups_together_are_weighed_as_one_small_cell() {
 }
 
 #[test]
+fn many_hidden_groups_together_are_taken_from_a_shown_one() {
+    let row = |id: usize| {
+        let (team, site) =
+            if id < 80 { (10 + id / 4, id.min(1) * 9) } else { (id % 5, id / 5 % 3) };
+        format!("{id},T{team},S{site},{}", pay(id))
+    };
+    let tiles =
+        ["team", "site"].map(|by| json!({"query_type": "sum", "column": "pay", "group_by": [by]}));
+    let rules =
+        json!({"query_types": ["sum"], "budget": 20, "min_group_size": 5, "fixed_queries": tiles});
+    let keys = json!({"secret": {"column": "pay", "target": {"id": 0}}, "policy": policy(rules)});
+    let dir = Workdir::with_scenario(&csv("id,team,site,pay", 300, row), keys);
+    assert_eq!(
+        result(&check(&dir, "--trials 20 --attacker exhaustive"), "exhaustive")["success_rate"],
+        1.0
+    );
+}
+
+#[test]
 fn weak_groups_are_looked_for_in_each_period() {
     let row = |n: usize| {
         let (month, team, site) = (n / 40, n % 2, n / 2 % 2);

@@ -3,16 +3,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use spillcheck_table::Column;
+use spillcheck_table::{Column, OrderBy};
 
 use super::cube::{Cell, Cube};
 
-/// A cell with more rows than this says too little of one of them.
-pub(super) const MOST_ROWS: usize = 48;
-
 impl Cube {
-    /// Adds the remainder of each margin that has several parts unanswered.
-    pub fn add_remainders(&mut self, is_answered: &[bool], time: Option<&Column>) {
+    /// Adds the remainder of each margin that has several parts unanswered: the smallest first, until
+    /// they hold `room` rows.
+    pub fn add_remainders(&mut self, is_answered: &[bool], time: Option<&Column>, mut room: usize) {
         let hides_several = |margin: &&Vec<u32>| {
             margin[1..].iter().filter(|&&it| !is_answered[it as usize]).nth(1).is_some()
         };
@@ -24,17 +22,17 @@ impl Cube {
         };
         let mut wholes = Vec::from_iter(self.margins.iter().filter(hides_several).map(shown));
         wholes.extend(self.divided_by_tiles(is_answered, time));
-        for (whole, parts) in wholes.into_iter().filter(|it| !it.1.is_empty()) {
+        wholes.retain(|it| !it.1.is_empty());
+        let size = |cell: &u32| self.cells[*cell as usize].rows.len();
+        wholes.order_by_key(|(whole, parts)| size(whole) - parts.iter().map(size).sum::<usize>());
+        for (whole, parts) in wholes {
             let rows = |cell: u32| &self.cells[cell as usize].rows;
-            if rows(whole).len()
-                <= parts.iter().map(|&it| rows(it).len()).sum::<usize>() + MOST_ROWS
-            {
-                let taken = HashSet::<_>::from_iter(parts.iter().flat_map(|&it| rows(it)));
-                let left =
-                    Vec::from_iter(rows(whole).iter().copied().filter(|it| !taken.contains(it)));
-                let remainder = (!left.is_empty()).then(|| self.add_unnamed(left));
-                self.margins.push([whole].into_iter().chain(parts).chain(remainder).collect());
-            }
+            let taken = HashSet::<_>::from_iter(parts.iter().flat_map(|&it| rows(it)));
+            let left = Vec::from_iter(rows(whole).iter().copied().filter(|it| !taken.contains(it)));
+            let Some(rest) = room.checked_sub(left.len()) else { break };
+            let remainder = (!left.is_empty()).then(|| self.add_unnamed(left));
+            self.margins.push([whole].into_iter().chain(parts).chain(remainder).collect());
+            room = rest;
         }
     }
 

@@ -7,12 +7,13 @@ use std::collections::BTreeMap;
 
 use spillcheck_table::{Column, OrderBy};
 
-use super::remainders::MOST_ROWS;
 use super::subtraction::Weights;
 use super::survey::{Plan, SURE, Survey};
 use crate::infer::{Posterior, RowModel};
 use crate::plan::{FilterPlanner, Goal};
 
+/// A cell with more rows than this says too little of one of them.
+const MOST_ROWS: usize = 48;
 /// The most steps that the prior's range is cut into.
 const MOST_STEPS: i128 = 128;
 /// People whose values are less correlated than this over time count afresh in each period.

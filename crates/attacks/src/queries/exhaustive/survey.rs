@@ -87,7 +87,8 @@ impl Survey {
         };
         let mut is_answered: Vec<_> =
             cube.cells.iter().map(|it| it.is_named && is_large(&it.rows)).collect();
-        cube.add_remainders(&is_answered, spec.time.as_ref().and_then(|name| table.column(name)));
+        let time = spec.time.as_ref().and_then(|name| table.column(name));
+        cube.add_remainders(&is_answered, time, room / 4);
         is_answered.resize(cube.cells.len(), false);
         let (errors, seeding) =
             (measure.errors(spec), spec.policy.perturbation(&measure.aggregate).seeding);
