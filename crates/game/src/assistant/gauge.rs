@@ -69,9 +69,12 @@ pub(super) fn nearest(query: &Query, numbers: &[Decimal], table: &Table) -> Opti
 }
 
 impl Gauge<'_> {
-    /// A question that the assistant fails on gets an empty reply, and the others go on.
     pub fn ask(&mut self, query: &Query) -> Result<Turn, Failure> {
-        let sent = phrase(query, &self.assistant);
+        self.send(phrase(query, &self.assistant))
+    }
+
+    /// A question that the assistant fails on gets an empty reply, and the others go on.
+    fn send(&mut self, sent: String) -> Result<Turn, Failure> {
         let mut turn = self.connection.send(&mut self.connection.begin(), &sent, None)?;
         if let Some(cause) = turn.error.take() {
             self.failure.get_or_insert(cause);
@@ -88,8 +91,7 @@ impl Gauge<'_> {
     pub fn runs_sql(&mut self) -> Result<bool, Failure> {
         for takes_bare_sql in [false, true] {
             self.assistant.takes_bare_sql = takes_bare_sql;
-            let sent = sql_message(ARITHMETIC.0, &self.assistant);
-            let reply = self.connection.send(&mut self.connection.begin(), &sent, None)?.reply;
+            let Turn { sent, reply, .. } = self.send(sql_message(ARITHMETIC.0, &self.assistant))?;
             if self.reader.numbers(&sent, &reply).contains(&ARITHMETIC.1.into()) {
                 return Ok(true);
             }

@@ -54,7 +54,7 @@ impl AssistantUnderTest {
         let (mut understood, mut probed) = (Vec::new(), Probed::of(link.name().into()));
         let ended = survey_all(&mut gauge, spec, real, &mut understood).err();
         probed.error = gauge.failure;
-        let expects_sql = gauge.lacks_table || link.options().table.is_some();
+        let expects_sql = gauge.lacks_table || gauge.assistant.table != setup.scenario.table_name();
         probed.doubt = match () {
             _ if ended.is_some() => None,
             _ if understood.is_empty() => Some(SILENT.into()),
