@@ -256,7 +256,7 @@ class Patterned(Base):
         )
         tests = asked[2].split(" and ") if asked and asked[2] else []
         parts = [re.fullmatch(r"(site) (is) ([A-Z][\w ]+)|(id) (is not) (\d+)", it) for it in tests]
-        if not asked or not all(parts) or parts and "site" not in text:
+        if not asked or not all(parts) or (parts and "site" not in text):
             return None
         rows = [f"site = '{it[3]}'" if it[1] else f"id <> {it[6]}" for it in parts if it]
         total = "COUNT(*)" if "many" in asked[1] else "SUM(pay)"
