@@ -58,14 +58,8 @@ fn part(archive: &mut ZipArchive<Cursor<&[u8]>>, name: &str) -> Result<Vec<u8>, 
 /// Whether some number format shows small values as a mark, while the file holds them.
 pub(super) fn masks_by_format(bytes: &[u8]) -> bool {
     let styles = || {
-        let mut text = String::new();
-        ZipArchive::new(Cursor::new(bytes))
-            .ok()?
-            .by_name("xl/styles.xml")
-            .ok()?
-            .read_to_string(&mut text)
-            .ok()
-            .map(|_| text)
+        let mut archive = ZipArchive::new(Cursor::new(bytes)).ok()?;
+        String::from_utf8(part(&mut archive, "xl/styles.xml").ok()?).ok()
     };
     styles().is_some_and(|it| {
         it.split("formatCode=\"")
