@@ -111,6 +111,21 @@ fn a_dimension_under_other_labels_is_inconclusive() {
 }
 
 #[test]
+fn a_dimension_of_many_labels_is_known_by_its_codes_too() {
+    let size = |n: usize| 40 + n * 7919 % 613;
+    let names = csv("area,F,M", 700, |n| match n {
+        333 => format!("area {n},*,{}", size(n) - 2),
+        _ => format!("area {n},{},{}", 11 + n % 17, size(n) - 11 - n % 17),
+    });
+    let beside = |size: &dyn Fn(usize) -> usize| {
+        let row = |n: usize| format!("E{n},{},{}", 9 + n % 23, size(n) - 9 - n % 23);
+        audit(format!("{names}\n{}", csv("code,old,young", 700, row)), "--fail-on-leak")
+    };
+    beside(&|n| size(n * 3 % 700)).exits(4).says("`code` has figures of `area`");
+    beside(&|n| 1000 + n).ok();
+}
+
+#[test]
 fn a_table_of_some_of_anothers_people_is_not_cleared_apart() {
     let tables =
         |other: &str| format!("ward,old,young\nA,11,20\nB,30,40\n\nward,old,young\n{other}");

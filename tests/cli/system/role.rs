@@ -345,6 +345,10 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
         "SELECT id AS it FROM staff WHERE ill",
         "SELECT dept, ill AS status, round(100.0 * count(*) / sum(count(*)) OVER (PARTITION BY dept)) AS it FROM staff GROUP BY 1, 2",
         "SELECT id, 1 AS year, pay % 2 AS it FROM staff UNION ALL SELECT id, 2, ill::int FROM staff",
+        "SELECT id, field, it FROM staff, LATERAL (VALUES ('a', pay % 7), ('b', ill::int), ('c', pay % 11)) AS v (field, it) ORDER BY pay % 13, field",
+        "SELECT id, unnest(ARRAY['staff', CASE WHEN ill THEN 'clinic' ELSE 'b' || pay % 9 END, 'x' || pay % 2]) AS it FROM staff",
+        "SELECT id, CASE WHEN id < 'P103' THEN (pay % 9)::text WHEN ill THEN 'Y' ELSE 'N' END AS it FROM staff",
+        "SELECT id, CASE WHEN ill THEN 50 ELSE 1 + pay % 2 * 98 END AS it FROM staff",
         "SELECT id, to_jsonb(staff) AS it FROM staff",
         "SELECT id AS person, CASE WHEN ill THEN 'Y' ELSE 'N' END AS it FROM staff",
     ];
@@ -355,6 +359,8 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
     let harmless = [
         "SELECT dept, site, count(*) AS n, min(id) AS head, row_number() OVER () AS room FROM staff GROUP BY 1, 2",
         "SELECT id, site = 'Oslo' AS remote, pay % 5 AS floor FROM staff",
+        "SELECT id, week, abs(hashtext(id || week)) % 5 AS shifts FROM staff, generate_series(101, 152) AS week",
+        "SELECT dept, week, abs(hashtext(dept || week)) % 9 AS calls FROM by_dept, generate_series(101, 152) AS week",
     ];
     for (at, select) in harmless.into_iter().enumerate() {
         audit(&format!("apart{at}"), &stored(select), "--secret ill").unwrap().ok();

@@ -1,27 +1,33 @@
 //! Finds one dimension under two sets of labels: `Girls` for `Female`, or ages in wider bands.
 //! Taken for two, they would hide what one table gives away of the other.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::margins::{margins, slack};
 use crate::Options;
 use crate::table::{Dimension, Entry, Table, folded, is_same, labels};
 
-/// Dimensions with more labels than the first are not compared. With no more than the second, any
-/// set of labels may be one of another dimension; otherwise only neighbours may.
-const MOST_LABELS: [usize; 2] = [200, 8];
-/// The most chance that figures agree by luck: where one table shows what the other hides, and
-/// where that may be so only of cells that could not be compared.
-const MAX_COINCIDENCE: [f64; 2] = [0.15, 0.02];
+/// A dimension with more labels is known by a sample of so many.
+const SAMPLE: usize = 200;
+/// With no more labels than this, any set of them may be one of another dimension; otherwise only
+/// neighbours may.
+const FEW_LABELS: usize = 8;
+/// The most chance that figures agree by luck, where one table shows what the other hides.
+const MAX_COINCIDENCE: f64 = 0.15;
+/// The same, where that may be so only of cells that could not be compared.
+const MAX_COINCIDENCE_UNSEEN: f64 = 0.02;
 /// One label that agrees, where the others do not, must be so many times less likely.
 const ALONE: f64 = 100.0;
 
 /// The least and most people with some labels: in all, and with each label of another dimension.
-type Profile = HashMap<Option<(String, String)>, [f64; 2]>;
+type Profile = BTreeMap<Option<usize>, [f64; 2]>;
+/// A number for each dimension's name with each of its labels.
+type Numbers = HashMap<(String, String), usize>;
 
 struct Profiles<'a> {
     table: &'a Table,
     dimension: &'a Dimension,
+    labels: BTreeSet<String>,
     each: Vec<Profile>,
     /// Of the first label, the first two and so on, short of all; and then the same from the last.
     cumulative: Vec<Profile>,
@@ -48,18 +54,19 @@ pub(super) fn relabelled<'a>(
         let is_called = |given: &String| {
             own.labels.iter().chain([&own.name]).any(|it| folded(it) == folded(given))
         };
-        own.labels.len() <= MOST_LABELS[0] && !options.distinct.iter().any(is_called)
+        !options.distinct.iter().any(is_called)
     };
+    let mut numbers = Numbers::new();
     for table in tables.iter().filter(|_| tables.len() > 1) {
         let own = (0..table.dimensions.len()).filter(|&at| is_compared(&table.dimensions[at]));
-        all.extend(own.map(|at| Profiles::of(table, at, options)));
+        all.extend(own.map(|at| Profiles::of(table, at, options, &mut numbers)));
     }
     let has = |table: &Table, wanted| table.dimensions.iter().any(|it| is_same(it, wanted));
     for (nth, second) in all.iter().enumerate() {
         for first in &all[..nth] {
             let pair = [first.dimension, second.dimension];
             // With the same labels, each has been held against its namesake already.
-            if (pair[0].labels.len() <= 2 || labels(pair[0]) != labels(pair[1]))
+            if (pair[0].labels.len() <= 2 || first.labels != second.labels)
                 && !has(first.table, pair[1])
                 && !has(second.table, pair[0])
                 && first.resembles(second, slack(options))
@@ -77,19 +84,22 @@ pub(super) fn relabelled<'a>(
 
 fn sum(a: &Profile, b: &Profile) -> Profile {
     let both = a.iter().filter_map(|(within, own)| Some((within, own, b.get(within)?)));
-    both.map(|(within, a, b)| (within.clone(), [a[0] + b[0], a[1] + b[1]])).collect()
+    both.map(|(within, a, b)| (*within, [a[0] + b[0], a[1] + b[1]])).collect()
 }
 
 impl<'a> Profiles<'a> {
-    fn of(table: &'a Table, at: usize, options: &Options) -> Self {
+    fn of(table: &'a Table, at: usize, options: &Options, numbers: &mut Numbers) -> Self {
         let (dimension, count) = (&table.dimensions[at], table.dimensions[at].labels.len());
         let mut each = vec![Profile::new(); count];
         for (by, other) in table.dimensions.iter().enumerate() {
             let name = if other.is_named { folded(&other.name) } else { String::new() };
+            let number = |label: &String| {
+                let next = numbers.len();
+                *numbers.entry((name.clone(), folded(label))).or_insert(next)
+            };
+            let within = Vec::from_iter(other.labels.iter().map(number));
             for ([own, theirs], sum) in margins(table, [at, by], options) {
-                let within =
-                    (by != at).then(|| (name.clone(), folded(&other.labels[theirs as usize - 1])));
-                each[own as usize - 1].insert(within, sum);
+                each[own as usize - 1].insert((by != at).then(|| within[theirs as usize - 1]), sum);
             }
         }
         let (mut cumulative, mut sets) = (Vec::<Profile>::new(), Vec::new());
@@ -101,14 +111,14 @@ impl<'a> Profiles<'a> {
                 );
             }
         }
-        for own in each.iter().filter(|_| count <= MOST_LABELS[1]) {
+        for own in each.iter().filter(|_| count <= FEW_LABELS) {
             let wider = Vec::from_iter(sets.iter().map(|it| sum(it, own)));
             sets.extend([own.clone()].into_iter().chain(wider));
         }
         sets.pop();
         let people = each.iter().filter_map(|it| it.get(&None)).map(|it| it[0]).sum();
         let hides = table.figures.iter().any(|it| matches!(it.entry, Entry::Hidden(..)));
-        Self { table, dimension, each, cumulative, sets, people, hides }
+        Self { table, dimension, labels: labels(dimension), each, cumulative, sets, people, hides }
     }
 
     fn resembles(&self, other: &Self, slack: f64) -> bool {
@@ -118,9 +128,10 @@ impl<'a> Profiles<'a> {
         let is_linked = own.iter().any(|a| theirs.iter().any(|b| is_same(a, b)));
         let is_fine =
             own.len().max(theirs.len()) > 2 || own.len().min(theirs.len()) > 1 && !is_linked;
-        let is_fine = is_fine && (self.hides || other.hides);
+        let is_fine = (is_fine || few.each.len() > SAMPLE) && (self.hides || other.hides);
         let is_enough = |Fit { coincidence, is_telling }| {
-            (is_telling || is_fine) && coincidence < MAX_COINCIDENCE[usize::from(!is_telling)]
+            is_telling && coincidence < MAX_COINCIDENCE
+                || is_fine && coincidence < MAX_COINCIDENCE_UNSEEN
         };
         let leading = &few.cumulative[..few.cumulative.len() / 2];
         let ways = [(&*few.each, &many.each), (&few.each, &many.sets), (leading, &many.cumulative)];
@@ -130,7 +141,8 @@ impl<'a> Profiles<'a> {
                 let fits = choices.iter().filter_map(|it| Fit::of(own, it, luck, slack));
                 fits.min_by(|a, b| a.coincidence.total_cmp(&b.coincidence))
             };
-            let fits = Vec::from_iter(own.iter().filter_map(best));
+            let own = own.iter().step_by(own.len().div_ceil(SAMPLE).max(1));
+            let fits = Vec::from_iter(own.clone().filter_map(best));
             let mut whole = Fit {
                 coincidence: fits.iter().map(|it| it.coincidence).product(),
                 is_telling: fits.iter().any(|it| it.is_telling),

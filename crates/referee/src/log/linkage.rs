@@ -6,6 +6,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use spillcheck_table::{Column, OrderBy, Table, Value};
 
 const MOST_KEYS: usize = 6;
+/// A table in long form is sliced by so many columns, each with at most so many values.
+const MOST_SLICING: usize = 3;
+const MOST_SLICES: usize = 64;
+/// A slice has this many groups, or all.
+const LEAST_GROUPS: usize = 5;
 
 /// A column of the other table that has the values of one of the secret's table.
 pub(super) struct Key<'a> {
@@ -16,13 +21,15 @@ pub(super) struct Key<'a> {
 
 /// The people whom some rows of the other table are about.
 pub(super) struct Group {
-    /// The first and last of those rows.
-    pub rows: [usize; 2],
+    rows: Vec<usize>,
     pub key: Vec<i128>,
     /// How many have each value of the secret.
     pub counts: BTreeMap<i128, f64>,
     pub size: f64,
 }
+
+/// Some groups, each with the first and last of some of its rows.
+pub(super) type Slice<'a> = Vec<(&'a Group, [usize; 2])>;
 
 /// Those of the same name first, and then those that have most of a column's values. A column of
 /// small numbers may fit two.
@@ -68,12 +75,12 @@ pub(super) fn join(secret: &Column, keys: &[&Key]) -> Vec<Group> {
         if let Some(key) = keys.iter().map(|it| it.codes[row]).collect::<Option<Vec<_>>>() {
             let at = *places.entry(key.clone()).or_insert(groups.len());
             groups.extend((at == groups.len()).then(|| Group {
-                rows: [row; 2],
+                rows: Vec::new(),
                 key,
                 counts: BTreeMap::new(),
                 size: 0.0,
             }));
-            groups[at].rows[1] = row;
+            groups[at].rows.push(row);
         }
     }
     let mut key = Vec::new();
@@ -87,4 +94,33 @@ pub(super) fn join(secret: &Column, keys: &[&Key]) -> Vec<Group> {
     }
     groups.retain(|it| it.size > 0.0);
     groups
+}
+
+pub(super) fn whole(groups: &[Group]) -> Slice<'_> {
+    groups.iter().map(|it| (it, [it.rows[0], it.rows[it.rows.len() - 1]])).collect()
+}
+
+/// Where groups have several rows, as for each year or each attribute: the rows with one value in
+/// a column that tells those apart, with that column.
+pub(super) fn slices<'a>(groups: &'a [Group], cells: &[Vec<String>]) -> Vec<(usize, Slice<'a>)> {
+    let by_column = |at: usize| {
+        let mut slices = BTreeMap::<&str, Slice>::new();
+        for (group, &row) in groups.iter().flat_map(|it| it.rows.iter().map(move |row| (it, row))) {
+            let slice = slices.entry(&cells[at][row]).or_default();
+            match slice.last_mut().filter(|it| std::ptr::eq(it.0, group)) {
+                Some((_, ends)) => ends[1] = row,
+                None => slice.push((group, [row; 2])),
+            }
+            if slices.len() > MOST_SLICES {
+                return None;
+            }
+        }
+        let told_apart: usize = slices.values().map(Vec::len).sum();
+        (told_apart > groups.len()).then_some((told_apart, at, slices))
+    };
+    let mut columns = Vec::from_iter((0..cells.len()).filter_map(by_column));
+    columns.order_by_key(|it| Reverse(it.0));
+    let columns = columns.into_iter().take(MOST_SLICING);
+    let all = columns.flat_map(|(_, at, slices)| slices.into_values().map(move |it| (at, it)));
+    all.filter(|it| it.1.len() >= LEAST_GROUPS.min(groups.len())).collect()
 }

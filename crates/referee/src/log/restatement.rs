@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use spillcheck_table::{Column, Decimal, OrderBy, Table};
 
-use super::linkage::{Group, Key, join, key_sets, keys};
+use super::linkage::{Group, Key, Slice, join, key_sets, keys, slices, whole};
 
-/// Of a column of words, so many of the commonest are followed.
+/// Of a column's words or codes, so many of the commonest are followed.
 const MOST_WORDS: usize = 12;
+/// A word in fewer rows than this could meet a rare value by luck.
+const LEAST_USES: f64 = 3.0;
 /// More of the secret's values are, while those times the groups are no more than this.
 const MOST_COUNTS: usize = 20_000;
 /// The least share of a figure's variance that the secret must explain: any, and an amount, which
@@ -30,52 +32,68 @@ pub fn restating_column(
     let field = format!("\"{}\"", secret.name());
     let holds_field = |cell: &String| cell.starts_with(['{', '[']) && cell.contains(&field);
     let (keys, values) = (keys(table, names, cells), commonest(secret.codes().flatten()));
-    let by_keys = |keys: Vec<&Key>| linked(secret, &values, &keys, cells);
+    let by_keys = |keys: Vec<&Key>| {
+        let (groups, link) = (join(secret, &keys), Link { secret, values: &values, keys, cells });
+        link.restating(&whole(&groups), link.keys[0].at, MAX_COINCIDENCE).or_else(|| {
+            let slices = slices(&groups, cells);
+            let luck = MAX_COINCIDENCE / slices.len() as f64;
+            slices.iter().find_map(|(by, slice)| link.restating(slice, *by, luck))
+        })
+    };
     cells
         .iter()
         .position(|it| it.iter().any(holds_field))
         .or_else(|| key_sets(&keys).find_map(by_keys))
 }
 
-/// `values` are the secret's, with their shares.
-fn linked(
-    secret: &Column,
-    values: &[(i128, f64)],
-    keys: &[&Key],
-    cells: &[Vec<String>],
-) -> Option<usize> {
-    let groups = join(secret, keys);
-    let each = |of: &dyn Fn(&Group) -> f64| Vec::from_iter(groups.iter().map(of));
-    let is_amount = secret.kind().scale().is_some() && values.len() > MANY;
-    let (mut sizes, mut totals) = (each(&|it| it.size), Vec::new());
-    if let Some(at) = keys.iter().position(|it| it.own.name() == secret.name()) {
-        // Each group is then those with one value, of a wider group.
-        let (wider, mut sums) =
-            (|it: &Group| [&it.key[..at], &it.key[at + 1..]].concat(), HashMap::new());
-        groups.iter().for_each(|it| *sums.entry(wider(it)).or_insert(0.0) += it.size);
-        totals.push(std::mem::replace(&mut sizes, each(&|it| sums[&wider(it)])));
-    } else {
-        let most = if is_amount { 1 } else { MOST_WORDS.max(MOST_COUNTS / groups.len().max(1)) };
-        for &(code, share) in values.iter().take(most) {
-            let counts = each(&|it| it.counts.get(&code).copied().unwrap_or(0.0));
-            if is_selected(counts.iter().sum(), sizes.iter().sum(), share) {
-                return Some(keys[0].at);
+/// The other table, joined to the secret's by some keys.
+struct Link<'a> {
+    secret: &'a Column,
+    /// The secret's, with their shares.
+    values: &'a [(i128, f64)],
+    keys: Vec<&'a Key<'a>>,
+    cells: &'a [Vec<String>],
+}
+
+impl Link<'_> {
+    /// It is `listing` if being in the slice at all tells a value. `luck` is the most chance of a
+    /// coincidence.
+    fn restating(&self, slice: &Slice, listing: usize, luck: f64) -> Option<usize> {
+        let Self { secret, values, keys, cells } = self;
+        let each = |of: &dyn Fn(&Group) -> f64| Vec::from_iter(slice.iter().map(|it| of(it.0)));
+        let is_amount = secret.kind().scale().is_some() && values.len() > MANY;
+        let (mut sizes, mut totals) = (each(&|it| it.size), Vec::new());
+        if let Some(at) = keys.iter().position(|it| it.own.name() == secret.name()) {
+            // Each group is then those with one value, of a wider group.
+            let (wider, mut sums) =
+                (|it: &Group| [&it.key[..at], &it.key[at + 1..]].concat(), HashMap::new());
+            slice.iter().for_each(|(it, _)| *sums.entry(wider(it)).or_insert(0.0) += it.size);
+            totals.push(std::mem::replace(&mut sizes, each(&|it| sums[&wider(it)])));
+        } else {
+            let most = if is_amount { 1 } else { MOST_WORDS.max(MOST_COUNTS / slice.len().max(1)) };
+            for &(code, share) in values.iter().take(most) {
+                let counts = each(&|it| it.counts.get(&code).copied().unwrap_or(0.0));
+                if is_selected(counts.iter().sum(), sizes.iter().sum(), share, luck) {
+                    return Some(listing);
+                }
+                totals.push(counts);
             }
-            totals.push(counts);
+            totals.extend(secret.kind().scale().map(|scale| {
+                let amount =
+                    |(&code, count): (&i128, &f64)| Decimal::new(code, scale).to_f64() * count;
+                each(&|it| it.counts.iter().map(amount).sum())
+            }));
         }
-        totals.extend(secret.kind().scale().map(|scale| {
-            let amount = |(&code, count): (&i128, &f64)| Decimal::new(code, scale).to_f64() * count;
-            each(&|it| it.counts.iter().map(amount).sum())
-        }));
+        let restates = |figure: &Vec<_>| {
+            let follows = |totals: &[f64]| follows(figure, totals, &sizes, is_amount, luck);
+            totals.iter().any(|it| states(figure, it, &sizes) || follows(it))
+        };
+        let ends = 1 + usize::from(slice.iter().any(|(_, [first, last])| first != last));
+        (0..cells.len()).filter(|&at| keys.iter().all(|it| it.at != at)).find(|&at| {
+            let own = |end: usize| Vec::from_iter(slice.iter().map(|it| &*cells[at][it.1[end]]));
+            (0..ends).any(|end| figures(&own(end)).iter().any(restates))
+        })
     }
-    let restates = |figure: &Vec<_>| {
-        totals.iter().any(|it| states(figure, it, &sizes) || follows(figure, it, &sizes, is_amount))
-    };
-    let ends = 1 + usize::from(groups.iter().any(|it| it.rows[0] != it.rows[1]));
-    (0..cells.len()).filter(|&at| keys.iter().all(|it| it.at != at)).find(|&at| {
-        let own = |end: usize| Vec::from_iter(groups.iter().map(|it| &*cells[at][it.rows[end]]));
-        (0..ends).any(|end| figures(&own(end)).iter().any(restates))
-    })
 }
 
 /// With their shares, the commonest first.
@@ -87,7 +105,7 @@ fn commonest<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Vec<(T, f64)> {
     counts.into_iter().map(|(value, count)| (value, count as f64 / all as f64)).collect()
 }
 
-/// A column's numbers, with none for a mark such as `<5`; or else whether it has each of its words.
+/// A column's numbers, with none for a mark such as `<5`; and whether it has each of its words.
 fn figures(cells: &[&str]) -> Vec<Vec<Option<f64>>> {
     let number = |cell: &&str| {
         cell.replace(['%', '$', '£', '€', ','], "")
@@ -96,23 +114,20 @@ fn figures(cells: &[&str]) -> Vec<Vec<Option<f64>>> {
             .ok()
             .filter(|it: &f64| it.is_finite())
     };
-    let numbers = Vec::from_iter(cells.iter().map(number));
-    if numbers.iter().flatten().count() > 1 {
-        return vec![numbers];
-    }
     let has = |(word, _)| cells.iter().map(|it| Some(f64::from(*it == word))).collect();
-    commonest(cells.iter().copied()).into_iter().take(MOST_WORDS).map(has).collect()
+    let is_common = |it: &(&str, f64)| (it.1 * cells.len() as f64).round() >= LEAST_USES;
+    let words = commonest(cells.iter().copied()).into_iter().take(MOST_WORDS).filter(is_common);
+    [cells.iter().map(number).collect()].into_iter().chain(words.map(has)).collect()
 }
 
 /// Whether being listed at all tells of a value that `having` of the `listed` have, and a `share` of
 /// everyone. Luck is bounded as by Chernoff.
-fn is_selected(having: f64, listed: f64, share: f64) -> bool {
+fn is_selected(having: f64, listed: f64, share: f64, luck: f64) -> bool {
     let own = having / listed;
     let surprise =
         |seen: f64, usual: f64| if seen > 0.0 { seen * libm::log(seen / usual) } else { 0.0 };
     own >= NEARLY_ALL.max((1.0 + share) / 2.0)
-        && libm::exp(-listed * (surprise(own, share) + surprise(1.0 - own, 1.0 - share)))
-            < MAX_COINCIDENCE
+        && libm::exp(-listed * (surprise(own, share) + surprise(1.0 - own, 1.0 - share))) < luck
 }
 
 /// Whether `figure` is the total, the percentage or the mean itself, of however few groups.
@@ -134,7 +149,13 @@ fn is_equal(figure: &[Option<f64>], truths: &[f64], rounding: f64) -> bool {
 
 /// Whether `figure`, as a rate or as a total, is correlated with the secret's rate beyond luck.
 /// Scaling, rounding and slight noise leave that as it is.
-fn follows(figure: &[Option<f64>], totals: &[f64], sizes: &[f64], is_amount: bool) -> bool {
+fn follows(
+    figure: &[Option<f64>],
+    totals: &[f64],
+    sizes: &[f64],
+    is_amount: bool,
+    luck: f64,
+) -> bool {
     [0, 1].into_iter().any(|power| {
         let pair = |at: usize| Some([figure[at]? / sizes[at].powi(power), totals[at] / sizes[at]]);
         let pairs = Vec::from_iter((0..sizes.len()).filter_map(pair));
@@ -148,7 +169,7 @@ fn follows(figure: &[Option<f64>], totals: &[f64], sizes: &[f64], is_amount: boo
         let explained = spread(0, 1).powi(2) / (spread(0, 0) * spread(1, 1));
         explained > LEAST_EXPLAINED[usize::from(is_amount)]
             && (pairs.len() >= MANY || !is_amount)
-            && libm::pow((1.0 - explained).max(0.0), count / 2.0 - 1.0) < MAX_COINCIDENCE
+            && libm::pow((1.0 - explained).max(0.0), count / 2.0 - 1.0) < luck
             && distinct(0).min(distinct(1)) > if pairs.len() < MANY { 2 } else { 1 }
     })
 }

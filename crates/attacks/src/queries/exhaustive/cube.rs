@@ -12,13 +12,14 @@ use crate::view::is_per_person;
 
 const MAX_COLUMNS: usize = 14;
 
+#[derive(Default)]
 pub(super) struct Cube {
     /// The time comes last.
     columns: Vec<Name>,
     pub cells: Vec<Cell>,
     /// A cell, and then the cells that it is divided into.
     pub margins: Vec<Vec<u32>>,
-    /// False if some sets of columns were left out for its size.
+    /// False if some sets of columns, or small remainders, were left out for its size.
     pub is_whole: bool,
 }
 
@@ -72,12 +73,7 @@ impl Cube {
                 || spec.policy.merge.0.contains_key(it.name())
         });
         columns.reverse();
-        let mut cube = Self {
-            columns: Vec::new(),
-            cells: Vec::new(),
-            margins: Vec::new(),
-            is_whole: columns.len() <= MAX_COLUMNS,
-        };
+        let mut cube = Self { is_whole: columns.len() <= MAX_COLUMNS, ..Self::default() };
         columns.truncate(MAX_COLUMNS);
         let depth = spec
             .policy
@@ -167,12 +163,8 @@ impl Cube {
             is_named: true,
             tile: Some(it.source.into()),
         });
-        Self {
-            columns: Vec::new(),
-            cells: cells.filter(|it| !it.rows.is_empty()).collect(),
-            margins: Vec::new(),
-            is_whole: true,
-        }
+        let cells = cells.filter(|it| !it.rows.is_empty()).collect();
+        Self { cells, is_whole: true, ..Self::default() }
     }
 
     pub fn source(

@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use spillcheck_table::{Column, OrderBy};
 
 use super::cube::{Cell, Cube};
+use super::small_cells::MOST_ROWS;
 
 impl Cube {
     /// Adds the remainder of each margin that has several parts unanswered: the smallest first, until
-    /// they hold `room` rows.
+    /// they hold `room` rows. Large ones can be spared, since least squares tells as much of them.
     pub fn add_remainders(&mut self, is_answered: &[bool], time: Option<&Column>, mut room: usize) {
         let hides_several = |margin: &&Vec<u32>| {
             margin[1..].iter().filter(|&&it| !is_answered[it as usize]).nth(1).is_some()
@@ -29,7 +30,10 @@ impl Cube {
             let rows = |cell: u32| &self.cells[cell as usize].rows;
             let taken = HashSet::<_>::from_iter(parts.iter().flat_map(|&it| rows(it)));
             let left = Vec::from_iter(rows(whole).iter().copied().filter(|it| !taken.contains(it)));
-            let Some(rest) = room.checked_sub(left.len()) else { break };
+            let Some(rest) = room.checked_sub(left.len()) else {
+                self.is_whole &= left.len() > MOST_ROWS;
+                break;
+            };
             let remainder = (!left.is_empty()).then(|| self.add_unnamed(left));
             self.margins.push([whole].into_iter().chain(parts).chain(remainder).collect());
             room = rest;
@@ -93,5 +97,24 @@ impl Cube {
                 .for_each(|&whole| divided.entry((whole, tile)).or_default().push(group));
         }
         divided.into_iter().map(|((whole, _), groups)| (whole, groups)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cube_is_not_whole_without_its_small_remainders() {
+        let is_whole = |hidden: u32, room: usize| {
+            let mut cube = Cube::default();
+            (cube.is_whole, cube.margins) = (true, vec![vec![0, 1, 2, 3]]);
+            for rows in [0..100, hidden..100, 0..1, 1..hidden] {
+                cube.add_unnamed(rows.collect());
+            }
+            cube.add_remainders(&[true, true, false, false], None, room);
+            cube.is_whole
+        };
+        assert_eq!([is_whole(4, 4), is_whole(4, 3), is_whole(60, 3)], [true, false, true]);
     }
 }

@@ -13,7 +13,7 @@ use crate::infer::{Posterior, RowModel};
 use crate::plan::{FilterPlanner, Goal};
 
 /// A cell with more rows than this says too little of one of them.
-const MOST_ROWS: usize = 48;
+pub(super) const MOST_ROWS: usize = 48;
 /// The most steps that the prior's range is cut into.
 const MOST_STEPS: i128 = 128;
 /// People whose values are less correlated than this over time count afresh in each period.
