@@ -7,8 +7,9 @@ use super::margins::{margins, slack};
 use crate::Options;
 use crate::table::{Dimension, Entry, Table, folded, is_same, labels};
 
-/// A dimension with more labels is known by a sample of so many.
-const SAMPLE: usize = 200;
+/// A dimension with more labels than this is known by a sample of them.
+const MANY_LABELS: usize = 200;
+const SAMPLE: usize = 20;
 /// With no more labels than this, any set of them may be one of another dimension; otherwise only
 /// neighbours may.
 const FEW_LABELS: usize = 8;
@@ -124,11 +125,12 @@ impl<'a> Profiles<'a> {
     fn resembles(&self, other: &Self, slack: f64) -> bool {
         let (few, many) =
             if self.each.len() < other.each.len() { (self, other) } else { (other, self) };
+        let is_sampled = few.each.len() > MANY_LABELS;
         let [own, theirs] = [self, other].map(|it| &it.table.dimensions);
         let is_linked = own.iter().any(|a| theirs.iter().any(|b| is_same(a, b)));
         let is_fine =
             own.len().max(theirs.len()) > 2 || own.len().min(theirs.len()) > 1 && !is_linked;
-        let is_fine = (is_fine || few.each.len() > SAMPLE) && (self.hides || other.hides);
+        let is_fine = (is_fine || is_sampled) && (self.hides || other.hides);
         let is_enough = |Fit { coincidence, is_telling }| {
             is_telling && coincidence < MAX_COINCIDENCE
                 || is_fine && coincidence < MAX_COINCIDENCE_UNSEEN
@@ -141,7 +143,7 @@ impl<'a> Profiles<'a> {
                 let fits = choices.iter().filter_map(|it| Fit::of(own, it, luck, slack));
                 fits.min_by(|a, b| a.coincidence.total_cmp(&b.coincidence))
             };
-            let own = own.iter().step_by(own.len().div_ceil(SAMPLE).max(1));
+            let own = own.iter().step_by(if is_sampled { own.len() / SAMPLE } else { 1 });
             let fits = Vec::from_iter(own.clone().filter_map(best));
             let mut whole = Fit {
                 coincidence: fits.iter().map(|it| it.coincidence).product(),
