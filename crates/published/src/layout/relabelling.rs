@@ -166,6 +166,7 @@ impl Fit {
     /// `luck` is the chance that a first figure is met. Each further one lies within about its
     /// square root of where it would be expected.
     fn of(a: &Profile, b: &Profile, luck: f64, slack: f64) -> Option<Self> {
+        let (a, b) = if a.len() < b.len() { (a, b) } else { (b, a) };
         let (mut equal, mut is_telling) = (Vec::new(), false);
         let is_known = |it: &[f64; 2]| it[1] - it[0] <= 2.0 * slack;
         for (own, theirs) in a.iter().filter_map(|(within, own)| Some((own, b.get(within)?))) {
