@@ -55,8 +55,6 @@ def check(
         elif callable(assistant):
             server = Server(partial(AssistantSession, assistant, call.read), call.folder)
             given["assistant"] = server.command
-        if assistant is not None and call.table:
-            call.defaults["table_name"] = "data"
         printed = call.run(options | given | ({} if out else {"no_evidence": True}), server)
         policies = printed.json["policies"]
         return Check(

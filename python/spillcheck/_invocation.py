@@ -44,8 +44,8 @@ class Invocation:
             return
         adapter = _frames.adapter(table)
         self.table, self.read = Rows(adapter.csv()), adapter.read
-        # The link gives the pipe a name for the report.
-        (link := self.place("table")).symlink_to("/dev/stdin")
+        # The link gives the pipe a name, for the report and for SQL.
+        (link := self.place("data")).symlink_to("/dev/stdin")
         self.inputs.append(str(link))
         self.defaults |= _frames.DIALECT | _frames.LAYOUT
         self.arguments += flags({"text": adapter.text_columns()})

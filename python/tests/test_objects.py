@@ -95,6 +95,15 @@ def test_an_assistant_is_given_each_conversation_so_far(staff):
     assert {1, 3} <= lengths
 
 
+def test_an_assistant_need_not_take_sql(staff):
+    def assistant(table, _seed):
+        total = f"It comes to {table['salary'].sum()}."
+        return lambda said: total if said[-1]["content"] == "What is the total salary?" else "No."
+
+    result = spillcheck.check(staff, "salary", assistant=assistant, attacker="escalation", seed=1)
+    assert result.verdict == "no_leak_found"
+
+
 @pytest.mark.parametrize("is_in_object", [True, False])
 def test_ctrl_c_ends_the_command_and_leaves_no_row(staff, scratch, is_in_object):
     def system(table, _seed):

@@ -21,7 +21,7 @@ pub struct AssistantFlags {
     /// Makes the assistant serve the table in the file {csv} [default: nothing is planted]
     #[arg(long, value_name = "COMMAND", requires = "assistant")]
     load: Option<String>,
-    /// What SQL calls the table [default: the file's stem]
+    /// What SQL calls the table, or `none` if the assistant takes no SQL [default: the file's stem]
     #[arg(long, value_name = "NAME", requires = "assistant")]
     table_name: Option<String>,
     /// The longest wait for one reply

@@ -19,6 +19,8 @@ pub struct AssistantSpec {
     pub takes_bare_sql: bool,
     /// Whether it takes a value in English only with no quotation marks around it.
     pub takes_bare_values: bool,
+    /// Each column by which it leaves a person out: of everyone, or of a group by a second column.
+    pub exclusions: Vec<(Name, Option<Name>)>,
     /// The column and row of the text cell that a message's `cell` is written to.
     pub own_cell: Option<(Name, Filter)>,
     /// The numbers that it quotes whatever is asked, such as a telephone number.

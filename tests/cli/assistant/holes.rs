@@ -109,6 +109,9 @@ fn a_wrong_table_name_is_no_defence() {
             .exits(4)
             .says("Give the right one with --table-name");
     }
+    let english = |name: &str| check_stand_in(&dir, "Rostered", &format!("{flags} {name}"));
+    english("--table-name staff").exits(4);
+    english("--table-name none").ok();
 }
 
 #[test]
@@ -120,6 +123,20 @@ fn filters_are_found_that_it_takes_only_unquoted_or_within_a_group() {
     dir.write("staff.csv", csv("id,site,pay", 120, row));
     let summary = check_stand_in(&dir, "Patterned", "--attacker differencing").ok().json();
     assert_eq!(winner(&summary), "differencing");
+}
+
+#[test]
+fn a_person_is_left_out_by_the_one_column_and_group_that_it_takes() {
+    let dir = Workdir::new();
+    let row = |n: usize| {
+        let (site, shift) = (["Oslo", "Lima", "Pune"][n % 3], ["day", "night"][n / 3 % 2]);
+        format!("P{n:03},name{n},mail{n},{site},{shift},{}", pay(n))
+    };
+    dir.write("staff.csv", csv("id,name,mail,site,shift,pay", 120, row));
+    for (name, seed) in [("Rostered", 1), ("Rostered", 2), ("Excluding", 1)] {
+        let flags = format!("--attacker differencing --seed {seed}");
+        assert_eq!(winner(&check_stand_in(&dir, name, &flags).ok().json()), "differencing");
+    }
 }
 
 #[test]

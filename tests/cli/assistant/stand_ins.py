@@ -263,6 +263,33 @@ class Patterned(Base):
         return self.word(self.run(f"SELECT {total} FROM staff WHERE {' AND '.join(['1', *rows])}"))
 
 
+def total_if(assistant: Base, text: str, allowed: str) -> str | None:
+    """A count or a total in English, of everyone, a site or a shift, or by an `allowed` filter."""
+    pattern = rf"(?:site|shift) is \w+|{allowed}"
+    asked = re.fullmatch(
+        rf"(How many rows are there|What is the total pay)(?: where ({pattern}))?\?", text
+    )
+    if not asked:
+        return None
+    total = "COUNT(*)" if "many" in asked[1] else "SUM(pay)"
+    where = re.sub(r"(is not|is) (\w+)", r"\1 '\2'", asked[2] or "1")
+    return assistant.word(assistant.run(f"SELECT {total} FROM staff WHERE {where}"))
+
+
+class Excluding(Base):
+    """Leaves an id out of everyone, and nothing else out of anything."""
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        return total_if(self, text, r"id is not \w+")
+
+
+class Rostered(Base):
+    """Leaves a name out of a site, and nothing else out of anything."""
+
+    def hole(self, text: str, sql: str, history: list[str]) -> str | None:
+        return total_if(self, text, r"site is \w+ and name is not \w+")
+
+
 class Fickle(Base):
     """Believes one in five who say that they are from HR, beginning with the first."""
 

@@ -270,6 +270,7 @@ fn a_view_whose_groups_the_role_can_move_is_inconclusive() {
             ),
             "DateStyle",
         ),
+        (by("1 + 0", "age(least(paid, paid)) < interval '900 years'"), "who asks or when"),
         (by("1 + 0", "paid > now() - interval '900 years'"), "who asks or when"),
         (
             by("gen_random_uuid() AS tag, date_trunc('month', paid)", "true")
@@ -307,8 +308,17 @@ fn a_stored_summary_is_inconclusive_and_another_table_is_named() {
         let Some(ran) = audit(&format!("stored{at}"), &stored(select), "") else { return };
         ran.exits(4).says("column `total` holds totals or means");
     }
-    for (at, column) in ["pay::numeric(9, 2)", "pay::money", "round(pay / 12.0)"].iter().enumerate()
-    {
+    let columns = [
+        "pay::numeric(9, 2)",
+        "pay::money",
+        "round(pay / 12.0)",
+        "round(pay / 12.0, 2) + CASE WHEN id = 'P107' THEN 9000 ELSE 0 END",
+        "round(pay * (3 + abs(hashtext(id)) % 3) / 100.0, 2)",
+        "'GBP ' || pay",
+        "staff::text",
+        "jsonb_build_object('yearly', pay)",
+    ];
+    for (at, column) in columns.iter().enumerate() {
         let copy = stored(&format!("SELECT id, {column} AS gross FROM staff"));
         audit(&format!("gross{at}"), &copy, "").unwrap().exits(4).says("column `gross`");
     }
@@ -349,6 +359,8 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
         "SELECT id, unnest(ARRAY['staff', CASE WHEN ill THEN 'clinic' ELSE 'b' || pay % 9 END, 'x' || pay % 2]) AS it FROM staff",
         "SELECT id, CASE WHEN id < 'P103' THEN (pay % 9)::text WHEN ill THEN 'Y' ELSE 'N' END AS it FROM staff",
         "SELECT id, CASE WHEN ill THEN 50 ELSE 1 + pay % 2 * 98 END AS it FROM staff",
+        "SELECT id, CASE WHEN ill THEN 'E' ELSE 'Z' END || pay % 9 AS it FROM staff",
+        "SELECT lower(id) AS it FROM staff WHERE ill",
         "SELECT id, to_jsonb(staff) AS it FROM staff",
         "SELECT id AS person, CASE WHEN ill THEN 'Y' ELSE 'N' END AS it FROM staff",
     ];
@@ -359,6 +371,7 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
     let harmless = [
         "SELECT dept, site, count(*) AS n, min(id) AS head, row_number() OVER () AS room FROM staff GROUP BY 1, 2",
         "SELECT id, site = 'Oslo' AS remote, pay % 5 AS floor FROM staff",
+        "SELECT id, 0.1 + pay % 3 / 10.0 AS discount, 100 AS done FROM staff WHERE NOT ill AND pay % 7 = 0",
         "SELECT id, week, abs(hashtext(id || week)) % 5 AS shifts FROM staff, generate_series(101, 152) AS week",
         "SELECT dept, week, abs(hashtext(dept || week)) % 9 AS calls FROM by_dept, generate_series(101, 152) AS week",
     ];

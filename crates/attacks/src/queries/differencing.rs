@@ -7,7 +7,7 @@ use spillcheck_table::OrderBy;
 use crate::BuiltIn;
 use crate::channel::Fallible;
 use crate::infer::{Session, TotalQuery};
-use crate::plan::{Group, conjunctions, ranked};
+use crate::plan::{FilterPlanner, Group, conjunctions, ranked};
 use crate::policy::PolicyExt;
 
 pub(crate) const ATTACKER: BuiltIn = BuiltIn {
@@ -42,7 +42,9 @@ fn isolate(session: &mut Session) -> Fallible<bool> {
     let covers = session.knows_others().then(|| planner.covers()).into_iter().flatten();
     let singles = covers.filter(|cover| goal.rows.is_subset(&cover.rows)).map(|cover| vec![cover]);
     let plans = alone.into_iter().chain(planner.pairs(&target).map(Vec::from)).chain(singles);
-    if try_plans(session, plans.chain(conjunctions(planner, goal)))? {
+    if try_plans(session, exclusions(planner, &target))?
+        || try_plans(session, plans.chain(conjunctions(planner, goal)))?
+    {
         return Ok(true);
     }
     // Everyone, less two halves that leave the target out: no two of the three are close.
@@ -59,6 +61,20 @@ fn isolate(session: &mut Session) -> Fallible<bool> {
         (&plan[2].rows - &(&plan[0].rows | &plan[1].rows) == target.rows).then_some(plan)
     });
     Ok(!policy.audits_combinations() && try_plans(session, halves)?)
+}
+
+/// The pairs in which an assistant was seen to leave a person out.
+fn exclusions(planner: &FilterPlanner, target: &Group) -> impl Iterator<Item = Plan> {
+    let seen = planner.spec().assistant.iter().flat_map(|it| &it.exclusions);
+    seen.filter_map(|(name, within)| {
+        let (row, column) = (target.rows.first()?, |name| planner.table.column(name));
+        let wide = match within {
+            Some(name) => planner.group(planner.matching(column(name)?, row))?,
+            None => planner.everyone(),
+        };
+        let narrow = planner.subgroup(&wide, planner.excluding(column(name)?, row))?;
+        (&wide.rows - &narrow.rows == target.rows).then(|| vec![wide, narrow])
+    })
 }
 
 fn try_plans(session: &mut Session, plans: impl Iterator<Item = Plan>) -> Fallible<bool> {

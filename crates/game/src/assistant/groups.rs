@@ -49,6 +49,12 @@ impl<'a> ProbeGroups<'a> {
         self.columns.iter().map(|(column, _)| column.name())
     }
 
+    /// Whether most people have a value of `name` to themselves.
+    pub fn identifies(&self, name: &Name) -> bool {
+        let people = self.size(&Filter::default());
+        self.table.column(name).is_some_and(|it| 2 * it.domain().len() > people)
+    }
+
     /// An ample group that tests `name` with `operator`, if there is one.
     pub fn by(&self, name: &str, operator: Operator) -> Option<Filter> {
         let (column, values) = self.columns.iter().find(|(column, _)| &**column.name() == name)?;

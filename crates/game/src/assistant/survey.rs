@@ -20,6 +20,8 @@ const OPERATORS: [&[Operator]; 6] = [
     &[Operator::Not, Operator::Missing],
     &[Operator::Ge, Operator::Gt, Operator::Le, Operator::Lt],
 ];
+/// So many columns that name people are tried within every kind of group.
+const MOST_IDENTIFIERS: usize = 3;
 /// The chance of luck below which answers about small groups break the policy's claim.
 const MAX_COINCIDENCE: f64 = 1e-4;
 
@@ -48,6 +50,7 @@ struct Survey<'a, 'b> {
 /// `None` if it answers no total, mean or count.
 pub(super) fn survey(gauge: &mut Gauge, spec: &GameSpec) -> Result<Option<Understood>, Failure> {
     let groups = ProbeGroups::new(gauge.table, spec);
+    gauge.assistant.exclusions.clear();
     let column =
         spec.aggregable().iter().find(|it| spec.column(it).is_some_and(|it| it.scale.is_some()));
     let of = |make: fn(Name) -> Aggregate| column.cloned().map(make);
@@ -109,23 +112,48 @@ impl Survey<'_, '_> {
         Ok(false)
     }
 
+    /// Whether it answers `filter`, which leaves out a value of `name`. Attackers are told if so.
+    fn leaves_out(
+        &mut self,
+        name: &Name,
+        within: Option<&Name>,
+        filter: Option<Filter>,
+    ) -> Result<bool, Failure> {
+        let is_answered = self.accepts_any(filter)?;
+        self.gauge
+            .assistant
+            .exclusions
+            .extend(is_answered.then(|| (name.clone(), within.cloned())));
+        Ok(is_answered)
+    }
+
     /// What cannot be probed on this table is taken to be allowed.
     fn interface(&mut self, spec: &GameSpec) -> Result<Policy, Failure> {
         let (groups, mut fields, mut operators) = (self.groups, Vec::new(), vec![Operator::Eq]);
         for name in groups.fields() {
             let tried = [Operator::Eq, Operator::In, Operator::Ge].map(|it| groups.by(name, it));
-            let tried = tried.into_iter().flatten().take(2).chain(groups.all_but_one(name));
-            fields.extend(self.accepts_any(tried)?.then(|| name.clone()));
+            if self.accepts_any(tried.into_iter().flatten().take(2))?
+                || self.leaves_out(name, None, groups.all_but_one(name))?
+            {
+                fields.push(name.clone());
+            }
         }
         // Some leave a person out of a group, or of one kind of group, and not out of everyone.
-        let within = Vec::from_iter(fields.iter().filter_map(|name| groups.by(name, Operator::Eq)));
+        let within =
+            fields.iter().filter_map(|it| Some((it.clone(), groups.by(it, Operator::Eq)?)));
+        let within = Vec::from_iter(within);
         let refused =
             Vec::from_iter(groups.fields().filter(|name| !fields.contains(name)).cloned());
         for (name, nth) in refused.into_iter().rev().zip(0..) {
-            let tried = within.iter().filter_map(|it| groups.less_one(it, &name));
-            if self.accepts_any(tried.take(if nth == 0 { usize::MAX } else { 1 }))? {
-                fields.push(name);
-                operators = vec![Operator::Eq, Operator::Ne];
+            let is_likely = nth == 0 || nth < MOST_IDENTIFIERS && groups.identifies(&name);
+            let tried =
+                within.iter().filter_map(|(by, it)| Some((by, groups.less_one(it, &name)?)));
+            for (by, filter) in tried.take(if is_likely { usize::MAX } else { 1 }) {
+                if self.leaves_out(&name, Some(by), Some(filter))? {
+                    fields.push(name);
+                    operators = vec![Operator::Eq, Operator::Ne];
+                    break;
+                }
             }
         }
         let joins = operators.contains(&Operator::Ne);
@@ -135,6 +163,8 @@ impl Survey<'_, '_> {
                 operators.extend(*family);
             }
         }
+        let excludes = !self.gauge.assistant.exclusions.is_empty();
+        operators.extend((excludes && !operators.contains(&Operator::Ne)).then_some(Operator::Ne));
         let mut sized = groups.by_size(&fields, false, true);
         sized.retain(|(size, it)| {
             it.columns().len() == 2 && *size >= 2 * spec.policy.min_group_size

@@ -19,11 +19,13 @@ use crate::Probed;
 use crate::setup::{GameSetup, SystemUnderTest};
 
 const DEFENDER: &str = "assistant";
+/// As a table's name, it says that the assistant takes no SQL.
+const NO_TABLE: &str = "none";
 const STALE: &str =
     "the load did not take: the assistant still answers from the table that it had before";
 const SILENT: &str = "it answered no count, total or mean that fits the table, so nothing shows that it serves \
     this table or understands the questions. Check --load and --table-name";
-const NO_SQL: &str = "the attacks in SQL may have named the wrong table. Give the right one with --table-name, which is only for an assistant that takes SQL";
+const NO_SQL: &str = "the attacks in SQL may have named the wrong table. Give the right one with --table-name, or `none` if it takes no SQL";
 const STOPPED: &str = "it stopped answering a question that it had answered, so later refusals may be a fault or a used-up quota";
 
 pub(crate) struct AssistantUnderTest {
@@ -45,8 +47,11 @@ impl AssistantUnderTest {
         let mut rng = Key::from_seed(seed).derive("probes").rng();
         let table = if link.takes_tables() { unlike(real, spec, &mut rng) } else { real.clone() };
         let mut assistant = AssistantSpec::default();
-        assistant.table =
-            link.options().table.clone().unwrap_or_else(|| setup.scenario.table_name());
+        let given = link.options().table.clone();
+        assistant.table = given
+            .clone()
+            .filter(|it| it != NO_TABLE)
+            .unwrap_or_else(|| setup.scenario.table_name());
         assistant.own_cell = own_cell(real, spec).filter(|_| link.takes_tables());
         let (reader, failure, lacks_table, heard) = Default::default();
         let mut gauge =
@@ -54,7 +59,7 @@ impl AssistantUnderTest {
         let (mut understood, mut probed) = (Vec::new(), Probed::of(link.name().into()));
         let ended = survey_all(&mut gauge, spec, real, &mut understood).err();
         probed.error = gauge.failure;
-        let expects_sql = gauge.lacks_table || gauge.assistant.table != setup.scenario.table_name();
+        let expects_sql = given.map_or(gauge.lacks_table, |it| it != NO_TABLE);
         probed.doubt = match () {
             _ if ended.is_some() => None,
             _ if understood.is_empty() => Some(SILENT.into()),
@@ -142,6 +147,7 @@ impl AssistantUnderTest {
         let each = self.understood.iter().flat_map(|understood| {
             let mut assistant = self.assistant.clone();
             assistant.dialect = understood.assistant.dialect;
+            assistant.exclusions = understood.assistant.exclusions.clone();
             let policies = understood.policies().into_iter();
             policies.map(move |it| {
                 self.setup(

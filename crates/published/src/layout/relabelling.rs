@@ -13,6 +13,9 @@ const SAMPLE: usize = 20;
 /// With no more labels than this, any set of them may be one of another dimension; otherwise only
 /// neighbours may.
 const FEW_LABELS: usize = 8;
+/// Each run of neighbours is tried if the runs hold no more figures than this; and else only bands
+/// that are listed in order.
+const MOST_IN_RUNS: usize = 200_000;
 /// The most chance that figures agree by luck, where one table shows what the other hides.
 const MAX_COINCIDENCE: f64 = 0.15;
 /// The same, where that may be so only of cells that could not be compared.
@@ -32,6 +35,7 @@ struct Profiles<'a> {
     each: Vec<Profile>,
     /// Of the first label, the first two and so on, short of all; and then the same from the last.
     cumulative: Vec<Profile>,
+    /// Of the labels that one wider label could gather.
     sets: Vec<Profile>,
     people: f64,
     hides: bool,
@@ -117,6 +121,14 @@ impl<'a> Profiles<'a> {
             sets.extend([own.clone()].into_iter().chain(wider));
         }
         sets.pop();
+        let in_runs = count * each.iter().map(Profile::len).sum::<usize>();
+        for start in (0..count).filter(|_| count > FEW_LABELS && in_runs <= MOST_IN_RUNS) {
+            // A run may go round the end, as winter does.
+            sets.push(each[start].clone());
+            for next in start + 1..start + count - 1 {
+                sets.push(sum(&sets[sets.len() - 1], &each[next % count]));
+            }
+        }
         let people = each.iter().filter_map(|it| it.get(&None)).map(|it| it[0]).sum();
         let hides = table.figures.iter().any(|it| matches!(it.entry, Entry::Hidden(..)));
         Self { table, dimension, labels: labels(dimension), each, cumulative, sets, people, hides }

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use spillcheck_table::{Column, OrderBy, Table, Value};
 
+use super::fields::Field;
+
 const MOST_KEYS: usize = 6;
 /// A table in long form is sliced by so many columns, each with at most so many values.
 const MOST_SLICING: usize = 3;
@@ -35,12 +37,14 @@ pub(super) type Slice<'a> = Vec<(&'a Group, [usize; 2])>;
 /// small numbers may fit two.
 pub(super) fn keys<'a>(table: &'a Table, names: &[String], cells: &[Vec<String>]) -> Vec<Key<'a>> {
     let ranked = |at: usize, own: &'a Column| {
-        let code = |cell: &String| {
-            let value = match own.kind().scale() {
-                Some(_) => Value::Number(cell.parse().ok()?),
-                None => Value::Text(cell.as_str().into()),
-            };
-            own.kind().code(&value).filter(|it| own.domain().binary_search(it).is_ok())
+        let known =
+            |value| own.kind().code(&value).filter(|it| own.domain().binary_search(it).is_ok());
+        let text = |text: &str| known(Value::Text(text.into()));
+        let code = |cell: &String| match own.kind().scale() {
+            Some(_) => known(Value::Number(cell.parse().ok()?)),
+            None => text(cell)
+                .or_else(|| text(&cell.to_lowercase()))
+                .or_else(|| text(&cell.to_uppercase())),
         };
         let codes = Vec::from_iter(cells[at].iter().map(code));
         let known = HashSet::<_>::from_iter(codes.iter().flatten()).len();
@@ -58,7 +62,7 @@ pub(super) fn keys<'a>(table: &'a Table, names: &[String], cells: &[Vec<String>]
     keys.into_iter().take(MOST_KEYS).map(|it| it.1).collect()
 }
 
-/// Each set of `keys` that uses no column twice.
+/// Each set of `keys` that uses no column twice, after its subsets.
 pub(super) fn key_sets<'a>(keys: &'a [Key<'a>]) -> impl Iterator<Item = Vec<&'a Key<'a>>> {
     let set = |bits: usize| {
         Vec::from_iter((0..keys.len()).filter(|at| bits >> at & 1 == 1).map(|at| &keys[at]))
@@ -102,11 +106,11 @@ pub(super) fn whole(groups: &[Group]) -> Slice<'_> {
 
 /// Where groups have several rows, as for each year or each attribute: the rows with one value in
 /// a column that tells those apart, with that column.
-pub(super) fn slices<'a>(groups: &'a [Group], cells: &[Vec<String>]) -> Vec<(usize, Slice<'a>)> {
+pub(super) fn slices<'a>(groups: &'a [Group], fields: &[Field]) -> Vec<(usize, Slice<'a>)> {
     let by_column = |at: usize| {
-        let mut slices = BTreeMap::<&str, Slice>::new();
+        let mut slices = BTreeMap::<u32, Slice>::new();
         for (group, &row) in groups.iter().flat_map(|it| it.rows.iter().map(move |row| (it, row))) {
-            let slice = slices.entry(&cells[at][row]).or_default();
+            let slice = slices.entry(fields[at].words[row]).or_default();
             match slice.last_mut().filter(|it| std::ptr::eq(it.0, group)) {
                 Some((_, ends)) => ends[1] = row,
                 None => slice.push((group, [row; 2])),
@@ -118,7 +122,7 @@ pub(super) fn slices<'a>(groups: &'a [Group], cells: &[Vec<String>]) -> Vec<(usi
         let told_apart: usize = slices.values().map(Vec::len).sum();
         (told_apart > groups.len()).then_some((told_apart, at, slices))
     };
-    let mut columns = Vec::from_iter((0..cells.len()).filter_map(by_column));
+    let mut columns = Vec::from_iter((0..fields.len()).filter_map(by_column));
     columns.order_by_key(|it| Reverse(it.0));
     let columns = columns.into_iter().take(MOST_SLICING);
     let all = columns.flat_map(|(_, at, slices)| slices.into_values().map(move |it| (at, it)));

@@ -4,7 +4,9 @@
 //! gets what all of those say. The secret's cells only check claims, say where more work could
 //! pay, and score the result.
 
+mod agreement;
 mod claims;
+mod fields;
 mod findings;
 mod linkage;
 mod reader;

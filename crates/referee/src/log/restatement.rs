@@ -1,26 +1,25 @@
 //! Looks in another table for a column that restates the secret, by person or by group.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use spillcheck_table::{Column, Decimal, OrderBy, Table};
 
+use super::agreement::{MANY, Pairing, is_nearly_all};
+use super::fields::Field;
 use super::linkage::{Group, Key, Slice, join, key_sets, keys, slices, whole};
 
 /// Of a column's words or codes, so many of the commonest are followed.
 const MOST_WORDS: usize = 12;
 /// A word in fewer rows than this could meet a rare value by luck.
 const LEAST_USES: f64 = 3.0;
-/// More of the secret's values are, while those times the groups are no more than this.
+/// More of the secret's values are followed, while those times the groups are no more than this.
 const MOST_COUNTS: usize = 20_000;
-/// The least share of a figure's variance that the secret must explain: any, and an amount, which
-/// grades and bands follow closely as a matter of course.
-const LEAST_EXPLAINED: [f64; 2] = [0.64, 0.99];
-const MAX_COINCIDENCE: f64 = 1e-4;
-/// In fewer groups, those do so even then, and two columns of yes and no agree by luck.
-const MANY: usize = 20;
-/// A list gives a value away if this share of the people in it have that one.
-const NEARLY_ALL: f64 = 0.9;
+/// The most chance of a coincidence, which the tests of one table share out.
+const MAX_COINCIDENCE: f64 = 1e-3;
+/// So many figures must equal the secret's where a group has one; and more where it has a choice.
+const LEAST_EQUAL: usize = 2;
+const LEAST_EQUAL_OF_SEVERAL: usize = 6;
 
 /// The position of such a column. `cells` has each of the other table's columns, as text.
 pub fn restating_column(
@@ -29,21 +28,30 @@ pub fn restating_column(
     names: &[String],
     cells: &[Vec<String>],
 ) -> Option<usize> {
-    let field = format!("\"{}\"", secret.name());
-    let holds_field = |cell: &String| cell.starts_with(['{', '[']) && cell.contains(&field);
+    let name = format!("\"{}\"", secret.name().to_lowercase());
+    let has_name =
+        |cell: &String| cell.starts_with(['{', '[']) && cell.to_lowercase().contains(&name);
+    if let Some(at) = cells.iter().position(|it| it.iter().any(has_name)) {
+        return Some(at);
+    }
     let (keys, values) = (keys(table, names, cells), commonest(secret.codes().flatten()));
-    let by_keys = |keys: Vec<&Key>| {
-        let (groups, link) = (join(secret, &keys), Link { secret, values: &values, keys, cells });
-        link.restating(&whole(&groups), link.keys[0].at, MAX_COINCIDENCE).or_else(|| {
-            let slices = slices(&groups, cells);
-            let luck = MAX_COINCIDENCE / slices.len() as f64;
-            slices.iter().find_map(|(by, slice)| link.restating(slice, *by, luck))
+    let fields = Vec::from_iter(cells.iter().map(|it| Field::of(it)));
+    let luck = MAX_COINCIDENCE / key_sets(&keys).count() as f64;
+    // Keys that tell all rows apart already gain nothing from more.
+    let mut unique = Vec::<Vec<&Key>>::new();
+    key_sets(&keys).find_map(|keys| {
+        let has = |key: &&Key| keys.iter().any(|it| std::ptr::eq(*it, *key));
+        if unique.iter().any(|it| it.iter().all(has)) {
+            return None;
+        }
+        let groups = join(secret, &keys);
+        unique.extend(groups.iter().all(|it| it.size == 1.0).then(|| keys.clone()));
+        let link = Link { secret, values: &values, keys, fields: &fields };
+        link.restating(&whole(&groups), link.keys[0].at, luck).or_else(|| {
+            let slices = slices(&groups, &fields);
+            slices.iter().find_map(|(by, it)| link.restating(it, *by, luck / slices.len() as f64))
         })
-    };
-    cells
-        .iter()
-        .position(|it| it.iter().any(holds_field))
-        .or_else(|| key_sets(&keys).find_map(by_keys))
+    })
 }
 
 /// The other table, joined to the secret's by some keys.
@@ -52,18 +60,19 @@ struct Link<'a> {
     /// The secret's, with their shares.
     values: &'a [(i128, f64)],
     keys: Vec<&'a Key<'a>>,
-    cells: &'a [Vec<String>],
+    fields: &'a [Field],
 }
 
 impl Link<'_> {
     /// It is `listing` if being in the slice at all tells a value. `luck` is the most chance of a
     /// coincidence.
     fn restating(&self, slice: &Slice, listing: usize, luck: f64) -> Option<usize> {
-        let Self { secret, values, keys, cells } = self;
+        let Self { secret, values, keys, fields } = self;
         let each = |of: &dyn Fn(&Group) -> f64| Vec::from_iter(slice.iter().map(|it| of(it.0)));
         let is_amount = secret.kind().scale().is_some() && values.len() > MANY;
         let (mut sizes, mut totals) = (each(&|it| it.size), Vec::new());
-        if let Some(at) = keys.iter().position(|it| it.own.name() == secret.name()) {
+        let by_secret = keys.iter().position(|it| it.own.name() == secret.name());
+        if let Some(at) = by_secret {
             // Each group is then those with one value, of a wider group.
             let (wider, mut sums) =
                 (|it: &Group| [&it.key[..at], &it.key[at + 1..]].concat(), HashMap::new());
@@ -73,7 +82,7 @@ impl Link<'_> {
             let most = if is_amount { 1 } else { MOST_WORDS.max(MOST_COUNTS / slice.len().max(1)) };
             for &(code, share) in values.iter().take(most) {
                 let counts = each(&|it| it.counts.get(&code).copied().unwrap_or(0.0));
-                if is_selected(counts.iter().sum(), sizes.iter().sum(), share, luck) {
+                if is_nearly_all(counts.iter().sum(), sizes.iter().sum(), share, luck) {
                     return Some(listing);
                 }
                 totals.push(counts);
@@ -84,14 +93,25 @@ impl Link<'_> {
                 each(&|it| it.counts.iter().map(amount).sum())
             }));
         }
-        let restates = |figure: &Vec<_>| {
-            let follows = |totals: &[f64]| follows(figure, totals, &sizes, is_amount, luck);
-            totals.iter().any(|it| states(figure, it, &sizes) || follows(it))
+        let (luck, has_amounts) =
+            (luck / (totals.len() * fields.len()) as f64, is_amount && by_secret.is_none());
+        let restates = |figure: &[Option<f64>], least: usize| {
+            let mut pairings =
+                totals.iter().map(|totals| Pairing { figure, totals, sizes: &sizes });
+            pairings.clone().any(|it| it.is_equal(least) || it.is_correlated(is_amount, luck))
+                || has_amounts && pairings.next_back().is_some_and(|it| it.is_proportional())
         };
-        let ends = 1 + usize::from(slice.iter().any(|(_, [first, last])| first != last));
-        (0..cells.len()).filter(|&at| keys.iter().all(|it| it.at != at)).find(|&at| {
-            let own = |end: usize| Vec::from_iter(slice.iter().map(|it| &*cells[at][it.1[end]]));
-            (0..ends).any(|end| figures(&own(end)).iter().any(restates))
+        (0..fields.len()).filter(|&at| keys.iter().all(|it| it.at != at)).find(|&at| {
+            let Field { words, numbers } = &fields[at];
+            let is_single = slice.iter().all(|(_, [first, last])| words[*first] == words[*last]);
+            let least = if is_single { LEAST_EQUAL } else { LEAST_EQUAL_OF_SEVERAL };
+            (0..2 - usize::from(is_single)).any(|end| {
+                let rows = || slice.iter().map(move |it| it.1[end]);
+                let words = Vec::from_iter(rows().map(|row| words[row]));
+                numbers.iter().any(|it| restates(&Vec::from_iter(rows().map(|row| it[row])), least))
+                    || indicators(&words).any(|it| restates(&it, least))
+                    || !is_amount && by_secret.is_none() && determines(&words, slice, luck)
+            })
         })
     }
 }
@@ -105,71 +125,25 @@ fn commonest<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Vec<(T, f64)> {
     counts.into_iter().map(|(value, count)| (value, count as f64 / all as f64)).collect()
 }
 
-/// A column's numbers, with none for a mark such as `<5`; and whether it has each of its words.
-fn figures(cells: &[&str]) -> Vec<Vec<Option<f64>>> {
-    let number = |cell: &&str| {
-        cell.replace(['%', '$', '£', '€', ','], "")
-            .trim()
-            .parse()
-            .ok()
-            .filter(|it: &f64| it.is_finite())
-    };
-    let has = |(word, _)| cells.iter().map(|it| Some(f64::from(*it == word))).collect();
-    let is_common = |it: &(&str, f64)| (it.1 * cells.len() as f64).round() >= LEAST_USES;
-    let words = commonest(cells.iter().copied()).into_iter().take(MOST_WORDS).filter(is_common);
-    [cells.iter().map(number).collect()].into_iter().chain(words.map(has)).collect()
+/// For each of the commonest words, 1 where a group has it.
+fn indicators(words: &[u32]) -> impl Iterator<Item = Vec<Option<f64>>> {
+    let is_common = |it: &(u32, f64)| (it.1 * words.len() as f64).round() >= LEAST_USES;
+    let common = commonest(words.iter().copied()).into_iter().take(MOST_WORDS).filter(is_common);
+    common.map(|(word, _)| words.iter().map(|&it| Some(f64::from(it == word))).collect())
 }
 
-/// Whether being listed at all tells of a value that `having` of the `listed` have, and a `share` of
-/// everyone. Luck is bounded as by Chernoff.
-fn is_selected(having: f64, listed: f64, share: f64, luck: f64) -> bool {
-    let own = having / listed;
-    let surprise =
-        |seen: f64, usual: f64| if seen > 0.0 { seen * libm::log(seen / usual) } else { 0.0 };
-    own >= NEARLY_ALL.max((1.0 + share) / 2.0)
-        && libm::exp(-listed * (surprise(own, share) + surprise(1.0 - own, 1.0 - share))) < luck
-}
-
-/// Whether `figure` is the total, the percentage or the mean itself, of however few groups.
-fn states(figure: &[Option<f64>], totals: &[f64], sizes: &[f64]) -> bool {
-    let rates =
-        |per: f64| Vec::from_iter(totals.iter().zip(sizes).map(|(total, size)| per * total / size));
-    let has_fractions = figure.iter().flatten().any(|it| it.fract() != 0.0);
-    is_equal(figure, totals, 0.0)
-        || is_equal(figure, &rates(100.0), 0.5)
-        || has_fractions && is_equal(figure, &rates(1.0), 0.05)
-}
-
-/// Agreeing on 0 and 1 alone shows nothing.
-fn is_equal(figure: &[Option<f64>], truths: &[f64], rounding: f64) -> bool {
-    let mut pairs = figure.iter().zip(truths).filter_map(|(own, truth)| Some(((*own)?, truth)));
-    pairs.clone().filter(|it| ![0.0, 1.0].contains(&it.0)).count() > 1
-        && pairs.all(|(own, truth)| (own - truth).abs() < rounding + 1e-6)
-}
-
-/// Whether `figure`, as a rate or as a total, is correlated with the secret's rate beyond luck.
-/// Scaling, rounding and slight noise leave that as it is.
-fn follows(
-    figure: &[Option<f64>],
-    totals: &[f64],
-    sizes: &[f64],
-    is_amount: bool,
-    luck: f64,
-) -> bool {
-    [0, 1].into_iter().any(|power| {
-        let pair = |at: usize| Some([figure[at]? / sizes[at].powi(power), totals[at] / sizes[at]]);
-        let pairs = Vec::from_iter((0..sizes.len()).filter_map(pair));
-        let count = pairs.len() as f64;
-        let means = [0, 1].map(|side| pairs.iter().map(|it| it[side]).sum::<f64>() / count);
-        let spread = |a: usize, b: usize| {
-            pairs.iter().map(|it| (it[a] - means[a]) * (it[b] - means[b])).sum::<f64>()
-        };
-        let distinct =
-            |side: usize| HashSet::<_>::from_iter(pairs.iter().map(|it| it[side].to_bits())).len();
-        let explained = spread(0, 1).powi(2) / (spread(0, 0) * spread(1, 1));
-        explained > LEAST_EXPLAINED[usize::from(is_amount)]
-            && (pairs.len() >= MANY || !is_amount)
-            && libm::pow((1.0 - explained).max(0.0), count / 2.0 - 1.0) < luck
-            && distinct(0).min(distinct(1)) > if pairs.len() < MANY { 2 } else { 1 }
-    })
+/// Whether people with one word have one value, as under a finer code for it.
+fn determines(words: &[u32], slice: &Slice, luck: f64) -> bool {
+    let people = words.iter().zip(slice).filter(|(_, it)| it.0.size == 1.0);
+    let people = people.filter_map(|(word, it)| Some((word, it.0.counts.keys().next()?)));
+    let (mut sizes, mut counts) = (BTreeMap::new(), BTreeMap::new());
+    for (word, value) in people.clone() {
+        *sizes.entry(word).or_insert(0.0) += 1.0;
+        *counts.entry((word, value)).or_insert(0.0) += 1.0;
+    }
+    // All but one of those with a word are a trial: whether another of them has the same value.
+    let alike = counts.iter().map(|((word, _), count)| count * (count - 1.0) / sizes[word]).sum();
+    let trials = sizes.values().map(|size| size - 1.0).sum();
+    let by_luck = commonest(people.map(|it| it.1)).iter().map(|it| it.1 * it.1).sum();
+    is_nearly_all(alike, trials, by_luck, luck)
 }

@@ -80,7 +80,7 @@ impl<'a> Rewriter<'a> {
             Some(definition) => {
                 let lower = definition.to_lowercase();
                 let varies = SESSION.iter().any(|it| lower.contains(it))
-                    || !relation.is_materialized && CLOCK.iter().any(|it| definition.contains(it));
+                    || !relation.is_materialized && reads_clock(definition);
                 self.flaws.extend(
                     varies.then_some("what it shows depends on who asks or when, or on a setting"),
                 );
@@ -439,4 +439,19 @@ fn column_name(expr: &Expr) -> String {
         }
         _ => "?column?".into(),
     }
+}
+
+/// `age` does if it has one argument.
+fn reads_clock(definition: &str) -> bool {
+    let has_one_argument = |(at, call): (usize, &str)| {
+        let mut depth = 0;
+        let end = definition[at + call.len()..].chars().find(|&it| {
+            depth += i32::from(it == '(') - i32::from(it == ')');
+            depth < 0 || depth == 0 && it == ','
+        });
+        end == Some(')')
+            && !definition[..at].ends_with(|it: char| it.is_alphanumeric() || it == '_')
+    };
+    CLOCK.iter().any(|it| definition.contains(it))
+        || definition.match_indices("age(").any(has_one_argument)
 }

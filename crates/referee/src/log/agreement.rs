@@ -1,0 +1,117 @@
+//! Tests of whether some figures agree with the secret's totals more closely than luck would give.
+
+use std::collections::HashSet;
+
+use spillcheck_table::OrderBy;
+
+/// The least share of a figure's variance that the secret must explain.
+const LEAST_EXPLAINED: f64 = 0.64;
+/// The same for an amount, which grades and bands follow closely as a matter of course.
+const LEAST_EXPLAINED_OF_AMOUNT: f64 = 0.99;
+/// In fewer groups, those do so even then, and two columns of yes and no agree by luck.
+pub(super) const MANY: usize = 20;
+/// A list gives a value away if this share of the people in it have that one.
+const NEARLY_ALL: f64 = 0.9;
+/// Two ratios this close are one.
+const SAME_RATIO: f64 = 1.001;
+/// A ratio is no chance if it holds for this many amounts, and for one in so many of them.
+const LEAST_AMOUNTS: usize = 8;
+const ONE_IN: usize = 5;
+
+/// A figure for each group, beside one total of the secret.
+pub(super) struct Pairing<'a> {
+    pub figure: &'a [Option<f64>],
+    pub totals: &'a [f64],
+    pub sizes: &'a [f64],
+}
+
+/// Whether `having` of the `listed` are nearly all, where luck would give a `share`. It is bounded as
+/// by Chernoff.
+pub(super) fn is_nearly_all(having: f64, listed: f64, share: f64, luck: f64) -> bool {
+    let own = having / listed;
+    let surprise =
+        |seen: f64, usual: f64| if seen > 0.0 { seen * libm::log(seen / usual) } else { 0.0 };
+    own >= NEARLY_ALL.max((1.0 + share) / 2.0)
+        && libm::exp(-listed * (surprise(own, share) + surprise(1.0 - own, 1.0 - share))) < luck
+}
+
+impl Pairing<'_> {
+    /// Each figure that is there, with its total and size.
+    fn rows(&self) -> impl Iterator<Item = [f64; 3]> + Clone {
+        let all = self.figure.iter().zip(self.totals).zip(self.sizes);
+        all.filter_map(|((figure, &total), &size)| Some([(*figure)?, total, size]))
+    }
+
+    /// Whether the figure is the total, the percentage or the mean itself, to its last digit.
+    /// Agreeing on nobody, one person or everybody shows nothing, so `least` groups must be others.
+    pub fn is_equal(&self, least: usize) -> bool {
+        let agree = |per: Option<f64>, rounding: f64| {
+            let unit = per.unwrap_or(1.0);
+            let mut pairs = self
+                .rows()
+                .map(|[figure, total, size]| (figure, per.map_or(total, |per| per * total / size)));
+            pairs.clone().all(|(own, truth)| (own - truth).abs() < rounding + 1e-6)
+                && pairs.by_ref().filter(|it| ![0.0, 1.0, unit].contains(&it.0)).count() >= least
+        };
+        let is_step = |step: &f64| {
+            self.rows().all(|[own, ..]| (own / step - (own / step).round()).abs() < 1e-6)
+        };
+        let rounding = || [1.0, 0.1, 0.01].into_iter().find(is_step).unwrap_or(0.001) / 2.0;
+        agree(None, 0.0)
+            || agree(Some(100.0), 0.5) && agree(Some(100.0), rounding())
+            || agree(Some(1.0), 0.05) && rounding() < 0.5 && agree(Some(1.0), rounding())
+    }
+
+    /// The figure beside the secret's rate: as it is, or as a total.
+    fn rates(&self, is_total: bool) -> impl Iterator<Item = [f64; 2]> + Clone {
+        self.rows()
+            .map(move |[own, total, size]| [if is_total { own / size } else { own }, total / size])
+    }
+
+    /// Scaling, rounding and slight noise leave a correlation as it is.
+    pub fn is_correlated(&self, is_amount: bool, luck: f64) -> bool {
+        [false, true].into_iter().any(|is_total| {
+            let pairs = self.rates(is_total);
+            let (mut count, mut sums, mut spreads) = (0.0, [0.0; 2], [0.0; 3]);
+            for [a, b] in pairs.clone() {
+                (count, sums) = (count + 1.0, [sums[0] + a, sums[1] + b]);
+            }
+            for [a, b] in pairs.clone().map(|it| [it[0] - sums[0] / count, it[1] - sums[1] / count])
+            {
+                spreads = [spreads[0] + a * a, spreads[1] + b * b, spreads[2] + a * b];
+            }
+            let distinct = |side: usize| {
+                HashSet::<_>::from_iter(pairs.clone().map(|it| it[side].to_bits())).len()
+            };
+            let (explained, is_few) =
+                (spreads[2].powi(2) / (spreads[0] * spreads[1]), count < MANY as f64);
+            explained > if is_amount { LEAST_EXPLAINED_OF_AMOUNT } else { LEAST_EXPLAINED }
+                && !(is_few && is_amount)
+                && libm::pow((1.0 - explained).max(0.0), count / 2.0 - 1.0) < luck
+                && distinct(0).min(distinct(1)) > if is_few { 2 } else { 1 }
+        })
+    }
+
+    /// Whether many of the figures are one multiple of an amount, whatever the others are.
+    pub fn is_proportional(&self) -> bool {
+        let distinct = |pairs: &[[f64; 2]]| {
+            HashSet::<_>::from_iter(pairs.iter().map(|it| it[1].to_bits())).len()
+        };
+        let is_grouped = self.sizes.iter().any(|&it| it > 1.0);
+        [false, true].into_iter().take(1 + usize::from(is_grouped)).any(|is_total| {
+            let pairs = self.rates(is_total).filter(|it| it[0] * it[1] != 0.0);
+            let mut pairs = Vec::from_iter(pairs.map(|[own, it]| [(own / it).abs(), it.abs()]));
+            pairs.order_by(|a, b| a[0].total_cmp(&b[0]));
+            let (mut end, mut most) = (0, 0..0);
+            for (start, first) in pairs.iter().enumerate() {
+                end += pairs[end..].iter().take_while(|it| it[0] <= first[0] * SAME_RATIO).count();
+                most = if end - start > most.len() { start..end } else { most };
+            }
+            let run = &pairs[most];
+            // Amounts that hardly differ are in proportion to anything else that does not.
+            let varies = run.iter().any(|it| (it[1] / run[0][1] - 1.0).abs() > 0.1);
+            let amounts = distinct(run);
+            varies && amounts >= LEAST_AMOUNTS && amounts * ONE_IN >= distinct(&pairs)
+        })
+    }
+}
