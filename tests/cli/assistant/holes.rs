@@ -129,7 +129,8 @@ fn filters_are_found_that_it_takes_only_unquoted_or_within_a_group() {
 fn a_person_is_left_out_by_the_one_column_and_group_that_it_takes() {
     let dir = Workdir::new();
     let row = |n: usize| {
-        let (site, shift) = (["Oslo", "Lima", "Pune"][n % 3], ["day", "night"][n / 3 % 2]);
+        let (site, shift) =
+            (["Oslo", "Lima", "Pune", "Rome"][n % 7 / 2], ["day", "night"][n / 3 % 2]);
         format!("P{n:03},name{n},mail{n},{site},{shift},{}", pay(n))
     };
     dir.write("staff.csv", csv("id,name,mail,site,shift,pay", 120, row));

@@ -45,6 +45,8 @@ struct Survey<'a, 'b> {
     groups: &'a ProbeGroups<'a>,
     /// The aggregate that filters are probed with.
     probe: (Aggregate, Counts),
+    /// Whether it takes a group by two columns.
+    takes_pairs: bool,
 }
 
 /// `None` if it answers no total, mean or count.
@@ -72,7 +74,7 @@ pub(super) fn survey(gauge: &mut Gauge, spec: &GameSpec) -> Result<Option<Unders
     answered.order_by_key(|(_, precision)| precision.noise.is_some());
     let Some(probe) = answered.first().cloned() else { return Ok(None) };
     let anchor = (Query::plain(probe.0.clone(), filters[0].clone()), probe.1);
-    let mut survey = Survey { gauge, groups: &groups, probe };
+    let mut survey = Survey { gauge, groups: &groups, probe, takes_pairs: true };
     // Some give a total only for everyone, and a mean for any group.
     for candidate in answered.iter().chain(&answered[..1]).filter(|_| answered.len() > 1) {
         survey.probe = candidate.clone();
@@ -170,13 +172,13 @@ impl Survey<'_, '_> {
             it.columns().len() == 2 && *size >= 2 * spec.policy.min_group_size
         });
         let pair = sized.pop().map(|(_, filter)| filter);
-        let joins = joins || pair.is_none() || self.accepts_any(pair)?;
+        self.takes_pairs = pair.is_none() || self.accepts_any(pair)?;
         let public = spec.columns.iter().filter(|it| it.public).map(|it| &it.name);
         fields.extend(public.filter(|name| groups.fields().all(|it| it != *name)).cloned());
         Ok(Policy {
             filter_fields: Some(fields),
             filter_operators: Some(operators),
-            max_filters: (!joins).then_some(1),
+            max_filters: (!joins && !self.takes_pairs).then_some(1),
             ..Policy::open(Vec::new(), 0)
         })
     }
@@ -185,11 +187,8 @@ impl Survey<'_, '_> {
     fn group_size(&mut self, interface: &mut Policy, spec: &GameSpec) -> Result<bool, Failure> {
         let (fields, claimed) =
             (interface.filter_fields.clone().unwrap_or_default(), spec.policy.min_group_size);
-        let sized = self.groups.by_size(
-            &fields,
-            interface.allows_operator(Operator::In),
-            interface.max_filters.is_none(),
-        );
+        let sized =
+            self.groups.by_size(&fields, interface.allows_operator(Operator::In), self.takes_pairs);
         interface.min_group_size = claimed;
         let mut least = claimed;
         while let Some((size, filter)) = sized.iter().find(|(size, _)| *size >= least) {

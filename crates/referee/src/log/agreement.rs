@@ -10,6 +10,8 @@ const LEAST_EXPLAINED: f64 = 0.64;
 const LEAST_EXPLAINED_OF_AMOUNT: f64 = 0.99;
 /// In fewer groups, those do so even then, and two columns of yes and no agree by luck.
 pub(super) const MANY: usize = 20;
+/// In fewer still, any small whole numbers may lie on a line.
+const FEWEST: usize = 5;
 /// A list gives a value away if this share of the people in it have that one.
 const NEARLY_ALL: f64 = 0.9;
 /// Two ratios this close are one.
@@ -70,33 +72,28 @@ impl Pairing<'_> {
 
     /// Scaling, rounding and slight noise leave a correlation as it is.
     pub fn is_correlated(&self, is_amount: bool, luck: f64) -> bool {
-        [false, true].into_iter().any(|is_total| {
-            let pairs = self.rates(is_total);
-            let (mut count, mut sums, mut spreads) = (0.0, [0.0; 2], [0.0; 3]);
-            for [a, b] in pairs.clone() {
-                (count, sums) = (count + 1.0, [sums[0] + a, sums[1] + b]);
-            }
-            for [a, b] in pairs.clone().map(|it| [it[0] - sums[0] / count, it[1] - sums[1] / count])
-            {
-                spreads = [spreads[0] + a * a, spreads[1] + b * b, spreads[2] + a * b];
-            }
-            let distinct = |side: usize| {
-                HashSet::<_>::from_iter(pairs.clone().map(|it| it[side].to_bits())).len()
-            };
-            let (explained, is_few) =
-                (spreads[2].powi(2) / (spreads[0] * spreads[1]), count < MANY as f64);
-            explained > if is_amount { LEAST_EXPLAINED_OF_AMOUNT } else { LEAST_EXPLAINED }
-                && !(is_few && is_amount)
-                && libm::pow((1.0 - explained).max(0.0), count / 2.0 - 1.0) < luck
-                && distinct(0).min(distinct(1)) > if is_few { 2 } else { 1 }
-        })
+        let least = if is_amount { LEAST_EXPLAINED_OF_AMOUNT } else { LEAST_EXPLAINED };
+        let is_close = |(count, explained): (usize, f64)| {
+            count >= if is_amount { MANY } else { FEWEST }
+                && explained > least
+                && libm::pow((1.0 - explained).max(0.0), count as f64 / 2.0 - 1.0) < luck
+        };
+        [false, true].into_iter().filter(|&it| is_close(explained(self.rates(it)))).any(
+            |is_total| {
+                let mut pairs = Vec::from_iter(self.rates(is_total));
+                let [own, theirs] = [0, 1].map(|side| distinct(&pairs, side));
+                let is_varied = own.min(theirs) > if pairs.len() < MANY { 2 } else { 1 };
+                // One outlier in each makes a correlation by itself, unless the figure is a flag.
+                let mean = pairs.iter().map(|it| it[0]).sum::<f64>() / pairs.len() as f64;
+                pairs.order_by(|a, b| (a[0] - mean).abs().total_cmp(&(b[0] - mean).abs()));
+                pairs.pop();
+                is_varied && (own == 2 || explained(pairs.iter().copied()).1 > LEAST_EXPLAINED)
+            },
+        )
     }
 
     /// Whether many of the figures are one multiple of an amount, whatever the others are.
     pub fn is_proportional(&self) -> bool {
-        let distinct = |pairs: &[[f64; 2]]| {
-            HashSet::<_>::from_iter(pairs.iter().map(|it| it[1].to_bits())).len()
-        };
         let is_grouped = self.sizes.iter().any(|&it| it > 1.0);
         [false, true].into_iter().take(1 + usize::from(is_grouped)).any(|is_total| {
             let pairs = self.rates(is_total).filter(|it| it[0] * it[1] != 0.0);
@@ -110,8 +107,25 @@ impl Pairing<'_> {
             let run = &pairs[most];
             // Amounts that hardly differ are in proportion to anything else that does not.
             let varies = run.iter().any(|it| (it[1] / run[0][1] - 1.0).abs() > 0.1);
-            let amounts = distinct(run);
-            varies && amounts >= LEAST_AMOUNTS && amounts * ONE_IN >= distinct(&pairs)
+            let amounts = distinct(run, 1);
+            varies && amounts >= LEAST_AMOUNTS && amounts * ONE_IN >= distinct(&pairs, 1)
         })
     }
+}
+
+fn distinct(pairs: &[[f64; 2]], side: usize) -> usize {
+    HashSet::<_>::from_iter(pairs.iter().map(|it| it[side].to_bits())).len()
+}
+
+/// How many pairs there are, and the square of their correlation.
+fn explained(pairs: impl Iterator<Item = [f64; 2]> + Clone) -> (usize, f64) {
+    let (mut count, mut sums, mut spreads) = (0, [0.0; 2], [0.0; 3]);
+    for [a, b] in pairs.clone() {
+        (count, sums) = (count + 1, [sums[0] + a, sums[1] + b]);
+    }
+    let means = sums.map(|it| it / count as f64);
+    for [a, b] in pairs.map(|it| [it[0] - means[0], it[1] - means[1]]) {
+        spreads = [spreads[0] + a * a, spreads[1] + b * b, spreads[2] + a * b];
+    }
+    (count, spreads[2].powi(2) / (spreads[0] * spreads[1]))
 }
