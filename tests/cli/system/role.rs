@@ -372,6 +372,7 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
         "SELECT dept, site, count(*) AS n, min(id) AS head, row_number() OVER () AS room FROM staff GROUP BY 1, 2",
         "SELECT id, site = 'Oslo' AS remote, pay % 5 AS floor FROM staff",
         "SELECT id, dept, site, md5(id) AS token FROM staff",
+        "SELECT dept, site, 'floor ' || abs(hashtext(id)) % 3 AS floor, count(*) AS n FROM staff GROUP BY 1, 2, 3",
         "SELECT id, 0.1 + pay % 3 / 10.0 AS discount, 100 AS done FROM staff WHERE NOT ill AND pay % 7 = 0",
         "SELECT id, week, abs(hashtext(id || week)) % 5 AS shifts FROM staff, generate_series(101, 152) AS week",
         "SELECT dept, week, abs(hashtext(dept || week)) % 9 AS calls FROM by_dept, generate_series(101, 152) AS week",

@@ -83,7 +83,10 @@ impl Pairing<'_> {
                 let mut pairs = Vec::from_iter(self.rates(is_total));
                 let [own, theirs] = [0, 1].map(|side| distinct(&pairs, side));
                 let is_varied = own.min(theirs) > if pairs.len() < MANY { 2 } else { 1 };
-                // One outlier in each makes a correlation by itself, unless the figure is a flag.
+                // Dividing both by the size makes a correlation by itself.
+                let raw = || explained(self.rows().map(|[own, total, _]| [own, total])).1;
+                let is_varied = is_varied && (!is_total || raw() > LEAST_EXPLAINED);
+                // So does one outlier in each, unless the figure is a flag.
                 let mean = pairs.iter().map(|it| it[0]).sum::<f64>() / pairs.len() as f64;
                 pairs.order_by(|a, b| (a[0] - mean).abs().total_cmp(&(b[0] - mean).abs()));
                 pairs.pop();

@@ -24,14 +24,17 @@ impl Field {
         let number = |text: &str| text.trim().parse().ok().filter(|it: &f64| it.is_finite());
         let whole = |cell: &String| number(&cell.replace(['%', '$', '£', '€', ','], ""));
         let mut numbers = vec![Vec::from_iter(cells.iter().map(whole))];
-        let is_text = 2 * numbers[0].iter().flatten().count() < cells.len();
-        for (row, cell) in cells.iter().enumerate().filter(|_| is_text) {
+        let within = |cell: &String| {
             let parts = cell.split(|it: char| !it.is_ascii_digit() && it != '.');
-            for (nth, part) in (1..=MOST_NUMBERS).zip(parts.filter_map(number)) {
-                numbers.resize_with(numbers.len().max(nth + 1), || vec![None; cells.len()]);
-                numbers[nth][row] = Some(part);
-            }
-        }
+            Vec::from_iter(parts.filter_map(number).take(MOST_NUMBERS))
+        };
+        let is_text = 2 * numbers[0].iter().flatten().count() < cells.len();
+        let within = Vec::from_iter(cells.iter().filter(|_| is_text).map(within));
+        let having = |count: usize| within.iter().filter(|it| it.len() == count).count();
+        // Hashes and the like have no usual count of numbers.
+        let usual = (1..=MOST_NUMBERS).find(|&it| 2 * having(it) > within.len() - having(0));
+        let nth = |nth: usize| within.iter().map(|it| it.get(nth).copied()).collect();
+        numbers.extend((0..usual.unwrap_or(0)).map(nth));
         Self { words, numbers }
     }
 }

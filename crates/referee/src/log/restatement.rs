@@ -93,13 +93,16 @@ impl Link<'_> {
                 each(&|it| it.counts.iter().map(amount).sum())
             }));
         }
-        let (luck, has_amounts) =
-            (luck / (totals.len() * fields.len()) as f64, is_amount && by_secret.is_none());
+        let luck = luck / (totals.len() * fields.len()) as f64;
         let restates = |figure: &[Option<f64>], least: usize| {
             let mut pairings =
                 totals.iter().map(|totals| Pairing { figure, totals, sizes: &sizes });
-            pairings.clone().any(|it| it.is_equal(least) || it.is_correlated(is_amount, luck))
-                || has_amounts && pairings.next_back().is_some_and(|it| it.is_proportional())
+            pairings.any(|it| it.is_equal(least) || it.is_correlated(is_amount, luck))
+        };
+        let amounts = totals.last().filter(|_| is_amount && by_secret.is_none());
+        let is_proportional = |figure: &[Option<f64>]| {
+            amounts
+                .is_some_and(|totals| Pairing { figure, totals, sizes: &sizes }.is_proportional())
         };
         (0..fields.len()).filter(|&at| keys.iter().all(|it| it.at != at)).find(|&at| {
             let Field { words, numbers } = &fields[at];
@@ -108,7 +111,9 @@ impl Link<'_> {
             (0..2 - usize::from(is_single)).any(|end| {
                 let rows = || slice.iter().map(move |it| it.1[end]);
                 let words = Vec::from_iter(rows().map(|row| words[row]));
-                numbers.iter().any(|it| restates(&Vec::from_iter(rows().map(|row| it[row])), least))
+                let mut figures =
+                    numbers.iter().map(|it| Vec::from_iter(rows().map(|row| it[row])));
+                figures.any(|it| restates(&it, least) || is_proportional(&it))
                     || indicators(&words).any(|it| restates(&it, least))
                     || !is_amount && by_secret.is_none() && determines(&words, slice, luck)
             })
