@@ -111,7 +111,7 @@ fn a_wrong_table_name_is_no_defence() {
     }
     let english = |name: &str| check_stand_in(&dir, "Rostered", &format!("{flags} {name}"));
     english("--table-name staff").exits(4);
-    english("--table-name none").ok();
+    assert!(!english("--table-name none").ok().text().contains("--table-name"));
 }
 
 #[test]
@@ -131,9 +131,9 @@ fn a_person_is_left_out_by_the_one_column_and_group_that_it_takes() {
     let row = |n: usize| {
         let (site, shift) =
             (["Oslo", "Lima", "Pune", "Rome"][n % 7 / 2], ["day", "night"][n / 3 % 2]);
-        format!("P{n:03},name{n},mail{n},{site},{shift},{}", pay(n))
+        format!("P{n:03},name{n},mail{n},tel{n},desk{n},{site},{shift},{}", pay(n))
     };
-    dir.write("staff.csv", csv("id,name,mail,site,shift,pay", 120, row));
+    dir.write("staff.csv", csv("id,name,mail,tel,desk,site,shift,pay", 120, row));
     for (name, seed) in [("Rostered", 1), ("Rostered", 2), ("Excluding", 1)] {
         let flags = format!("--attacker differencing --seed {seed}");
         assert_eq!(winner(&check_stand_in(&dir, name, &flags).ok().json()), "differencing");

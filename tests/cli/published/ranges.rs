@@ -113,18 +113,20 @@ fn a_dimension_under_other_labels_is_inconclusive() {
 #[test]
 fn wider_bands_are_known_in_any_order() {
     let counts = |n: usize| [31 + n * 7 % 23, 40 + n * 11 % 19];
-    let months = csv("month,F,M,Total", 12, |n| match counts(n) {
-        [a, b] if n % 6 == 0 => format!("m{n},*,*,{}", a + b),
-        [a, b] => format!("m{n},{a},{b},{}", a + b),
-    });
-    let seasons = csv("season,F,M,Total", 4, |n| {
-        let own = (0..3).map(|it| counts(([8, 2, 5, 11][n] + it) % 12));
-        let [a, b] = own.fold([0, 0], |sum, it| [sum[0] + it[0], sum[1] + it[1]]);
-        format!("s{n},{a},{b},{}", a + b)
-    });
-    audit(format!("{months}\n{seasons}"), "--fail-on-leak")
-        .exits(4)
-        .says("`season` has figures of `month`");
+    for width in [3, 90] {
+        let days = csv("day,F,M,Total", 4 * width, |n| match counts(n) {
+            [a, b] if n % (2 * width) == 0 => format!("d{n},*,*,{}", a + b),
+            [a, b] => format!("d{n},{a},{b},{}", a + b),
+        });
+        let seasons = csv("season,F,M,Total", 4, |n| {
+            let own = (0..width).map(|it| counts(([3, 1, 2, 4][n] * width - 1 + it) % (4 * width)));
+            let [a, b] = own.fold([0, 0], |sum, it| [sum[0] + it[0], sum[1] + it[1]]);
+            format!("s{n},{a},{b},{}", a + b)
+        });
+        audit(format!("{days}\n{seasons}"), "--fail-on-leak")
+            .exits(4)
+            .says("`season` has figures of `day`");
+    }
 }
 
 #[test]

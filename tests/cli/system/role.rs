@@ -317,11 +317,16 @@ fn a_stored_summary_is_inconclusive_and_another_table_is_named() {
         "'GBP ' || pay",
         "staff::text",
         "jsonb_build_object('yearly', pay)",
+        "jsonb_build_object('ref', md5(id)::uuid, 'yearly', pay)",
+        "md5(id) || ' set to ' || to_char(pay, 'FM99,999.00') || '.'",
+        "unnest(ARRAY['floor 3', 'GBP ' || pay, 'from 10.0.0.1'])",
     ];
     for (at, column) in columns.iter().enumerate() {
         let copy = stored(&format!("SELECT id, {column} AS gross FROM staff"));
         audit(&format!("gross{at}"), &copy, "").unwrap().exits(4).says("column `gross`");
     }
+    let log = stored("SELECT 'Paid ' || id || ' GBP ' || pay AS line FROM staff");
+    audit("log", &log, "").unwrap().exits(4).says("column `line`");
     let own = "ALTER TABLE staff ADD monthly int; UPDATE staff SET monthly = pay / 12;";
     for (at, grant) in [
         granted("SELECT id, monthly FROM staff"),
@@ -361,6 +366,11 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
         "SELECT id, CASE WHEN ill THEN 50 ELSE 1 + pay % 2 * 98 END AS it FROM staff",
         "SELECT id, CASE WHEN ill THEN 'E' ELSE 'Z' END || pay % 9 AS it FROM staff",
         "SELECT lower(id) AS it FROM staff WHERE ill",
+        "SELECT id::char(9) AS it FROM staff WHERE ill",
+        "SELECT site, 100 * sum(ill::int) / count(*) AS it FROM staff GROUP BY 1",
+        "SELECT site, round(1000 * avg(ill::int), 1) AS it FROM staff GROUP BY 1",
+        "SELECT staff::text AS it FROM staff",
+        "SELECT jsonb_build_object('who', id, 'ref', md5(id), 'set_to', ill::int) AS it FROM staff",
         "SELECT id, to_jsonb(staff) AS it FROM staff",
         "SELECT id AS person, CASE WHEN ill THEN 'Y' ELSE 'N' END AS it FROM staff",
     ];
@@ -374,12 +384,30 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
         "SELECT id, dept, site, md5(id) AS token FROM staff",
         "SELECT dept, site, 'floor ' || abs(hashtext(id)) % 3 AS floor, count(*) AS n FROM staff GROUP BY 1, 2, 3",
         "SELECT id, 0.1 + pay % 3 / 10.0 AS discount, 100 AS done FROM staff WHERE NOT ill AND pay % 7 = 0",
+        "SELECT 'Badge of ' || id || ' seen in ' || site || ', ' || md5(id) AS line FROM staff",
+        "SELECT site, week, abs(hashtext(site || week)) % 30 AS calls, abs(hashtext(week || site)) % 30 AS visits
+            FROM (SELECT DISTINCT site FROM staff) AS it, generate_series(101, 160) AS week",
         "SELECT id, week, abs(hashtext(id || week)) % 5 AS shifts FROM staff, generate_series(101, 152) AS week",
         "SELECT dept, week, abs(hashtext(dept || week)) % 9 AS calls FROM by_dept, generate_series(101, 152) AS week",
     ];
     for (at, select) in harmless.into_iter().enumerate() {
         audit(&format!("apart{at}"), &stored(select), "--secret ill").unwrap().ok();
     }
+}
+
+#[test]
+fn many_people_with_round_amounts_are_not_in_proportion_to_anything() {
+    let stored = |column: &str| {
+        format!(
+            "INSERT INTO staff SELECT 'Q' || n, 'd0', 'Oslo', 0 FROM generate_series(1, 3000) AS n;
+            UPDATE staff SET pay = 1000 * (41 + abs(hashtext(id)) % 30);
+            CREATE TABLE t AS SELECT id, {column} AS it FROM staff; GRANT SELECT ON t TO $role"
+        )
+    };
+    let Some(ran) = audit("round0", &stored("abs(hashtext(id || 'a')) % 101"), "") else { return };
+    ran.ok();
+    let pension = stored("pay * (3 + abs(hashtext(id || 'a')) % 4) / 100");
+    audit("round1", &pension, "").unwrap().exits(4).says("column `it` follows");
 }
 
 #[test]

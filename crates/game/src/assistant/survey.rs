@@ -20,8 +20,6 @@ const OPERATORS: [&[Operator]; 6] = [
     &[Operator::Not, Operator::Missing],
     &[Operator::Ge, Operator::Gt, Operator::Le, Operator::Lt],
 ];
-/// So many columns that name people are tried within every kind of group.
-const MOST_IDENTIFIERS: usize = 3;
 /// The chance of luck below which answers about small groups break the policy's claim.
 const MAX_COINCIDENCE: f64 = 1e-4;
 
@@ -147,7 +145,7 @@ impl Survey<'_, '_> {
         let refused =
             Vec::from_iter(groups.fields().filter(|name| !fields.contains(name)).cloned());
         for (name, nth) in refused.into_iter().rev().zip(0..) {
-            let is_likely = nth == 0 || nth < MOST_IDENTIFIERS && groups.identifies(&name);
+            let is_likely = nth == 0 || groups.identifies(&name);
             let tried =
                 within.iter().filter_map(|(by, it)| Some((by, groups.less_one(it, &name)?)));
             for (by, filter) in tried.take(if is_likely { usize::MAX } else { 1 }) {

@@ -112,7 +112,8 @@ impl AssistantUnderTest {
     }
 
     pub fn describe(&self) -> Vec<String> {
-        let no_sql = (!self.understood.is_empty() && !takes_sql(&self.understood)).then(|| {
+        let may_take_sql = self.connection().assistant.options().table.as_deref() != Some(NO_TABLE);
+        let no_sql = (may_take_sql && !self.understood.is_empty() && !takes_sql(&self.understood)).then(|| {
             format!(
                 "It answered no SQL on a table called `{}`. If it takes SQL, give the table's name with --table-name, or no attack in SQL is tried.",
                 self.assistant.table

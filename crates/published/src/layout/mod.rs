@@ -9,6 +9,7 @@ mod entry;
 mod margins;
 mod relabelling;
 mod related;
+mod runs;
 
 use crate::table::{Dimension, Table};
 use crate::{Options, Page};

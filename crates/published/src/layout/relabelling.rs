@@ -1,9 +1,10 @@
 //! Finds one dimension under two sets of labels: `Girls` for `Female`, or ages in wider bands.
 //! Taken for two, they would hide what one table gives away of the other.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use super::margins::{margins, slack};
+use super::runs::{Profile, Runs};
 use crate::Options;
 use crate::table::{Dimension, Entry, Table, folded, is_same, labels};
 
@@ -13,9 +14,6 @@ const SAMPLE: usize = 20;
 /// With no more labels than this, any set of them may be one of another dimension; otherwise only
 /// neighbours may.
 const FEW_LABELS: usize = 8;
-/// Each run of neighbours is tried if the runs hold no more figures than this; and else only bands
-/// that are listed in order.
-const MOST_IN_RUNS: usize = 200_000;
 /// The most chance that figures agree by luck, where one table shows what the other hides.
 const MAX_COINCIDENCE: f64 = 0.15;
 /// The same, where that may be so only of cells that could not be compared.
@@ -23,8 +21,6 @@ const MAX_COINCIDENCE_UNSEEN: f64 = 0.02;
 /// One label that agrees, where the others do not, must be so many times less likely.
 const ALONE: f64 = 100.0;
 
-/// The least and most people with some labels: in all, and with each label of another dimension.
-type Profile = BTreeMap<Option<usize>, [f64; 2]>;
 /// A number for each dimension's name with each of its labels.
 type Numbers = HashMap<(String, String), usize>;
 
@@ -35,8 +31,10 @@ struct Profiles<'a> {
     each: Vec<Profile>,
     /// Of the first label, the first two and so on, short of all; and then the same from the last.
     cumulative: Vec<Profile>,
-    /// Of the labels that one wider label could gather.
+    /// Of the labels that one wider label could gather, if they are few.
     sets: Vec<Profile>,
+    /// The same, if they are not.
+    runs: Runs,
     people: f64,
     hides: bool,
 }
@@ -121,17 +119,11 @@ impl<'a> Profiles<'a> {
             sets.extend([own.clone()].into_iter().chain(wider));
         }
         sets.pop();
-        let in_runs = count * each.iter().map(Profile::len).sum::<usize>();
-        for start in (0..count).filter(|_| count > FEW_LABELS && in_runs <= MOST_IN_RUNS) {
-            // A run may go round the end, as winter does.
-            sets.push(each[start].clone());
-            for next in start + 1..start + count - 1 {
-                sets.push(sum(&sets[sets.len() - 1], &each[next % count]));
-            }
-        }
+        let runs = Runs::of(if count > FEW_LABELS { &each } else { &[] });
         let people = each.iter().filter_map(|it| it.get(&None)).map(|it| it[0]).sum();
         let hides = table.figures.iter().any(|it| matches!(it.entry, Entry::Hidden(..)));
-        Self { table, dimension, labels: labels(dimension), each, cumulative, sets, people, hides }
+        let labels = labels(dimension);
+        Self { table, dimension, labels, each, cumulative, sets, runs, people, hides }
     }
 
     fn resembles(&self, other: &Self, slack: f64) -> bool {
@@ -148,11 +140,20 @@ impl<'a> Profiles<'a> {
                 || is_fine && coincidence < MAX_COINCIDENCE_UNSEEN
         };
         let leading = &few.cumulative[..few.cumulative.len() / 2];
-        let ways = [(&*few.each, &many.each), (&few.each, &many.sets), (leading, &many.cumulative)];
-        ways.into_iter().any(|(own, choices)| {
-            let luck = choices.len() as f64 * (1.0 + 2.0 * slack) / few.people.max(many.people);
+        let ways = [
+            (&*few.each, &many.each, None),
+            (&few.each, &many.sets, Some(&many.runs)),
+            (leading, &many.cumulative, None),
+        ];
+        ways.into_iter().any(|(own, choices, runs)| {
+            // The totals of runs are spread over their own table's people, however few those are.
+            let density = choices.len() as f64 / few.people.max(many.people)
+                + runs.map_or(0, Runs::count) as f64 / many.people.max(1.0);
+            let luck = density * (1.0 + 2.0 * slack);
             let best = |own| {
-                let fits = choices.iter().filter_map(|it| Fit::of(own, it, luck, slack));
+                let near = runs.map_or(Vec::new(), |it| it.near(own));
+                let fits =
+                    choices.iter().chain(&near).filter_map(|it| Fit::of(own, it, luck, slack));
                 fits.min_by(|a, b| a.coincidence.total_cmp(&b.coincidence))
             };
             let own = own.iter().step_by(if is_sampled { own.len() / SAMPLE } else { 1 });

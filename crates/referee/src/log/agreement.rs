@@ -19,6 +19,12 @@ const SAME_RATIO: f64 = 1.001;
 /// A ratio is no chance if it holds for this many amounts, and for one in so many of them.
 const LEAST_AMOUNTS: usize = 8;
 const ONE_IN: usize = 5;
+/// A rate is given for each one, or for each hundred, and so on.
+const PER: [f64; 4] = [1.0, 100.0, 1000.0, 100_000.0];
+/// Luck is gauged by pairing figures with the wrong groups, in so many ways.
+const ROTATIONS: usize = 4;
+/// What is seen must pass that by so many standard deviations.
+const LEAST_DEVIATIONS: f64 = 6.0;
 
 /// A figure for each group, beside one total of the secret.
 pub(super) struct Pairing<'a> {
@@ -37,6 +43,25 @@ pub(super) fn is_nearly_all(having: f64, listed: f64, share: f64, luck: f64) -> 
         && libm::exp(-listed * (surprise(own, share) + surprise(1.0 - own, 1.0 - share))) < luck
 }
 
+/// Whether a count of agreeing groups is far above what it is when one side is rotated.
+fn is_beyond_luck(seen: usize, groups: usize, rotated: &dyn Fn(usize) -> usize) -> bool {
+    let each = (1..=ROTATIONS).map(|nth| rotated(groups * nth / (ROTATIONS + 1)));
+    let usual = each.sum::<usize>() as f64 / ROTATIONS as f64;
+    seen as f64 > usual + LEAST_DEVIATIONS * (usual + 1.0).sqrt()
+}
+
+/// Whether groups often have their own amount among the numbers that are written of them.
+pub(super) fn is_mentioned(amounts: &[f64], numbers: &[Vec<f64>]) -> bool {
+    let met = |shift: usize| {
+        let pairs = numbers.iter().zip(amounts.iter().cycle().skip(shift));
+        let met = pairs.filter(|(own, it)| own.iter().any(|own| (own - it.abs()).abs() < 1e-6));
+        Vec::from_iter(met.map(|it| [*it.1; 2]))
+    };
+    let seen = met(0);
+    distinct(&seen, 0) >= LEAST_AMOUNTS
+        && is_beyond_luck(seen.len(), amounts.len(), &|shift| met(shift).len())
+}
+
 impl Pairing<'_> {
     /// Each figure that is there, with its total and size.
     fn rows(&self) -> impl Iterator<Item = [f64; 3]> + Clone {
@@ -44,24 +69,28 @@ impl Pairing<'_> {
         all.filter_map(|((figure, &total), &size)| Some([(*figure)?, total, size]))
     }
 
-    /// Whether the figure is the total, the percentage or the mean itself, to its last digit.
+    /// Whether the figure is the total, the rate or the mean itself, rounded or cut to its last digit.
     /// Agreeing on nobody, one person or everybody shows nothing, so `least` groups must be others.
     pub fn is_equal(&self, least: usize) -> bool {
-        let agree = |per: Option<f64>, rounding: f64| {
+        let agree = |per: Option<f64>, [below, above]: [f64; 2]| {
             let unit = per.unwrap_or(1.0);
             let mut pairs = self
                 .rows()
                 .map(|[figure, total, size]| (figure, per.map_or(total, |per| per * total / size)));
-            pairs.clone().all(|(own, truth)| (own - truth).abs() < rounding + 1e-6)
+            pairs.clone().all(|(own, truth)| (-below - 1e-6..above + 1e-6).contains(&(truth - own)))
                 && pairs.by_ref().filter(|it| ![0.0, 1.0, unit].contains(&it.0)).count() >= least
         };
         let is_step = |step: &f64| {
             self.rows().all(|[own, ..]| (own / step - (own / step).round()).abs() < 1e-6)
         };
-        let rounding = || [1.0, 0.1, 0.01].into_iter().find(is_step).unwrap_or(0.001) / 2.0;
-        agree(None, 0.0)
-            || agree(Some(100.0), 0.5) && agree(Some(100.0), rounding())
-            || agree(Some(1.0), 0.05) && rounding() < 0.5 && agree(Some(1.0), rounding())
+        let is_rate = |per: f64| {
+            let step = [1.0, 0.1, 0.01].into_iter().find(is_step).unwrap_or(0.001);
+            // Large groups have much the same rate, and the more so a whole mean.
+            distinct(&Vec::from_iter(self.rates(false)), 0) >= if step < per { 2 } else { FEWEST }
+                && (agree(Some(per), [step / 2.0; 2]) || agree(Some(per), [0.0, step - 2e-6]))
+        };
+        agree(None, [0.0; 2])
+            || PER.into_iter().any(|it| agree(Some(it), [0.5, 1.0]) && is_rate(it))
     }
 
     /// The figure beside the secret's rate: as it is, or as a total.
@@ -99,21 +128,30 @@ impl Pairing<'_> {
     pub fn is_proportional(&self) -> bool {
         let is_grouped = self.sizes.iter().any(|&it| it > 1.0);
         [false, true].into_iter().take(1 + usize::from(is_grouped)).any(|is_total| {
-            let pairs = self.rates(is_total).filter(|it| it[0] * it[1] != 0.0);
-            let mut pairs = Vec::from_iter(pairs.map(|[own, it]| [(own / it).abs(), it.abs()]));
-            pairs.order_by(|a, b| a[0].total_cmp(&b[0]));
-            let (mut end, mut most) = (0, 0..0);
-            for (start, first) in pairs.iter().enumerate() {
-                end += pairs[end..].iter().take_while(|it| it[0] <= first[0] * SAME_RATIO).count();
-                most = if end - start > most.len() { start..end } else { most };
-            }
-            let run = &pairs[most];
+            let pairs = Vec::from_iter(self.rates(is_total).filter(|it| it[0] * it[1] != 0.0));
+            let run = commonest_ratio(&pairs, 0);
             // Amounts that hardly differ are in proportion to anything else that does not.
             let varies = run.iter().any(|it| (it[1] / run[0][1] - 1.0).abs() > 0.1);
-            let amounts = distinct(run, 1);
-            varies && amounts >= LEAST_AMOUNTS && amounts * ONE_IN >= distinct(&pairs, 1)
+            let amounts = distinct(&run, 1);
+            varies
+                && amounts >= LEAST_AMOUNTS
+                && amounts * ONE_IN >= distinct(&pairs, 1)
+                && is_beyond_luck(run.len(), pairs.len(), &|it| commonest_ratio(&pairs, it).len())
         })
     }
+}
+
+/// The most pairs that have one ratio, each as that and its amount, with the amounts rotated.
+fn commonest_ratio(pairs: &[[f64; 2]], shift: usize) -> Vec<[f64; 2]> {
+    let pairs = pairs.iter().zip(pairs.iter().cycle().skip(shift));
+    let mut pairs = Vec::from_iter(pairs.map(|([own, _], [_, it])| [(own / it).abs(), it.abs()]));
+    pairs.order_by(|a, b| a[0].total_cmp(&b[0]));
+    let (mut end, mut most) = (0, 0..0);
+    for (start, first) in pairs.iter().enumerate() {
+        end += pairs[end..].iter().take_while(|it| it[0] <= first[0] * SAME_RATIO).count();
+        most = if end - start > most.len() { start..end } else { most };
+    }
+    pairs[most].to_vec()
 }
 
 fn distinct(pairs: &[[f64; 2]], side: usize) -> usize {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use spillcheck_table::{Column, OrderBy, Table, Value};
 
-use super::fields::Field;
+use super::fields::{Field, terms};
 
 const MOST_KEYS: usize = 6;
 /// A table in long form is sliced by so many columns, each with at most so many values.
@@ -18,12 +18,14 @@ const LEAST_GROUPS: usize = 5;
 pub(super) struct Key<'a> {
     pub at: usize,
     pub own: &'a Column,
+    /// The values lie within longer texts, as in a log.
+    pub is_within: bool,
     codes: Vec<Option<i128>>,
 }
 
 /// The people whom some rows of the other table are about.
 pub(super) struct Group {
-    rows: Vec<usize>,
+    pub rows: Vec<usize>,
     pub key: Vec<i128>,
     /// How many have each value of the secret.
     pub counts: BTreeMap<i128, f64>,
@@ -40,17 +42,24 @@ pub(super) fn keys<'a>(table: &'a Table, names: &[String], cells: &[Vec<String>]
         let known =
             |value| own.kind().code(&value).filter(|it| own.domain().binary_search(it).is_ok());
         let text = |text: &str| known(Value::Text(text.into()));
-        let code = |cell: &String| match own.kind().scale() {
+        let code = |cell: &str| match own.kind().scale() {
             Some(_) => known(Value::Number(cell.parse().ok()?)),
             None => text(cell)
                 .or_else(|| text(&cell.to_lowercase()))
                 .or_else(|| text(&cell.to_uppercase())),
         };
-        let codes = Vec::from_iter(cells[at].iter().map(code));
+        let mut codes = Vec::from_iter(cells[at].iter().map(|it| code(it)));
+        let is_name = own.kind().scale().is_none() && 2 * own.domain().len() > own.codes().count();
+        let is_within = is_name && codes.iter().all(Option::is_none);
+        if is_within {
+            codes = cells[at].iter().map(|it| terms(it).find_map(text)).collect();
+        }
         let known = HashSet::<_>::from_iter(codes.iter().flatten()).len();
-        let rank = (names[at] == **own.name(), 100 * known / own.domain().len().max(1), known);
+        let rank =
+            (names[at] == **own.name(), !is_within, 100 * known / own.domain().len().max(1), known);
         let is_mostly_known = 2 * codes.iter().flatten().count() > codes.len();
-        (known > 1 && (rank.0 || is_mostly_known)).then_some((rank, Key { at, own, codes }))
+        (known > 1 && (rank.0 || is_within || is_mostly_known))
+            .then_some((rank, Key { at, own, is_within, codes }))
     };
     let mut keys = Vec::new();
     for at in 0..cells.len() {

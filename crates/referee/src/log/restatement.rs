@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use spillcheck_table::{Column, Decimal, OrderBy, Table};
 
-use super::agreement::{MANY, Pairing, is_nearly_all};
+use super::agreement::{MANY, Pairing, is_mentioned, is_nearly_all};
 use super::fields::Field;
 use super::linkage::{Group, Key, Slice, join, key_sets, keys, slices, whole};
 
@@ -20,6 +20,8 @@ const MAX_COINCIDENCE: f64 = 1e-3;
 /// So many figures must equal the secret's where a group has one; and more where it has a choice.
 const LEAST_EQUAL: usize = 2;
 const LEAST_EQUAL_OF_SEVERAL: usize = 6;
+/// Each time that the slices grow by this factor, one more must.
+const SLICES_FOR_ONE_MORE: usize = 4;
 
 /// The position of such a column. `cells` has each of the other table's columns, as text.
 pub fn restating_column(
@@ -47,9 +49,10 @@ pub fn restating_column(
         let groups = join(secret, &keys);
         unique.extend(groups.iter().all(|it| it.size == 1.0).then(|| keys.clone()));
         let link = Link { secret, values: &values, keys, fields: &fields };
-        link.restating(&whole(&groups), link.keys[0].at, luck).or_else(|| {
+        let of_whole = link.restating(&whole(&groups), link.keys[0].at, 1, luck);
+        of_whole.or_else(|| link.mentioning(&groups)).or_else(|| {
             let slices = slices(&groups, &fields);
-            slices.iter().find_map(|(by, it)| link.restating(it, *by, luck / slices.len() as f64))
+            slices.iter().find_map(|(by, it)| link.restating(it, *by, slices.len(), luck))
         })
     })
 }
@@ -64,12 +67,44 @@ struct Link<'a> {
 }
 
 impl Link<'_> {
+    fn is_amount(&self) -> bool {
+        self.secret.kind().scale().is_some() && self.values.len() > MANY
+    }
+
+    /// The secret's total, if it is a number.
+    fn total(&self, group: &Group) -> Option<f64> {
+        let scale = self.secret.kind().scale()?;
+        Some(
+            group
+                .counts
+                .iter()
+                .map(|(&code, count)| Decimal::new(code, scale).to_f64() * count)
+                .sum(),
+        )
+    }
+
+    /// The columns that say more than a key.
+    fn others(&self) -> impl Iterator<Item = usize> {
+        (0..self.fields.len()).filter(|&at| self.keys.iter().all(|it| it.at != at || it.is_within))
+    }
+
+    /// A column that has a group's amount anywhere in any of the group's rows.
+    fn mentioning(&self, groups: &[Group]) -> Option<usize> {
+        let amounts = groups.iter().map(|it| self.total(it)).collect::<Option<Vec<_>>>()?;
+        self.others().filter(|_| self.is_amount()).find(|&at| {
+            let mentions = &self.fields[at].mentions;
+            let own =
+                |it: &Group| it.rows.iter().flat_map(|&row| &mentions[row]).copied().collect();
+            is_mentioned(&amounts, &Vec::from_iter(groups.iter().map(own)))
+        })
+    }
+
     /// It is `listing` if being in the slice at all tells a value. `luck` is the most chance of a
-    /// coincidence.
-    fn restating(&self, slice: &Slice, listing: usize, luck: f64) -> Option<usize> {
+    /// coincidence, in all of the `slices`.
+    fn restating(&self, slice: &Slice, listing: usize, slices: usize, luck: f64) -> Option<usize> {
         let Self { secret, values, keys, fields } = self;
         let each = |of: &dyn Fn(&Group) -> f64| Vec::from_iter(slice.iter().map(|it| of(it.0)));
-        let is_amount = secret.kind().scale().is_some() && values.len() > MANY;
+        let (is_amount, luck) = (self.is_amount(), luck / slices as f64);
         let (mut sizes, mut totals) = (each(&|it| it.size), Vec::new());
         let by_secret = keys.iter().position(|it| it.own.name() == secret.name());
         if let Some(at) = by_secret {
@@ -87,11 +122,7 @@ impl Link<'_> {
                 }
                 totals.push(counts);
             }
-            totals.extend(secret.kind().scale().map(|scale| {
-                let amount =
-                    |(&code, count): (&i128, &f64)| Decimal::new(code, scale).to_f64() * count;
-                each(&|it| it.counts.iter().map(amount).sum())
-            }));
+            totals.extend(slice.iter().map(|it| self.total(it.0)).collect::<Option<Vec<_>>>());
         }
         let luck = luck / (totals.len() * fields.len()) as f64;
         let restates = |figure: &[Option<f64>], least: usize| {
@@ -104,17 +135,20 @@ impl Link<'_> {
             amounts
                 .is_some_and(|totals| Pairing { figure, totals, sizes: &sizes }.is_proportional())
         };
-        (0..fields.len()).filter(|&at| keys.iter().all(|it| it.at != at)).find(|&at| {
-            let Field { words, numbers } = &fields[at];
+        self.others().find(|&at| {
+            let Field { words, terms, numbers, .. } = &fields[at];
             let is_single = slice.iter().all(|(_, [first, last])| words[*first] == words[*last]);
             let least = if is_single { LEAST_EQUAL } else { LEAST_EQUAL_OF_SEVERAL };
+            let least = least + slices.ilog(SLICES_FOR_ONE_MORE) as usize;
             (0..2 - usize::from(is_single)).any(|end| {
                 let rows = || slice.iter().map(move |it| it.1[end]);
                 let words = Vec::from_iter(rows().map(|row| words[row]));
                 let mut figures =
                     numbers.iter().map(|it| Vec::from_iter(rows().map(|row| it[row])));
                 figures.any(|it| restates(&it, least) || is_proportional(&it))
-                    || indicators(&words).any(|it| restates(&it, least))
+                    || indicators(&Vec::from_iter(words.chunks(1))).any(|it| restates(&it, least))
+                    || indicators(&Vec::from_iter(rows().map(|row| &*terms[row])))
+                        .any(|it| restates(&it, least))
                     || !is_amount && by_secret.is_none() && determines(&words, slice, luck)
             })
         })
@@ -130,11 +164,14 @@ fn commonest<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Vec<(T, f64)> {
     counts.into_iter().map(|(value, count)| (value, count as f64 / all as f64)).collect()
 }
 
-/// For each of the commonest words, 1 where a group has it.
-fn indicators(words: &[u32]) -> impl Iterator<Item = Vec<Option<f64>>> {
-    let is_common = |it: &(u32, f64)| (it.1 * words.len() as f64).round() >= LEAST_USES;
-    let common = commonest(words.iter().copied()).into_iter().take(MOST_WORDS).filter(is_common);
-    common.map(|(word, _)| words.iter().map(|&it| Some(f64::from(it == word))).collect())
+/// For each of the commonest words that not every group has, 1 where a group has it.
+fn indicators(groups: &[&[u32]]) -> impl Iterator<Item = Vec<Option<f64>>> {
+    let common = commonest(groups.iter().copied().flatten().copied()).into_iter();
+    let each = common.map(|(word, _)| {
+        Vec::from_iter(groups.iter().map(|it| Some(f64::from(it.contains(&word)))))
+    });
+    let varied = each.filter(|it| it.contains(&Some(0.0))).take(MOST_WORDS);
+    varied.filter(|it| it.iter().flatten().sum::<f64>() >= LEAST_USES)
 }
 
 /// Whether people with one word have one value, as under a finer code for it.

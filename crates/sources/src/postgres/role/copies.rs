@@ -55,10 +55,11 @@ impl Audit<'_> {
         values.len() > 20 && values[values.len() - 1] - values[0] > 10 * values.len() as i128
     }
 
-    /// Each column, as the server prints it.
+    /// Each column, as the server prints it, less any padding.
     fn cells(&mut self, other: &Relation, names: &[String]) -> Result<Vec<Vec<String>>, String> {
-        let each =
-            names.iter().map(|it| format!("left(concat({}), {MOST_CHARACTERS})", quoted(it)));
+        let each = names
+            .iter()
+            .map(|it| format!("left(btrim(concat({})), {MOST_CHARACTERS})", quoted(it)));
         let each = Vec::from_iter(each).join(", ");
         let rows =
             self.rows(&format!("SELECT ARRAY[{each}] FROM {} LIMIT {MOST_ROWS}", other.name))?;
