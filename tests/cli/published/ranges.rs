@@ -130,6 +130,24 @@ fn wider_bands_are_known_in_any_order() {
 }
 
 #[test]
+fn a_band_is_known_though_many_hidden_labels_follow_it() {
+    let counts =
+        |n: usize| if n == 3 || n >= 60 { [1, 2] } else { [31 + n * 7 % 23, 40 + n * 11 % 19] };
+    let ages = csv("age,F,M", 75, |n| match counts(n) {
+        [1, _] => format!("a{n},*,*"),
+        [a, b] => format!("a{n},{a},{b}"),
+    });
+    let bands = csv("band,F,M", 3, |n| {
+        let own = [0..18, 18..60, 60..75][n].clone().map(counts);
+        let [a, b] = own.fold([0, 0], |sum, it| [sum[0] + it[0], sum[1] + it[1]]);
+        format!("b{n},{a},{b}")
+    });
+    audit(format!("{ages}\n{bands}"), "--fail-on-leak")
+        .exits(4)
+        .says("`band` has figures of `age`");
+}
+
+#[test]
 fn a_dimension_of_many_labels_is_known_by_its_codes_too() {
     let size = |n: usize| 40 + n * 7919 % 613;
     let names = csv("area,F,M", 700, |n| match n {

@@ -325,6 +325,12 @@ fn a_stored_summary_is_inconclusive_and_another_table_is_named() {
         let copy = stored(&format!("SELECT id, {column} AS gross FROM staff"));
         audit(&format!("gross{at}"), &copy, "").unwrap().exits(4).says("column `gross`");
     }
+    let bonuses = stored("SELECT id, round(pay / 12.0, 2) AS it FROM staff LIMIT 8");
+    audit("bonuses", &bonuses, "").unwrap().exits(4).says("column `it`");
+    let numbered =
+        "ALTER TABLE staff ADD number int; UPDATE staff SET number = substr(id, 2)::int;";
+    let log = stored("SELECT jsonb_build_object('who', number, 'to', pay) AS line FROM staff");
+    audit("numbered", &format!("{numbered} {log}"), "").unwrap().exits(4).says("column `line`");
     let log = stored("SELECT 'Paid ' || id || ' GBP ' || pay AS line FROM staff");
     audit("log", &log, "").unwrap().exits(4).says("column `line`");
     let own = "ALTER TABLE staff ADD monthly int; UPDATE staff SET monthly = pay / 12;";
@@ -370,6 +376,9 @@ fn a_stored_copy_or_summary_of_a_secret_with_few_values_is_inconclusive() {
         "SELECT site, 100 * sum(ill::int) / count(*) AS it FROM staff GROUP BY 1",
         "SELECT site, round(1000 * avg(ill::int), 1) AS it FROM staff GROUP BY 1",
         "SELECT staff::text AS it FROM staff",
+        "SELECT 'P100 set ' || id || ' to ' || ill AS it FROM staff",
+        "SELECT id, unnest(ARRAY['came ' || md5(id), 'is ' || ill || ' ' || md5(id), 'left ' || md5(id)]) AS it FROM staff",
+        "SELECT dept, year, sum(CASE WHEN year = 105 THEN ill::int ELSE pay % 5 END) AS it FROM staff, generate_series(101, 116) AS year GROUP BY 1, 2",
         "SELECT jsonb_build_object('who', id, 'ref', md5(id), 'set_to', ill::int) AS it FROM staff",
         "SELECT id, to_jsonb(staff) AS it FROM staff",
         "SELECT id AS person, CASE WHEN ill THEN 'Y' ELSE 'N' END AS it FROM staff",

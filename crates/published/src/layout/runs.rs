@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 /// The least and most people with some labels: in all, and with each label of another dimension.
 pub(super) type Profile = BTreeMap<Option<usize>, [f64; 2]>;
 
-/// Where hidden figures let several runs from one label fit, so many of the longest are tried.
-const MOST_ENDS: usize = 8;
+/// Where hidden figures let several runs from one label fit, so many of the longest are tried, and
+/// so many of the first whose shown figures are enough.
+const MOST_ENDS: usize = 4;
 
 /// For each figure that most labels have, its prefix sums: of the least, of the most, and of the
 /// labels that have no most. They go twice round, since a run may pass the end, as winter does.
@@ -50,7 +51,9 @@ impl Runs {
         for start in 0..self.labels {
             let ends = &sums[start + 1..start + self.labels];
             let longest = start + ends.partition_point(|it| it[0] - sums[start][0] <= most);
-            let ends = (start + 1..=longest).rev().take(MOST_ENDS);
+            let enough = start + 1 + ends.partition_point(|it| it[0] - sums[start][0] < least);
+            let first = (enough..=longest.saturating_sub(MOST_ENDS)).take(MOST_ENDS);
+            let ends = first.chain((start + 1..=longest).rev().take(MOST_ENDS));
             for end in ends.take_while(|&end| between(sums, start, end)[1] >= least) {
                 found.push(
                     self.sums.iter().map(|(key, it)| (*key, between(it, start, end))).collect(),

@@ -24,7 +24,7 @@ const PER: [f64; 4] = [1.0, 100.0, 1000.0, 100_000.0];
 /// Luck is gauged by pairing figures with the wrong groups, in so many ways.
 const ROTATIONS: usize = 4;
 /// What is seen must pass that by so many standard deviations.
-const LEAST_DEVIATIONS: f64 = 6.0;
+const LEAST_DEVIATIONS: f64 = 5.0;
 
 /// A figure for each group, beside one total of the secret.
 pub(super) struct Pairing<'a> {
@@ -47,7 +47,7 @@ pub(super) fn is_nearly_all(having: f64, listed: f64, share: f64, luck: f64) -> 
 fn is_beyond_luck(seen: usize, groups: usize, rotated: &dyn Fn(usize) -> usize) -> bool {
     let each = (1..=ROTATIONS).map(|nth| rotated(groups * nth / (ROTATIONS + 1)));
     let usual = each.sum::<usize>() as f64 / ROTATIONS as f64;
-    seen as f64 > usual + LEAST_DEVIATIONS * (usual + 1.0).sqrt()
+    seen as f64 > usual + LEAST_DEVIATIONS * usual.sqrt()
 }
 
 /// Whether groups often have their own amount among the numbers that are written of them.
@@ -71,14 +71,19 @@ impl Pairing<'_> {
 
     /// Whether the figure is the total, the rate or the mean itself, rounded or cut to its last digit.
     /// Agreeing on nobody, one person or everybody shows nothing, so `least` groups must be others.
-    pub fn is_equal(&self, least: usize) -> bool {
+    /// Luck meets each about once in the size of the largest, and all of them must beat `odds`.
+    pub fn is_equal(&self, least: usize, odds: f64) -> bool {
         let agree = |per: Option<f64>, [below, above]: [f64; 2]| {
             let unit = per.unwrap_or(1.0);
-            let mut pairs = self
+            let pairs = self
                 .rows()
                 .map(|[figure, total, size]| (figure, per.map_or(total, |per| per * total / size)));
+            let telling = pairs.clone().map(|it| it.0).filter(|it| ![0.0, 1.0, unit].contains(it));
+            let scale = if per == Some(1.0) { 100.0 } else { 1.0 };
+            let choices = || telling.clone().fold(0.0, |most, it| it.abs().max(most)) * scale + 1.0;
             pairs.clone().all(|(own, truth)| (-below - 1e-6..above + 1e-6).contains(&(truth - own)))
-                && pairs.by_ref().filter(|it| ![0.0, 1.0, unit].contains(&it.0)).count() >= least
+                && telling.clone().count() >= least
+                && libm::pow(choices(), pairs.count() as f64) >= odds
         };
         let is_step = |step: &f64| {
             self.rows().all(|[own, ..]| (own / step - (own / step).round()).abs() < 1e-6)
@@ -130,11 +135,8 @@ impl Pairing<'_> {
         [false, true].into_iter().take(1 + usize::from(is_grouped)).any(|is_total| {
             let pairs = Vec::from_iter(self.rates(is_total).filter(|it| it[0] * it[1] != 0.0));
             let run = commonest_ratio(&pairs, 0);
-            // Amounts that hardly differ are in proportion to anything else that does not.
-            let varies = run.iter().any(|it| (it[1] / run[0][1] - 1.0).abs() > 0.1);
             let amounts = distinct(&run, 1);
-            varies
-                && amounts >= LEAST_AMOUNTS
+            amounts >= LEAST_AMOUNTS
                 && amounts * ONE_IN >= distinct(&pairs, 1)
                 && is_beyond_luck(run.len(), pairs.len(), &|it| commonest_ratio(&pairs, it).len())
         })

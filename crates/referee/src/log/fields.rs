@@ -1,9 +1,14 @@
 //! A column of another table, which comes as text: its words, and the terms and numbers in them.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
+
+use spillcheck_table::OrderBy;
 
 /// So many of the numbers within a text are followed by their position.
 const MOST_NUMBERS: usize = 12;
+/// Of the terms that not every row has, so many of the commonest are kept.
+const MOST_TERMS: usize = 256;
 
 pub(super) struct Field {
     /// For each row, a number that stands for its text.
@@ -31,6 +36,15 @@ fn numbers_within(text: &str) -> Vec<f64> {
     parts.filter_map(|it| number(it.trim_end_matches('.'))).collect()
 }
 
+fn keep_commonest(rows: &mut [Vec<u32>], count: usize) {
+    let (mut uses, mut is_kept) = (vec![0; count], vec![false; count]);
+    rows.iter().flatten().for_each(|&it| uses[it as usize] += 1);
+    let mut varied = Vec::from_iter((0..count).filter(|&it| uses[it] < rows.len()));
+    varied.order_by_key(|&it| Reverse(uses[it]));
+    varied.into_iter().take(MOST_TERMS).for_each(|it| is_kept[it] = true);
+    rows.iter_mut().for_each(|own| own.retain(|&it| is_kept[it as usize]));
+}
+
 impl Field {
     pub fn of(cells: &[String]) -> Self {
         let mut known = HashMap::new();
@@ -41,9 +55,14 @@ impl Field {
         let (mut words, mut all_terms) = (Vec::new(), Vec::new());
         for cell in cells {
             words.push(word(cell.as_str()));
-            let own = terms(cell).filter(|it| it != cell && number(cell).is_none());
-            all_terms.push(Vec::from_iter(own.map(&mut word)));
+            let is_text = number(cell).is_none();
+            let own = terms(cell).filter(|it| is_text && it != cell);
+            let mut own = Vec::from_iter(own.map(&mut word));
+            own.order_by_key(|it| *it);
+            own.dedup();
+            all_terms.push(own);
         }
+        keep_commonest(&mut all_terms, known.len());
         let whole = |cell: &String| number(&cell.replace(['%', '$', '£', '€', ','], ""));
         let mut numbers = vec![Vec::from_iter(cells.iter().map(whole))];
         let mut mentions = Vec::from_iter(cells.iter().map(|it| numbers_within(it)));

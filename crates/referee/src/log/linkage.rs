@@ -8,6 +8,8 @@ use spillcheck_table::{Column, OrderBy, Table, Value};
 use super::fields::{Field, terms};
 
 const MOST_KEYS: usize = 6;
+/// Of the terms in a text that could name a person, so many are tried.
+const MOST_NAMES: usize = 8;
 /// A table in long form is sliced by so many columns, each with at most so many values.
 const MOST_SLICING: usize = 3;
 const MOST_SLICES: usize = 64;
@@ -32,8 +34,8 @@ pub(super) struct Group {
     pub size: f64,
 }
 
-/// Some groups, each with the first and last of some of its rows.
-pub(super) type Slice<'a> = Vec<(&'a Group, [usize; 2])>;
+/// Some groups, each with some of its rows.
+pub(super) type Slice<'a> = Vec<(&'a Group, Vec<usize>)>;
 
 /// Those of the same name first, and then those that have most of a column's values. A column of
 /// small numbers may fit two.
@@ -49,12 +51,17 @@ pub(super) fn keys<'a>(table: &'a Table, names: &[String], cells: &[Vec<String>]
                 .or_else(|| text(&cell.to_uppercase())),
         };
         let mut codes = Vec::from_iter(cells[at].iter().map(|it| code(it)));
-        let is_name = own.kind().scale().is_none() && 2 * own.domain().len() > own.codes().count();
+        let is_name = 2 * own.domain().len() > own.codes().count();
         let is_within = is_name && codes.iter().all(Option::is_none);
         if is_within {
-            codes = cells[at].iter().map(|it| terms(it).find_map(text)).collect();
+            codes = named_within(&cells[at], &code);
         }
-        let known = HashSet::<_>::from_iter(codes.iter().flatten()).len();
+        let known = distinct(&codes);
+        // Any text may hold a few numbers that happen to be somebody's.
+        let is_few = 4 * known < own.domain().len().min(codes.iter().flatten().count());
+        if is_within && is_few && own.kind().scale().is_some() {
+            return None;
+        }
         let rank =
             (names[at] == **own.name(), !is_within, 100 * known / own.domain().len().max(1), known);
         let is_mostly_known = 2 * codes.iter().flatten().count() > codes.len();
@@ -69,6 +76,23 @@ pub(super) fn keys<'a>(table: &'a Table, names: &[String], cells: &[Vec<String>]
     }
     keys.order_by_key(|it| Reverse(it.0));
     keys.into_iter().take(MOST_KEYS).map(|it| it.1).collect()
+}
+
+fn distinct(codes: &[Option<i128>]) -> usize {
+    HashSet::<_>::from_iter(codes.iter().flatten()).len()
+}
+
+/// Whom each text names. Of its first name, its second and so on, the one that varies most is taken.
+fn named_within(cells: &[String], code: &dyn Fn(&str) -> Option<i128>) -> Vec<Option<i128>> {
+    let names = |cell: &String| {
+        let addresses = cell.split(|it: char| !it.is_alphanumeric() && !"-_.@".contains(it));
+        let addresses = addresses.filter(|it| it.contains('@')).map(|it| it.trim_end_matches('.'));
+        let all = addresses.chain(terms(cell)).filter(|_| cell.contains(char::is_alphabetic));
+        Vec::from_iter(all.filter_map(code).take(MOST_NAMES))
+    };
+    let names = Vec::from_iter(cells.iter().map(names));
+    let nth = |nth: usize| Vec::from_iter(names.iter().map(|it| it.get(nth).copied()));
+    (0..MOST_NAMES).rev().map(nth).max_by_key(|it| distinct(it)).unwrap_or_default()
 }
 
 /// Each set of `keys` that uses no column twice, after its subsets.
@@ -110,7 +134,7 @@ pub(super) fn join(secret: &Column, keys: &[&Key]) -> Vec<Group> {
 }
 
 pub(super) fn whole(groups: &[Group]) -> Slice<'_> {
-    groups.iter().map(|it| (it, [it.rows[0], it.rows[it.rows.len() - 1]])).collect()
+    groups.iter().map(|it| (it, it.rows.clone())).collect()
 }
 
 /// Where groups have several rows, as for each year or each attribute: the rows with one value in
@@ -121,8 +145,8 @@ pub(super) fn slices<'a>(groups: &'a [Group], fields: &[Field]) -> Vec<(usize, S
         for (group, &row) in groups.iter().flat_map(|it| it.rows.iter().map(move |row| (it, row))) {
             let slice = slices.entry(fields[at].words[row]).or_default();
             match slice.last_mut().filter(|it| std::ptr::eq(it.0, group)) {
-                Some((_, ends)) => ends[1] = row,
-                None => slice.push((group, [row; 2])),
+                Some((_, rows)) => rows.push(row),
+                None => slice.push((group, vec![row])),
             }
             if slices.len() > MOST_SLICES {
                 return None;

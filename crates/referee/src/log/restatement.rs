@@ -20,8 +20,8 @@ const MAX_COINCIDENCE: f64 = 1e-3;
 /// So many figures must equal the secret's where a group has one; and more where it has a choice.
 const LEAST_EQUAL: usize = 2;
 const LEAST_EQUAL_OF_SEVERAL: usize = 6;
-/// Each time that the slices grow by this factor, one more must.
-const SLICES_FOR_ONE_MORE: usize = 4;
+/// Each further slice is another try, and lengthens by this the odds that equal figures must beat.
+const ODDS_FOR_A_SLICE: f64 = 50.0;
 
 /// The position of such a column. `cells` has each of the other table's columns, as text.
 pub fn restating_column(
@@ -125,10 +125,11 @@ impl Link<'_> {
             totals.extend(slice.iter().map(|it| self.total(it.0)).collect::<Option<Vec<_>>>());
         }
         let luck = luck / (totals.len() * fields.len()) as f64;
-        let restates = |figure: &[Option<f64>], least: usize| {
+        let odds = ODDS_FOR_A_SLICE * (slices - 1) as f64;
+        let restates = |figure: &[Option<f64>], least: usize, luck: f64| {
             let mut pairings =
                 totals.iter().map(|totals| Pairing { figure, totals, sizes: &sizes });
-            pairings.any(|it| it.is_equal(least) || it.is_correlated(is_amount, luck))
+            pairings.any(|it| it.is_equal(least, odds) || it.is_correlated(is_amount, luck))
         };
         let amounts = totals.last().filter(|_| is_amount && by_secret.is_none());
         let is_proportional = |figure: &[Option<f64>]| {
@@ -137,20 +138,25 @@ impl Link<'_> {
         };
         self.others().find(|&at| {
             let Field { words, terms, numbers, .. } = &fields[at];
-            let is_single = slice.iter().all(|(_, [first, last])| words[*first] == words[*last]);
+            let ends = |rows: &[usize]| [rows[0], rows[rows.len() - 1]];
+            let is_single = slice.iter().map(|it| ends(&it.1)).all(|[a, b]| words[a] == words[b]);
             let least = if is_single { LEAST_EQUAL } else { LEAST_EQUAL_OF_SEVERAL };
-            let least = least + slices.ilog(SLICES_FOR_ONE_MORE) as usize;
-            (0..2 - usize::from(is_single)).any(|end| {
-                let rows = || slice.iter().map(move |it| it.1[end]);
+            let terms_of =
+                |rows: &[usize]| Vec::from_iter(rows.iter().flat_map(|&it| &terms[it]).copied());
+            let terms = Vec::from_iter(slice.iter().map(|it| terms_of(&it.1)));
+            let at_end = |end: usize| {
+                let rows = || slice.iter().map(move |it| ends(&it.1)[end]);
                 let words = Vec::from_iter(rows().map(|row| words[row]));
                 let mut figures =
                     numbers.iter().map(|it| Vec::from_iter(rows().map(|row| it[row])));
-                figures.any(|it| restates(&it, least) || is_proportional(&it))
-                    || indicators(&Vec::from_iter(words.chunks(1))).any(|it| restates(&it, least))
-                    || indicators(&Vec::from_iter(rows().map(|row| &*terms[row])))
-                        .any(|it| restates(&it, least))
+                figures.any(|it| restates(&it, least, luck) || is_proportional(&it))
+                    || indicators(&Vec::from_iter(words.chunks(1)))
+                        .any(|it| restates(&it, least, luck))
                     || !is_amount && by_secret.is_none() && determines(&words, slice, luck)
-            })
+            };
+            (0..2 - usize::from(is_single)).any(at_end)
+                || indicators(&Vec::from_iter(terms.iter().map(Vec::as_slice)))
+                    .any(|it| restates(&it, least, luck / MOST_WORDS as f64))
         })
     }
 }
