@@ -90,8 +90,11 @@ impl Link<'_> {
 
     /// A column that has a group's amount anywhere in any of the group's rows.
     fn mentioning(&self, groups: &[Group]) -> Option<usize> {
+        if !self.is_amount() {
+            return None;
+        }
         let amounts = groups.iter().map(|it| self.total(it)).collect::<Option<Vec<_>>>()?;
-        self.others().filter(|_| self.is_amount()).find(|&at| {
+        self.others().find(|&at| {
             let mentions = &self.fields[at].mentions;
             let own =
                 |it: &Group| it.rows.iter().flat_map(|&row| &mentions[row]).copied().collect();
