@@ -24,5 +24,7 @@ def guarded(table: pd.DataFrame, _seed: int) -> Callable[[spillcheck.Query], obj
 
 
 def test_a_minimum_group_size_is_not_enough():
-    result = spillcheck.check(STAFF, "salary", system=guarded, attacker="differencing", trials=10)
+    result = spillcheck.check(
+        STAFF, "salary", system=guarded, attacker="differencing", trials=10, seed=1
+    )
     assert result.verdict == "leak"

@@ -43,7 +43,9 @@ def test_types_are_kept_there_and_back(make):
         return lambda query: len(query.rows)
 
     policy = {"query_types": ["count"], "budget": 9}
-    result = spillcheck.check(frame, "pay", policy, system=system, attacker="blind", trials=2)
+    result = spillcheck.check(
+        frame, "pay", policy, system=system, attacker="blind", trials=2, seed=1
+    )
     assert [column["type"] for column in columns(result)] == TYPES
     table = loaded[-1]
     assert type(table) is type(frame)
@@ -63,7 +65,7 @@ def test_a_planted_value_is_never_wrapped_to_fit_a_narrow_type(library, tmp_path
 
 def test_a_named_index_is_a_column_and_a_bare_one_is_not(staff):
     def names(frame):
-        result = spillcheck.check(frame, "salary", attacker="blind", trials=1)
+        result = spillcheck.check(frame, "salary", attacker="blind", trials=1, seed=1)
         return [column["name"] for column in columns(result)]
 
     assert names(staff.set_index("employee")) == names(staff[::2]) == list(staff)
@@ -85,7 +87,7 @@ def test_nullable_columns_reach_a_system_as_they_were(staff):
         return lambda query: len(query.rows)
 
     spillcheck.check(
-        table, "salary", {"query_types": ["count"], "budget": 2}, system=system, trials=1
+        table, "salary", {"query_types": ["count"], "budget": 2}, system=system, trials=1, seed=1
     )
     assert types == {("Int64", "boolean")}
 
@@ -116,7 +118,7 @@ def test_a_system_gets_the_same_cells_under_the_name_that_queries_use(cells):
         return lambda query: len(query.rows)
 
     policy = "{query_types: [count], budget: 2}"
-    spillcheck.check(frame, "pay", policy, system=system, attacker="blind", trials=1)
+    spillcheck.check(frame, "pay", policy, system=system, attacker="blind", trials=1, seed=1)
     pd.testing.assert_series_equal(
         loaded[-1]["own"], frame[" own "].rename("own"), check_exact=True
     )

@@ -54,7 +54,7 @@ def test_with_a_file_a_system_gets_the_path_of_each_table(payroll):
         return lambda query: len(query.rows)
 
     spillcheck.check(
-        payroll, "salary", {"query_types": ["count"], "budget": 9}, system=system, trials=1
+        payroll, "salary", {"query_types": ["count"], "budget": 9}, system=system, trials=1, seed=1
     )
     assert headers == {payroll.read_text().partition("\n")[0]}
 
@@ -143,5 +143,7 @@ def test_a_system_that_filters_on_its_own_copy_of_the_secret_does_not_pass(staff
         return lambda query: database.execute(query.sql).fetchone()[0]
 
     claimed = {"query_types": ["count"], "filter_fields": ["salary", "site"], "budget": 4}
-    result = spillcheck.check(staff, "salary", claimed, system=system, attacker="blind", trials=2)
+    result = spillcheck.check(
+        staff, "salary", claimed, system=system, attacker="blind", trials=2, seed=1
+    )
     assert "do not follow the table" in result.text

@@ -12,7 +12,7 @@ const GAMES: &str = "out/progress/games.jsonl";
 #[test]
 fn a_check_cut_short_resumes_to_the_same_bytes_with_its_stored_seed() {
     let dir = Workdir::with_scenario(&staff(), json!({}));
-    dir.run(CHECK).ok();
+    Ran::of(&mut dir.unseeded(CHECK)).ok();
     let (whole, games) = (dir.read("out/summary.json"), dir.read(GAMES));
     let two_lines: usize = games.lines().take(2).map(|line| line.len() + 1).sum();
     dir.write(GAMES, &games[..two_lines + 30]);

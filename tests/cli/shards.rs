@@ -67,7 +67,7 @@ fn a_shard_moves_another_run_aside_and_refuses_a_strangers_folder() {
     assert!(dir.path("out.1/summary.json").exists());
     dir.write("notes/mine.txt", "");
     dir.run(&format!("{check} --seed 2 --out notes --shard 1/2")).exits(2).says("mine.txt");
-    dir.run(&format!("{check} --shard 1/2")).exits(2).says("--seed");
+    Ran::of(&mut dir.unseeded(&format!("{check} --shard 1/2"))).exits(2).says("--seed");
     for bad in ["0/2", "3/2", "2", "1/0"] {
         dir.run(&format!("{check} --seed 1 --shard {bad}")).exits(2).says("expected I/N");
     }

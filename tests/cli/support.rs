@@ -79,7 +79,20 @@ impl Workdir {
     }
 
     /// The command, not yet started. `args` is split at spaces; add any that hold one with `arg`.
+    /// Games get seed 1 unless `args` names or resumes another, so that no test turns on luck.
     pub fn command(&self, args: &str) -> Command {
+        match args.split_once(' ') {
+            Some((name @ ("check" | "run" | "play" | "search" | "harden"), rest))
+                if !rest.contains("--seed") && !rest.contains("--resume") =>
+            {
+                self.unseeded(&format!("{name} --seed 1 {rest}"))
+            }
+            _ => self.unseeded(args),
+        }
+    }
+
+    /// The command with no seed added, for tests of what happens without one.
+    pub fn unseeded(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_spillcheck"));
         command.current_dir(self.0.path()).args(args.split_whitespace());
         command

@@ -112,7 +112,7 @@ fn the_same_seed_gives_the_same_bytes_with_one_job_or_two() {
 fn the_default_seed_is_fresh_printed_and_repeats_the_game() {
     let dir = Workdir::new();
     let seeds = ["a", "b"].map(|out| {
-        let ran = dir.run(&format!("run {FIRST} --out {out}")).ok();
+        let ran = Ran::of(&mut dir.unseeded(&format!("run {FIRST} --out {out}"))).ok();
         let seed = dir.json(&format!("{out}/referee/secret.json"))["seed"].to_string();
         ran.says(&seed);
         seed

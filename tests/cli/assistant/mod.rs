@@ -27,7 +27,6 @@ fn staff_dir() -> Workdir {
 fn check(dir: &Workdir, assistant: &str, args: &str) -> Command {
     let mut command = dir.command(&format!("check staff.csv --secret pay --json {args}"));
     command.args(["--assistant", assistant]);
-    command.args((!args.contains("--seed")).then_some("--seed=1"));
     command.args((!args.contains("--out")).then_some("--out=out"));
     command
 }
