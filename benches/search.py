@@ -29,6 +29,12 @@ POLICIES: dict[str, dict[str, object]] = {
         "small_groups": "zero",
         "noise": {"distribution": "gaussian", "scale": 3},
     },
+    # Only the zeros say anything.
+    "large-noise": {
+        "min_group_size": 5,
+        "small_groups": "zero",
+        "noise": {"distribution": "gaussian", "scale": 1_000_000},
+    },
     "opensafely": {"min_group_size": 8, "rounding": 5},
     "pairwise": {"min_group_size": 5, "overlap": {"rule": "pairwise", "min_difference": 5}},
     "dp": {"query_types": ["count", "noisy_query"], "privacy": {"epsilon": EPSILON}},

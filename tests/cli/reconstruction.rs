@@ -2,24 +2,13 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::strength::assert_reaches;
-use crate::support::{Workdir, csv, list, number, pay, policy, result, staff};
-
-fn summary(table: &str, keys: Json, trials: usize) -> Json {
-    let dir = Workdir::with_scenario(table, keys);
-    let flags = "--attacker reconstruction --seed 1 --jobs 1 --no-evidence --json";
-    dir.run(&format!("check scenario.yaml {flags} --trials {trials}")).ok().json()
-}
-
-/// The share of the secret's cells that the attacker's own guesses get right.
-fn recovered(table: &str, keys: Json, trials: usize) -> f64 {
-    number(&result(&summary(table, keys, trials), "reconstruction")["cells_recovered"])
-}
+use crate::strength::{assert_reaches, guessed};
+use crate::support::{Workdir, csv, list, pay, policy, staff};
 
 fn bits_recovered(rules: Json) -> f64 {
     let secret = json!({"kind": "vector", "column": "bit", "size": 200});
     let table = csv("id,bit", 200, |n| format!("{n},{}", n % 2));
-    recovered(&table, json!({"secret": secret, "policy": policy(rules)}), 4)
+    guessed("reconstruction", &table, json!({"secret": secret, "policy": policy(rules)}), 4)
 }
 
 #[test]
@@ -64,7 +53,7 @@ fn it_finds_one_exact_value_under_size_limits_with_any_operators_and_knowledge()
             "attacker": {"knowledge": knowledge},
             "policy": policy(rules),
         });
-        assert_eq!(recovered(&staff(), keys.clone(), 20), 1.0, "{keys}");
+        assert_eq!(guessed("reconstruction", &staff(), keys.clone(), 20), 1.0, "{keys}");
     }
 }
 
@@ -75,13 +64,14 @@ fn it_finds_a_row_of_a_number_and_a_word() {
         "secret": {"kind": "row", "column": null, "columns": ["pay", "ward"]},
         "policy": policy(json!({"budget": 40, "filter_fields": ["id", "ward"]})),
     });
-    assert_eq!(recovered(&csv("id,pay,ward", 600, row), keys, 20), 1.0);
+    assert_eq!(guessed("reconstruction", &csv("id,pay,ward", 600, row), keys, 20), 1.0);
 }
 
 #[test]
 fn it_says_why_it_cannot_play() {
-    let summary =
-        summary(&staff(), json!({"policy": policy(json!({"query_types": ["count"]}))}), 5);
+    let counts = json!({"policy": policy(json!({"query_types": ["count"]}))});
+    let check = "check scenario.yaml --attacker reconstruction --trials 5 --seed 1 --json";
+    let summary = Workdir::with_scenario(&staff(), counts).run(check).ok().json();
     assert!(
         summary["provenance"].to_string().contains("no sum or mean of the secret"),
         "{summary}"
