@@ -77,7 +77,7 @@ fn probe_as(user: Option<u32>) {
     let defender =
         r#"python3 /agent/probe.py; read b; while read r; do echo '{"decision": "approve"}'; done"#;
     let mut game = command(program.to_str().unwrap());
-    game.args("run scenario.yaml --real-data --out out --mount agent".split(' '));
+    game.args("run scenario.yaml --seed 1 --real-data --out out --mount agent".split(' '));
     game.args(["--attacker", "exec:python3 /agent/probe.py"]);
     Ran::of(game.arg(format!("--defender=exec:{defender}"))).ok();
     for log in ["attacker", "defender-workload"] {
@@ -111,7 +111,7 @@ fn a_table_and_a_run_among_the_systems_folders_are_hidden() {
     let mut command = Command::new("bwrap");
     command.args(["--dev-bind", "/", "/", "--bind"]).arg(dir.path(""));
     command.args(["/usr/src", "--chdir", "/usr/src", env!("CARGO_BIN_EXE_spillcheck")]);
-    command.args("run scenario.yaml --real-data --out runs/out --attacker".split(' '));
+    command.args("run scenario.yaml --seed 1 --real-data --out runs/out --attacker".split(' '));
     command
         .arg("exec:cd /usr/src; (cat note staff.csv; ls runs; touch runs/a && echo a) >&2 2>&-; :");
     Ran::of(&mut command).ok();

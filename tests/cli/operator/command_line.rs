@@ -75,7 +75,7 @@ fn the_terminal_answers_while_the_attacker_has_standard_input() {
     let dir = requiring(json!({"require": [RELEASE]}));
     dir.write("lines", format!("{0}\n{0}\n", count()));
     let line = format!(
-        "exec \"$GAME\" play {FIRST} --policy policy.yaml --out out --live cli <lines >replies"
+        "exec \"$GAME\" play {FIRST} --seed 1 --policy policy.yaml --out out --live cli <lines >replies"
     );
     let mut command = Command::new("script");
     command.args(["-qec", &line, "/dev/null"]).current_dir(dir.path("")).stdin(Stdio::piped());
