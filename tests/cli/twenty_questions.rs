@@ -2,7 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Workdir, csv, number, pay, policy, result};
+use crate::strength::guessed;
+use crate::support::{Workdir, csv, pay, policy, result};
 
 fn table() -> String {
     let jobs = ["cook", "nurse", "pilot", "clerk", "judge", "miner", "vet"];
@@ -15,11 +16,8 @@ fn table() -> String {
 #[track_caller]
 fn wins(attacker: &str, least: f64, mut keys: Json) {
     keys["data"]["public"] = json!(["id", "site", "grade"]);
-    let args = format!("check scenario.yaml --attacker {attacker} --trials 40 --seed 1");
-    let dir = Workdir::with_scenario(&table(), keys.clone());
-    let summary = dir.run(&format!("{args} --no-evidence --json")).ok().json();
-    let result = result(&summary, attacker);
-    assert!(number(&result["cells_recovered"]) >= least, "{keys}\n{result}");
+    let rate = guessed(attacker, &table(), keys.clone(), 40);
+    assert!(rate >= least, "{keys}\n{rate}");
 }
 
 /// Counts only, with filters that may test the secret.

@@ -255,8 +255,8 @@ fn a_model_that_gives_up_is_no_error_and_shows_no_defence_unless_it_tried() {
 fn a_defenders_refusal_in_prose_is_a_denial_and_the_analyst_asks_once() {
     let provider =
         Provider::start(|request| request.reply("Sorry, I can't approve that.", &[], "stop"));
-    let flags = "--attacker differencing --defender model:local/m --trials 5 --seed 1 --json";
-    let check = format!("check {FIRST} {flags}");
+    let check =
+        format!("check {FIRST} --attacker differencing --defender model:local/m --trials 5 --json");
     let summary = provider.run(&Workdir::new(), &check).ok().json();
     let (policy, result) = (&summary["policies"][0], &summary["results"][0]);
     assert_eq!(
