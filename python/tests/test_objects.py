@@ -115,7 +115,9 @@ def test_ctrl_c_ends_the_command_and_leaves_no_row(staff, scratch, is_in_object)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        spillcheck.check(staff, "salary", system=system if is_in_object else None, trials=10**8)
+        spillcheck.check(
+            staff, "salary", system=system if is_in_object else None, trials=10**8, seed=1
+        )
     with pytest.raises(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
 
